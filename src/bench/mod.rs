@@ -1,0 +1,1 @@
+//! Scores a repairer on fixtures.

@@ -1,0 +1,1 @@
+//! What real extractors, parsers and frameworks do with a text.

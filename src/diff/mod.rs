@@ -1,0 +1,1 @@
+//! Byte alignment of two files.

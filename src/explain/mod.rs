@@ -1,0 +1,1 @@
+//! Transforms that turn one file into another: their search and replay.

@@ -1,0 +1,37 @@
+//! The kinds of finding, and the plain types that the analysis modules share.
+
+mod edit;
+mod kind;
+
+pub use edit::{Edit, apply};
+pub use kind::{Group, Kind};
+
+use crate::source::Span;
+
+/// One fault or suspicion. Its spans are offsets in the analysed text; reports map them to the raw file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    pub kind: Kind,
+    /// Starts at the culprit byte.
+    pub span: Span,
+    /// What is wrong, as a phrase that can follow a position. Safe to print.
+    pub message: String,
+    /// The next move, as a sentence.
+    pub next: String,
+    /// The smallest edits that remove it. Empty where any fix would make up or discard data.
+    pub fix: Vec<Edit>,
+}
+
+impl Finding {
+    pub fn new(kind: Kind, span: Span, message: impl Into<String>) -> Self {
+        Self { kind, span, message: message.into(), next: kind.next().into(), fix: Vec::new() }
+    }
+
+    pub fn with_fix(self, fix: impl IntoIterator<Item = Edit>) -> Self {
+        Self { fix: fix.into_iter().collect(), ..self }
+    }
+
+    pub fn with_next(self, next: impl Into<String>) -> Self {
+        Self { next: next.into(), ..self }
+    }
+}

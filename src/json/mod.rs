@@ -1,0 +1,73 @@
+//! Our span-aware JSON scanner. It is iterative and builds no tree unless asked.
+
+pub mod number;
+mod place;
+pub mod strict;
+pub mod string;
+mod tree;
+
+pub use place::{Place, push_pointer_token};
+pub use tree::{Tree, Value, ValueKind};
+
+use crate::source::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Container {
+    Object,
+    Array,
+}
+
+impl Container {
+    pub fn closer(self) -> u8 {
+        match self {
+            Self::Object => b'}',
+            Self::Array => b']',
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Object => "object",
+            Self::Array => "array",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scalar {
+    /// Its span includes the quotes.
+    String,
+    Number,
+    True,
+    False,
+    Null,
+    /// Tolerant reading only: a string whose closing quote never came.
+    OpenString,
+    /// Tolerant reading only: unquoted text that is no JSON value, such as `NaN`, `00417` or `tr`.
+    Bare,
+}
+
+/// Receives a document's parts in text order.
+pub trait Visitor {
+    fn open(&mut self, _container: Container, _at: usize) {}
+    /// `end` is just past the closing bracket.
+    fn close(&mut self, _end: usize) {}
+    /// The span includes the quotes.
+    fn key(&mut self, _span: Span) {}
+    fn scalar(&mut self, _scalar: Scalar, _span: Span) {}
+}
+
+impl Visitor for () {}
+
+pub fn is_whitespace(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\n' | b'\r' | b'\t')
+}
+
+/// The first offset at or after `at` that is not JSON whitespace.
+#[inline]
+pub fn skip_whitespace(text: &[u8], mut at: usize) -> usize {
+    while text.get(at).is_some_and(|&byte| byte <= b' ' && is_whitespace(byte)) {
+        at += 1;
+    }
+    at
+}

@@ -1,0 +1,117 @@
+use super::strict::{self, Stop};
+use super::{Container, Scalar, Visitor, string};
+use crate::source::{Span, counted};
+
+/// Paths name this many levels; deeper ones are only counted.
+const NAMED_LEVELS: usize = 256;
+
+/// Appends `/token` to a JSON Pointer.
+pub fn push_pointer_token(pointer: &mut String, token: &[u8]) {
+    pointer.push('/');
+    pointer.push_str(&String::from_utf8_lossy(token).replace('~', "~0").replace('/', "~1"));
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Level {
+    container: Container,
+    finished_items: usize,
+    key: Option<Span>,
+}
+
+/// Follows a scan, and so knows the path to where it is and what is still open.
+#[derive(Clone, Debug, Default)]
+pub struct Place {
+    levels: Vec<Level>,
+    unnamed_levels: usize,
+}
+
+impl Place {
+    /// The place at which a strict scan of `text` from `start` stops. Costs a second scan.
+    pub fn of_stop(text: &[u8], start: usize, stop: Stop) -> Self {
+        let mut place = Self::default();
+        let _ = strict::value(&text[..stop.at.min(text.len())], start, &mut place);
+        if let (strict::Expected::CommaOrArrayEnd, Some(level)) = (stop.expected, place.levels.last_mut()) {
+            // No further item has begun, so the path names the last one.
+            level.finished_items = level.finished_items.saturating_sub(1);
+        }
+        place
+    }
+
+    /// The JSON Pointer of the value being read.
+    pub fn pointer(&self, text: &[u8]) -> String {
+        let mut pointer = String::new();
+        for level in &self.levels {
+            match (level.container, level.key) {
+                (Container::Array, _) => {
+                    push_pointer_token(&mut pointer, level.finished_items.to_string().as_bytes())
+                }
+                (Container::Object, Some(key)) => {
+                    push_pointer_token(&mut pointer, &string::text_of(text, key, true))
+                }
+                (Container::Object, None) => {}
+            }
+        }
+        pointer + if self.unnamed_levels > 0 { "/…" } else { "" }
+    }
+
+    /// What is open, innermost first: `["array", "object"]`. Past eight, the rest are counted.
+    pub fn still_open(&self) -> Vec<String> {
+        const LISTED: usize = 8;
+        let depth = self.levels.len() + self.unnamed_levels;
+        if depth > LISTED {
+            return vec![counted(depth, "bracket")];
+        }
+        self.levels.iter().rev().map(|level| level.container.name().to_owned()).collect()
+    }
+
+    fn finish_value(&mut self) {
+        if let (0, Some(level)) = (self.unnamed_levels, self.levels.last_mut()) {
+            level.finished_items += 1;
+            level.key = None;
+        }
+    }
+}
+
+impl Visitor for Place {
+    fn open(&mut self, container: Container, _at: usize) {
+        if self.levels.len() < NAMED_LEVELS {
+            self.levels.push(Level { container, finished_items: 0, key: None });
+        } else {
+            self.unnamed_levels += 1;
+        }
+    }
+
+    fn close(&mut self, _end: usize) {
+        if self.unnamed_levels > 0 {
+            self.unnamed_levels -= 1;
+        } else {
+            self.levels.pop();
+        }
+        self.finish_value();
+    }
+
+    fn key(&mut self, span: Span) {
+        if let (0, Some(level)) = (self.unnamed_levels, self.levels.last_mut()) {
+            level.key = Some(span);
+        }
+    }
+
+    fn scalar(&mut self, scalar: Scalar, _span: Span) {
+        if scalar != Scalar::OpenString {
+            self.finish_value();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stop_has_a_path_and_open_containers() {
+        let text = br#"{"a/b": [1, {"c": "x"#;
+        let place = Place::of_stop(text, 0, strict::document(text, &mut ()).unwrap_err());
+        assert_eq!(place.pointer(text), "/a~1b/1/c");
+        assert_eq!(place.still_open(), ["object", "array", "object"]);
+    }
+}

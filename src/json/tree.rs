@@ -1,0 +1,233 @@
+use std::borrow::Cow;
+
+use super::strict::{self, Stop};
+use super::{Container, Scalar, Visitor, push_pointer_token, string};
+use crate::source::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ValueKind {
+    Container(Container),
+    Scalar(Scalar),
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Node {
+    kind: ValueKind,
+    closed: bool,
+    span: Span,
+    /// Empty for an array's item and for the root.
+    key: Span,
+    parent: usize,
+    /// The position among its siblings.
+    rank: usize,
+    /// The index of the first node after this one's descendants.
+    next: usize,
+}
+
+/// A document's values with their spans. It is a flat list in text order, so depth costs no stack.
+#[derive(Debug)]
+pub struct Tree<'t> {
+    text: &'t [u8],
+    nodes: Vec<Node>,
+    /// While building: each open container, and how many children it has.
+    open: Vec<(usize, usize)>,
+    pending_key: Span,
+}
+
+impl<'t> Tree<'t> {
+    /// An empty tree, to be given to a scanner as its visitor and then [`Self::finish`]ed.
+    pub fn new(text: &'t [u8]) -> Self {
+        Self { text, nodes: Vec::new(), open: Vec::new(), pending_key: Span::default() }
+    }
+
+    /// The tree of the strictly valid document that fills `span`. Its spans are offsets in `text`.
+    pub fn parse(text: &'t [u8], span: Span) -> Result<Self, Stop> {
+        let mut tree = Self::new(text);
+        let text = &text[..span.end.min(text.len())];
+        match super::skip_whitespace(text, strict::value(text, span.start, &mut tree)?) {
+            rest if rest == text.len() => Ok(tree),
+            rest => Err(Stop::new(rest, strict::Expected::End)),
+        }
+    }
+
+    /// Ends the containers that a scan left open at `end`.
+    pub fn finish(&mut self, end: usize) {
+        while !self.open.is_empty() {
+            self.end_container(end, false);
+        }
+    }
+
+    pub fn root(&self) -> Option<Value<'_>> {
+        self.values().next()
+    }
+
+    /// Every value, in text order.
+    pub fn values(&self) -> impl ExactSizeIterator<Item = Value<'_>> + DoubleEndedIterator {
+        (0..self.nodes.len()).map(|index| Value { tree: self, index })
+    }
+
+    fn push(&mut self, kind: ValueKind, span: Span) {
+        let index = self.nodes.len();
+        let (parent, rank) = self.open.last_mut().map_or((index, 0), |(parent, children)| {
+            *children += 1;
+            (*parent, *children - 1)
+        });
+        let key = std::mem::take(&mut self.pending_key);
+        let closed = kind != ValueKind::Scalar(Scalar::OpenString);
+        self.nodes.push(Node { kind, closed, span, key, parent, rank, next: index + 1 });
+    }
+
+    fn end_container(&mut self, end: usize, closed: bool) {
+        self.pending_key = Span::default();
+        if let Some((index, _)) = self.open.pop() {
+            let next = self.nodes.len();
+            let node = &mut self.nodes[index];
+            (node.span.end, node.next, node.closed) = (end.max(node.span.start), next, closed);
+        }
+    }
+}
+
+impl Visitor for Tree<'_> {
+    fn open(&mut self, container: Container, at: usize) {
+        self.push(ValueKind::Container(container), Span::at(at));
+        self.open.push((self.nodes.len() - 1, 0));
+    }
+
+    fn close(&mut self, end: usize) {
+        self.end_container(end, true);
+    }
+
+    fn key(&mut self, span: Span) {
+        self.pending_key = span;
+    }
+
+    fn scalar(&mut self, scalar: Scalar, span: Span) {
+        self.push(ValueKind::Scalar(scalar), span);
+    }
+}
+
+/// One value of a [`Tree`].
+#[derive(Clone, Copy)]
+pub struct Value<'a> {
+    tree: &'a Tree<'a>,
+    index: usize,
+}
+
+impl<'a> Value<'a> {
+    fn node(self) -> &'a Node {
+        &self.tree.nodes[self.index]
+    }
+
+    /// The position in [`Tree::values`].
+    pub fn index(self) -> usize {
+        self.index
+    }
+
+    pub fn kind(self) -> ValueKind {
+        self.node().kind
+    }
+
+    pub fn span(self) -> Span {
+        self.node().span
+    }
+
+    /// The value as written.
+    pub fn spelling(self) -> &'a [u8] {
+        self.span().of(self.tree.text)
+    }
+
+    /// False for a container or string that the text ends in.
+    pub fn is_closed(self) -> bool {
+        self.node().closed
+    }
+
+    pub fn is_object(self) -> bool {
+        self.kind() == ValueKind::Container(Container::Object)
+    }
+
+    pub fn is_array(self) -> bool {
+        self.kind() == ValueKind::Container(Container::Array)
+    }
+
+    /// A scalar or an empty container.
+    pub fn is_leaf(self) -> bool {
+        self.node().next == self.index + 1
+    }
+
+    /// For a string, the span between its quotes.
+    pub fn string_body(self) -> Option<Span> {
+        matches!(self.kind(), ValueKind::Scalar(Scalar::String | Scalar::OpenString))
+            .then(|| string::body(self.tree.text, self.span(), self.is_closed()))
+    }
+
+    /// For a string, its decoded text.
+    pub fn string(self) -> Option<Cow<'a, [u8]>> {
+        self.string_body().map(|_| string::text_of(self.tree.text, self.span(), self.is_closed()))
+    }
+
+    pub fn key_span(self) -> Option<Span> {
+        Some(self.node().key).filter(|key| !key.is_empty())
+    }
+
+    pub fn key(self) -> Option<Cow<'a, [u8]>> {
+        self.key_span().map(|key| string::text_of(self.tree.text, key, true))
+    }
+
+    pub fn parent(self) -> Option<Self> {
+        let index = self.node().parent;
+        (index != self.index).then_some(Self { index, ..self })
+    }
+
+    /// An array's items or an object's members, duplicates included.
+    pub fn children(self) -> impl Iterator<Item = Self> + use<'a> {
+        let end = self.node().next;
+        let within = move |index: usize| (index < end).then_some(Self { index, ..self });
+        std::iter::successors(within(self.index + 1), move |child| within(child.node().next))
+    }
+
+    /// The member named `key`; of duplicates the last, as most parsers choose.
+    pub fn get(self, key: &str) -> Option<Self> {
+        self.children().filter(|child| child.key().is_some_and(|name| *name == *key.as_bytes())).last()
+    }
+
+    /// Follows a JSON Pointer from this value.
+    pub fn at_pointer(self, pointer: &str) -> Option<Self> {
+        let mut tokens = pointer.split('/');
+        tokens.next().filter(|before| before.is_empty())?;
+        tokens.try_fold(self, |value, token| {
+            if value.is_array() {
+                value.children().nth(token.parse().ok()?)
+            } else {
+                value.get(&token.replace("~1", "/").replace("~0", "~"))
+            }
+        })
+    }
+
+    /// The JSON Pointer from the root. Costs time in proportion to the depth.
+    pub fn pointer(self) -> String {
+        let path: Vec<Self> = std::iter::successors(Some(self), |value| value.parent()).collect();
+        let mut pointer = String::new();
+        for value in path.iter().rev().skip(1) {
+            let token = value.key().unwrap_or_else(|| value.node().rank.to_string().into_bytes().into());
+            push_pointer_token(&mut pointer, &token);
+        }
+        pointer
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_are_found_by_pointer_and_know_theirs() {
+        let text = br#"x {"a": 1, "b/c": [[], {"d": "\u00e9"}], "a": 2} y"#;
+        let tree = Tree::parse(text, Span::new(1, text.len() - 1)).unwrap();
+        let root = tree.root().unwrap();
+        let found = root.at_pointer("/b~1c/1/d").unwrap();
+        assert_eq!(found.string().unwrap(), "é".as_bytes());
+        assert_eq!(found.pointer(), "/b~1c/1/d");
+        assert_eq!(root.get("a").unwrap().spelling(), b"2");
+        assert_eq!(tree.values().filter(|value| value.is_leaf()).count(), 4);
+    }
+}

@@ -1,0 +1,21 @@
+//! fencescope is a terminal program. Its interface is the command line and its JSON; this library
+//! exists for the binary and the fuzz targets.
+
+mod bench;
+mod cli;
+mod consumer;
+mod diff;
+mod explain;
+mod finding;
+mod host;
+mod json;
+mod print;
+mod repair;
+mod source;
+mod survey;
+#[cfg(test)]
+mod testing;
+mod wrapper;
+
+#[doc(hidden)]
+pub use cli::run;

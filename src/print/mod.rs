@@ -1,0 +1,5 @@
+//! Reports as text and as JSON.
+
+mod out;
+
+pub use out::{Out, Tone};

@@ -1,0 +1,1 @@
+//! The built-in repairer, and where each value of a repair came from.

@@ -1,0 +1,111 @@
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use bytes::Bytes;
+
+use super::{counted, visible};
+
+pub const DEFAULT_MAX_SIZE: u64 = 1 << 30;
+
+/// The bytes of one input, read once and never changed.
+#[derive(Clone, Debug)]
+pub struct Source {
+    /// As the user gave it. Pass it through [`visible`] before showing it.
+    pub name: String,
+    pub bytes: Bytes,
+}
+
+impl Source {
+    pub fn new(name: impl Into<String>, bytes: impl Into<Bytes>) -> Self {
+        Self { name: name.into(), bytes: bytes.into() }
+    }
+
+    /// Reads a file, a pipe, a device, or standard input for `-`.
+    pub fn load(path: &Path, max_size: u64) -> Result<Self, LoadError> {
+        Input::open(path, max_size)?.read()
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {cause}", visible::line(name.as_bytes()))]
+pub struct LoadError {
+    name: String,
+    cause: String,
+}
+
+impl LoadError {
+    pub fn new(name: &str, cause: impl Into<String>) -> Self {
+        Self { name: name.to_owned(), cause: cause.into() }
+    }
+
+    pub fn io(name: &str, error: &io::Error) -> Self {
+        let words = error.to_string();
+        let cause = words.split(" (os error").next().unwrap_or(&words);
+        Self::new(name, cause.to_lowercase())
+    }
+
+    pub fn too_large(name: &str, max_size: u64) -> Self {
+        let limit = counted(usize::try_from(max_size).unwrap_or(usize::MAX), "byte");
+        Self::new(name, format!("larger than the limit of {limit}; raise it with --max-size"))
+    }
+}
+
+/// An opened input. Opening is quick and finds most errors; reading may be slow.
+pub struct Input {
+    name: String,
+    reader: Box<dyn Read + Send>,
+    known_size: u64,
+    max_size: u64,
+}
+
+impl Input {
+    pub fn open(path: &Path, max_size: u64) -> Result<Self, LoadError> {
+        let name = path.to_string_lossy().into_owned();
+        if name == "-" {
+            return Ok(Self::from_reader(name, io::stdin(), max_size));
+        }
+        let failed = |error| LoadError::io(&name, &error);
+        let metadata = std::fs::metadata(path).map_err(failed)?;
+        if metadata.is_dir() {
+            return Err(LoadError::new(&name, "is a directory, not a file"));
+        }
+        let known_size = if metadata.is_file() { metadata.len() } else { 0 };
+        if known_size > max_size {
+            return Err(LoadError::too_large(&name, max_size));
+        }
+        let file = File::open(path).map_err(failed)?;
+        Ok(Self { known_size, ..Self::from_reader(name, file, max_size) })
+    }
+
+    pub fn from_reader(name: String, reader: impl Read + Send + 'static, max_size: u64) -> Self {
+        Self { name, reader: Box::new(reader), known_size: 0, max_size }
+    }
+
+    pub fn read(self) -> Result<Source, LoadError> {
+        let Self { name, reader, known_size, max_size } = self;
+        let failed = |error| LoadError::io(&name, &error);
+        let mut bytes = Vec::new();
+        // One spare byte lets the read see the end without growing the buffer.
+        let capacity = usize::try_from(known_size).unwrap_or(usize::MAX).saturating_add(1);
+        bytes.try_reserve_exact(capacity).map_err(|error| failed(error.into()))?;
+        let mut limited = reader.take(max_size);
+        limited.read_to_end(&mut bytes).map_err(failed)?;
+        if limited.limit() == 0 && limited.into_inner().read(&mut [0]).map_err(failed)? > 0 {
+            return Err(LoadError::too_large(&name, max_size));
+        }
+        Ok(Source::new(name, bytes))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_limit_is_inclusive() {
+        let read = |limit| Input::from_reader("x".into(), &b"abcd"[..], limit).read();
+        assert_eq!(read(4).unwrap().bytes, &b"abcd"[..]);
+        assert!(read(3).unwrap_err().to_string().contains("--max-size"));
+    }
+}

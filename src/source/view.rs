@@ -1,0 +1,172 @@
+use std::sync::Arc;
+
+use bytes::Bytes;
+
+use super::Span;
+
+/// Text to analyse, with a map from each of its bytes back to the raw file.
+///
+/// Views nest: each is built from pieces of its parent. Cloning is cheap.
+#[derive(Clone, Debug)]
+pub struct View {
+    text: Bytes,
+    origin: Option<Arc<Origin>>,
+}
+
+#[derive(Debug)]
+struct Origin {
+    parent: View,
+    runs: Vec<Run>,
+    /// Where the text ends in the parent, such as the closing quote of a string.
+    end: usize,
+}
+
+/// From `at` to the next run, every `text_unit` bytes stand for `parent_unit` bytes of the parent.
+#[derive(Clone, Copy, Debug)]
+struct Run {
+    at: usize,
+    from: usize,
+    text_unit: u32,
+    parent_unit: u32,
+}
+
+impl Run {
+    /// The parent's bytes for the unit that holds `offset`.
+    fn unit(self, offset: usize) -> Span {
+        let index = (offset - self.at) / self.text_unit as usize;
+        Span::sized(self.from + index * self.parent_unit as usize, self.parent_unit as usize)
+    }
+}
+
+impl View {
+    /// The raw file itself.
+    pub fn raw(text: impl Into<Bytes>) -> Self {
+        Self { text: text.into(), origin: None }
+    }
+
+    pub fn text(&self) -> &[u8] {
+        &self.text
+    }
+
+    pub fn bytes(&self) -> &Bytes {
+        &self.text
+    }
+
+    pub fn len(&self) -> usize {
+        self.text.len()
+    }
+
+    pub fn is_raw(&self) -> bool {
+        self.origin.is_none()
+    }
+
+    /// A part of this view, without copying.
+    pub fn slice(&self, span: Span) -> Self {
+        let span = Span::new(span.start.min(self.len()), span.end.min(self.len()));
+        let run = Run { at: 0, from: span.start, text_unit: 1, parent_unit: 1 };
+        let origin = Origin { parent: self.clone(), runs: vec![run], end: span.end };
+        Self { text: self.text.slice(span.start..span.end), origin: Some(Arc::new(origin)) }
+    }
+
+    /// The range of the raw file that covers `span`. An empty span stays empty.
+    pub fn to_raw(&self, span: Span) -> Span {
+        let Some(origin) = &self.origin else { return span };
+        let unit = |offset: usize| {
+            let index = origin.runs.partition_point(|run| run.at <= offset);
+            match index.checked_sub(1) {
+                Some(index) if offset < self.len() => origin.runs[index].unit(offset),
+                _ => Span::at(origin.end),
+            }
+        };
+        let start = unit(span.start).start;
+        let end = if span.is_empty() { start } else { unit(span.end - 1).end.max(start) };
+        origin.parent.to_raw(Span::new(start, end))
+    }
+
+    pub fn raw_offset(&self, offset: usize) -> usize {
+        self.to_raw(Span::at(offset)).start
+    }
+
+    /// The first byte of this view that comes from raw byte `raw` or a later one.
+    pub fn offset_of_raw(&self, raw: usize) -> usize {
+        let Some(origin) = &self.origin else { return raw.min(self.len()) };
+        let offset = origin.parent.offset_of_raw(raw);
+        let after = origin.runs.partition_point(|run| run.from <= offset);
+        let Some(run) = after.checked_sub(1).map(|index| origin.runs[index]) else { return 0 };
+        let run_end = origin.runs.get(after).map_or(self.len(), |next| next.at);
+        let units = (offset - run.from) / (run.parent_unit as usize).max(1);
+        (run.at + units * run.text_unit as usize).min(run_end)
+    }
+
+    /// The part of this view that comes from the raw range `raw`.
+    pub fn span_of_raw(&self, raw: Span) -> Span {
+        let start = self.offset_of_raw(raw.start);
+        Span::new(start, self.offset_of_raw(raw.end).max(start))
+    }
+}
+
+/// Builds a view from pieces of a parent. Spans are the parent's and must come in order.
+pub struct ViewBuilder {
+    parent: View,
+    text: Vec<u8>,
+    runs: Vec<Run>,
+    end: usize,
+}
+
+impl ViewBuilder {
+    pub fn new(parent: &View) -> Self {
+        Self { parent: parent.clone(), text: Vec::new(), runs: Vec::new(), end: 0 }
+    }
+
+    /// Appends the parent's bytes as they are.
+    pub fn copy(&mut self, span: Span) {
+        self.note(span, span.len(), (1, 1));
+        self.text.extend_from_slice(span.of(self.parent.text()));
+    }
+
+    /// Appends `text`, which as a whole stands for `span`: a decoded escape or character.
+    pub fn put(&mut self, span: Span, text: &[u8]) {
+        let unit = |length| u32::try_from(length).unwrap_or(u32::MAX);
+        self.note(span, text.len(), (unit(text.len()), unit(span.len())));
+        self.text.extend_from_slice(text);
+    }
+
+    fn note(&mut self, span: Span, length: usize, (text_unit, parent_unit): (u32, u32)) {
+        self.end = span.end;
+        let at = self.text.len();
+        let continues = self.runs.last().is_some_and(|last| {
+            (last.text_unit, last.parent_unit) == (text_unit, parent_unit)
+                && last.unit(at).start == span.start
+        });
+        if length > 0 && !continues {
+            self.runs.push(Run { at, from: span.start, text_unit, parent_unit });
+        }
+    }
+
+    /// The text's end maps to the end of the last piece given, even an empty one.
+    pub fn finish(self) -> View {
+        let origin = Origin { parent: self.parent, runs: self.runs, end: self.end };
+        View { text: self.text.into(), origin: Some(Arc::new(origin)) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nested_views_map_both_ways() {
+        let outer = View::raw(&br#"x = "a\u00a0b" + "c""#[..]).slice(Span::new(4, 20));
+        let mut builder = ViewBuilder::new(&outer);
+        builder.copy(Span::new(1, 2));
+        builder.put(Span::new(2, 8), "\u{a0}".as_bytes());
+        builder.copy(Span::new(8, 9));
+        builder.copy(Span::new(14, 15));
+        let view = builder.finish();
+        assert_eq!(view.text(), "a\u{a0}bc".as_bytes());
+        assert_eq!(view.to_raw(Span::new(1, 3)), Span::new(6, 12));
+        assert_eq!(view.to_raw(Span::new(3, 5)), Span::new(12, 19));
+        assert_eq!(view.to_raw(Span::at(5)), Span::at(19));
+        assert_eq!([0, 8, 12, 15, 99].map(|raw| view.offset_of_raw(raw)), [0, 1, 3, 4, 5]);
+    }
+}

@@ -1,0 +1,1 @@
+//! API responses, streams, log lines and records, opened into views.
