@@ -4,6 +4,7 @@ pub mod number;
 mod place;
 pub mod strict;
 pub mod string;
+pub mod tolerant;
 mod tree;
 
 pub use place::{Place, push_pointer_token};

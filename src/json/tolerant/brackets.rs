@@ -1,0 +1,194 @@
+//! Opening and closing brackets, and which one is to blame when they do not match.
+
+use super::structure::Next;
+use super::{Level, Reader, peek};
+use crate::finding::{Edit, Kind};
+use crate::json::{Container, Visitor, skip_whitespace};
+use crate::source::Span;
+
+/// Readings are compared on this many of the coming closers.
+const COMPARED: usize = 12;
+
+fn closer_text(container: Container) -> &'static str {
+    match container {
+        Container::Object => "}",
+        Container::Array => "]",
+    }
+}
+
+impl<V: Visitor> Reader<'_, V> {
+    pub(super) fn parent(&self) -> Option<Container> {
+        self.open.iter().nth_back(1).map(|level| level.container)
+    }
+
+    pub(super) fn open_bracket(&mut self, mark: u8, length: usize) -> Next {
+        let container = if mark == b'{' { Container::Object } else { Container::Array };
+        let bracket = self.take_mark(mark, length);
+        let doubled =
+            self.text[bracket.start..].starts_with(b"{{") && !self.text[bracket.start..].starts_with(b"{{{");
+        if doubled {
+            let fix = Edit::delete(Span::sized(self.at, 1));
+            self.faults.habit(
+                Kind::DoubledBraces,
+                Span::sized(bracket.start, 2),
+                "doubled braces, as in a template",
+                [fix],
+            );
+            self.at += 1;
+        }
+        self.push(container, bracket.start, doubled)
+    }
+
+    fn push(&mut self, container: Container, at: usize, doubled: bool) -> Next {
+        self.visitor.open(container, at);
+        self.open.push(Level { container, doubled });
+        self.last_value_end = self.at;
+        Next::Member { comma: None }
+    }
+
+    fn pop(&mut self, end: usize) {
+        self.open.pop();
+        self.visitor.close(end);
+        self.last_value_end = end;
+    }
+
+    pub(super) fn open_unwritten_object(&mut self) -> Next {
+        let at = self.at;
+        self.faults.add(
+            Kind::MismatchedBracket,
+            Span::at(at),
+            "the opening { is missing",
+            [Edit::insert(at, "{")],
+        );
+        self.push(Container::Object, at, false)
+    }
+
+    /// Closes the innermost container where its bracket should have been.
+    fn close_unwritten(&mut self, container: Container, culprit: Span) {
+        let end = self.last_value_end;
+        let phrase = match container {
+            Container::Object => "a } is missing before this: an object is still open",
+            Container::Array => "a ] is missing before this: an array is still open",
+        };
+        self.faults.add(
+            Kind::MismatchedBracket,
+            culprit,
+            phrase,
+            [Edit::insert(end, closer_text(container))],
+        );
+        self.pop(end);
+    }
+
+    pub(super) fn close_bracket(&mut self, mark: u8, length: usize) -> Next {
+        let Some(&Level { container, doubled }) = self.open.last() else { return Next::Separator };
+        let bracket = Span::sized(self.at, length);
+        if mark != container.closer() {
+            self.mismatch(container, mark, bracket);
+        } else if self.closes_too_early(bracket) {
+            self.discard(bracket, "this } closes the object before its last members");
+        } else {
+            self.take_mark(mark, length);
+            if doubled && self.text.get(self.at) == Some(&b'}') {
+                self.faults.extend_habit(Kind::DoubledBraces, [Edit::delete(Span::sized(self.at, 1))]);
+                self.at += 1;
+            }
+            self.pop(self.at);
+        }
+        Next::Separator
+    }
+
+    fn discard(&mut self, bracket: Span, phrase: &'static str) {
+        self.faults.add(Kind::MismatchedBracket, bracket, phrase, [Edit::delete(bracket)]);
+        self.at = bracket.end;
+    }
+
+    fn closes_too_early(&mut self, bracket: Span) -> bool {
+        if self.open.len() != 1 || self.top() != Some(Container::Object) {
+            return false;
+        }
+        let comma = skip_whitespace(self.text, bracket.end);
+        self.text.get(comma) == Some(&b',')
+            && peek::is_quoted_key(self.text, skip_whitespace(self.text, comma + 1))
+            && self.closers_ahead(comma).is_some_and(|closers| closers.first() == Some(&b'}'))
+    }
+
+    fn mismatch(&mut self, container: Container, mark: u8, bracket: Span) {
+        let ahead = self.closers_ahead(bracket.end);
+        let misfit = |closed| self.misfit(closed, None, ahead.as_deref());
+        let if_missing =
+            if self.parent().is_some_and(|parent| parent.closer() == mark) { misfit(2) } else { usize::MAX };
+        let (if_mistyped, if_spare) = (misfit(1), misfit(0));
+        if if_missing <= if_mistyped.min(if_spare) {
+            self.close_unwritten(container, bracket);
+        } else if if_mistyped <= if_spare {
+            let phrase = match container {
+                Container::Object => "a ] closes an object, which needs }",
+                Container::Array => "a } closes an array, which needs ]",
+            };
+            self.faults.add(
+                Kind::MismatchedBracket,
+                bracket,
+                phrase,
+                [Edit::replace(bracket, closer_text(container))],
+            );
+            self.at = bracket.end;
+            self.pop(self.at);
+        } else {
+            self.discard(bracket, "a closing bracket that nothing opened");
+        }
+    }
+
+    /// An object or array stands where an object needs a key.
+    pub(super) fn container_without_key(&mut self, comma: Option<Span>) -> Next {
+        let culprit = Span::sized(self.at, 1);
+        if self.parent() == Some(Container::Array)
+            && self.text.get(self.last_value_end.wrapping_sub(1)) != Some(&b'{')
+        {
+            self.close_unwritten(Container::Object, culprit);
+            return Next::Member { comma };
+        }
+        self.faults.habit(Kind::Syntax, culprit, "a value with no key, inside an object", []);
+        Next::Value
+    }
+
+    /// A key stands in an array: either the array was never closed or an object was never opened.
+    pub(super) fn key_in_array(&mut self, comma: Option<Span>) -> Next {
+        let ahead = self.closers_ahead(self.at);
+        let misfit = |closed, opened| self.misfit(closed, opened, ahead.as_deref());
+        if self.parent() == Some(Container::Object) && misfit(1, None) <= misfit(0, Some(b'}')) {
+            self.close_unwritten(Container::Array, Span::sized(self.at, 1));
+            return Next::Member { comma };
+        }
+        self.open_unwritten_object()
+    }
+
+    /// How many brackets would be left unmatched if `closed` levels ended here and `opened` began.
+    fn misfit(&self, closed: usize, opened: Option<u8>, ahead: Option<&[u8]>) -> usize {
+        let Some(ahead) = ahead else { return 0 };
+        let levels = self.open.iter().rev().skip(closed).map(|level| level.container.closer());
+        let owed: Vec<u8> = opened.into_iter().chain(levels).take(COMPARED).collect();
+        let matched = owed.iter().zip(ahead).take_while(|(owed, found)| owed == found).count();
+        owed.len() + ahead.len() - 2 * matched
+    }
+
+    /// The closing brackets from `from` that nothing from there on opens. `None` if the horizon
+    /// came before any was seen.
+    pub(super) fn closers_ahead(&mut self, from: usize) -> Option<Vec<u8>> {
+        let limit = self.text.len().min(from + self.horizon());
+        let (mut closers, mut depth, mut in_string, mut at) = (Vec::new(), 0_usize, false, from);
+        while at < limit && closers.len() < COMPARED {
+            match (self.text[at], in_string) {
+                (b'\\', true) => at += 1,
+                (b'"', _) | (b'\n', true) => in_string = !in_string,
+                (b'{' | b'[', false) => depth += 1,
+                (closer @ (b'}' | b']'), false) if depth == 0 => closers.push(closer),
+                (b'}' | b']', false) => depth -= 1,
+                (b'`' | b'~' | b'<', false) if peek::is_end(self.text, at) => break,
+                _ => {}
+            }
+            at += 1;
+        }
+        self.look_ahead += at - from;
+        (at < limit || limit == self.text.len() || !closers.is_empty()).then_some(closers)
+    }
+}

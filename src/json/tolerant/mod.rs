@@ -1,0 +1,213 @@
+//! Reads what the writer meant from broken JSON, and notes each fault once, at its culprit byte.
+//!
+//! Valid JSON reads exactly as it does strictly. Where damage allows several readings, bounded
+//! look-ahead picks the one that leaves the rest of the text well formed.
+
+mod brackets;
+mod peek;
+mod quoted;
+mod string_body;
+mod structure;
+#[cfg(test)]
+mod tests;
+mod words;
+
+pub use peek::{ansi_escape_end, is_quoted_key, special_token_end};
+
+use super::{Container, Visitor};
+use crate::finding::{Edit, Kind};
+use crate::source::Span;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fault {
+    pub kind: Kind,
+    pub span: Span,
+    /// What is wrong, in plain words.
+    pub phrase: &'static str,
+    /// How often the same habit recurs after `span`, such as the rest of a dict's single quotes.
+    pub repeats: usize,
+    /// The smallest edits that mend it and its repeats. Empty if none is known.
+    pub fix: Vec<Edit>,
+    /// False if the fix loses something or changes a value's type: a removed `...`, a quoted `NaN`.
+    pub fix_is_faithful: bool,
+}
+
+/// What was being read when the value broke off.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CutIn {
+    /// A key, or what lies between it and its value. The span is the key so far.
+    Key(Span),
+    String(Span),
+    /// A number, keyword or bare word that touches the end, and so may have gone on.
+    Word(Span),
+    /// Between members: after a bracket, a comma or a finished value.
+    Gap,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Cut {
+    pub inside: CutIn,
+    /// The end of the last value or opening bracket. Only a comma and a key can follow it.
+    pub last_value_end: usize,
+    /// Outermost first. The visitor has not been told to close them.
+    pub open: Vec<Container>,
+    /// A second attempt at the same document starts where this one ends.
+    pub restarted: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Reading {
+    pub span: Span,
+    /// Set if the text, a fence or prose came before the root closed. A cut is not among the faults.
+    pub cut: Option<Cut>,
+    /// In the order met, which is text order but for a few bytes.
+    pub faults: Vec<Fault>,
+    /// Also counts the faults past the caller's limit.
+    pub fault_count: usize,
+    /// Bytes of look-ahead spent, for callers that bound their work over many readings.
+    pub look_ahead: usize,
+}
+
+/// Reads one value from `start`, ignoring what follows it. Keeps the first `max_faults` faults.
+pub fn read(text: &[u8], start: usize, max_faults: usize, visitor: &mut impl Visitor) -> Reading {
+    let start = super::skip_whitespace(text, start.min(text.len()));
+    let faults = Faults { limit: max_faults, ..Faults::default() };
+    let mut reader = Reader {
+        text,
+        start,
+        at: start,
+        last_value_end: start,
+        open: Vec::new(),
+        look_ahead: 0,
+        faults,
+        visitor,
+    };
+    let cut = reader.root().err().map(|Broke { inside, restarted }| Cut {
+        inside,
+        last_value_end: reader.last_value_end,
+        open: reader.open.iter().map(|level| level.container).collect(),
+        restarted,
+    });
+    Reading {
+        span: Span::new(start, reader.at.max(start)),
+        cut,
+        faults: reader.faults.kept,
+        fault_count: reader.faults.count,
+        look_ahead: reader.look_ahead,
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Level {
+    container: Container,
+    /// Opened with `{{`.
+    doubled: bool,
+}
+
+/// The value ended before its root closed; the reader stands at its end.
+struct Broke {
+    inside: CutIn,
+    restarted: bool,
+}
+
+impl Broke {
+    fn cut(inside: CutIn) -> Self {
+        Self { inside, restarted: false }
+    }
+}
+
+struct Reader<'a, V> {
+    text: &'a [u8],
+    start: usize,
+    at: usize,
+    last_value_end: usize,
+    open: Vec<Level>,
+    look_ahead: usize,
+    faults: Faults,
+    visitor: &'a mut V,
+}
+
+impl<V> Reader<'_, V> {
+    fn top(&self) -> Option<Container> {
+        self.open.last().map(|level| level.container)
+    }
+
+    /// How far the next look-ahead may go. The allowance grows with the text read, so the sum is linear.
+    fn horizon(&self) -> usize {
+        const ONE_LOOK: usize = 1 << 16;
+        let allowance = (4 * ONE_LOOK + 8 * (self.at - self.start)).saturating_sub(self.look_ahead);
+        allowance.min(ONE_LOOK)
+    }
+
+    /// True if the text at `at` begins the document over again.
+    fn restarts_at(&self, at: usize) -> bool {
+        const ENOUGH: usize = 24;
+        let attempt = Span::new(self.start, at.max(self.start)).of(self.text).trim_ascii_end();
+        let begun = &attempt[..attempt.len().min(ENOUGH)];
+        begun.len() >= 4 && begun.contains(&b'"') && self.text[at..].starts_with(begun)
+    }
+}
+
+#[derive(Default)]
+struct Faults {
+    kept: Vec<Fault>,
+    count: usize,
+    limit: usize,
+    /// Faults that absorb their repeats: the kind, the phrase, and the index if it was kept.
+    habits: Vec<(Kind, &'static str, Option<usize>)>,
+}
+
+impl Faults {
+    fn add(
+        &mut self,
+        kind: Kind,
+        span: Span,
+        phrase: &'static str,
+        fix: impl IntoIterator<Item = Edit>,
+    ) -> Option<usize> {
+        self.count += 1;
+        (self.kept.len() < self.limit).then(|| {
+            let fix = fix.into_iter().collect();
+            self.kept.push(Fault { kind, span, phrase, repeats: 0, fix, fix_is_faithful: true });
+            self.kept.len() - 1
+        })
+    }
+
+    fn add_unfaithful(
+        &mut self,
+        kind: Kind,
+        span: Span,
+        phrase: &'static str,
+        fix: impl IntoIterator<Item = Edit>,
+    ) {
+        if let Some(index) = self.add(kind, span, phrase, fix) {
+            self.kept[index].fix_is_faithful = false;
+        }
+    }
+
+    /// Adds a fault, or counts it as a repeat of the same habit.
+    fn habit(&mut self, kind: Kind, span: Span, phrase: &'static str, fix: impl IntoIterator<Item = Edit>) {
+        match self.habits.iter().find(|habit| habit.0 == kind && habit.1 == phrase) {
+            Some(&(_, _, Some(index))) => {
+                self.kept[index].repeats += 1;
+                self.kept[index].fix.extend(fix);
+            }
+            Some(_) => {}
+            None => {
+                let index = self.add(kind, span, phrase, fix);
+                self.habits.push((kind, phrase, index));
+            }
+        }
+    }
+
+    /// Adds edits to the running habit of this kind, without counting a repeat.
+    fn extend_habit(&mut self, kind: Kind, fix: impl IntoIterator<Item = Edit>) {
+        if let Some(&(_, _, Some(index))) = self.habits.iter().rfind(|habit| habit.0 == kind) {
+            self.kept[index].fix.extend(fix);
+        }
+    }
+
+    fn end_habits(&mut self, ended: impl Fn(Kind) -> bool) {
+        self.habits.retain(|habit| !ended(habit.0));
+    }
+}

@@ -1,0 +1,208 @@
+//! Questions about what stands at an offset. Nothing here changes the reader.
+
+use memchr::{memchr, memmem};
+
+use crate::finding::Kind;
+use crate::json::{is_whitespace, skip_whitespace, string};
+use crate::source::{char_at, visible};
+
+/// No question looks further than this, so asking one at every byte stays linear.
+const NEAR: usize = 256;
+
+fn near(text: &[u8], at: usize) -> &[u8] {
+    &text[..text.len().min(at + NEAR)]
+}
+
+/// The end of the terminal escape sequence at `at`.
+pub fn ansi_escape_end(text: &[u8], at: usize) -> Option<usize> {
+    let length = match near(text, at).get(at..)? {
+        [0x1b, b'[', rest @ ..] => {
+            3 + rest
+                .iter()
+                .position(|byte| !(0x20..0x40).contains(byte))
+                .filter(|&last| (0x40..0x7f).contains(&rest[last]))?
+        }
+        [0x1b, b']', rest @ ..] => 3 + rest.iter().position(|&byte| byte == 0x07 || byte == b'\\')?,
+        [0x1b, b'(', b'B', ..] => 3,
+        _ => return None,
+    };
+    Some(at + length)
+}
+
+/// The end of the chat-template token at `at`, such as `<|im_end|>`.
+pub fn special_token_end(text: &[u8], at: usize) -> Option<usize> {
+    const WHOLE: [&str; 12] = [
+        "</s>",
+        "<s>",
+        "<eos>",
+        "<bos>",
+        "<pad>",
+        "<end_of_turn>",
+        "<start_of_turn>",
+        "<tool_call>",
+        "</tool_call>",
+        "[INST]",
+        "[/INST]",
+        "[TOOL_CALLS]",
+    ];
+    let rest = near(text, at).get(at..).filter(|rest| matches!(rest.first(), Some(b'<' | b'[')))?;
+    if let Some(token) = WHOLE.iter().find(|token| rest.starts_with(token.as_bytes())) {
+        return Some(at + token.len());
+    }
+    let bar = ["|", "｜"].into_iter().find(|bar| rest[0] == b'<' && rest[1..].starts_with(bar.as_bytes()))?;
+    let token = &rest[..memchr(b'>', &rest[..rest.len().min(64)])?];
+    (token.len() > 1 + 2 * bar.len() && token.ends_with(bar.as_bytes()) && !token.contains(&b'\n'))
+        .then_some(at + token.len() + 1)
+}
+
+/// Something that carries no data but is not JSON whitespace: its kind and its end.
+pub fn filler(text: &[u8], at: usize) -> Option<(Kind, usize)> {
+    let rest = text.get(at..)?;
+    let line_end =
+        || at + memchr(b'\n', rest).map_or(rest.len(), |lf| lf - usize::from(rest[..lf].ends_with(b"\r")));
+    match rest {
+        [b'/', b'/', ..] => Some((Kind::Comment, line_end())),
+        [b'/', b'*', body @ ..] => {
+            Some((Kind::Comment, memmem::find(body, b"*/").map_or(text.len(), |end| at + end + 4)))
+        }
+        // `#fff` right after a colon is a value.
+        [b'#', next, ..] if next.is_ascii_whitespace() || !text[at.saturating_sub(2)..at].contains(&b':') => {
+            Some((Kind::Comment, line_end()))
+        }
+        [b'\\', b'n' | b'r' | b't', ..] => Some((Kind::Syntax, at + 2)),
+        [0x20..0x7f, ..] => None,
+        _ => ansi_escape_end(text, at).map(|end| (Kind::AnsiEscape, end)).or_else(|| {
+            let character = char_at(text, at).filter(|&character| visible::is_invisible(character))?;
+            Some((Kind::InvisibleCharacter, at + character.len_utf8()))
+        }),
+    }
+}
+
+/// The start of the next token. Filler counts only while it is near.
+pub fn next_token(text: &[u8], from: usize) -> usize {
+    let mut at = skip_whitespace(text, from);
+    let window = near(text, at);
+    while let Some((_, end)) = filler(window, at) {
+        at = skip_whitespace(window, end);
+    }
+    at
+}
+
+/// The structural character at `at`, or the one that it looks like, and its length.
+#[inline]
+pub fn punctuation(text: &[u8], at: usize) -> Option<(u8, usize)> {
+    match *text.get(at)? {
+        byte @ (b'{' | b'}' | b'[' | b']' | b',' | b':') => Some((byte, 1)),
+        ..0x80 => None,
+        _ => {
+            let character = char_at(text, at)?;
+            let ascii = ascii_lookalike(character).filter(|ascii| b"{}[],:".contains(ascii))?;
+            Some((ascii, character.len_utf8()))
+        }
+    }
+}
+
+pub fn ascii_lookalike(character: char) -> Option<u8> {
+    match character {
+        '\u{ff01}'..='\u{ff5e}' => u8::try_from(u32::from(character) - 0xfee0).ok(),
+        '、' | '،' | '‚' | '﹐' => Some(b','),
+        '∶' | '꞉' | '﹕' | '︰' => Some(b':'),
+        '−' | '–' | '—' | '‐' | '‑' => Some(b'-'),
+        '【' => Some(b'['),
+        '】' => Some(b']'),
+        _ => None,
+    }
+}
+
+pub fn is_mark(text: &[u8], at: usize, marks: &[u8]) -> bool {
+    punctuation(text, at).is_some_and(|(mark, _)| marks.contains(&mark))
+}
+
+/// True at the end of the text, and at what no document continues past: a fence or a chat token.
+#[inline]
+pub fn is_end(text: &[u8], at: usize) -> bool {
+    match text.get(at..).unwrap_or_default() {
+        [] | [b'`', b'`', ..] | [b'~', b'~', b'~', ..] => true,
+        [b'<', ..] => special_token_end(text, at).is_some() || text[at..].starts_with(b"</think"),
+        _ => false,
+    }
+}
+
+pub fn is_quote(text: &[u8], at: usize) -> bool {
+    text.get(at..).is_some_and(|rest| rest.starts_with(b"\"") || string::opening_quote(rest).is_some())
+}
+
+pub fn is_ellipsis(text: &[u8], at: usize) -> bool {
+    text.get(at..).is_some_and(|rest| rest.starts_with(b"..") || rest.starts_with("…".as_bytes()))
+}
+
+/// True if a quoted key and its colon start at `at`.
+pub fn is_quoted_key(text: &[u8], at: usize) -> bool {
+    let window = near(text, at);
+    let Some((opener, closers)) = window.get(at..).and_then(string::opening_quote) else { return false };
+    let mut end = at + opener.len();
+    while let Some(&byte) = window.get(end).filter(|&&byte| byte != b'\n') {
+        if let Some(closer) = closers
+            .iter()
+            .find(|closer| closer.as_bytes()[0] == byte && window[end..].starts_with(closer.as_bytes()))
+        {
+            return is_mark(window, next_token(window, end + closer.len()), b":");
+        }
+        end += if byte == b'\\' { 2 } else { 1 };
+    }
+    false
+}
+
+/// True if a key, quoted or a single bare word, and its colon start at `at`.
+pub fn is_key(text: &[u8], at: usize) -> bool {
+    let window = near(text, at);
+    let mut end = at;
+    while let Some(character) = char_at(window, end).filter(|&c| c.is_alphanumeric() || "_$-.@".contains(c)) {
+        end += character.len_utf8();
+    }
+    if end == at {
+        return is_quoted_key(text, at);
+    }
+    let colon = skip_whitespace(window, end + usize::from(window.get(end) == Some(&b'"')));
+    is_mark(window, colon, b":") && !window[colon..].starts_with(b"://")
+}
+
+/// True if something that is clearly a value, and not a word of prose, starts at `at`.
+pub fn is_value(text: &[u8], at: usize) -> bool {
+    const WORDS: [&str; 8] = ["true", "false", "null", "True", "False", "None", "NaN", "Infinity"];
+    let rest = text.get(at..).unwrap_or_default();
+    let is_word = |word: &&str| match rest.strip_prefix(word.as_bytes()) {
+        Some(after) => !after.first().is_some_and(u8::is_ascii_alphanumeric),
+        None => !rest.is_empty() && word.as_bytes().starts_with(rest),
+    };
+    matches!(rest, [b'0'..=b'9', ..] | [b'-' | b'+' | b'.', b'0'..=b'9' | b'I', ..] | [b'-'])
+        || is_mark(text, at, b"{[")
+        || is_quote(text, at)
+        || WORDS.iter().any(is_word)
+}
+
+/// The end of the bracketed group that opens at `at`, if it closes nearby on the same line.
+pub fn group_end(text: &[u8], at: usize) -> Option<usize> {
+    let mut depth = 0_usize;
+    let line = near(text, at)[at..].iter().take_while(|&&byte| byte != b'\n');
+    for (offset, byte) in line.enumerate() {
+        match byte {
+            b'(' | b'[' | b'{' => depth += 1,
+            b')' | b']' | b'}' if depth <= 1 => {
+                return (matches!((text[at], byte), (b'(', b')') | (b'[', b']') | (b'{', b'}')))
+                    .then_some(at + offset + 1);
+            }
+            b')' | b']' | b'}' => depth -= 1,
+            _ => {}
+        }
+    }
+    None
+}
+
+/// `end`, moved back over whitespace but not before `floor`.
+pub fn trim_back(text: &[u8], floor: usize, mut end: usize) -> usize {
+    while end > floor && is_whitespace(text[end - 1]) {
+        end -= 1;
+    }
+    end
+}

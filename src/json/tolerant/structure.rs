@@ -1,0 +1,289 @@
+//! The grammar: members, commas and colons.
+
+use super::{Broke, CutIn, Reader, peek};
+use crate::finding::{Edit, Kind};
+use crate::json::{Container, Visitor, skip_whitespace};
+use crate::source::{Span, char_at};
+
+#[derive(Clone, Copy)]
+pub(super) enum Next {
+    /// A member or a closing bracket, after an opening bracket or after `comma`.
+    Member {
+        comma: Option<Span>,
+    },
+    Value,
+    /// A comma or a closing bracket.
+    Separator,
+}
+
+impl<V: Visitor> Reader<'_, V> {
+    pub(super) fn root(&mut self) -> Result<(), Broke> {
+        let mut next = if peek::is_quoted_key(self.text, self.at) {
+            self.open_unwritten_object()
+        } else {
+            self.value()?
+        };
+        while !self.open.is_empty() {
+            next = match next {
+                Next::Member { comma } => self.member(comma)?,
+                Next::Value => self.value()?,
+                Next::Separator => self.separator()?,
+            };
+        }
+        Ok(())
+    }
+
+    /// Moves to the next token. If the value cannot go on there, stays put and reports a cut.
+    fn advance(&mut self, inside: CutIn) -> Result<(), Broke> {
+        let mut end = self.at;
+        self.at = skip_whitespace(self.text, self.at);
+        while let Some((kind, filler_end)) = peek::filler(self.text, self.at) {
+            end = self.note_filler(kind, Span::new(self.at, filler_end));
+            self.at = skip_whitespace(self.text, end);
+        }
+        if peek::is_end(self.text, self.at) {
+            self.at = end;
+            return Err(Broke::cut(inside));
+        }
+        Ok(())
+    }
+
+    fn note_filler(&mut self, kind: Kind, mut span: Span) -> usize {
+        let fix = Edit::delete(span);
+        match kind {
+            Kind::AnsiEscape => self.faults.habit(kind, span, "a terminal escape sequence", [fix]),
+            Kind::Syntax => self.faults.habit(
+                kind,
+                span,
+                "an escape outside any string: this text is still escaped once",
+                [fix],
+            ),
+            Kind::Comment => drop(self.faults.add(kind, span, "a comment, which JSON does not allow", [fix])),
+            _ => {
+                let character = span.of(self.text);
+                while self.text[span.end..].starts_with(character) {
+                    span.end += character.len();
+                }
+                let space = if char_at(character, 0).is_some_and(char::is_whitespace) { " " } else { "" };
+                self.faults.add(kind, span, "outside a string", [Edit::replace(span, space)]);
+            }
+        }
+        span.end
+    }
+
+    /// Consumes the structural character under the reader, which may be a lookalike of `mark`.
+    pub(super) fn take_mark(&mut self, mark: u8, length: usize) -> Span {
+        let span = Span::sized(self.at, length);
+        if length > 1 {
+            let fix = Edit::replace(span, char::from(mark).to_string());
+            self.faults.add(Kind::LookalikeCharacter, span, "where JSON needs its ASCII twin", [fix]);
+        }
+        self.at = span.end;
+        span
+    }
+
+    fn check_restart(&self, inside: CutIn) -> Result<(), Broke> {
+        if self.restarts_at(self.at) { Err(Broke { inside, restarted: true }) } else { Ok(()) }
+    }
+
+    fn value(&mut self) -> Result<Next, Broke> {
+        self.advance(CutIn::Gap)?;
+        match peek::punctuation(self.text, self.at) {
+            Some((mark @ (b'{' | b'['), length)) => return Ok(self.open_bracket(mark, length)),
+            Some((b':', length)) => {
+                let colon = self.take_mark(b':', length);
+                self.faults.add(Kind::Syntax, colon, "a colon where a value must be", [Edit::delete(colon)]);
+                return Ok(Next::Value);
+            }
+            Some(_) => {
+                self.faults.add(Kind::Syntax, Span::at(self.at), "a value is missing here", []);
+            }
+            None if peek::is_quote(self.text, self.at) => self.string_value()?,
+            None => self.word_value()?,
+        }
+        Ok(Next::Separator)
+    }
+
+    fn member(&mut self, comma: Option<Span>) -> Result<Next, Broke> {
+        let before = self.at;
+        self.advance(CutIn::Gap)?;
+        let in_object = self.top() == Some(Container::Object);
+        match peek::punctuation(self.text, self.at) {
+            Some((mark @ (b'}' | b']'), length)) => {
+                if let Some(comma) = comma {
+                    self.faults.add(
+                        Kind::TrailingComma,
+                        comma,
+                        "a comma with no member after it",
+                        [Edit::delete(comma)],
+                    );
+                }
+                Ok(self.close_bracket(mark, length))
+            }
+            Some((mark @ (b',' | b':'), _)) => {
+                let length = self.text[self.at..].iter().take_while(|&&byte| byte == mark).count();
+                let span = Span::new(
+                    self.at,
+                    crate::source::char_span(self.text, self.at).end.max(self.at + length),
+                );
+                let phrase = if mark == b',' {
+                    "a comma with no member before it"
+                } else {
+                    "a colon with no key before it"
+                };
+                self.faults.add(Kind::Syntax, span, phrase, (mark == b',').then(|| Edit::delete(span)));
+                self.at = span.end;
+                Ok(if mark == b':' && in_object { Next::Value } else { Next::Member { comma } })
+            }
+            Some(_) if in_object => {
+                self.check_restart(CutIn::Gap)?;
+                Ok(self.container_without_key(comma))
+            }
+            None if peek::is_ellipsis(self.text, self.at) => Ok(self.ellipsis(comma)),
+            None if self.prose_begins(before) => Err(self.cut_back_to(before)),
+            None if in_object => self.key_and_colon(),
+            None if peek::is_quoted_key(self.text, self.at) => Ok(self.key_in_array(comma)),
+            _ => self.value(),
+        }
+    }
+
+    fn ellipsis(&mut self, comma: Option<Span>) -> Next {
+        let dots = self.text[self.at..].iter().take_while(|&&byte| byte == b'.').count();
+        let dots_end = self.at + if dots == 0 { "…".len() } else { dots };
+        // "... 40 more" is one marker; in "... 40]" the number is data.
+        let after = skip_whitespace(self.text, dots_end);
+        let end = self.bare_end(after);
+        let is_remark = !self.text[dots_end..after].contains(&b'\n')
+            && !peek::is_quote(self.text, after)
+            && !peek::is_mark(self.text, after, b"{[")
+            && !peek::is_key(self.text, after)
+            && end > after
+            && !crate::json::strict::is_valid(&self.text[after..end]);
+        let span = Span::new(self.at, if is_remark { end } else { dots_end });
+        let following = peek::next_token(self.text, span.end);
+        let mut fix = vec![Edit::delete(span)];
+        self.at = span.end;
+        if self.text.get(following) == Some(&b',') && following == skip_whitespace(self.text, span.end) {
+            self.at = following + 1;
+            fix = vec![Edit::delete(Span::new(span.start, self.at))];
+        }
+        let closes = peek::is_mark(self.text, peek::next_token(self.text, self.at), b"}]");
+        fix.extend(comma.filter(|_| closes).map(Edit::delete));
+        self.faults.add_unfaithful(Kind::Ellipsis, span, "dots stand for items that were left out", fix);
+        Next::Member { comma: comma.filter(|_| !closes) }
+    }
+
+    fn key_and_colon(&mut self) -> Result<Next, Broke> {
+        let key = if peek::is_quote(self.text, self.at) { self.quoted_key()? } else { self.bare_key()? };
+        self.advance(CutIn::Key(key))?;
+        match peek::punctuation(self.text, self.at) {
+            Some((b':', length)) => drop(self.take_mark(b':', length)),
+            Some((b',' | b'}' | b']', _)) => {
+                self.faults.habit(Kind::Syntax, key, "a key with no colon and no value", []);
+                return Ok(Next::Separator);
+            }
+            None if self.text[self.at] == b'=' => {
+                let sign = Span::sized(self.at, 1 + usize::from(self.text.get(self.at + 1) == Some(&b'>')));
+                self.faults.habit(
+                    Kind::Syntax,
+                    sign,
+                    "an equals sign where JSON needs a colon",
+                    [Edit::replace(sign, ":")],
+                );
+                self.at = sign.end;
+            }
+            _ => {
+                self.check_restart(CutIn::Key(key))?;
+                let gap = Span::new(key.end, self.at);
+                self.faults.add(
+                    Kind::Syntax,
+                    gap,
+                    "a colon is missing after this key",
+                    [Edit::insert(key.end, ":")],
+                );
+            }
+        }
+        self.visitor.key(key);
+        self.advance(CutIn::Key(key))?;
+        Ok(Next::Value)
+    }
+
+    fn separator(&mut self) -> Result<Next, Broke> {
+        let before = self.at;
+        self.advance(CutIn::Gap)?;
+        let (text, at) = (self.text, self.at);
+        match peek::punctuation(text, at) {
+            Some((b',', length)) => return Ok(Next::Member { comma: Some(self.take_mark(b',', length)) }),
+            Some((mark @ (b'}' | b']'), length)) => return Ok(self.close_bracket(mark, length)),
+            _ => self.check_restart(CutIn::Gap)?,
+        }
+        if text[at] == b';' {
+            let sign = Span::sized(at, 1);
+            self.faults.habit(
+                Kind::Syntax,
+                sign,
+                "a semicolon where JSON needs a comma",
+                [Edit::replace(sign, ",")],
+            );
+            self.at = sign.end;
+            return Ok(Next::Member { comma: Some(sign) });
+        }
+        if peek::is_ellipsis(text, at) {
+            // Dots that trail off, as in `[1, 2...]`; any comma after them is the separator.
+            let dots = Span::new(at, self.bare_end(at));
+            self.faults.add_unfaithful(
+                Kind::Ellipsis,
+                dots,
+                "dots stand for items that were left out",
+                [Edit::delete(dots)],
+            );
+            self.at = dots.end;
+            return Ok(Next::Separator);
+        }
+        if self.prose_begins(before) {
+            return Err(self.cut_back_to(before));
+        }
+        if self.member_begins(at) {
+            let gap = Span::new(before, skip_whitespace(text, before));
+            self.faults.add(
+                Kind::MissingComma,
+                gap,
+                "a comma is missing between two members",
+                [Edit::insert(before, ",")],
+            );
+            return Ok(Next::Member { comma: None });
+        }
+        let junk = Span::new(at, self.bare_end(crate::source::char_span(text, at).end));
+        self.note_junk(junk, "text that belongs to no value");
+        self.at = junk.end;
+        Ok(Next::Separator)
+    }
+
+    pub(super) fn member_begins(&self, at: usize) -> bool {
+        match self.top() {
+            Some(Container::Object) => {
+                peek::is_quote(self.text, at)
+                    || peek::is_key(self.text, at)
+                    || (peek::is_mark(self.text, at, b"{") && self.parent() == Some(Container::Array))
+            }
+            _ => peek::is_value(self.text, at),
+        }
+    }
+
+    /// True if a new line of words starts under the reader, and nothing later closes the document.
+    fn prose_begins(&mut self, before: usize) -> bool {
+        let (text, at) = (self.text, self.at);
+        if text[at] == b'"' || peek::is_value(text, at) || !text[before..at].contains(&b'\n') {
+            return false;
+        }
+        let after_blank_line = bytecount::count(&text[before..at], b'\n') > 1;
+        (after_blank_line || !peek::is_key(text, at))
+            && self.closers_ahead(at).is_some_and(|closers| closers.is_empty())
+    }
+
+    fn cut_back_to(&mut self, end: usize) -> Broke {
+        // A comment between the value and the prose has been noted, so it stays part of the value.
+        self.at = peek::trim_back(self.text, end, self.at);
+        Broke::cut(CutIn::Gap)
+    }
+}
