@@ -43,7 +43,7 @@ pub fn align(a: &[u8], b: &[u8], cancel: &Cancel) -> Result<(Hunks, bool), Cance
         cancel.check()?;
         aligner.settle(gap, method)?;
     }
-    aligner.flush();
+    aligner.flush(a.len() + 1);
     Ok((aligner.hunks, aligner.approximate))
 }
 
@@ -76,7 +76,10 @@ fn spend(allowance: &mut usize, cost: usize) -> bool {
 
 impl Aligner<'_> {
     fn settle(&mut self, gap: Gap, method: Method) -> Result<(), Cancelled> {
-        let gap = self.texts.trim_end(self.pass_layout(gap)?);
+        let mut gap = self.texts.trim(gap);
+        if !gap.is_one_sided() {
+            gap = self.pass_layout(gap)?;
+        }
         if gap.is_one_sided() || gap.longer() <= 2 {
             self.emit(gap);
             return Ok(());
@@ -194,44 +197,49 @@ impl Aligner<'_> {
                 self.last = (!joined.is_empty()).then_some((joined, false));
             }
             _ => {
-                self.flush();
+                self.flush(gap.a.start);
                 self.last = Some((gap, is_whitespace));
             }
         }
     }
 
+    /// `next` is where in A the following hunk starts.
     #[inline]
-    fn flush(&mut self) {
+    fn flush(&mut self, next: usize) {
         let (gap, kind) = match self.last.take() {
             None => return,
             Some((gap, true)) => (gap, HunkKind::of_whitespace(self.texts, gap)),
             Some((gap, false)) => {
-                let gap = self.slid_back(gap);
+                let gap = self.slid(gap, next);
                 (gap, HunkKind::of(self.texts, gap))
             }
         };
         self.hunks.push(Hunk { a: gap.a, b: gap.b, kind });
     }
 
-    /// An insertion that ends as the text before it does could as well start earlier. Moves it back if
-    /// that makes it whole lines, whole members or a whole control sequence.
-    fn slid_back(&self, gap: Gap) -> Gap {
-        let (text, span) = if gap.a.is_empty() { (self.texts.b, gap.b) } else { (self.texts.a, gap.a) };
+    /// An insertion among repeated bytes could as well stand a little earlier or later. Moves it to where
+    /// it is whole lines, whole members or a whole control sequence.
+    fn slid(&self, gap: Gap, next: usize) -> Gap {
+        const FURTHEST: usize = 1024;
         if !gap.is_one_sided() {
             return gap;
         }
-        let room = (gap.a.start - self.hunks.end().0).saturating_sub(usize::from(self.hunks.len() > 0));
-        let slack = (1..=room.min(span.len())).take_while(|by| text[span.start - by] == text[span.end - by]);
-        let slack = slack.count();
-        let ends_with = |byte| (0..=slack).find(|by| text[span.end - by - 1] == byte);
-        let starts_after = |by: &usize, bytes: &[u8]| {
-            (span.start - by).checked_sub(1).is_none_or(|before| bytes.contains(&text[before]))
+        let (text, span) = if gap.a.is_empty() { (self.texts.b, gap.b) } else { (self.texts.a, gap.a) };
+        let before = (gap.a.start - self.hunks.end().0).saturating_sub(usize::from(self.hunks.len() > 0));
+        let after = (next - gap.a.end).saturating_sub(1);
+        let repeats = |start: &usize| text[*start] == text[start + span.len()];
+        let back = (span.start - before.min(FURTHEST)..span.start).rev().take_while(repeats).count();
+        let forth = (span.start..span.start + after.min(FURTHEST)).take_while(repeats).count();
+        let find =
+            |fits: &dyn Fn(usize) -> bool| (span.start - back..=span.start + forth).rfind(|&at| fits(at));
+        let whole = |closer: u8, openers: &[u8]| {
+            find(&|at| text[at + span.len() - 1] == closer && (at == 0 || openers.contains(&text[at - 1])))
         };
-        let by = (ends_with(b'\n').filter(|by| starts_after(by, b"\n")))
-            .or_else(|| ends_with(b',').filter(|by| starts_after(by, b",{[")))
-            .or_else(|| (0..=slack).find(|by| matches!(text[span.start - by], super::ansi::ESC | b'\\')))
-            .unwrap_or(0);
-        Gap::between((gap.a.start - by, gap.b.start - by), (gap.a.end - by, gap.b.end - by))
+        let start = (whole(b'\n', b"\n").or_else(|| whole(b',', b",{[")))
+            .or_else(|| find(&|at| text[at] == super::ansi::ESC))
+            .unwrap_or(span.start);
+        let moved = |offset: usize| offset + start - span.start;
+        Gap::between((moved(gap.a.start), moved(gap.b.start)), (moved(gap.a.end), moved(gap.b.end)))
     }
 }
 

@@ -46,8 +46,8 @@ pub struct Diff {
     /// Some stretch was too unlike the other side to align in bounded work, so a hunk may hold equal
     /// bytes. The hunks still rebuild B from A.
     pub approximate: bool,
-    /// The first offset at which the files differ, as `cmp` finds it. The first hunk may start earlier,
-    /// at the start of that character, member or line.
+    /// The first offset at which the files differ, as `cmp` finds it. The first hunk may start elsewhere,
+    /// so as to hold a whole character, member or line.
     pub first_difference: Option<usize>,
 }
 

@@ -89,7 +89,8 @@ fn unmatched(texts: Texts, gap: Gap, token_end: TokenEnd) -> Vec<Gap> {
 
 /// Joins differences that are only a chance match apart, such as a space or "the".
 fn without_chance_matches(texts: Texts, parts: Vec<Gap>) -> Vec<Gap> {
-    let ink = |bytes: &[u8]| bytes.iter().filter(|&&byte| !is_whitespace(byte)).count();
+    let ink =
+        |bytes: &[u8]| bytes.iter().filter(|&&byte| !is_whitespace(byte) && byte & 0xc0 != 0x80).count();
     let mut kept: Vec<(Gap, usize)> = Vec::with_capacity(parts.len());
     for mut part in parts {
         let mut weight = ink(part.a.of(texts.a)).max(ink(part.b.of(texts.b)));
@@ -109,7 +110,7 @@ fn without_chance_matches(texts: Texts, parts: Vec<Gap>) -> Vec<Gap> {
     kept.into_iter().map(|(part, _)| part).collect()
 }
 
-/// Is a match of `equal` an accident, between differences of at least `weight` bytes each?
+/// Is a match of `equal` an accident, between differences of at least `weight` characters each?
 fn is_chance(equal: &[u8], weight: usize) -> bool {
     const LONGEST_IN_PROSE: usize = 12;
     const LONGEST_OF_JSON: usize = 2;
