@@ -1,0 +1,147 @@
+//! Streams: server-sent events, one chunk a line, or an array of chunks.
+
+use super::api::{Form, Reply};
+use super::literal::{Literal, Members, starts_at};
+use super::{HEAD, MAX_PARTS, Part, Wrapper, head, line_at};
+use crate::json::{Value, skip_whitespace};
+use crate::source::View;
+
+/// Joins chunks into replies. A capture may hold several, such as a dropped one and its retry.
+pub struct Streams<'v> {
+    view: &'v View,
+    current: Reply<'v>,
+    form: Option<Form>,
+    finished: Vec<Vec<Part>>,
+}
+
+impl<'v> Streams<'v> {
+    pub fn new(view: &'v View) -> Self {
+        Self { view, current: Reply::new(view), form: None, finished: Vec::new() }
+    }
+
+    /// Takes a value if it starts or continues a stream. `is_event` says that it came after `data:`.
+    pub fn take(&mut self, value: Value, is_event: bool) -> bool {
+        let running = self.form.filter(|_| self.current.is_started());
+        let form = match (Form::of(value), running) {
+            (Some(form), _) if form.is_chunk || (is_event && form.api != Wrapper::ApiError) => form,
+            (Some(form), Some(running)) if form.api == running.api && !self.current.has_stopped() => form,
+            (None, Some(running)) if running.api == Wrapper::Ollama && value.has("done") => running,
+            (form, _) if running.is_some() || (is_event && form.is_some()) => {
+                let error = value.member("error").or(value.is("type", "error").then_some(value));
+                if let Some(error) = error {
+                    if running.is_none() {
+                        self.current.take(value, Form { api: Wrapper::ApiError, is_chunk: true });
+                    }
+                    self.current.fail(error);
+                }
+                return error.is_some();
+            }
+            _ => return false,
+        };
+        let starts_anew = matches!(value.word("type"), Some(b"message_start" | b"response.created"));
+        let has_no_end_mark = form.api == Wrapper::Gemini && self.current.has_stopped() && form.is_chunk;
+        if starts_anew || has_no_end_mark || self.current.is_done {
+            self.end_reply();
+        }
+        self.form = Some(form);
+        self.current.take(value, Form { is_chunk: true, ..form });
+        true
+    }
+
+    /// `data: [DONE]`.
+    pub fn done(&mut self) {
+        self.current.is_done = self.current.is_started();
+    }
+
+    fn end_reply(&mut self) {
+        let reply = std::mem::replace(&mut self.current, Reply::new(self.view));
+        if reply.is_started() && self.finished.len() <= MAX_PARTS {
+            self.finished.push(reply.finish());
+        }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.finished.is_empty() && !self.current.is_started()
+    }
+
+    pub fn finish(mut self) -> Vec<Part> {
+        self.end_reply();
+        let several = self.finished.len() > 1;
+        let labelled = |(index, parts): (usize, Vec<Part>)| {
+            let label = if several { format!("stream {}", index + 1) } else { String::new() };
+            parts.into_iter().map(move |part| part.behind(&[], &label))
+        };
+        self.finished.into_iter().enumerate().flat_map(labelled).collect()
+    }
+}
+
+pub fn open(view: &View, start: usize) -> Option<Vec<Part>> {
+    let text = view.text();
+    let is_events = [&b"data:"[..], b"event:", b"id:", b"retry:", b":"]
+        .iter()
+        .any(|field| text[start..].starts_with(field));
+    if is_events { open_events(view, start) } else { open_chunks(view, start) }
+}
+
+fn open_events(view: &View, start: usize) -> Option<Vec<Part>> {
+    let text = view.text();
+    let mut streams = Streams::new(view);
+    let mut at = start;
+    while at < text.len() && !(streams.is_empty() && at > start + HEAD) {
+        let (line, next) = line_at(text, at);
+        at = next;
+        if !line.of(text).starts_with(b"data:") {
+            continue;
+        }
+        let data = skip_whitespace(&text[..line.end], line.start + b"data:".len());
+        if text[data..line.end].starts_with(b"[DONE]") {
+            streams.done();
+        } else if let Some(value) = Literal::read(&text[..line.end], data).tree.root() {
+            streams.take(value, true);
+        }
+    }
+    Some(streams.finish()).filter(|parts| !parts.is_empty())
+}
+
+/// Chunks with nothing but whitespace or commas between them, perhaps inside an array.
+fn open_chunks(view: &View, start: usize) -> Option<Vec<Part>> {
+    let text = view.text();
+    let first = if text.get(start) == Some(&b'[') { skip_whitespace(text, start + 1) } else { start };
+    let in_array = first > start;
+    let opening = Literal::read(head(text, first), first);
+    let root = opening.tree.root()?;
+    let is_followed = skip_whitespace(text, opening.end) < text.len();
+    let form = Form::of(root).or_else(|| bare_ollama(root, text, opening.end))?;
+    if !(in_array && form.api == Wrapper::Gemini) && !(form.is_chunk && opening.closed && is_followed) {
+        return None;
+    }
+    let mut streams = Streams::new(view);
+    streams.form = Some(form);
+    let mut at = first;
+    while at < text.len() {
+        if !starts_at(text, at) {
+            at = skip_whitespace(text, if text[at] == b',' { at + 1 } else { line_at(text, at).1 });
+            continue;
+        }
+        let literal = Literal::read(text, at);
+        match literal.tree.root() {
+            Some(value) if at == first => streams.current.take(value, Form { is_chunk: true, ..form }),
+            Some(value) => _ = streams.take(value, in_array),
+            None => {}
+        }
+        at = skip_whitespace(text, literal.end.max(at + 1));
+    }
+    Some(streams.finish().into_iter().map(|part| part.behind(opening.dialect.as_slice(), "")).collect())
+}
+
+/// Lines of just `response` and `done` are Ollama's only if there are several, and the first is not done.
+fn bare_ollama(first: Value, text: &[u8], end: usize) -> Option<Form> {
+    let is_line = |value: Value| {
+        value.has("done") && value.member("response").is_some_and(|text| text.string_body().is_some())
+    };
+    let second = skip_whitespace(text, end);
+    let fits = first.is("done", "false")
+        && is_line(first)
+        && Literal::read(head(text, second), second).tree.root().is_some_and(is_line);
+    fits.then_some(Form { api: Wrapper::Ollama, is_chunk: true })
+}
