@@ -1,0 +1,319 @@
+//! Finds the consumer that printed an error, from a pasted line or a whole traceback.
+
+use memchr::{memchr, memchr_iter};
+use serde::Serialize;
+
+use super::text::{last_line, utf16_length};
+use super::{Consumer, Extractor, Framework, Outcome, Parser, Subject};
+use crate::json::string;
+use crate::source::{BOM, Encoding, Span, View, ViewBuilder, decode};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Closeness {
+    /// A consumer says exactly that.
+    Exact,
+    /// A consumer stops at that position, in other words.
+    Position,
+    /// These are probably not the bytes that failed.
+    None,
+}
+
+#[derive(Clone, Debug)]
+pub struct ErrorMatch {
+    pub closeness: Closeness,
+    /// The matching consumer's outcome, in the subject's offsets.
+    pub outcome: Option<Outcome>,
+    /// Set if the match needs the bytes to have been read in some way; completes "after …".
+    pub reading: Option<&'static str>,
+}
+
+/// One consumer's rejection of one reading of the bytes.
+struct Trial {
+    outcome: Outcome,
+    /// The length of the longest of its messages that was pasted.
+    matched: Option<usize>,
+    at_position: bool,
+    reading: Option<&'static str>,
+}
+
+/// Prefers `chosen`, and after it the simplest consumer.
+pub fn match_error(subject: &Subject, pasted: &str, chosen: Consumer) -> ErrorMatch {
+    let pasted = Pasted::new(pasted);
+    let mut trials: Vec<Trial> = try_all(subject, &pasted, chosen, |_| true).collect();
+    for (reading, view, applies) in other_readings(subject) {
+        if trials.iter().any(|trial| trial.matched.is_some()) {
+            break;
+        }
+        let reread = Subject::new(view.bytes().clone(), None);
+        trials.extend(try_all(&reread, &pasted, chosen, applies).map(|mut trial| {
+            trial.outcome.span = trial.outcome.span.map(|span| view.to_raw(span));
+            trial.outcome.stop = trial.outcome.stop.map(|stop| view.raw_offset(stop));
+            Trial { reading: Some(reading), ..trial }
+        }));
+    }
+    // A framework's message may hold a parser's, and pydantic's holds serde_json's: the longer wins.
+    let longest =
+        trials.iter().rev().filter(|trial| trial.matched.is_some()).max_by_key(|trial| trial.matched);
+    let of_chosen = trials.iter().find(|trial| trial.outcome.consumer == chosen && trial.matched.is_some());
+    let (closeness, trial) = match (of_chosen.or(longest), trials.iter().find(|trial| trial.at_position)) {
+        (Some(trial), _) => (Closeness::Exact, trial),
+        (None, Some(trial)) => (Closeness::Position, trial),
+        (None, None) => return ErrorMatch { closeness: Closeness::None, outcome: None, reading: None },
+    };
+    ErrorMatch { closeness, outcome: Some(trial.outcome.clone()), reading: trial.reading }
+}
+
+/// Every consumer, simplest and newest first.
+fn every_consumer() -> impl Iterator<Item = Consumer> {
+    use Parser::*;
+    let parsers = [Python313, Python311, Node26, Node20, Jq18, Jq16, Go, Serde, Pydantic, Strict];
+    let pipelines = Extractor::ALL
+        .into_iter()
+        .flat_map(move |extractor| parsers.map(|parser| Consumer::Pipeline(extractor, parser)));
+    pipelines.chain(Framework::ALL.map(Consumer::Framework))
+}
+
+fn try_all(
+    subject: &Subject,
+    pasted: &Pasted,
+    chosen: Consumer,
+    applies: fn(Consumer) -> bool,
+) -> impl Iterator<Item = Trial> {
+    let others = every_consumer().filter(move |&consumer| consumer != chosen);
+    [chosen].into_iter().chain(others).filter(move |&consumer| applies(consumer)).filter_map(
+        move |consumer| {
+            let (outcome, inner) = subject.run_with_inner_message(consumer);
+            // An extractor that finds nothing makes its parser say the same of any bytes.
+            if outcome.span.is_none() && consumer != chosen && matches!(consumer, Consumer::Pipeline(..)) {
+                return None;
+            }
+            let message = outcome.message.as_deref()?;
+            let without_help = message.rsplit_once("\nFor troubleshooting").map(|(words, _)| words);
+            let matched = [Some(message), without_help, inner.as_deref()]
+                .into_iter()
+                .flatten()
+                .find(|words| pasted.says(words));
+            let at_position =
+                pasted.position.is_some_and(|position| position.is_stop_of(&outcome, subject.text()));
+            let matched = matched.map(str::len);
+            (matched.is_some() || at_position).then_some(Trial {
+                outcome,
+                matched,
+                at_position,
+                reading: None,
+            })
+        },
+    )
+}
+
+fn is_python(consumer: Consumer) -> bool {
+    matches!(
+        consumer,
+        Consumer::Framework(_)
+            | Consumer::Pipeline(_, Parser::Python311 | Parser::Python313 | Parser::Pydantic)
+    )
+}
+
+/// A way of reading the bytes, the text that it gives, and the consumers that may be behind it.
+type Reading = (&'static str, View, fn(Consumer) -> bool);
+
+/// What programs do to a file on the way to their parser.
+fn other_readings(subject: &Subject) -> Vec<Reading> {
+    let raw = View::raw(subject.bytes().clone());
+    let decoded = decode(&raw);
+    let mut readings: Vec<Reading> = Vec::new();
+    if let Some(translated) = translate_newlines(&raw) {
+        readings.push(("Python's open() has turned CRLF and CR into LF", translated, is_python));
+    }
+    if decoded.has_bom() || !matches!(decoded.encoding, Encoding::Utf8 | Encoding::InvalidUtf8) {
+        let start = if decoded.has_bom() { BOM.len() } else { 0 };
+        let body = decoded.view.slice(Span::new(start, decoded.view.len()));
+        let translated = translate_newlines(&body);
+        readings.push(("the text has been decoded and any BOM dropped", body, |_| true));
+        let words = "the text has been decoded, any BOM dropped, and CRLF and CR turned into LF";
+        readings.extend(translated.map(|view| (words, view, is_python as fn(Consumer) -> bool)));
+    }
+    readings
+}
+
+fn translate_newlines(view: &View) -> Option<View> {
+    let text = view.text();
+    memchr(b'\r', text)?;
+    let mut builder = ViewBuilder::new(view);
+    let mut copied = 0;
+    for at in memchr_iter(b'\r', text) {
+        builder.copy(Span::new(copied, at));
+        copied = at + 1 + usize::from(text.get(at + 1) == Some(&b'\n'));
+        builder.put(Span::new(at, copied), b"\n");
+    }
+    builder.copy(Span::new(copied, text.len()));
+    Some(builder.finish())
+}
+
+struct Pasted {
+    /// As pasted, and as if it came from inside a quoted string in a log; both with whitespace collapsed.
+    forms: [String; 2],
+    position: Option<Position>,
+}
+
+fn collapsed(text: &str) -> String {
+    text.split_ascii_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+impl Pasted {
+    fn new(text: &str) -> Self {
+        let unescaped = String::from_utf8_lossy(&string::decode(text.as_bytes())).replace("\\'", "'");
+        let forms = [collapsed(text), collapsed(&unescaped)];
+        Self { position: Position::last_in(&forms[0]), forms }
+    }
+
+    fn says(&self, message: &str) -> bool {
+        let first_line = collapsed(message.lines().next().unwrap_or_default());
+        let message = collapsed(message);
+        self.forms.iter().any(|form| {
+            form.match_indices(&first_line).any(|(at, _)| match form[at..].strip_prefix(&message) {
+                // Otherwise `column 1` would match `column 12`, and Node 20 the start of Node 26.
+                Some(rest) => {
+                    !rest.starts_with(|next: char| next.is_ascii_digit()) && !rest.starts_with(" (line ")
+                }
+                // Only the first lines of a longer message were pasted.
+                None => message.starts_with(&form[at..]),
+            })
+        })
+    }
+}
+
+/// A position as error messages write it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Position {
+    /// Python: `line 1 column 9 (char 8)`.
+    Character { line: usize, column: usize, offset: usize },
+    /// JavaScript: `at position 8`.
+    Unit(usize),
+    /// Everyone else: `line 1 column 9`, with or without a comma.
+    Line { line: usize, column: usize },
+}
+
+/// The number that follows `label` at the start of `text`, and the text after it.
+fn labelled<'t>(text: &'t str, label: &str) -> Option<(usize, &'t str)> {
+    let rest = text.trim_start_matches([' ', ',', '(']).strip_prefix(label)?.trim_start_matches([' ', ':']);
+    let (digits, rest) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
+    Some((digits.parse().ok()?, rest))
+}
+
+impl Position {
+    /// A traceback's own `line 12, in main` has no column, and so is passed over.
+    fn last_in(text: &str) -> Option<Self> {
+        let text = text.to_ascii_lowercase();
+        let unit =
+            text.rmatch_indices("at position").find_map(|(at, _)| labelled(&text[at..], "at position"));
+        unit.map(|(offset, _)| Self::Unit(offset)).or_else(|| {
+            text.rmatch_indices("line").find_map(|(at, _)| {
+                let (line, rest) = labelled(&text[at..], "line")?;
+                let (column, rest) = labelled(rest, "column")?;
+                Some(match labelled(rest, "char") {
+                    Some((offset, _)) => Self::Character { line, column, offset },
+                    None => Self::Line { line, column },
+                })
+            })
+        })
+    }
+
+    fn is_stop_of(self, outcome: &Outcome, text: &[u8]) -> bool {
+        let (Consumer::Pipeline(_, parser), Some(span), Some(stop)) =
+            (outcome.consumer, outcome.span, outcome.stop)
+        else {
+            return false;
+        };
+        let before = Span::new(span.start, stop.max(span.start)).of(text);
+        let printed = outcome.message.as_deref().and_then(Self::last_in);
+        match self {
+            Self::Unit(offset) => {
+                matches!(parser, Parser::Node20 | Parser::Node26) && utf16_length(before) == offset
+            }
+            Self::Character { .. } => printed == Some(self),
+            Self::Line { .. } if matches!(printed, Some(Self::Line { .. })) => printed == Some(self),
+            Self::Line { .. } => {
+                let (line, on_line) = last_line(before);
+                self == Self::Line { line, column: bytecount::num_chars(on_line) + 1 }
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `CLOSENESS CONSUMER STOP`
+    fn found(text: &str, pasted: &str, chosen: &str) -> String {
+        let subject = Subject::new(text.to_owned().into(), None);
+        let found = match_error(&subject, pasted, chosen.parse().unwrap());
+        let outcome = found.outcome.map(|outcome| format!(" {} {}", outcome.consumer, outcome.stop.unwrap()));
+        format!("{:?}{}", found.closeness, outcome.unwrap_or_default())
+    }
+
+    #[test]
+    fn a_message_leads_to_its_consumer_and_byte() {
+        let prose = "Sure: {\"é\": 1} see f.{x,y}";
+        let traceback = "Traceback (most recent call last):\n  File \"a.py\", line 9, in main\n\
+                         json.decoder.JSONDecodeError: Extra data: line 1 column 10 (char 9)\n";
+        let fenced = "```json\n{\"a\": 1, \"b\": 2}\n```";
+        for (text, pasted, expected) in [
+            (prose, traceback, "Exact braces+python3.13 16"),
+            ("[1,]", "Expecting value: line 1 column 4 (char 3)", "Exact whole+python3.11 3"),
+            ("{\r\n\"b\":?}", "Expecting value: line 2 column 5 (char 6)", "Exact whole+python3.13 7"),
+            (
+                "\u{feff}[1 2]",
+                "Expecting ',' delimiter: line 1 column 4 (char 3)",
+                "Exact outer-fence+python3.13 6",
+            ),
+            (
+                "[1 2]",
+                "SyntaxError: Expected ',' or ']' after array element in JSON at position 3",
+                "Exact whole+node20 3",
+            ),
+            (
+                "[1 2]",
+                "Expected ',' or ']' after array element in JSON at position 3 (line 1 column 4)",
+                "Exact whole+node26 3",
+            ),
+            (
+                fenced,
+                "SyntaxError: Unexpected token '`', \"```json\n{\"\"... is not valid JSON\n at x",
+                "Exact whole+node26 0",
+            ),
+            (
+                fenced,
+                r#"{"err":"Unexpected token '`', \"```json\n{\"\"... is not valid JSON"}"#,
+                "Exact whole+node26 0",
+            ),
+            (fenced, "SyntaxError: Unexpected token '`', \"```json", "Exact whole+node26 0"),
+            (fenced, "decode: invalid character '`' looking for beginning of value", "Exact whole+go 0"),
+            (fenced, "jq: parse error: Invalid numeric literal at line 2, column 0", "Exact whole+jq1.8 7"),
+            (
+                fenced,
+                "  Invalid JSON: expected value at line 1 column 1 [type=json_invalid",
+                "Exact whole+pydantic 0",
+            ),
+            (
+                "No.",
+                "OutputParserException: Invalid json output: No.\nFor troubleshooting, visit: x",
+                "Exact langchain 0",
+            ),
+            ("[1,]", "Unexpected token ] in JSON at position 3", "Position whole+node26 3"),
+            ("[1 2]", "Expecting , delimiter: line 1 column 4 (char 3)", "Position whole+python3.13 3"),
+            ("[1,\n x]", "Unexpected character (x) at line 2, column 2", "Position whole+strict 5"),
+            (fenced, "expected value at line 1 column 17", "None"),
+            ("{}", "Expecting value: line 1 column 1 (char 0)", "None"),
+            ("[1 2]", "", "None"),
+        ] {
+            assert_eq!(found(text, pasted, "strict"), expected, "{pasted}");
+        }
+        assert_eq!(
+            found(prose, traceback, "fence-or-braces+python3.11"),
+            "Exact fence-or-braces+python3.11 16"
+        );
+    }
+}

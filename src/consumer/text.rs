@@ -1,0 +1,74 @@
+//! Positions and whitespace as other languages count them.
+
+use memchr::{memmem, memrchr};
+
+use crate::source::{Span, char_at};
+
+pub const BACKTICKS: &[u8] = b"```";
+
+/// A framework's message repeats at most this many bytes of its input.
+const QUOTED_LIMIT: usize = 1 << 20;
+
+/// The first three backticks in `within`.
+pub fn find_backticks(text: &[u8], within: Span) -> Option<usize> {
+    memmem::find(within.of(text), BACKTICKS).map(|found| within.start + found)
+}
+
+/// The offset past the backticks at `at`, and past `json` if that follows.
+pub fn past_json_opener(text: &[u8], at: usize) -> usize {
+    let after = at + BACKTICKS.len();
+    if text[after..].starts_with(b"json") { after + 4 } else { after }
+}
+
+/// Python's `str.isspace`.
+pub fn is_space(character: char) -> bool {
+    character.is_whitespace() || ('\x1c'..='\x1f').contains(&character)
+}
+
+/// The first offset from `at` that holds no `unwanted` character.
+pub fn skip(text: &[u8], mut at: usize, unwanted: impl Fn(char) -> bool) -> usize {
+    while let Some(character) = char_at(text, at).filter(|&character| unwanted(character)) {
+        at += character.len_utf8();
+    }
+    at
+}
+
+/// Python's `str.strip`.
+pub fn strip(text: &[u8], span: Span, unwanted: impl Fn(char) -> bool) -> Span {
+    let start = skip(&text[..span.end], span.start, &unwanted);
+    let mut end = span.end;
+    while let (Some(character), length) = bstr::decode_last_utf8(&text[start..end])
+        && unwanted(character)
+    {
+        end -= length;
+    }
+    Span::new(start, end)
+}
+
+/// The line, from 1, that the end of `before` is on, and that line's bytes so far.
+pub fn last_line(before: &[u8]) -> (usize, &[u8]) {
+    let start = memrchr(b'\n', before).map_or(0, |newline| newline + 1);
+    (1 + bytecount::count(&before[..start], b'\n'), &before[start..])
+}
+
+/// The length in JavaScript, once each invalid sequence has become U+FFFD.
+pub fn utf16_length(bytes: &[u8]) -> usize {
+    let of_valid =
+        |valid: &[u8]| bytecount::num_chars(valid) + valid.iter().filter(|&&byte| byte >= 0xf0).count();
+    if bytes.is_ascii() {
+        return bytes.len();
+    }
+    if simdutf8::basic::from_utf8(bytes).is_ok() {
+        return of_valid(bytes);
+    }
+    bytes.utf8_chunks().map(|chunk| of_valid(chunk.valid().as_bytes()) + chunk.invalid().len().min(1)).sum()
+}
+
+/// The input, for a message that repeats it.
+pub fn quoted(text: &[u8]) -> String {
+    if text.len() <= QUOTED_LIMIT {
+        return String::from_utf8_lossy(text).into_owned();
+    }
+    let head = String::from_utf8_lossy(&text[..crate::source::char_start(text, QUOTED_LIMIT)]);
+    format!("{head}… (fencescope repeats only the first 1 MiB of the input)")
+}
