@@ -11,6 +11,7 @@ mod host;
 mod json;
 mod print;
 mod repair;
+mod shape;
 mod source;
 mod survey;
 #[cfg(test)]

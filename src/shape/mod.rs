@@ -1,0 +1,253 @@
+//! Where the JSON is in a text: fences, prose, think blocks and payload candidates.
+
+mod blocks;
+mod fence;
+mod probe;
+#[cfg(test)]
+mod tests;
+mod walk;
+
+use std::fmt;
+
+use bytes::Bytes;
+use serde::{Serialize, Serializer};
+
+pub use walk::is_html_page;
+
+use crate::json::tolerant::ansi_escape_end;
+use crate::source::{Span, char_at, visible};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Shape {
+    Raw,
+    Fenced,
+    FencedInProse,
+    BareInProse,
+    UnclosedFence,
+    NoJson,
+    Empty,
+}
+
+impl Shape {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Raw => "raw",
+            Self::Fenced => "fenced",
+            Self::FencedInProse => "fenced-in-prose",
+            Self::BareInProse => "bare-in-prose",
+            Self::UnclosedFence => "unclosed-fence",
+            Self::NoJson => "no-json",
+            Self::Empty => "empty",
+        }
+    }
+
+    pub fn is_fenced(self) -> bool {
+        matches!(self, Self::Fenced | Self::FencedInProse | Self::UnclosedFence)
+    }
+}
+
+impl fmt::Display for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl Serialize for Shape {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fence {
+    /// From the opening marks through the closing ones.
+    pub span: Span,
+    pub body: Span,
+    /// The words after the opening marks, such as `json`.
+    pub info: Span,
+    /// False if the closing marks are missing or too short.
+    pub closed: bool,
+    /// CommonMark reads it the same way.
+    pub standard: bool,
+    /// It stands in a block quote, so its lines start with `>`.
+    pub quoted: bool,
+}
+
+impl Fence {
+    /// The closing marks, even if they are too short. Empty if there are none.
+    pub fn closer(&self, text: &[u8]) -> Span {
+        let after_body = Span::new(self.body.end, self.span.end).of(text);
+        let marks = after_body.iter().rev().take_while(|byte| matches!(byte, b'`' | b'~')).count();
+        Span::new(self.span.end - marks, self.span.end)
+    }
+}
+
+/// How surely a candidate is what the writer meant, from least to most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    /// Inside a think block. Never the payload.
+    Draft,
+    /// Slight and inside a sentence, such as `[1, 2]` or `{}`.
+    Mention,
+    /// Broken and inside a sentence, or slight and on a line of its own.
+    Doubtful,
+    Likely,
+    /// In a JSON fence, or the very start of the text.
+    Declared,
+}
+
+/// A stretch of text that is JSON, or was meant to be.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Candidate {
+    pub span: Span,
+    pub valid: bool,
+    /// Its index in [`Layout::fences`].
+    pub fence: Option<usize>,
+    pub standing: Standing,
+    /// Only whitespace comes before it on its line.
+    pub starts_line: bool,
+    /// The tolerant reader reproduces `span` when given the text up to here.
+    pub limit: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct Layout {
+    pub shape: Shape,
+    pub fences: Vec<Fence>,
+    /// In text order.
+    pub candidates: Vec<Candidate>,
+    /// Think blocks, tags included.
+    pub thinking: Vec<Span>,
+    /// The search ran out of its allowance, so broken candidates may have been missed.
+    pub approximate: bool,
+    payload: Option<usize>,
+    text: Bytes,
+    /// The text with the `>` of quoted fences blanked, if there are any.
+    unquoted: Option<Bytes>,
+}
+
+impl Layout {
+    pub fn of(text: &Bytes) -> Self {
+        let found = walk::walk(text);
+        let best = found
+            .candidates
+            .iter()
+            .map(|candidate| candidate.standing)
+            .max()
+            .filter(|&best| best > Standing::Draft);
+        let mut layout = Self {
+            shape: Shape::NoJson,
+            payload: found.candidates.iter().position(|candidate| Some(candidate.standing) == best),
+            fences: found.fences,
+            candidates: found.candidates,
+            thinking: found.thinking,
+            approximate: found.approximate,
+            text: text.clone(),
+            unquoted: found.unquoted.map(Bytes::from),
+        };
+        layout.shape = layout.classify();
+        layout
+    }
+
+    /// The JSON that the writer meant, valid or not.
+    pub fn payload(&self) -> Option<&Candidate> {
+        self.candidates.get(self.payload?)
+    }
+
+    pub fn payload_fence(&self) -> Option<&Fence> {
+        self.fences.get(self.payload()?.fence?)
+    }
+
+    /// The text in which to scan a candidate. It has the same offsets, but no block-quote marks.
+    pub fn json_text(&self) -> &[u8] {
+        self.unquoted.as_ref().unwrap_or(&self.text)
+    }
+
+    /// The payload's bytes, less the `> ` that a block quote puts before each of its lines.
+    pub fn payload_bytes(&self) -> Option<Bytes> {
+        let span = self.payload()?.span;
+        if !self.payload_fence().is_some_and(|fence| fence.quoted) {
+            return Some(self.text.slice(span.start..span.end));
+        }
+        let lines = span.of(&self.text).split_inclusive(|&byte| byte == b'\n');
+        let blanked = span.of(self.json_text()).split_inclusive(|&byte| byte == b'\n');
+        let unmarked = lines.zip(blanked).map(|(line, blanked)| {
+            match line.iter().zip(blanked).rposition(|(a, b)| a != b) {
+                Some(mark) => line[mark + 1..].strip_prefix(b" ").unwrap_or(&line[mark + 1..]),
+                None => line,
+            }
+        });
+        Some(unmarked.flatten().copied().collect())
+    }
+
+    /// The other candidates that could have been meant.
+    pub fn rivals(&self) -> impl Iterator<Item = &Candidate> {
+        let payload = self.payload();
+        self.candidates.iter().filter(move |other| {
+            payload.is_some_and(|payload| {
+                let set_apart = payload.starts_line || payload.fence.is_some();
+                let least = if set_apart { Standing::Likely } else { Standing::Doubtful };
+                other.span != payload.span
+                    && (other.standing >= least.min(payload.standing) || self.adjoins(payload, other))
+            })
+        })
+    }
+
+    /// True if nothing but whitespace or a comma parts `second` from the end of `first`.
+    pub fn adjoins(&self, first: &Candidate, second: &Candidate) -> bool {
+        let text = self.json_text();
+        let next = skip_blank(text, first.span.end);
+        second.span.start == next
+            || (text.get(next) == Some(&b',') && second.span.start == skip_blank(text, next + 1))
+    }
+
+    fn classify(&self) -> Shape {
+        let text = self.json_text();
+        let is_blank = |start, end| skip_blank(&text[..end], start) == end;
+        let Some(payload) = self.payload() else {
+            return match self.fences.last() {
+                _ if is_blank(0, text.len()) => Shape::Empty,
+                Some(fence)
+                    if !fence.closed
+                        && is_blank(fence.body.start, fence.body.end)
+                        && !fence.info.is_empty() =>
+                {
+                    Shape::UnclosedFence
+                }
+                _ => Shape::NoJson,
+            };
+        };
+        match self.payload_fence() {
+            Some(fence) if !fence.closed => Shape::UnclosedFence,
+            Some(fence) if is_blank(0, fence.span.start) && is_blank(fence.span.end, text.len()) => {
+                Shape::Fenced
+            }
+            Some(_) => Shape::FencedInProse,
+            None => {
+                let chain = self.candidates.iter().skip(self.payload.unwrap_or(0) + 1);
+                let last =
+                    chain.fold(payload, |last, next| if self.adjoins(last, next) { next } else { last });
+                let spare =
+                    text[last.span.end..].iter().take_while(|byte| b"}], \r\n".contains(byte)).count();
+                if is_blank(0, payload.span.start) && is_blank(last.span.end + spare, text.len()) {
+                    Shape::Raw
+                } else {
+                    Shape::BareInProse
+                }
+            }
+        }
+    }
+}
+
+/// The first offset from `at` that shows on a screen: whitespace, invisible characters and colour
+/// codes are skipped.
+pub fn skip_blank(text: &[u8], mut at: usize) -> usize {
+    loop {
+        at = crate::json::skip_whitespace(text, at);
+        let invisible = || char_at(text, at).filter(|&character| visible::is_invisible(character));
+        match ansi_escape_end(text, at).or_else(|| Some(at + invisible()?.len_utf8())) {
+            Some(end) => at = end,
+            None => return at,
+        }
+    }
+}

@@ -1,0 +1,215 @@
+//! Whether the bracket at an offset begins JSON, how far that reaches, and how surely it is meant.
+
+use memchr::memmem;
+
+use super::walk::Walker;
+use super::{Standing, skip_blank};
+use crate::json::{Scalar, Visitor, skip_whitespace, strict, string, tolerant};
+use crate::source::Span;
+
+pub(super) struct Probe {
+    pub span: Span,
+    pub valid: bool,
+    pub is_cut: bool,
+    pub starts_line: bool,
+    pub standing: Standing,
+    pub limit: usize,
+}
+
+/// A quick look at the first token: could the bracket at `at` begin JSON rather than prose?
+pub(super) fn is_promising(text: &[u8], at: usize) -> bool {
+    let near = &text[..text.len().min(at + 4096)];
+    let Some(&bracket @ (b'{' | b'[')) = near.get(at) else { return false };
+    let doubled = near[at..].starts_with(b"{{");
+    let rest = &near[skip_blank(near, at + 1 + usize::from(doubled))..];
+    let word = rest
+        .iter()
+        .take(64)
+        .take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte >= 0x80)
+        .count();
+    string::opening_quote(rest).is_some()
+        || matches!(rest, [] | [b'/', b'/' | b'*', ..] | [b'#', b' ', ..] | [b'\\', b'n', ..])
+        || match bracket {
+            b'{' => {
+                rest[0] == b'}'
+                    || (word > 0 && matches!(rest[word..].trim_ascii_start(), [b':', ..] | [b'"', b':', ..]))
+            }
+            _ => {
+                b"{[]-0123456789".contains(&rest[0])
+                    || ["true", "false", "null", "True", "False", "None", "NaN"]
+                        .iter()
+                        .any(|name| name.as_bytes() == &rest[..word])
+            }
+        }
+}
+
+/// What a tolerant reading found, as evidence that it read JSON and not prose.
+#[derive(Default)]
+struct Census<'t> {
+    text: &'t [u8],
+    keys: usize,
+    quoted_keys: usize,
+    well_formed_scalars: usize,
+}
+
+impl Visitor for Census<'_> {
+    fn key(&mut self, span: Span) {
+        self.keys += 1;
+        self.quoted_keys += usize::from(string::opening_quote(span.of(self.text)).is_some());
+    }
+
+    fn scalar(&mut self, scalar: Scalar, _span: Span) {
+        self.well_formed_scalars += usize::from(scalar != Scalar::Bare);
+    }
+}
+
+impl Walker<'_> {
+    /// The JSON with which `within` begins. More is believed here than in the middle of prose: a
+    /// lone scalar, bare words, an object that lost its opening brace.
+    pub(super) fn probe_leading(&mut self, within: Span) -> Option<Probe> {
+        let text = &self.json_text()[..within.end];
+        let start = skip_blank(text, within.start);
+        let is_bracket = matches!(text.get(start)?, b'{' | b'[')
+            || ["｛", "［"].iter().any(|wide| text[start..].starts_with(wide.as_bytes()));
+        let last = text.trim_ascii_end().last();
+        if is_bracket || (tolerant::is_quoted_key(text, start) && last == Some(&b'}')) {
+            let is_enclosed =
+                matches!(last, Some(b'}' | b']')) || text.trim_ascii_end().ends_with("｝".as_bytes());
+            return (is_enclosed || is_promising(text, start))
+                .then(|| self.probe(start, within.end, true))?;
+        }
+        let (end, valid) = match strict::value(text, start, &mut ()) {
+            Ok(end) => (end, true),
+            // A string of JSON, cut short.
+            Err(stop)
+                if stop.at >= text.trim_ascii_end().len()
+                    && matches!(text[start..], [b'"', b'{' | b'[', ..]) =>
+            {
+                (stop.at, false)
+            }
+            Err(_) => return None,
+        };
+        let rest = &text[skip_blank(text, end)..];
+        let span = Span::new(start, end).trimmed(text);
+        (rest.is_empty() || rest.starts_with(b"``") || tolerant::special_token_end(rest, 0).is_some())
+            .then_some(Probe {
+                span,
+                valid,
+                is_cut: !valid,
+                starts_line: true,
+                standing: Standing::Declared,
+                limit: within.end,
+            })
+    }
+
+    pub(super) fn probe(&mut self, start: usize, limit: usize, leading: bool) -> Option<Probe> {
+        if start < self.known_invalid_until {
+            return None;
+        }
+        let text = &self.json_text()[..limit];
+        let scanned = strict::value(text, start, &mut ());
+        match scanned {
+            Ok(end) if text[start] != b'"' && !goes_on_after(text, end) => {
+                let has_keys = text[start] == b'{' && skip_whitespace(text, start + 1) + 1 < end
+                    || memchr::memchr(b'{', &text[start + 1..end]).is_some();
+                self.rank(
+                    Span::new(start, end),
+                    limit,
+                    leading,
+                    if has_keys { Standing::Likely } else { Standing::Mention },
+                    true,
+                    false,
+                )
+            }
+            _ if self.allowance == 0 => {
+                self.found.approximate = true;
+                self.known_invalid_until = scanned.unwrap_or_else(|stop| stop.at);
+                None
+            }
+            _ => self.probe_broken(start, limit, leading),
+        }
+    }
+
+    fn probe_broken(&mut self, start: usize, limit: usize, leading: bool) -> Option<Probe> {
+        let text = &self.json_text()[..limit];
+        let mut census = Census { text, ..Census::default() };
+        let reading = tolerant::read(text, start, 0, &mut census);
+        let (span, is_cut) = (reading.span.trimmed(text), reading.cut.is_some());
+        let valid = !is_cut && reading.fault_count == 0;
+        let Census { keys, quoted_keys, well_formed_scalars, .. } = census;
+        let fills = skip_blank(text, span.end) == limit;
+        let opens_with_quote = string::opening_quote(&text[skip_blank(text, start + 1)..]).is_some();
+        let swallowed = (is_cut || !leading).then(|| json_fence_in(text, span)).flatten();
+        self.allowance = self.allowance.saturating_sub(span.len() + reading.look_ahead);
+        if let Some(fence) = swallowed {
+            return self.probe_broken(start, fence, leading);
+        }
+        let standing = match () {
+            () if quoted_keys > 0 && is_cut => Standing::Likely,
+            () if quoted_keys > 0 || (leading && keys > 0) => Standing::Doubtful,
+            () if keys > 0 || well_formed_scalars > 1 || (is_cut && opens_with_quote) => Standing::Mention,
+            () if leading && (fills || is_cut || opens_with_quote) => Standing::Mention,
+            () => return None,
+        };
+        self.rank(span, limit, leading, standing, valid, is_cut)
+    }
+
+    /// Raises a candidate's standing by where it stands.
+    fn rank(
+        &self,
+        span: Span,
+        limit: usize,
+        leading: bool,
+        by_content: Standing,
+        valid: bool,
+        is_cut: bool,
+    ) -> Option<Probe> {
+        let text = &self.json_text()[..limit];
+        let indentation = text[..span.start].iter().rev().take_while(|byte| b" \t".contains(byte)).count();
+        let starts_line = leading || matches!(text[..span.start - indentation].last(), None | Some(b'\n'));
+        let next = skip_blank(text, span.end);
+        let ends_line =
+            next == limit || text[span.end..next].contains(&b'\n') || b"`<{[]},".contains(&text[next]);
+        let follows_candidate = self.found.candidates.last().is_some_and(|last| {
+            last.span.end == span.start - indentation && last.standing > Standing::Mention
+        });
+        let standing = match by_content {
+            Standing::Mention if leading && next == limit => Standing::Declared,
+            Standing::Mention if (starts_line && ends_line) || follows_candidate => Standing::Doubtful,
+            Standing::Mention if is_notation(text, span) => return None,
+            Standing::Mention => Standing::Mention,
+            _ if leading => Standing::Declared,
+            _ if starts_line => Standing::Likely,
+            standing => standing,
+        };
+        Some(Probe { span, valid, is_cut, starts_line, standing, limit })
+    }
+}
+
+/// True for a footnote such as `[1]`, a subscript such as `row["id"]`, a link or an empty checkbox.
+fn is_notation(text: &[u8], span: Span) -> bool {
+    let written = span.of(text);
+    let before = span.start.checked_sub(1).map(|at| text[at]);
+    let is_attached = before.is_some_and(|byte| byte.is_ascii_alphanumeric() || b"_])$".contains(&byte))
+        || text.get(span.end) == Some(&b'(');
+    let is_footnote = written.len() < 8
+        && written[0] == b'['
+        && written != b"[]"
+        && !written.contains(&b',')
+        && !written.contains(&b'"');
+    is_attached || is_footnote
+}
+
+/// True if more members follow a finished object, whose last brace then came too early.
+fn goes_on_after(text: &[u8], end: usize) -> bool {
+    let comma = skip_whitespace(text, end);
+    text[end - 1] == b'}'
+        && text.get(comma) == Some(&b',')
+        && tolerant::is_quoted_key(text, skip_whitespace(text, comma + 1))
+}
+
+/// The first fence line in `span` that JSON follows. A stray quote in prose must not hide it.
+fn json_fence_in(text: &[u8], span: Span) -> Option<usize> {
+    let mut lines = memmem::find_iter(span.of(text), b"\n```").map(|found| span.start + found + 1);
+    lines.find(|&line| super::fence::json_after_info(text, line + super::blocks::marks(&text[line..])).1)
+}

@@ -1,0 +1,179 @@
+//! One pass over a text, line by line through prose and in leaps over JSON.
+
+use memchr::{memchr, memmem};
+
+use super::blocks::{Blocks, marks};
+use super::probe::{Probe, is_promising};
+use super::{Candidate, Fence, Standing, skip_blank};
+use crate::json::tolerant::ansi_escape_end;
+use crate::source::{BOM, Span};
+
+const THINK_TAGS: [(&str, &str); 6] = [
+    ("<think>", "</think>"),
+    ("<thinking>", "</thinking>"),
+    ("<reasoning>", "</reasoning>"),
+    ("<thought>", "</thought>"),
+    ("[THINK]", "[/THINK]"),
+    ("<|channel|>analysis", "<|end|>"),
+];
+
+#[derive(Default)]
+pub(super) struct Found {
+    pub fences: Vec<Fence>,
+    pub candidates: Vec<Candidate>,
+    pub thinking: Vec<Span>,
+    pub unquoted: Option<Vec<u8>>,
+    pub approximate: bool,
+}
+
+pub(super) struct Walker<'t> {
+    pub text: &'t [u8],
+    pub found: Found,
+    pub blocks: Blocks,
+    /// Bytes left for tolerant reading. Prose full of brackets would otherwise be read many times.
+    pub allowance: usize,
+    /// With the allowance spent, brackets before this offset are not tried again.
+    pub known_invalid_until: usize,
+    in_think_block: bool,
+    /// Closing tags that were looked for and are nowhere further on.
+    absent_closers: Vec<&'static str>,
+}
+
+pub(super) fn walk(text: &[u8]) -> Found {
+    let mut walker = Walker {
+        text,
+        found: Found::default(),
+        blocks: Blocks::default(),
+        allowance: 4 * text.len() + (1 << 22),
+        known_invalid_until: 0,
+        in_think_block: false,
+        absent_closers: Vec::new(),
+    };
+    if !is_html_page(text) {
+        walker.search_reply(if text.starts_with(BOM) { BOM.len() } else { 0 });
+    }
+    walker.found
+}
+
+pub fn is_html_page(text: &[u8]) -> bool {
+    let head = Span::sized(skip_blank(text, 0), 16).of(text).to_ascii_lowercase();
+    ["<!doctype html", "<html", "<head>", "<body"].iter().any(|tag| head.starts_with(tag.as_bytes()))
+}
+
+/// The rest of the line from `at`, without its ending, and the start of the next line.
+pub(super) fn line_at(text: &[u8], at: usize) -> (Span, usize) {
+    match memchr(b'\n', &text[at..]) {
+        Some(length) => {
+            (Span::sized(at, length - usize::from(text[at..at + length].ends_with(b"\r"))), at + length + 1)
+        }
+        None => (Span::new(at, text.len()), text.len()),
+    }
+}
+
+impl Walker<'_> {
+    pub(super) fn json_text(&self) -> &[u8] {
+        self.found.unquoted.as_deref().unwrap_or(self.text)
+    }
+
+    pub(super) fn record(&mut self, probe: &Probe, standing: Standing) {
+        let &Probe { span, valid, starts_line, limit, .. } = probe;
+        self.found.candidates.push(Candidate { span, valid, fence: None, standing, starts_line, limit });
+    }
+
+    fn search_reply(&mut self, start: usize) {
+        let whole = Span::new(start, self.text.len());
+        match self.probe_leading(whole) {
+            Some(probe) => {
+                self.record(&probe, probe.standing);
+                self.search_markdown(Span::new(probe.span.end, whole.end), false);
+            }
+            None => self.search_markdown(whole, true),
+        }
+    }
+
+    fn search_markdown(&mut self, within: Span, mut starts_line: bool) {
+        let text = &self.text[..within.end];
+        let mut at = within.start;
+        while at < text.len() {
+            if starts_line && let Some(offset) = self.blocks.next_line(line_at(text, at).0.of(text)) {
+                at = self.block_fence(at + offset, within.end);
+            } else {
+                at += text[at..]
+                    .iter()
+                    .take_while(|byte| !matches!(byte, b'\n' | b'`' | b'<' | b'{' | b'[' | 0x1b))
+                    .count();
+                at = match text.get(at) {
+                    None => break,
+                    Some(b'\n') => at + 1,
+                    Some(b'`') if marks(&text[at..]) >= 3 => self.inline_fence(at, within.end),
+                    Some(_) => {
+                        self.think_block(at, within.end).unwrap_or_else(|| self.bracket(at, within.end))
+                    }
+                };
+            }
+            starts_line = text[at - 1] == b'\n';
+        }
+    }
+
+    /// Searches a fence's body, where no other fence or tag counts.
+    pub(super) fn search_plain(&mut self, within: Span) {
+        let mut at = within.start;
+        while let Some(found) = memchr::memchr3(b'{', b'[', 0x1b, &self.text[at..within.end]) {
+            at = self.bracket(at + found, within.end);
+        }
+    }
+
+    /// Records the candidate at `at`, if there is one. Returns where to go on.
+    fn bracket(&mut self, at: usize, limit: usize) -> usize {
+        let text = &self.json_text()[..limit];
+        if let Some(end) = ansi_escape_end(text, at) {
+            return end;
+        }
+        let Some(probe) = is_promising(text, at).then(|| self.probe(at, limit, false)).flatten() else {
+            return at + 1;
+        };
+        self.record(&probe, probe.standing);
+        probe.span.end.max(at + 1)
+    }
+
+    /// Reads the think block that opens or closes at `at`. Returns where to go on.
+    fn think_block(&mut self, at: usize, limit: usize) -> Option<usize> {
+        let rest = &self.text[at..limit];
+        if self.in_think_block || !matches!(rest[0], b'<' | b'[') || self.text[..at].ends_with(b"`") {
+            return None;
+        }
+        // Some chat templates put the opening tag in the prompt, so the reply holds only the closing one.
+        if rest.starts_with(b"</think>")
+            && self.found.thinking.is_empty()
+            && skip_blank(self.text, at + "</think>".len()) < limit
+        {
+            return Some(self.note_thinking(Span::new(0, at + "</think>".len()), 0));
+        }
+        let (opener, closer) =
+            THINK_TAGS.into_iter().find(|(opener, _)| rest.starts_with(opener.as_bytes()))?;
+        let close =
+            (!self.absent_closers.contains(&closer)).then(|| memmem::find(rest, closer.as_bytes())).flatten();
+        if close.is_none() && !self.absent_closers.contains(&closer) {
+            self.absent_closers.push(closer);
+        }
+        // A tag that never closes is only a mention, unless it begins its line.
+        if close.is_none() && at > skip_blank(&self.text[..at.min(64)], 0) && self.text[at - 1] != b'\n' {
+            return None;
+        }
+        let body = Span::new(at + opener.len(), close.map_or(limit, |found| at + found));
+        let first_draft = self.found.candidates.len();
+        self.in_think_block = true;
+        self.search_markdown(body, false);
+        self.in_think_block = false;
+        Some(self.note_thinking(Span::new(at, close.map_or(limit, |_| body.end + closer.len())), first_draft))
+    }
+
+    fn note_thinking(&mut self, block: Span, first_draft: usize) -> usize {
+        self.found.candidates[first_draft..]
+            .iter_mut()
+            .for_each(|candidate| candidate.standing = Standing::Draft);
+        self.found.thinking.push(block);
+        self.blocks = Blocks::default();
+        block.end
+    }
+}
