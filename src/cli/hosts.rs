@@ -1,10 +1,19 @@
+//! Getting honest bytes: `capture` and `doctor`.
+
+mod capture;
+
 use std::process::ExitCode;
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Save a command's raw stdout, or compare it between your shell and a clean one
+    Capture(capture::Capture),
+}
 
 impl Command {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        match self {}
+        match self {
+            Self::Capture(capture) => capture.run(),
+        }
     }
 }

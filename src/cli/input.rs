@@ -1,10 +1,14 @@
 //! Turns the paths on a command line into bytes.
 
+use std::io::{self, Cursor, IsTerminal, Write};
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::Args;
 
-use crate::source::{DEFAULT_MAX_SIZE, Input, Source};
+use super::say;
+use crate::host::{Remote, RemoteError};
+use crate::source::{DEFAULT_MAX_SIZE, Input, LoadError, Source, counted, visible};
 
 #[derive(Args, Clone, Debug)]
 pub struct InputOptions {
@@ -16,11 +20,57 @@ pub struct InputOptions {
 impl InputOptions {
     /// Finds the input and does whatever may need the terminal; reading the result may still be slow.
     pub fn open(&self, path: &Path) -> anyhow::Result<Input> {
-        Ok(Input::open(path, self.max_size)?)
+        Ok(match self.fetch(path)? {
+            Some(Source { name, bytes }) => Input::from_reader(name, Cursor::new(bytes), self.max_size),
+            None => self.open_local(path)?,
+        })
     }
 
     pub fn load(&self, path: &Path) -> anyhow::Result<Source> {
-        Ok(self.open(path)?.read()?)
+        Ok(match self.fetch(path)? {
+            Some(source) => source,
+            None => self.open_local(path)?.read()?,
+        })
+    }
+
+    fn open_local(&self, path: &Path) -> Result<Input, LoadError> {
+        static STDIN_TAKEN: AtomicBool = AtomicBool::new(false);
+        let name = path.to_string_lossy();
+        if matches!(&*name, "-" | "/dev/stdin" | "/dev/fd/0") && STDIN_TAKEN.swap(true, Ordering::Relaxed) {
+            return Err(LoadError::new(
+                &name,
+                "standard input can be read only once; give a file for the other input",
+            ));
+        }
+        Input::open(path, self.max_size)
+    }
+
+    /// The file behind `HOST:PATH`, or `None` for a local name.
+    fn fetch(&self, path: &Path) -> Result<Option<Source>, LoadError> {
+        let Some(remote) = Remote::parse(path) else { return Ok(None) };
+        let name = path.to_string_lossy();
+        let neither = |other: String| LoadError::new(&name, format!("no such local file, and {other}"));
+        let remote = remote.map_err(|cause| neither(format!("not HOST:PATH either: {cause}")))?;
+        let host = &remote.host;
+        say(format!("reading {name} over ssh"));
+        let fetched = remote.fetch(self.max_size, relay).map_err(|error| match error {
+            RemoteError::TooLarge => LoadError::too_large(&name, self.max_size),
+            cause => neither(format!("reading it from the host {host} over ssh failed: {cause}")),
+        })?;
+        if fetched.banner > 0 {
+            say(format!(
+                "left out {} that the startup files on {host} printed",
+                counted(fetched.banner, "byte")
+            ));
+        }
+        Ok(Some(Source::new(name, fetched.bytes)))
+    }
+}
+
+/// Shows a line from ssh, if somebody is there to act on it.
+fn relay(line: &[u8]) {
+    if io::stderr().is_terminal() {
+        let _ = writeln!(io::stderr(), "  {}", visible::excerpt(line, 500));
     }
 }
 

@@ -2,18 +2,46 @@
 //!
 //! - [`run_filter`] runs a user's command line on some bytes, with bounded time and output.
 //! - [`save`] writes a file that appears whole or not at all.
+//! - [`Remote`] reads `HOST:PATH`; [`capture`] and [`Shell`] get a command's output.
 //! - [`on_interrupt`] is the one place that handles fatal signals.
 
+use std::path::{Path, PathBuf};
+
+mod capture;
 mod files;
 mod interrupt;
 mod process;
+mod remote;
+mod shells;
 
+pub use capture::capture;
 pub use files::{Overwrite, save};
 pub use interrupt::on_interrupt;
-pub use process::{Finished, RunError, run_filter};
+pub use process::{Finished, RunError, fatal_signal, last_words, run_filter};
+pub use remote::{Remote, RemoteError};
+pub use shells::{Shell, Startup, exec_in_own_session};
 
 /// The system's words for an error, without its number.
 fn os_words(error: &std::io::Error) -> String {
     let words = error.to_string();
     words.split(" (os error").next().unwrap_or(&words).to_lowercase()
+}
+
+/// Where a shell would find a program.
+fn find_program(name: &Path) -> Option<PathBuf> {
+    let runs = |path: &PathBuf| {
+        #[cfg(unix)]
+        let allowed = rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok();
+        #[cfg(not(unix))]
+        let allowed = true;
+        allowed && path.is_file()
+    };
+    let endings: &[&str] = if cfg!(windows) { &["exe", "cmd", "bat"] } else { &[] };
+    let spellings = |path: PathBuf| {
+        endings.iter().map(|ending| path.with_extension(ending)).chain([path.clone()]).find(runs)
+    };
+    if name.components().count() > 1 {
+        return spellings(name.to_owned());
+    }
+    std::env::split_paths(&std::env::var_os("PATH")?).find_map(|folder| spellings(folder.join(name)))
 }

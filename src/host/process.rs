@@ -87,6 +87,17 @@ fn shell_complaint(finished: &Finished) -> Option<String> {
     }
 }
 
+/// The last line of a child's stderr, which usually holds the cause.
+pub fn last_words(stderr: &[u8]) -> Option<String> {
+    let line = stderr.trim_ascii_end().rsplit(|&byte| byte == b'\n').next()?.trim_ascii();
+    (!line.is_empty()).then(|| crate::source::visible::excerpt(line, 200))
+}
+
+/// The signal that ended a child, if one did.
+pub fn fatal_signal(status: ExitStatus) -> Option<i32> {
+    platform::signal(status)
+}
+
 /// Runs a command that leads its own process group, and ends that group at a limit or on Ctrl-c.
 pub(super) fn run(
     command: &mut Command,
@@ -127,7 +138,7 @@ pub(super) fn run(
     Ok(Finished { status, stdout, stderr: stderr.take(), timed_out, overflowed, elapsed })
 }
 
-fn wait_for(child: &mut Child, limit: Duration) -> io::Result<Option<ExitStatus>> {
+pub(super) fn wait_for(child: &mut Child, limit: Duration) -> io::Result<Option<ExitStatus>> {
     let started = Instant::now();
     loop {
         let (status, waited) = (child.try_wait()?, started.elapsed());
@@ -197,10 +208,29 @@ pub(super) fn each_chunk<E: From<io::Error>>(
 
 #[cfg(unix)]
 pub(super) mod platform {
-    use std::os::unix::process::CommandExt;
-    use std::process::Command;
+    use std::io;
+    use std::os::unix::process::{CommandExt, ExitStatusExt};
+    use std::process::{Command, ExitStatus};
 
-    use rustix::process::{Pid, Signal, kill_process_group};
+    use rustix::process::{Pid, Signal, kill_process, kill_process_group, setsid};
+
+    fn pid(id: u32) -> Option<Pid> {
+        i32::try_from(id).ok().and_then(Pid::from_raw)
+    }
+
+    pub fn signal(status: ExitStatus) -> Option<i32> {
+        status.signal()
+    }
+
+    pub fn exec_detached(command: &mut Command) -> io::Error {
+        setsid().map_or_else(io::Error::from, |_| command.exec())
+    }
+
+    pub fn ask_to_end(child: u32) {
+        if let Some(child) = pid(child) {
+            let _ = kill_process(child, Signal::TERM);
+        }
+    }
 
     pub fn shell(line: &str) -> Command {
         let mut command = Command::new("/bin/sh");
@@ -213,7 +243,7 @@ pub(super) mod platform {
     }
 
     pub fn end_group(leader: u32) {
-        if let Some(leader) = i32::try_from(leader).ok().and_then(Pid::from_raw) {
+        if let Some(leader) = pid(leader) {
             let _ = kill_process_group(leader, Signal::KILL);
         }
     }
@@ -221,8 +251,21 @@ pub(super) mod platform {
 
 #[cfg(windows)]
 pub(super) mod platform {
+    use std::io;
     use std::os::windows::process::CommandExt;
-    use std::process::Command;
+    use std::process::{Command, ExitStatus};
+
+    pub fn signal(_: ExitStatus) -> Option<i32> {
+        None
+    }
+
+    pub fn exec_detached(_: &mut Command) -> io::Error {
+        io::ErrorKind::Unsupported.into()
+    }
+
+    pub fn ask_to_end(child: u32) {
+        end_group(child);
+    }
 
     pub fn shell(line: &str) -> Command {
         let mut command = Command::new("cmd");
