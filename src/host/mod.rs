@@ -3,18 +3,22 @@
 //! - [`run_filter`] runs a user's command line on some bytes, with bounded time and output.
 //! - [`save`] writes a file that appears whole or not at all.
 //! - [`Remote`] reads `HOST:PATH`; [`capture`] and [`Shell`] get a command's output.
+//! - [`doctor`] examines startup files, which [`script::parse`] reads without running them.
 //! - [`on_interrupt`] is the one place that handles fatal signals.
 
 use std::path::{Path, PathBuf};
 
 mod capture;
+mod doctor;
 mod files;
 mod interrupt;
 mod process;
 mod remote;
+pub mod script;
 mod shells;
 
 pub use capture::capture;
+pub use doctor::{Checkup, Differences, Facts, Offence, OtherReport, Program, Suspect, doctor, from_home};
 pub use files::{Overwrite, save};
 pub use interrupt::on_interrupt;
 pub use process::{Finished, RunError, fatal_signal, last_words, run_filter};

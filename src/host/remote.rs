@@ -209,7 +209,7 @@ struct Relay<R> {
 impl<R: Read> Read for Relay<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.pipe.read(buffer)?;
-        buffer[..count].lines().take_while(|_| self.done.check().is_ok()).for_each(self.tell);
+        ByteSlice::lines(&buffer[..count]).take_while(|_| self.done.check().is_ok()).for_each(self.tell);
         Ok(count)
     }
 }

@@ -1,5 +1,6 @@
 //! Reports as text and as JSON.
 
+pub mod doctor;
 mod out;
 
 pub use out::{Out, Tone};

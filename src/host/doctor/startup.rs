@@ -1,0 +1,108 @@
+//! Which files a shell starts with, and reading one safely.
+
+use std::cell::OnceCell;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+use bytes::Bytes;
+
+use crate::host::os_words;
+use crate::host::script::Dialect::{self, Fish, Posix, PowerShell};
+use crate::host::script::{Script, parse};
+use crate::source::{LineIndex, View, decode};
+
+/// In the order in which shells read them, since an earlier file can move a later one. Those that
+/// start with a slash are the system's.
+pub const STARTUP_FILES: [(&str, Dialect); 17] = [
+    ("/etc/{profile,bash.bashrc,bashrc}", Posix),
+    ("/etc/profile.d/*.sh", Posix),
+    ("~/.{bash_profile,bash_login,profile,bashrc,bash_aliases}", Posix),
+    ("$BASH_ENV", Posix),
+    ("$ENV", Posix),
+    ("/etc/{zsh/,}{zshenv,zprofile,zshrc,zlogin}", Posix),
+    ("~/.zshenv", Posix),
+    ("$ZDOTDIR/.{zshenv,zprofile,zshrc,zlogin}", Posix),
+    ("~/.{zprofile,zshrc,zlogin}", Posix),
+    ("/etc/fish/{conf.d/*,config,functions/*}.fish", Fish),
+    ("$XDG_CONFIG_HOME/fish/{conf.d/*,config,functions/*}.fish", Fish),
+    ("~/.config/fish/{conf.d/*,config,functions/*}.fish", Fish),
+    ("/opt/microsoft/powershell/*/*rofile.ps1", PowerShell),
+    ("$XDG_CONFIG_HOME/powershell/*rofile.ps1", PowerShell),
+    ("~/.config/powershell/*rofile.ps1", PowerShell),
+    ("~/Documents/{,Windows}PowerShell/*rofile.ps1", PowerShell),
+    ("~/OneDrive*/Documents/{,Windows}PowerShell/*rofile.ps1", PowerShell),
+];
+
+/// Folders in a home that hold a tool's code and not the user's.
+const TOOL_FOLDERS: [&str; 20] = [
+    ".oh-my-zsh",
+    "oh-my-zsh",
+    ".oh-my-bash",
+    ".bash_it",
+    ".zprezto",
+    ".zinit",
+    "zinit",
+    ".zplug",
+    ".antidote",
+    "powerlevel10k",
+    ".nvm",
+    "nvm",
+    ".rvm",
+    ".sdkman",
+    ".asdf",
+    ".pyenv",
+    ".fzf",
+    "miniconda3",
+    "anaconda3",
+    "google-cloud-sdk",
+];
+
+pub struct StartupFile {
+    pub path: PathBuf,
+    pub dialect: Dialect,
+    /// UTF-8 with LF, whatever the file had.
+    pub text: Bytes,
+    pub script: Script,
+    /// Part of the system or of a tool. Such files are full of error messages and private helpers.
+    pub is_library: bool,
+    /// For each byte, whether it may be part of a secret.
+    pub hidden: OnceCell<Vec<bool>>,
+    lines: LineIndex,
+}
+
+impl StartupFile {
+    pub fn new(path: &Path, home: &Path, raw: Vec<u8>, dialect: Dialect) -> Self {
+        let text = Bytes::from(decode(&View::raw(raw)).body().replace("\r\n", "\n").replace("\r", "\n"));
+        let is_in =
+            |path: &Path, names: &[&str]| path.iter().any(|part| names.iter().any(|name| part == *name));
+        let is_library = match path.strip_prefix(home) {
+            Ok(inside) => is_in(inside, &TOOL_FOLDERS) && !is_in(inside, &["custom"]),
+            Err(_) => {
+                ["/etc", "/usr", "/opt", "/nix", "/home/linuxbrew"].iter().any(|root| path.starts_with(root))
+            }
+        };
+        let (script, lines) = (parse(&text, dialect), LineIndex::new(text.clone()));
+        Self { path: path.to_owned(), dialect, text, script, is_library, hidden: OnceCell::new(), lines }
+    }
+
+    pub fn name(&self) -> String {
+        self.path.to_string_lossy().into_owned()
+    }
+
+    pub fn line_at(&self, offset: usize) -> usize {
+        self.lines.position(offset).line
+    }
+}
+
+/// Up to `limit` bytes, and whether that is all. A pipe or a device is not opened: it could block.
+pub fn read_regular(path: &Path, limit: usize) -> Result<(Vec<u8>, bool), String> {
+    if !path.is_file() {
+        return Err("not a regular file".into());
+    }
+    let mut bytes = Vec::new();
+    let read = std::fs::File::open(path).and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes));
+    let is_whole = read.map_err(|error| os_words(&error))? <= limit;
+    bytes.truncate(limit);
+    Ok((bytes, is_whole))
+}

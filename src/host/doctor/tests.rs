@@ -1,0 +1,176 @@
+use std::fs;
+
+use super::*;
+
+fn examine(files: &[(&str, &[u8])]) -> Checkup {
+    let home = tempfile::Builder::new().prefix("a [home] ").tempdir().unwrap();
+    for (name, text) in files {
+        let path = home.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+    doctor(Some(home.path())).unwrap()
+}
+
+const BASH: &str = ".bashrc";
+const ZSH: &str = ".zshrc";
+const FISH: &str = ".config/fish/config.fish";
+const PWSH: &str = "Documents/PowerShell/Microsoft.PowerShell_profile.ps1";
+
+fn summary(checkup: &Checkup) -> String {
+    let each = checkup
+        .suspects
+        .iter()
+        .map(|suspect| format!("{}:{}:{:?}", suspect.line, suspect.name, suspect.kind));
+    each.collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn suspects_are_found_on_their_line() {
+    for (file, text, expected) in [
+        (BASH, "\nalias ll='ls -l' cat='bat -p'", "2:cat:Shadows"),
+        (BASH, "function jq\n{\n command jq -S \"$@\"\n}", "1:jq:Shadows"),
+        (BASH, "if true; then\n python3 () ( : )\nfi", "2:python3:Shadows"),
+        (
+            BASH,
+            "ask() { llm \"$@\" | tidy; }\ntidy() { grep -v \"^\\`\\`\\`\"; }",
+            "1:ask:Fences 2:tidy:Fences",
+        ),
+        (BASH, "F='```'\nt() { grep -v \"$F\"; }", "2:t:Fences"),
+        (BASH, "p() {\npython3 - <<E\nimport json\nprint(json.loads(x))\nE\n}", "1:p:Json"),
+        (BASH, "alias pp='python -m json.tool'", "1:pp:Json"),
+        (BASH, "p() { x=$(curl -s $1 | /usr/bin/jq .a); }", "1:p:Json"),
+        (BASH, "echo hi\n[ -f a ] && cat a\nfortune | cowsay", "1:echo:Prints 2:cat:Prints 3:cowsay:Prints"),
+        (BASH, "cat <<E\nalias jq=x\nE\ngreet() {\n printf hi\n}\ngreet", "1:cat:Prints 5:printf:Prints"),
+        (BASH, "eval \"$(ssh-agent -s)\"\nexec > >(tee log)", "2:exec:Redirects 1:eval:Prints"),
+        (ZSH, "alias -g J='| jq .'\n() { print -P hi }", "1:J:Json 2:print:Prints"),
+        (
+            FISH,
+            "function curl -w curl\n if true\n  echo a\n end\nend\necho b",
+            "1:curl:Shadows 6:echo:Prints",
+        ),
+        (FISH, "alias sed gsed\nabbr -a pj 'jq .'", "1:sed:Shadows 2:pj:Json"),
+        (PWSH, "Set-Alias -Value bat -Name CAT\n'hi'", "1:CAT:Shadows 2:string:Prints"),
+        (PWSH, "function global:Ask {\n $a = llm | ConvertFrom-Json\n}", "1:Ask:Json"),
+        (
+            PWSH,
+            "filter T { $_ -replace '```', '' }\nif ($a) {\n Write-Host b }",
+            "1:T:Fences 3:write-host:Prints",
+        ),
+    ] {
+        let checkup = examine(&[(file, text.as_bytes())]);
+        assert_eq!((summary(&checkup).as_str(), &checkup.unread[..]), (expected, &[][..]), "{text}");
+    }
+}
+
+#[test]
+fn harmless_lines_stay_out() {
+    for (file, text) in [
+        (BASH, "# alias jq='jq -C'\nalias grep='grep --color=auto' catalog=ls fs=fencescope"),
+        (BASH, "x='\necho hi\n'\n: <<E\necho hi\njq() { :; }\nE"),
+        (BASH, "echo a >&2; echo b >>log; x=$(echo c) y=`date`; printf -v z d; { echo e; } &>/dev/null"),
+        (BASH, "if echo $PATH | grep -q a; then :; fi; command -v jq >/dev/null && export A=1"),
+        (BASH, "mk() { echo making; mkdir $1; }\nup() { brew install jq; echo ~~~~~~; }"),
+        (BASH, "post() { curl -H 'Content-Type: application/json' \"$@\"; }"),
+        (BASH, "hi() { echo hi; }\nx=$(hi); hi >/dev/null; trap 'echo bye' EXIT"),
+        (BASH, "case $1 in\n echo|date) a=1;;\nesac\nlist=(\n echo # it's\n ls\n)"),
+        (BASH, "while read a; do echo $a; done <in >out; eval \"$(pyenv init -)\""),
+        (FISH, "function fish_prompt\n echo '> '\nend\nset a (date)\ntype -q jq; and set b 1"),
+        (PWSH, "<#\nWrite-Host a\n#>\nfunction prompt { 'PS> ' }\n$d = Get-Date\n$h = @{ a = 'b' }"),
+        (PWSH, "Set-PSReadLineKeyHandler -Key F1 -ScriptBlock { Write-Host a }\necho b | Out-Null"),
+    ] {
+        let checkup = examine(&[(file, text.as_bytes())]);
+        assert_eq!((summary(&checkup).as_str(), &checkup.unread[..]), ("", &[][..]), "{text}");
+    }
+}
+
+#[test]
+fn sourced_files_are_followed() {
+    for (file, text) in [
+        (BASH, "[ -f ~/lib/a.sh ] && . ~/lib/a.sh"),
+        (BASH, "source \"${HOME}/lib/a.sh\"; . ~/.bashrc"),
+        (BASH, "export L=\"$HOME/lib\"\n[ -s \"$L/a.sh\" ] && \\. \"$L/a.sh\""),
+        (BASH, "for f in \"$HOME\"/l*/*.sh; do . \"$f\"; done"),
+        (BASH, "for f in ~/lib/{z,a}.sh\ndo\n source $f\ndone"),
+        (BASH, "load() { [ -r \"$1\" ] && . \"$1\"; }\nload ~/none\nload ~/lib/a.sh"),
+        (BASH, ". \"$(dirname \"${BASH_SOURCE[0]}\")/lib/a.sh\""),
+        (BASH, ". \"${NOT_SET:-$HOME/lib}/a.sh\""),
+        (ZSH, "for f (~/**/*.sh(N)) source $f"),
+        (FISH, "set -l d $HOME/lib\nfor f in $d/*.sh\n source $f\nend"),
+        (PWSH, ". \"$PSScriptRoot\\..\\..\\lib\\a.sh\""),
+        (PWSH, "$p = Join-Path $env:USERPROFILE 'lib\\a.sh'\nif (Test-Path $p) { . $p }"),
+    ] {
+        let checkup = examine(&[(file, text.as_bytes()), ("lib/a.sh", b"\necho hi")]);
+        assert_eq!((summary(&checkup).as_str(), &checkup.unread[..]), ("2:echo:Prints", &[][..]), "{text}");
+    }
+}
+
+#[test]
+fn a_tool_s_error_messages_stay_out_but_the_user_s_additions_do_not() {
+    let checkup = examine(&[
+        (ZSH, b"export ZSH=~/.oh-my-zsh\nsource $ZSH/main.sh"),
+        (
+            ".oh-my-zsh/main.sh",
+            b"[ -d x ] || echo missing\n_c() { jq .; }\nfor f ($ZSH/custom/*.zsh(N)); do . $f; done",
+        ),
+        (".oh-my-zsh/custom/mine.zsh", b"alias jq='jq -S'"),
+    ]);
+    assert_eq!(summary(&checkup), "1:jq:Shadows");
+}
+
+#[test]
+fn encodings_and_line_endings_change_nothing() {
+    let text = "# é\r\nfunction jq {\r\n}\r\n";
+    let utf16: Vec<u8> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [text.as_bytes(), format!("\u{feff}{text}").as_bytes(), &utf16, b"# \xe9\nfunction jq {}"] {
+        assert_eq!(summary(&examine(&[(PWSH, bytes)])), "2:jq:Shadows");
+    }
+}
+
+#[test]
+fn secrets_stay_out_wherever_they_stand() {
+    for (file, text) in [
+        (BASH, "alias curl='curl -H \"X-Custom: swordfish\" -u me:swordfish -pswordfish'"),
+        (BASH, "curl() { A=swordfish command curl --x=swordfish https://a/swordfish; } # swordfish"),
+        (BASH, "a() {\n # swordfish\n local k=\"swordfish $(id)\"\n llm -k swordfish <<<swordfish | jq .\n}"),
+        (BASH, "a() { jq --arg k swordfish .; [[ $1 = swordfish ]]; case $1 in swordfish) ;; esac; }"),
+        (BASH, "a() { python3 <<E\nk = 'swordfish'\njson.load(f)\nE\n}"),
+        (BASH, "a() { python3 -c \"\nk = 'swordfish'\njson.load(f)\"; }"),
+        (BASH, "a() { echo swordfish | login; sed s/a/b/ | jq .; }"),
+        (
+            BASH,
+            "echo the password is swordfish\necho \"key: swordfish\"\necho sk-swordfish\necho swordfish42",
+        ),
+        (BASH, "echo postgres://me:swordfish@db\necho DB=swordfish\n. \"$(get swordfish)\""),
+        (FISH, "function jq -d swordfish\n set -x K swordfish\nend"),
+        (PWSH, "function jq($k = 'swordfish') { $env:K = 'swordfish'; $h=@{a='swordfish'}; $b = swordfish }"),
+    ] {
+        let checkup = examine(&[(file, text.as_bytes())]);
+        let report = serde_json::to_string(&checkup.suspects).unwrap() + &format!("{:?}", checkup.unread);
+        assert!(!checkup.suspects.is_empty() && !report.contains("swordfish"), "{text}\n{report}");
+    }
+}
+
+#[test]
+fn a_long_function_is_cut_down_to_its_guilty_lines() {
+    let text = format!("ask() {{\n{}  llm \"$@\" | sed '/^```/d' | jq .\n}}", "  true\n".repeat(20));
+    let checkup = examine(&[(BASH, text.as_bytes())]);
+    let lines: Vec<_> =
+        checkup.suspects[0].excerpt.iter().map(|line| (line.line, line.text.as_str(), line.guilty)).collect();
+    assert_eq!(lines, [(1, "ask() {", false), (22, "  llm \"$@\" | sed '/^```/d' | jq .", true)]);
+}
+
+#[test]
+fn what_cannot_be_followed_is_named() {
+    for (text, reason) in [
+        (". \"$(brew --prefix)/a.sh\"", "known only when it runs"),
+        (". ~/", "not a regular file"),
+        ("a='\nalias jq=x", "stay open"),
+        ("f() { f x$1; }; f a", "limit of 16"),
+        (". {a,b,c,d}{a,b,c,d}{a,b,c,d}{a,b,c,d}{a,b,c,d}", "first 1,000 names"),
+        (&"echo a\n".repeat(1001), "first 1,000 suspects"),
+    ] {
+        let unread = examine(&[(BASH, text.as_bytes())]).unread;
+        assert!(unread.iter().any(|unread| unread.reason.contains(reason)), "{reason}: {unread:?}");
+    }
+}

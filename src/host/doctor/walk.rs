@@ -1,0 +1,386 @@
+//! Follows the startup files as a shell would, taking every branch and running nothing.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use super::helpers::{Helper, judge};
+use super::paths::{MAX_VALUES, STEP, Scope};
+use super::rules::{Call, assignment, is_variable_name, program_name};
+use super::startup::{STARTUP_FILES, StartupFile, read_regular};
+use super::{Offence, Suspect, Unread, excerpt};
+use crate::host::script::{Dialect, Doubt, Kind, MAX_NESTING, Output, Statement};
+use crate::source::{Span, grouped};
+
+const MAX_FILE_BYTES: usize = 4 << 20;
+const MAX_TOTAL_BYTES: usize = 8 << 20;
+const MAX_FILES: usize = 2000;
+/// Files that source files and functions that call functions, counted together.
+const MAX_CHAIN: usize = 16;
+pub const MAX_SUSPECTS: usize = 1000;
+
+#[derive(Default)]
+pub struct Findings {
+    pub suspects: Vec<Suspect>,
+    pub files: Vec<String>,
+    pub unread: BTreeSet<Unread>,
+}
+
+/// `is_own` says that this is the home of the user who runs us, so that the environment and the
+/// system's files belong with it.
+pub fn examine(home: &Path, is_own: bool) -> Findings {
+    let mut walk = Walk {
+        home: home.to_owned(),
+        scope: Scope::new(home, is_own),
+        found: Findings::default(),
+        bytes_left: MAX_TOTAL_BYTES,
+        seen: HashSet::new(),
+        helpers: Vec::new(),
+        functions: HashMap::new(),
+        calls: HashSet::new(),
+        reported: HashSet::new(),
+    };
+    for (word, dialect) in STARTUP_FILES.into_iter().filter(|(word, _)| is_own || !word.starts_with('/')) {
+        for path in walk.resolve(word, home).unwrap_or_default() {
+            walk.read(&path, dialect, Flow::default());
+        }
+    }
+    let Walk { mut found, helpers, scope, home, .. } = walk;
+    let room = MAX_SUSPECTS + 1;
+    found.suspects.splice(..0, judge(&helpers, &scope.fence_holders).take(room));
+    let mut limit = |reason| {
+        found.unread.insert(Unread { file: home.to_string_lossy().into_owned(), line: None, reason })
+    };
+    if scope.is_exhausted() {
+        limit("the startup files expand past the work limit; the rest was not followed".into());
+    }
+    if found.suspects.len() > MAX_SUSPECTS {
+        limit(format!("only the first {} suspects are listed", grouped(MAX_SUSPECTS)));
+        found.suspects.truncate(MAX_SUSPECTS);
+    }
+    found
+}
+
+struct Walk {
+    home: PathBuf,
+    scope: Scope,
+    found: Findings,
+    bytes_left: usize,
+    /// Each file is read once, which also ends cycles.
+    seen: HashSet<PathBuf>,
+    helpers: Vec<Helper>,
+    functions: HashMap<String, (Rc<StartupFile>, Rc<[Statement]>)>,
+    /// Each function is followed once for each list of arguments.
+    calls: HashSet<(String, Vec<String>, bool)>,
+    reported: HashSet<(PathBuf, usize)>,
+}
+
+/// How control reached a statement.
+#[derive(Clone, Copy, Default)]
+struct Flow<'a> {
+    is_conditional: bool,
+    /// Its stdout is not the shell's.
+    is_muted: bool,
+    chain: usize,
+    /// The function in which it stands, when a startup file calls that.
+    function: Option<&'a str>,
+}
+
+impl Walk {
+    fn resolve(&mut self, word: &str, file: &Path) -> Option<Vec<PathBuf>> {
+        let patterns = self.scope.expand(word, file)?;
+        Some(patterns.iter().flat_map(|pattern| self.scope.matches(pattern)).collect())
+    }
+
+    fn note(&mut self, path: &Path, line: Option<usize>, reason: impl Into<String>) {
+        if self.found.unread.len() < MAX_SUSPECTS {
+            self.found.unread.insert(Unread {
+                file: path.to_string_lossy().into_owned(),
+                line,
+                reason: reason.into(),
+            });
+        }
+    }
+
+    fn read(&mut self, path: &Path, dialect: Dialect, flow: Flow) {
+        let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        if real == Path::new("/dev/null") || !self.seen.insert(real) {
+            return;
+        } else if self.found.files.len() >= MAX_FILES {
+            return self.note(path, None, format!("past the limit of {} files", grouped(MAX_FILES)));
+        }
+        let (raw, is_whole) = match read_regular(path, MAX_FILE_BYTES.min(self.bytes_left)) {
+            Ok(read) => read,
+            Err(cause) => return self.note(path, None, cause),
+        };
+        self.bytes_left -= raw.len();
+        if !is_whole {
+            let limits = format!("{} MiB a file, {} MiB in all", MAX_FILE_BYTES >> 20, MAX_TOTAL_BYTES >> 20);
+            self.note(
+                path,
+                None,
+                format!("only the first {} bytes were read (limit: {limits})", grouped(raw.len())),
+            );
+        }
+        let file = Rc::new(StartupFile::new(path, &self.home, raw, dialect));
+        self.found.files.push(file.name());
+        if let Some((offset, doubt)) = file.script.doubt {
+            let reason = match doubt {
+                Doubt::Unclosed => {
+                    "a quote or block seems to stay open, so what follows may be misread".into()
+                }
+                Doubt::TooDeep => {
+                    format!("nested deeper than the limit of {MAX_NESTING}; the rest was not read")
+                }
+            };
+            self.note(path, Some(file.line_at(offset)), reason);
+        }
+        Helper::collect(&file, &file.script.statements, &mut self.helpers);
+        // fish loads these files on demand, not at start-up.
+        let is_autoloaded =
+            dialect == Dialect::Fish && path.parent().is_some_and(|folder| folder.ends_with("functions"));
+        let flow = Flow { function: None, is_muted: flow.is_muted || is_autoloaded, ..flow };
+        self.list(&file, &file.script.statements, flow);
+    }
+
+    /// True if the list may leave the file or function early.
+    fn list(&mut self, file: &Rc<StartupFile>, statements: &[Statement], mut flow: Flow) -> bool {
+        let mut may_return = false;
+        for pipeline in statements.split_inclusive(|statement| statement.output != Output::Pipe) {
+            for statement in pipeline {
+                if self.scope.spend(STEP * (1 + statement.words.len())).is_none() {
+                    return may_return;
+                }
+                let inner = Flow {
+                    is_conditional: flow.is_conditional || statement.is_chained,
+                    is_muted: flow.is_muted || statement.output != Output::Inherited,
+                    ..flow
+                };
+                may_return |= self.statement(file, statement, pipeline, inner);
+            }
+            flow.is_conditional |= may_return;
+        }
+        may_return
+    }
+
+    fn statement(
+        &mut self,
+        file: &Rc<StartupFile>,
+        statement: &Statement,
+        pipeline: &[Statement],
+        flow: Flow,
+    ) -> bool {
+        let Statement { kind, words, body, .. } = statement;
+        let texts = |from: usize| words.iter().skip(from).map(|word| word.text.as_str()).collect::<Vec<_>>();
+        match (kind, words.first()) {
+            (Kind::Function, Some(name)) => {
+                self.functions
+                    .insert(program_name(&name.text, file.dialect), (Rc::clone(file), Rc::clone(body)));
+                false
+            }
+            (Kind::Function | Kind::Deferred, _) => false,
+            (Kind::Group, _) => self.list(file, body, flow),
+            (Kind::Substitution, _) => {
+                self.list(file, body, Flow { is_muted: true, ..flow });
+                false
+            }
+            (Kind::Branch | Kind::Loop, variable) => {
+                if let Some(variable) = variable.filter(|_| *kind == Kind::Loop) {
+                    self.scope.assign(&variable.text, &texts(1), true, &file.path);
+                }
+                self.list(file, body, Flow { is_conditional: true, ..flow })
+            }
+            (Kind::Command, _) => {
+                self.list(file, body, flow);
+                self.assignments(file, &texts(0), flow);
+                self.command(file, statement, pipeline, flow);
+                words.first().is_some_and(|word| matches!(word.text.as_str(), "return" | "exit"))
+            }
+        }
+    }
+
+    fn assignments(&mut self, file: &StartupFile, words: &[&str], flow: Flow) {
+        let mut assign =
+            |name: &str, values: &[&str]| self.scope.assign(name, values, !flow.is_conditional, &file.path);
+        match (file.dialect, words) {
+            (Dialect::Fish, ["set", rest @ ..]) => {
+                let flags = rest.iter().take_while(|word| word.starts_with('-')).count();
+                if let [name, values @ ..] = &rest[flags..]
+                    && !values.is_empty()
+                {
+                    assign(name, values);
+                }
+            }
+            (Dialect::PowerShell, [name, "=", value @ ..]) => {
+                assign(name.trim_start_matches('$').trim_start_matches("env:"), &[&powershell_path(value)])
+            }
+            (Dialect::Posix, [first, ..])
+                if assignment(first).is_some()
+                    || ["export", "local", "declare", "typeset", "readonly"].contains(first) =>
+            {
+                for (name, value) in words.iter().filter_map(|word| assignment(word)) {
+                    match value.strip_prefix('(').and_then(|array| array.strip_suffix(')')) {
+                        Some(array) => assign(
+                            name,
+                            &array
+                                .split_whitespace()
+                                .map(|item| item.trim_matches(['"', '\'']))
+                                .collect::<Vec<_>>(),
+                        ),
+                        None => assign(name, &[value]),
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn command(&mut self, file: &Rc<StartupFile>, statement: &Statement, pipeline: &[Statement], flow: Flow) {
+        let Some(call) = Call::of(statement, file.dialect) else { return };
+        let span = Span::new(
+            pipeline.first().map_or(statement.span.start, |first| first.span.start),
+            statement.span.end,
+        );
+        if call.is_any(&["source", "."]) {
+            self.source(file, &call, flow);
+        } else if call.program == "exec" && statement.output == Output::Elsewhere {
+            self.report(
+                file,
+                span,
+                "exec",
+                Offence::Redirects,
+                "redirects the shell's own output".into(),
+                flow,
+            );
+        } else if let Some((owner, body)) =
+            self.functions.get(&call.program).filter(|(owner, _)| owner.dialect == file.dialect).cloned()
+            && !call.prints(statement, false)
+        {
+            self.call(file, &call, &owner, &body, flow);
+        } else if !flow.is_muted
+            && let Some(name) = printer(file, statement, &call, pipeline)
+        {
+            let when = if flow.is_conditional {
+                "may print at start-up (it depends on a condition)"
+            } else {
+                "prints at start-up"
+            };
+            let through =
+                flow.function.map(|function| format!(", as part of {function}")).unwrap_or_default();
+            self.report(file, span, &name, Offence::Prints, format!("{when}{through}"), flow);
+        }
+    }
+
+    fn report(
+        &mut self,
+        file: &StartupFile,
+        span: Span,
+        name: &str,
+        kind: Offence,
+        reason: String,
+        flow: Flow,
+    ) {
+        if (file.is_library && flow.is_conditional) || self.found.suspects.len() > MAX_SUSPECTS {
+            return;
+        }
+        let line = file.line_at(span.start);
+        if self.reported.insert((file.path.clone(), line)) {
+            let excerpt = excerpt::of_span(file, span, &[span.start]);
+            self.found.suspects.push(Suspect {
+                file: file.name(),
+                line,
+                name: name.into(),
+                reason,
+                kind,
+                excerpt,
+            });
+        }
+    }
+
+    /// The flow one file or function further in, unless that is too far.
+    fn deeper<'a>(&mut self, file: &StartupFile, call: &Call, flow: Flow<'a>) -> Option<Flow<'a>> {
+        if flow.chain < MAX_CHAIN {
+            return Some(Flow { chain: flow.chain + 1, ..flow });
+        }
+        self.not_followed(
+            file,
+            call,
+            format!("not followed: past the limit of {MAX_CHAIN} nested files and calls"),
+        );
+        None
+    }
+
+    fn not_followed(&mut self, file: &StartupFile, call: &Call, reason: String) {
+        if !file.is_library && self.found.unread.len() < MAX_SUSPECTS {
+            self.note(&file.path, Some(file.line_at(call.word.span.start)), reason);
+        }
+    }
+
+    fn source(&mut self, file: &StartupFile, call: &Call, flow: Flow) {
+        let Some(flow) = self.deeper(file, call, flow) else { return };
+        let word = call.operands().next().map(|word| {
+            if file.dialect == Dialect::PowerShell { powershell_path(&[word]) } else { word.into() }
+        });
+        self.scope.dropped_values = false;
+        let Some(paths) = word.and_then(|word| self.resolve(&word, &file.path)) else {
+            return self.not_followed(file, call, "sources something that is known only when it runs".into());
+        };
+        if self.scope.dropped_values {
+            self.not_followed(file, call, format!("only the first {} names were tried", grouped(MAX_VALUES)));
+        }
+        // `[ -f FILE ] && . FILE` is no real condition, since we only get here if the file exists.
+        let flow = Flow { is_conditional: flow.is_conditional && file.is_library, ..flow };
+        paths.iter().for_each(|path| self.read(path, file.dialect, flow));
+    }
+
+    fn call(
+        &mut self,
+        file: &StartupFile,
+        call: &Call,
+        owner: &Rc<StartupFile>,
+        body: &[Statement],
+        flow: Flow,
+    ) {
+        let arguments: Vec<&str> = call.arguments.iter().map(|word| word.text.as_str()).collect();
+        let values =
+            arguments.iter().filter_map(|word| self.scope.expand(word, &file.path)).flatten().collect();
+        if !self.calls.insert((call.program.clone(), values, flow.is_muted)) {
+            return;
+        }
+        let Some(flow) = self.deeper(file, call, flow) else { return };
+        for name in ["@", "argv"] {
+            self.scope.assign(name, &arguments, true, &file.path);
+        }
+        self.scope.assign("1", arguments.get(..1).unwrap_or_default(), true, &file.path);
+        self.list(owner, body, Flow { function: Some(&call.program), ..flow });
+    }
+}
+
+/// The name to report if this command, the last of its pipeline, prints.
+fn printer(file: &StartupFile, statement: &Statement, call: &Call, pipeline: &[Statement]) -> Option<String> {
+    if file.dialect == Dialect::PowerShell {
+        match &statement.words[..] {
+            [_, equals, ..] if equals.text == "=" => return None,
+            // A string on its own is output.
+            [only] if matches!(only.span.of(&file.text), [b'"' | b'\'', ..] | [b'@', b'"' | b'\'', ..]) => {
+                return Some("string".into());
+            }
+            _ => {}
+        }
+    }
+    let is_named = is_variable_name(&call.program.replace(['-', '.'], "_"));
+    call.prints(statement, pipeline.len() > 1)
+        .then(|| if is_named { call.program.clone() } else { "command".into() })
+}
+
+/// A PowerShell path, or `Join-Path` of some, with slashes.
+fn powershell_path(words: &[&str]) -> String {
+    let text = words.join(" ").replace('\\', "/");
+    match text.trim_start_matches('(').strip_prefix("Join-Path ") {
+        Some(parts) => {
+            let parts = parts.trim_end_matches(')').split_whitespace().filter(|part| !part.starts_with('-'));
+            parts.map(|part| part.trim_matches(['"', '\''])).collect::<Vec<_>>().join("/")
+        }
+        None => text,
+    }
+}
