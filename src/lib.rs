@@ -4,6 +4,7 @@
 mod bench;
 mod cli;
 mod consumer;
+mod diagnose;
 mod diff;
 mod explain;
 mod finding;

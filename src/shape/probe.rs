@@ -54,8 +54,11 @@ struct Census<'t> {
 
 impl Visitor for Census<'_> {
     fn key(&mut self, span: Span) {
+        let key = span.of(self.text);
+        let is_enclosed =
+            string::opening_quote(key).is_some() && string::body(self.text, span, true).end < span.end;
         self.keys += 1;
-        self.quoted_keys += usize::from(string::opening_quote(span.of(self.text)).is_some());
+        self.quoted_keys += usize::from(is_enclosed);
     }
 
     fn scalar(&mut self, scalar: Scalar, _span: Span) {

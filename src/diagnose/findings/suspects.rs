@@ -1,0 +1,262 @@
+//! What parses, but is probably not what the writer meant.
+
+use std::hash::BuildHasher;
+
+use foldhash::fast::FixedState;
+
+use super::{Collector, quoted};
+use crate::finding::{Edit, Finding, Kind};
+use crate::json::{Container, Scalar, Visitor, number, strict, string};
+use crate::source::{Span, char_at, char_span, visible};
+
+/// 2^53 − 1: past it, neighbouring integers share a double.
+const MAX_SAFE_INTEGER: &[u8] = b"9007199254740991";
+
+/// LaTeX commands that begin with `\n`, `\r` or `\t`. Ordinary words are left out: `\ntop` is a line break.
+const LATEX: [&str; 20] = [
+    "nabla",
+    "neq",
+    "notin",
+    "nleq",
+    "ngeq",
+    "rangle",
+    "rho",
+    "rightarrow",
+    "rceil",
+    "rfloor",
+    "tau",
+    "tfrac",
+    "theta",
+    "tilde",
+    "times",
+    "textbf",
+    "textit",
+    "textrm",
+    "texttt",
+    "triangle",
+];
+
+pub(super) struct Suspects<'t> {
+    text: &'t [u8],
+    found: &'t mut Collector,
+    /// The keys of every open object, with a hash of their decoded text.
+    keys: Vec<(u64, Span)>,
+    /// For each open container, where its keys begin.
+    first_keys: Vec<usize>,
+}
+
+impl<'t> Suspects<'t> {
+    pub fn new(text: &'t [u8], found: &'t mut Collector) -> Self {
+        Self { text, found, keys: Vec::new(), first_keys: Vec::new() }
+    }
+
+    pub fn finish(mut self) {
+        while !self.first_keys.is_empty() {
+            self.close(0);
+        }
+    }
+
+    /// True if the token holds neither an escape nor anything outside printable ASCII.
+    fn is_plain(&self, token: Span) -> bool {
+        self.text[token.start] == b'"' && string::skip_plain(self.text, token.start + 1) + 1 >= token.end
+    }
+
+    fn check_string(&mut self, token: Span) {
+        let text = self.text;
+        if let Some(span) = accidental_escape(text, token) {
+            let becomes = string::escape(text, span.start)
+                .map_or_else(|_| String::new(), |(character, _)| visible::name(character));
+            let fix = [Edit::insert(span.start, "\\")];
+            self.found.add(|| {
+                Finding::new(
+                    Kind::AccidentalEscape,
+                    span,
+                    format!("{} parses, but its first two characters become {becomes}", quoted(span, text)),
+                )
+                .with_fix(fix)
+            });
+        }
+        if let Some((span, meant)) = mojibake(text, token) {
+            let meant = visible::line(meant.to_string().as_bytes());
+            self.found.add(|| {
+                Finding::new(
+                    Kind::Mojibake,
+                    span,
+                    format!("{} is `{meant}` in UTF-8, read as Windows-1252", quoted(span, text)),
+                )
+            });
+        }
+    }
+
+    fn check_double_encoding(&mut self, token: Span) {
+        let inner = string::text_of(self.text, token, true);
+        let holds_json =
+            matches!(inner.trim_ascii_start().first(), Some(b'{' | b'[')) && strict::is_valid(&inner);
+        if holds_json || inner.starts_with(b"```json") || inner.starts_with(b"\"{\\\"") {
+            let fix = Edit::replace(token, String::from_utf8_lossy(&inner).into_owned());
+            self.found.add_always(
+                Finding::new(
+                    Kind::DoubleEncoded,
+                    token,
+                    "the value is a string that holds JSON: it was serialised twice",
+                )
+                .with_fix([fix]),
+            );
+        }
+    }
+}
+
+impl Visitor for Suspects<'_> {
+    fn open(&mut self, _container: Container, _at: usize) {
+        self.first_keys.push(self.keys.len());
+    }
+
+    fn close(&mut self, _end: usize) {
+        let Some(first) = self.first_keys.pop() else { return };
+        let (text, keys) = (self.text, &mut self.keys[first..]);
+        let is_small_and_distinct = keys.len() <= 16
+            && (1..keys.len()).all(|index| keys[..index].iter().all(|key| key.0 != keys[index].0));
+        if !is_small_and_distinct {
+            keys.sort_unstable();
+            for &[(hash, earlier), (same_hash, later)] in keys.array_windows() {
+                if hash == same_hash
+                    && string::text_of(text, earlier, true) == string::text_of(text, later, true)
+                {
+                    self.found.add(|| {
+                        Finding::new(
+                            Kind::DuplicateKey,
+                            later,
+                            format!("the key {} stands twice in one object", quoted(later, text)),
+                        )
+                    });
+                }
+            }
+        }
+        self.keys.truncate(first);
+    }
+
+    fn key(&mut self, span: Span) {
+        let (text, hasher) = (self.text, FixedState::default());
+        if self.is_plain(span) {
+            return self
+                .keys
+                .push((hasher.hash_one(text.get(span.start + 1..span.end - 1).unwrap_or_default()), span));
+        }
+        self.keys.push((hasher.hash_one(&*string::text_of(text, span, true)), span));
+        self.check_string(span);
+        // The key looks right and matches nothing. Joiners are left alone: some scripts need them.
+        let hides = |at: &usize| {
+            char_at(text, *at).is_some_and(|c| {
+                visible::is_invisible(c)
+                    && !c.is_ascii()
+                    && !matches!(c, '\u{200c}' | '\u{200d}' | '\u{3000}')
+            })
+        };
+        if let Some(at) = (span.start..span.end).find(hides) {
+            let message = || {
+                format!("an invisible {} inside the key {}", visible::name_at(text, at), quoted(span, text))
+            };
+            self.found.add(|| Finding::new(Kind::InvisibleCharacter, char_span(text, at), message()));
+        }
+    }
+
+    fn scalar(&mut self, scalar: Scalar, span: Span) {
+        let text = self.text;
+        match scalar {
+            Scalar::String | Scalar::OpenString => {
+                if !self.is_plain(span) {
+                    self.check_string(span);
+                }
+                if self.first_keys.is_empty() {
+                    self.check_double_encoding(span);
+                }
+            }
+            Scalar::Number if span.len() >= MAX_SAFE_INTEGER.len() && number::is_integer(span.of(text)) => {
+                let digits = span.of(text).strip_prefix(b"-").unwrap_or(span.of(text));
+                if (digits.len(), digits) > (MAX_SAFE_INTEGER.len(), MAX_SAFE_INTEGER) {
+                    self.found.add(|| {
+                        Finding::new(
+                            Kind::UnsafeInteger,
+                            span,
+                            format!(
+                                "{} is past 2^53, so a parser that uses doubles may round it",
+                                quoted(span, text)
+                            ),
+                        )
+                    });
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The first backslash in a string that was meant literally but happens to begin a valid escape.
+fn accidental_escape(text: &[u8], token: Span) -> Option<Span> {
+    let text = &text[..token.end];
+    let mut at = token.start;
+    loop {
+        at += memchr::memchr(b'\\', text.get(at..)?)?;
+        let letters = text[at + 1..].iter().take(32).take_while(|byte| byte.is_ascii_alphabetic()).count();
+        let (word, after) = text[at + 1..].split_at(letters);
+        let after_drive =
+            matches!(text[..at], [.., before, b'C'..=b'F', b':'] if !before.is_ascii_alphanumeric());
+        let is_accident = match word {
+            [b'b' | b'f', _, ..] => true,
+            [b'n' | b'r' | b't', second, ..] => {
+                LATEX.iter().any(|command| command.as_bytes() == word)
+                    || matches!((word, after.first()), (b"text", Some(b'{')) | (b"right", Some(b')' | b']')))
+                    || (after_drive && second.is_ascii_lowercase())
+            }
+            _ => false,
+        };
+        if is_accident {
+            return Some(Span::sized(at, 1 + letters));
+        }
+        at += 2;
+    }
+}
+
+/// The first characters in a string that are one UTF-8 character read as Windows-1252 or Latin-1.
+fn mojibake(text: &[u8], token: Span) -> Option<(Span, char)> {
+    let text = &text[..token.end];
+    let mut at = token.start + 1;
+    loop {
+        at = string::skip_plain(text, at);
+        if let Some((meant, end)) = misread_character(text, at) {
+            // Other leads also begin real words, as in `groß“`, so they need a second case right after.
+            let is_telltale = matches!(meant, '\u{a0}'..='\u{ff}' | '\u{2000}'..='\u{27bf}' | '\u{feff}'..);
+            if is_telltale || misread_character(text, end).is_some() {
+                return Some((Span::new(at, end), meant));
+            }
+        }
+        at = decoded_at(text, at).map_or(at + 1, |(_, end)| end);
+        if at >= text.len() {
+            return None;
+        }
+    }
+}
+
+fn decoded_at(text: &[u8], at: usize) -> Option<(char, usize)> {
+    match char_at(text, at)? {
+        '\\' => string::escape(text, at).ok(),
+        character => Some((character, at + character.len_utf8())),
+    }
+}
+
+fn misread_character(text: &[u8], start: usize) -> Option<(char, usize)> {
+    let (lead, mut at) = decoded_at(text, start).filter(|(lead, _)| ('\u{c2}'..='\u{f4}').contains(lead))?;
+    let mut bytes = [lead as u8, 0, 0, 0];
+    let length = bytes[0].leading_ones() as usize;
+    for byte in &mut bytes[1..length] {
+        let (character, end) = decoded_at(text, at).filter(|(character, _)| !character.is_ascii())?;
+        *byte = u8::try_from(character).ok().or_else(|| {
+            let mut buffer = [0; 4];
+            let (encoded, _, unmappable) =
+                encoding_rs::WINDOWS_1252.encode(character.encode_utf8(&mut buffer));
+            encoded.first().copied().filter(|_| !unmappable)
+        })?;
+        at = end;
+    }
+    Some((char_at(&bytes, 0)?, at))
+}
