@@ -12,6 +12,7 @@ mod host;
 mod json;
 mod print;
 mod repair;
+mod report;
 mod shape;
 mod source;
 mod survey;

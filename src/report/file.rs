@@ -1,0 +1,101 @@
+use std::sync::OnceLock;
+
+use bytes::Bytes;
+
+use crate::source::{
+    self, Decoded, Digest, LineEndings, LineIndex, LoadError, Position, Source, Span, View, visible,
+};
+use crate::wrapper::{self, Gunzipped, Opened};
+
+/// One input, and what is true of it as a whole.
+#[derive(Debug)]
+pub struct File {
+    pub source: Source,
+    /// Set if the input was gzip. Spans are then of these bytes.
+    pub gunzipped: Option<Gunzipped>,
+    pub decoded: Decoded,
+    /// Set if the text is a wrapper and unwrapping was asked for.
+    pub opened: Option<Opened>,
+    lines: LineIndex,
+    line_endings: OnceLock<LineEndings>,
+    /// Of the input without its trailing whitespace, and of all of it.
+    hashes: OnceLock<(Digest, Digest)>,
+}
+
+impl File {
+    /// `max_size` bounds what gzip may expand to.
+    pub fn open(source: Source, unwrap: bool, max_size: u64) -> Result<Self, LoadError> {
+        if !unwrap {
+            return Ok(Self::as_is(source));
+        }
+        let gunzipped = wrapper::gunzip(&source, max_size)?;
+        let mut file = Self::new(source, gunzipped);
+        file.opened = wrapper::open(&file.decoded.view);
+        Ok(file)
+    }
+
+    /// The input with no wrapper opened.
+    pub fn as_is(source: Source) -> Self {
+        Self::new(source, None)
+    }
+
+    fn new(source: Source, gunzipped: Option<Gunzipped>) -> Self {
+        let raw = gunzipped.as_ref().map_or(&source.bytes, |gunzipped| &gunzipped.bytes);
+        let decoded = source::decode(&View::raw(raw.clone()));
+        let lines = LineIndex::new(decoded.view.bytes().clone());
+        Self {
+            source,
+            gunzipped,
+            decoded,
+            opened: None,
+            lines,
+            line_endings: OnceLock::new(),
+            hashes: OnceLock::new(),
+        }
+    }
+
+    /// Safe to print.
+    pub fn name(&self) -> String {
+        visible::line(self.source.name.as_bytes())
+    }
+
+    /// The bytes that spans point into.
+    pub fn raw(&self) -> &Bytes {
+        self.gunzipped.as_ref().map_or(&self.source.bytes, |gunzipped| &gunzipped.bytes)
+    }
+
+    pub fn position(&self, raw_offset: usize) -> Position {
+        self.lines.position(self.decoded.view.offset_of_raw(raw_offset))
+    }
+
+    /// The raw offset at a line and column, if there is such a line.
+    pub fn offset(&self, position: Position) -> Option<usize> {
+        Some(self.decoded.view.raw_offset(self.lines.offset(position)?))
+    }
+
+    pub fn line_endings(&self) -> LineEndings {
+        *self.line_endings.get_or_init(|| LineEndings::of(self.decoded.view.text()))
+    }
+
+    /// Of the input as it was read, compressed or not.
+    pub fn sha256(&self) -> Digest {
+        self.hashes().1
+    }
+
+    /// The hash of `part`, at no cost if it is the input less its trailing whitespace, as a bare payload is.
+    pub(super) fn sha256_of(&self, part: &[u8]) -> Digest {
+        if std::ptr::eq(part, self.trimmed().of(&self.source.bytes)) {
+            self.hashes().0
+        } else {
+            Digest::of(part)
+        }
+    }
+
+    fn trimmed(&self) -> Span {
+        Span::new(0, self.source.bytes.trim_ascii_end().len())
+    }
+
+    fn hashes(&self) -> &(Digest, Digest) {
+        self.hashes.get_or_init(|| Digest::of_prefix_and_whole(&self.source.bytes, self.trimmed().end))
+    }
+}
