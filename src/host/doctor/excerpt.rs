@@ -98,7 +98,10 @@ impl Mask<'_> {
             let tells = (is_argument && (is_code || is_message)) || find_fence(text).is_some();
             let is_line = !text.contains('\n') && !(is_message && assignment(text).is_some());
             let is_safe = is_flag(text) || (tells && is_line && !looks_secret(text));
-            if !(is_name && !has_secret_prefix(text) || is_reference(text) || is_safe && !is_cautious) {
+            if !(is_name && !has_secret_prefix(text)
+                || is_reference(text.trim_matches('"'))
+                || is_safe && !is_cautious)
+            {
                 self.hide(word, tells && !is_cautious);
             }
             is_cautious |= is_argument && (is_secret_name(text) || text == "--arg");

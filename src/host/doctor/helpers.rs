@@ -49,6 +49,9 @@ impl Deeds {
                 );
             }
             if let Some(call) = Call::of(statement, dialect) {
+                if call.edits_backticks(statement) {
+                    self.fences.push(call.word.span.start);
+                }
                 if let Some(tool) = call.json_tool(statement) {
                     let code = call
                         .arguments
@@ -130,8 +133,11 @@ impl Helper {
         let through_variables =
             variables.iter().filter(|(name, _)| fence_holders.contains(name)).map(|(_, offset)| offset);
         let fences: Vec<usize> = fences.iter().chain(through_variables).copied().collect();
-        let is_named =
-            |topic| !self.file.is_library && program.to_lowercase().replace("fencescope", "").contains(topic);
+        let is_named = |topic| {
+            !self.file.is_library
+                && !program.starts_with('_')
+                && program.to_lowercase().replace("fencescope", "").contains(topic)
+        };
         let only_calls_us = self.deeds.calls.iter().any(|(program, _)| program == "fencescope");
         if !fences.is_empty() {
             charge(Offence::Fences, "handles markdown fences".into(), fences);

@@ -11,6 +11,9 @@ use super::rules::find_fence;
 /// How many values one word or variable may have.
 pub const MAX_VALUES: usize = 1000;
 
+/// How many values survive an assignment that may not run. Each such `PATH=x:$PATH` doubles them.
+const MAX_EARLIER_VALUES: usize = 16;
+
 /// All the expanding of one run, in bytes built; a folder entry or a statement counts as [`STEP`].
 const MAX_WORK: usize = 256 << 20;
 pub const STEP: usize = 64;
@@ -58,10 +61,10 @@ impl Scope {
             self.fence_holders.insert(name.to_owned());
         }
         if !is_certain {
-            values.extend(self.variables.remove(name).unwrap_or_default());
-            self.spend(values.len() * STEP);
-            values.sort();
-            values.dedup();
+            let mut earlier = self.variables.remove(name).unwrap_or_default();
+            earlier.truncate(MAX_EARLIER_VALUES);
+            earlier.retain(|value| !values.contains(value));
+            values.extend(earlier);
         }
         values.truncate(MAX_VALUES);
         self.variables.insert(name.to_owned(), values);

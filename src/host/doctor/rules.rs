@@ -190,13 +190,23 @@ impl<'s> Call<'s> {
         name.or_else(|| positional.next()).zip(value.or_else(|| positional.next()))
     }
 
+    /// `tr -d` and `sed` can remove a fence without spelling it.
+    pub fn edits_backticks(&self, statement: &Statement) -> bool {
+        self.is_any(&["tr", "sed"])
+            && statement.body.is_empty()
+            && self.operands().any(|text| text.contains('`'))
+    }
+
     /// The JSON tool that this runs.
     pub fn json_tool(&self, statement: &Statement) -> Option<String> {
         let mut code = self.arguments.iter().chain(&statement.attached);
         let in_code =
             self.is_interpreter() && code.any(|word| JSON_CODE.iter().any(|sign| word.text.contains(sign)));
-        (in_code || (self.is_any(&JSON_TOOLS) && !self.has("--version")))
-            .then(|| base_name(&self.word.text).to_owned())
+        (in_code || (self.is_any(&JSON_TOOLS) && !self.has("--version"))).then(|| {
+            self.program
+                .replace("convertfrom-json", "ConvertFrom-Json")
+                .replace("convertto-json", "ConvertTo-Json")
+        })
     }
 
     pub fn prints(&self, statement: &Statement, is_piped_into: bool) -> bool {
@@ -232,8 +242,8 @@ pub fn program_name(word: &str, dialect: Dialect) -> String {
     if dialect != Dialect::PowerShell {
         return name.to_owned();
     }
-    // Without a scope such as `global:`.
-    name.rsplit(':').next().unwrap_or(name).to_lowercase().trim_end_matches(".exe").to_owned()
+    // Without a scope such as `global:`, or the `$x=` of an assignment.
+    name.rsplit([':', '=']).next().unwrap_or(name).to_lowercase().trim_end_matches(".exe").to_owned()
 }
 
 fn is_python(program: &str) -> bool {

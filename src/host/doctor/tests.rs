@@ -43,6 +43,8 @@ fn suspects_are_found_on_their_line() {
         (BASH, "echo hi\n[ -f a ] && cat a\nfortune | cowsay", "1:echo:Prints 2:cat:Prints 3:cowsay:Prints"),
         (BASH, "cat <<E\nalias jq=x\nE\ngreet() {\n printf hi\n}\ngreet", "1:cat:Prints 5:printf:Prints"),
         (BASH, "eval \"$(ssh-agent -s)\"\nexec > >(tee log)", "2:exec:Redirects 1:eval:Prints"),
+        (BASH, "t() { tr -d '`'; }", "1:t:Fences"),
+        (PWSH, "function U { $y=ConvertFrom-Json $args[0] }\n$d=Get-Date", "1:U:Json"),
         (ZSH, "alias -g J='| jq .'\n() { print -P hi }", "1:J:Json 2:print:Prints"),
         (
             FISH,

@@ -17,7 +17,10 @@ const MAX_TOTAL_BYTES: usize = 8 << 20;
 const MAX_FILES: usize = 2000;
 /// Files that source files and functions that call functions, counted together.
 const MAX_CHAIN: usize = 16;
-pub const MAX_SUSPECTS: usize = 1000;
+const MAX_SUSPECTS: usize = 1000;
+
+/// The work of finding a line number.
+const LINE_LOOKUP: usize = 256 * STEP;
 
 #[derive(Default)]
 pub struct Findings {
@@ -79,6 +82,8 @@ struct Walk {
 #[derive(Clone, Copy, Default)]
 struct Flow<'a> {
     is_conditional: bool,
+    /// Something before it may return, as the usual check for an interactive shell does.
+    is_after_return: bool,
     /// Its stdout is not the shell's.
     is_muted: bool,
     chain: usize,
@@ -158,7 +163,7 @@ impl Walk {
                 };
                 may_return |= self.statement(file, statement, pipeline, inner);
             }
-            flow.is_conditional |= may_return;
+            flow.is_after_return |= may_return;
         }
         may_return
     }
@@ -214,6 +219,11 @@ impl Walk {
             (Dialect::PowerShell, [name, "=", value @ ..]) => {
                 assign(name.trim_start_matches('$').trim_start_matches("env:"), &[&powershell_path(value)])
             }
+            (Dialect::PowerShell, [joined]) => {
+                if let Some((name, value)) = joined.strip_prefix('$').and_then(assignment) {
+                    assign(name, &[&powershell_path(&[value])]);
+                }
+            }
             (Dialect::Posix, [first, ..])
                 if assignment(first).is_some()
                     || ["export", "local", "declare", "typeset", "readonly"].contains(first) =>
@@ -243,7 +253,8 @@ impl Walk {
         );
         if call.is_any(&["source", "."]) {
             self.source(file, &call, flow);
-        } else if call.program == "exec" && statement.output == Output::Elsewhere {
+        } else if call.program == "exec" && call.arguments.is_empty() && statement.output == Output::Elsewhere
+        {
             self.report(
                 file,
                 span,
@@ -262,6 +273,8 @@ impl Walk {
         {
             let when = if flow.is_conditional {
                 "may print at start-up (it depends on a condition)"
+            } else if flow.is_after_return {
+                "prints at start-up, unless an earlier line returns"
             } else {
                 "prints at start-up"
             };
@@ -280,9 +293,11 @@ impl Walk {
         reason: String,
         flow: Flow,
     ) {
-        if (file.is_library && flow.is_conditional) || self.found.suspects.len() > MAX_SUSPECTS {
+        let is_certain = !flow.is_conditional && !flow.is_after_return;
+        if (file.is_library && !is_certain) || self.found.suspects.len() > MAX_SUSPECTS {
             return;
         }
+        self.scope.spend(LINE_LOOKUP);
         let line = file.line_at(span.start);
         if self.reported.insert((file.path.clone(), line)) {
             let excerpt = excerpt::of_span(file, span, &[span.start]);
@@ -312,6 +327,7 @@ impl Walk {
 
     fn not_followed(&mut self, file: &StartupFile, call: &Call, reason: String) {
         if !file.is_library && self.found.unread.len() < MAX_SUSPECTS {
+            self.scope.spend(LINE_LOOKUP);
             self.note(&file.path, Some(file.line_at(call.word.span.start)), reason);
         }
     }
@@ -359,8 +375,12 @@ impl Walk {
 /// The name to report if this command, the last of its pipeline, prints.
 fn printer(file: &StartupFile, statement: &Statement, call: &Call, pipeline: &[Statement]) -> Option<String> {
     if file.dialect == Dialect::PowerShell {
+        let mut start = pipeline.first()?.words.iter().take(2).map(|word| word.span.of(&file.text));
+        let is_assignment = start.next().is_some_and(|first| {
+            first.starts_with(b"$") && (first.contains(&b'=') || start.any(|next| next.contains(&b'=')))
+        });
         match &statement.words[..] {
-            [_, equals, ..] if equals.text == "=" => return None,
+            _ if is_assignment => return None,
             // A string on its own is output.
             [only] if matches!(only.span.of(&file.text), [b'"' | b'\'', ..] | [b'@', b'"' | b'\'', ..]) => {
                 return Some("string".into());

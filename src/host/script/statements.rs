@@ -269,9 +269,14 @@ impl Parser<'_> {
                 self.unclosed(start);
                 break;
             }
-            match self.word(&mut Vec::new()) {
-                Some(word) => words.push(word),
-                None => self.advance(1),
+            let from = self.at;
+            if self.sees("(") {
+                self.balanced(b'(', b')');
+            }
+            if self.word(&mut Vec::new()).is_some() || self.at > from {
+                words.push(self.verbatim(Span::new(from, self.at)));
+            } else {
+                self.advance(1);
             }
         }
         Statement { span: Span::new(start, self.at), words, ..Statement::default() }

@@ -29,7 +29,7 @@ fn structure_is_told_from_text() {
         (Posix, "a <<-'E' | b\nf() {\n\tE\nc", "a| b c"),
         (Posix, "case $x in a|b) c;; (d) e;& *) esac; f", "Branch:$x,in,a|b,(d),*{c e} f"),
         (Posix, "x=\"$(a \")\")\" y=(1\n2) z=()", "x=$(a \")\"),y=(1\n2),z=(){Substitution:{a,)}}"),
-        (Posix, "[[ a < b && (c) ]] && d $((1<<2)) ${#e}", "[[,a,b,c ?d,$((1<<2)),${#e}"),
+        (Posix, "[[ a < b && (c) ]] && d $((1<<2)) ${#e}", "[[,a,b,(c) ?d,$((1<<2)),${#e}"),
         (Posix, "for f (a/*(N)) b $f\nfor g in c; do d; done >e", "Loop:f,a/*(N){b,$f} Loop:g,c{d}>"),
         (
             Fish,

@@ -150,20 +150,19 @@ impl Parser<'_> {
     /// Skips from an opening bracket past its partner.
     pub(super) fn balanced(&mut self, open: u8, close: u8) {
         let (start, mut depth) = (self.at, 0_usize);
+        // An array or a parameter list; in arithmetic and in zsh's patterns `#` is an operator.
+        let has_comments = open == b'(' && (!self.is(Posix) || self.text[..start].ends_with(b"="));
         while let Some(byte) = self.peek() {
             self.at += 1;
             match byte {
                 b'\\' => self.advance(1),
                 // A lone apostrophe, as in `${x:-it's}`, is not a quote.
                 b'\'' | b'"' => {
-                    let nearby = self.rest().iter().take(256).take_while(|&&next| next != b'\n');
-                    self.advance(
-                        nearby.into_iter().position(|&next| next == byte).map_or(0, |length| length + 1),
-                    );
+                    let mut nearby = self.rest().iter().take(256).take_while(|&&next| next != b'\n');
+                    self.advance(nearby.position(|&next| next == byte).map_or(0, |length| length + 1));
                 }
-                b'#' if open == b'('
-                    && self.text[..self.at - 1].last().is_some_and(u8::is_ascii_whitespace) =>
-                {
+                b'$' if open == b'(' && self.sees("{") => self.balanced(b'{', b'}'),
+                b'#' if has_comments && self.text[self.at - 2].is_ascii_whitespace() => {
                     self.at -= 1;
                     self.blanks();
                 }
