@@ -96,8 +96,8 @@ impl Mask<'_> {
                 _ => call.is_some() && !is_argument && !is_cautious && is_plain(word.span.of(self.text)),
             };
             let tells = (is_argument && (is_code || is_message)) || find_fence(text).is_some();
-            let is_line = !text.contains('\n') && !(is_message && assignment(text).is_some());
-            let is_safe = is_flag(text) || (tells && is_line && !looks_secret(text));
+            let may_hold_more = text.contains('\n') || (is_message && assignment(text).is_some());
+            let is_safe = is_flag(text) || (tells && !may_hold_more && !looks_secret(text));
             if !(is_name && !has_secret_prefix(text)
                 || is_reference(text.trim_matches('"'))
                 || is_safe && !is_cautious)
