@@ -17,7 +17,7 @@ const MAX_TOTAL_BYTES: usize = 8 << 20;
 const MAX_FILES: usize = 2000;
 /// Files that source files and functions that call functions, counted together.
 const MAX_CHAIN: usize = 16;
-const MAX_SUSPECTS: usize = 1000;
+const MAX_LISTED: usize = 1000;
 
 /// The work of finding a line number.
 const LINE_LOOKUP: usize = 256 * STEP;
@@ -49,7 +49,8 @@ pub fn examine(home: &Path, is_own: bool) -> Findings {
         }
     }
     let Walk { mut found, helpers, scope, home, .. } = walk;
-    let room = MAX_SUSPECTS + 1;
+    let has_more_unread = found.unread.len() >= MAX_LISTED;
+    let room = MAX_LISTED + 1;
     found.suspects.splice(..0, judge(&helpers, &scope.fence_holders).take(room));
     let mut limit = |reason| {
         found.unread.insert(Unread { file: home.to_string_lossy().into_owned(), line: None, reason })
@@ -57,9 +58,12 @@ pub fn examine(home: &Path, is_own: bool) -> Findings {
     if scope.is_exhausted() {
         limit("the startup files expand past the work limit; the rest was not followed".into());
     }
-    if found.suspects.len() > MAX_SUSPECTS {
-        limit(format!("only the first {} suspects are listed", grouped(MAX_SUSPECTS)));
-        found.suspects.truncate(MAX_SUSPECTS);
+    if has_more_unread {
+        limit(format!("only the first {} unexamined places are listed", grouped(MAX_LISTED)));
+    }
+    if found.suspects.len() > MAX_LISTED {
+        limit(format!("only the first {} suspects are listed", grouped(MAX_LISTED)));
+        found.suspects.truncate(MAX_LISTED);
     }
     found
 }
@@ -98,7 +102,7 @@ impl Walk {
     }
 
     fn note(&mut self, path: &Path, line: Option<usize>, reason: impl Into<String>) {
-        if self.found.unread.len() < MAX_SUSPECTS {
+        if self.found.unread.len() < MAX_LISTED {
             self.found.unread.insert(Unread {
                 file: path.to_string_lossy().into_owned(),
                 line,
@@ -294,7 +298,7 @@ impl Walk {
         flow: Flow,
     ) {
         let is_certain = !flow.is_conditional && !flow.is_after_return;
-        if (file.is_library && !is_certain) || self.found.suspects.len() > MAX_SUSPECTS {
+        if (file.is_library && !is_certain) || self.found.suspects.len() > MAX_LISTED {
             return;
         }
         self.scope.spend(LINE_LOOKUP);
@@ -326,7 +330,7 @@ impl Walk {
     }
 
     fn not_followed(&mut self, file: &StartupFile, call: &Call, reason: String) {
-        if !file.is_library && self.found.unread.len() < MAX_SUSPECTS {
+        if !file.is_library && self.found.unread.len() < MAX_LISTED {
             self.scope.spend(LINE_LOOKUP);
             self.note(&file.path, Some(file.line_at(call.word.span.start)), reason);
         }
