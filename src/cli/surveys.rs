@@ -1,10 +1,179 @@
+//! `survey`, and the screens over many transcripts.
+
+use std::io::{self, BufWriter, IsTerminal};
+use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::bail;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::answer;
+use super::input::InputOptions;
+use super::options::OutputOptions;
+use crate::consumer::Consumer;
+use crate::print::{self, Out};
+use crate::source::{LoadError, counted};
+use crate::survey::{self, DEFAULT_CONSUMER, Period, Plan, Progress, Tally, listed_pointers};
+
+/// Lists in a report stop here without `--all`.
+const LIST_LENGTH: usize = 1000;
+/// A survey that is over sooner shows no progress bar.
+const BAR_DELAY: Duration = Duration::from_millis(200);
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Count shapes, causes of rejection and their trend over many transcripts
+    ///
+    /// Exits 0 when none is rejected or breaks the schema.
+    Survey(Survey),
+}
 
 impl Command {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        match self {}
+        let Self::Survey(survey) = self;
+        survey.run()
     }
+}
+
+#[derive(clap::Args)]
+pub struct Survey {
+    /// Folders, files and JSON Lines, gzipped or not; - is standard input
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    fields: FieldOptions,
+    /// The period of the trend, in UTC [default: day]
+    #[arg(long, value_name = "PERIOD", value_parser = period_parser())]
+    by: Option<Period>,
+    /// Print one JSON line per transcript, in input order, instead of the counts
+    #[arg(long)]
+    records: bool,
+    /// Judge files and fields as they are; do not unwrap API responses or logs
+    #[arg(long)]
+    raw: bool,
+    #[arg(long)]
+    consumer: Option<Consumer>,
+    #[command(flatten)]
+    input: InputOptions,
+    #[command(flatten)]
+    output: OutputOptions,
+}
+
+#[derive(clap::Args, Clone, Debug)]
+pub struct FieldOptions {
+    /// In JSON Lines, the field that holds the transcript, such as /response [default: inferred]
+    #[arg(long, value_name = "POINTER", value_parser = parse_pointer)]
+    text: Option<String>,
+    /// In JSON Lines, the field that holds the time, such as /ts [default: inferred]
+    #[arg(long, value_name = "POINTER", value_parser = parse_pointer)]
+    time: Option<String>,
+}
+
+/// A bare name is taken as a pointer to that member.
+fn parse_pointer(written: &str) -> Result<String, String> {
+    match written.chars().next() {
+        None | Some('/') => Ok(written.into()),
+        Some('.' | '$') => Err("expected a JSON Pointer, such as /choices/0/message/content".into()),
+        Some(_) => Ok(format!("/{written}")),
+    }
+}
+
+fn period_parser() -> impl TypedValueParser<Value = Period> {
+    let named =
+        |name: String| Period::ALL.into_iter().find(|period| period.name() == name).unwrap_or(Period::Day);
+    PossibleValuesParser::new(Period::ALL.map(Period::name)).map(named)
+}
+
+impl Survey {
+    fn run(self) -> anyhow::Result<ExitCode> {
+        let plan = Plan {
+            paths: self.paths,
+            text: self.fields.text,
+            time: self.fields.time,
+            consumer: self.consumer.unwrap_or(DEFAULT_CONSUMER),
+            raw: self.raw,
+            max_size: self.input.max_size,
+            keep: false,
+        };
+        check_paths(&plan)?;
+        if self.records { print_records(&plan) } else { print_counts(&plan, self.by, &self.output) }
+    }
+}
+
+/// A mistyped path is the user's error, not a fact about the transcripts.
+fn check_paths(plan: &Plan) -> Result<(), LoadError> {
+    for path in plan.paths.iter().filter(|path| path.as_os_str() != "-") {
+        std::fs::metadata(path).map_err(|error| LoadError::io(&path.to_string_lossy(), &error))?;
+    }
+    Ok(())
+}
+
+/// Runs the survey behind a progress bar, if stderr is a terminal that `each` does not write to.
+fn tally(
+    plan: &Plan,
+    list_length: usize,
+    shows_bar: bool,
+    mut each: impl FnMut(&[survey::Record]) -> io::Result<()>,
+) -> anyhow::Result<Tally> {
+    let progress = Progress::default();
+    let bar = (shows_bar && io::stderr().is_terminal()).then(ProgressBar::no_length);
+    if let Some(bar) = &bar {
+        bar.set_style(ProgressStyle::with_template("{bar:30.cyan} {binary_bytes}  {msg}")?);
+        progress.measure(plan);
+    }
+    let mut tally = Tally::new(list_length);
+    for batch in survey::run(plan, &progress) {
+        batch.iter().for_each(|record| tally.add(record));
+        each(&batch)?;
+        if let Some(bar) = bar.as_ref().filter(|bar| bar.elapsed() > BAR_DELAY) {
+            let (read, total) = progress.bytes();
+            bar.update(|state| {
+                state.set_pos(read);
+                state.set_len(if total == 0 { u64::MAX } else { total });
+            });
+            bar.set_message(format!(
+                "{}, {} rejected",
+                counted(tally.all.total, "transcript"),
+                tally.all.rejected
+            ));
+        }
+    }
+    bar.inspect(ProgressBar::finish_and_clear);
+    if let (0, Some(first)) = (tally.all.total, tally.unreadable_places.first()) {
+        let others = if tally.unreadable > 1 { "; nor could any other be read" } else { "" };
+        bail!("{}: {}{others}", first.place(), first.remark());
+    }
+    Ok(tally)
+}
+
+fn print_records(plan: &Plan) -> anyhow::Result<ExitCode> {
+    let mut out = Out::new(BufWriter::with_capacity(1 << 16, io::stdout()), false);
+    let print = |batch: &[survey::Record]| {
+        batch.iter().try_for_each(|record| print::survey::record(&mut out, record))?;
+        out.flush()
+    };
+    Ok(answer(tally(plan, 1, !io::stdout().is_terminal(), print)?.is_clean()))
+}
+
+fn print_counts(plan: &Plan, by: Option<Period>, output: &OutputOptions) -> anyhow::Result<ExitCode> {
+    let list_length = if output.all { usize::MAX } else { LIST_LENGTH };
+    let tally = tally(plan, list_length, true, |_| Ok(()))?;
+    let mut undecided = tally.fields.iter().filter_map(|fields| fields.time.as_ref().err());
+    if let Some(candidates) = undecided.find(|candidates| !candidates.is_empty()).filter(|_| by.is_some()) {
+        bail!("cannot tell which field is the time; give --time with one of {}", listed_pointers(candidates));
+    }
+    let by = by.unwrap_or(Period::Day);
+    let survey = print::survey::Survey {
+        tally: &tally,
+        consumer: plan.consumer,
+        by,
+        has_contract: false,
+        list_length,
+    };
+    let mut out = output.stdout();
+    if output.json { survey.json(&mut out) } else { survey.text(&mut out) }?;
+    out.flush()?;
+    Ok(answer(tally.is_clean()))
 }

@@ -2,5 +2,6 @@
 
 pub mod doctor;
 mod out;
+pub mod survey;
 
 pub use out::{Out, Tone};

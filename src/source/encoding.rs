@@ -70,7 +70,11 @@ impl Decoded {
 }
 
 pub fn decode(view: &View) -> Decoded {
-    let encoding = Encoding::of(view.text());
+    decode_as(view, Encoding::of(view.text()))
+}
+
+/// For a later piece of a file whose encoding is known.
+pub fn decode_as(view: &View, encoding: Encoding) -> Decoded {
     let view = match encoding {
         Encoding::Utf8 | Encoding::InvalidUtf8 => view.clone(),
         Encoding::Utf16Le => from_utf16(view, u16::from_le_bytes),

@@ -10,7 +10,7 @@ mod view;
 pub mod visible;
 
 pub use cancel::{Cancel, Cancelled};
-pub use encoding::{BOM, Decoded, Encoding, decode};
+pub use encoding::{BOM, Decoded, Encoding, decode, decode_as};
 pub use hash::Digest;
 pub use lines::{LineEndings, LineIndex, Position};
 pub use load::{DEFAULT_MAX_SIZE, Input, LoadError, Source};

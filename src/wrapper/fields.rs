@@ -4,6 +4,7 @@ use super::api::Form;
 use super::holds_json;
 use super::literal::Literal;
 use crate::json::{Tree, Value, push_pointer_token, skip_whitespace};
+use crate::source::Span;
 
 /// Fields that lie deeper, or come later in a record, are not considered.
 const FIELD_DEPTH: usize = 6;
@@ -64,9 +65,18 @@ pub(super) fn has_reply_member(object: Value) -> bool {
     })
 }
 
-/// The values of one line, as far as it goes, to the depth that fields are found at.
-pub fn record_tree(line: &[u8]) -> Tree<'_> {
-    Literal::read(line, skip_whitespace(line, 0)).tree
+/// The values of the object that fills `line`, or the offset at which it stops being one.
+pub fn read_record(text: &[u8], line: Span) -> Result<Tree<'_>, usize> {
+    let text = &text[..line.end];
+    if text.get(line.start) != Some(&b'{') {
+        return Err(line.start);
+    }
+    let literal = Literal::read(text, line.start);
+    if literal.closed && literal.end == line.end {
+        Ok(literal.tree)
+    } else {
+        Err(skip_whitespace(text, literal.end))
+    }
 }
 
 /// Follows a JSON Pointer in which `-` is an array's last item.

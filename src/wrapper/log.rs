@@ -42,7 +42,7 @@ pub fn open(view: &View, start: usize) -> Option<Vec<Part>> {
         let known = log.parts.len();
         let end = log.read_line(at, first)?;
         for part in &mut log.parts[known..] {
-            *part = part.clone().behind(&[], &format!("line {number}"));
+            *part = part.clone().on_line(number);
         }
         let next = line_at(text, end).1;
         number += memchr_iter(b'\n', &text[at..next]).count();

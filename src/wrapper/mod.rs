@@ -22,9 +22,9 @@ mod tests;
 mod trace;
 
 pub use ending::Ending;
-pub use fields::{follow, infer_text_field, record_tree};
+pub use fields::{follow, infer_text_field, read_record};
 pub use gzip::{Gunzipped, gunzip, is_gzip};
-pub use part::{Opened, Part, Role, Wrapper};
+pub use part::{Opened, Part, Role, Wrapper, most_telling};
 pub use trace::open_field;
 
 use crate::json::skip_whitespace;
@@ -44,6 +44,16 @@ pub fn open(view: &View) -> Option<Opened> {
         None => vec![escaped::open(view)?],
     };
     Some(open_nested(parts))
+}
+
+/// False if a field's text is surely the transcript itself. Much quicker than opening it.
+pub fn might_nest(text: &[u8]) -> bool {
+    let start = skip_whitespace(text, 0);
+    match text.get(start) {
+        None | Some(b'`') => false,
+        Some(b'{') if !api::has_telltale(head(text, start)) => false,
+        Some(_) => open_once(&View::raw(text.to_vec())).is_some(),
+    }
 }
 
 /// Opens one layer.

@@ -94,6 +94,8 @@ pub struct Part {
     pub wrappers: Vec<Wrapper>,
     /// Such as `choice 1` or `line 7, tool call get_weather`. Safe to print.
     pub label: String,
+    /// In a log or a trace, the line that it is on.
+    pub line: Option<usize>,
     pub role: Role,
     /// Maps back to the raw file.
     pub view: View,
@@ -105,7 +107,15 @@ pub struct Part {
 impl Part {
     pub(super) fn quoted(wrappers: Vec<Wrapper>, label: impl Into<String>, view: View) -> Self {
         let label = label.into();
-        Self { wrappers, label, role: Role::Quoted, view, ending: Ending::Unknown, faults: Vec::new() }
+        Self {
+            wrappers,
+            label,
+            line: None,
+            role: Role::Quoted,
+            view,
+            ending: Ending::Unknown,
+            faults: Vec::new(),
+        }
     }
 
     /// This part, as found in the text of `outer`.
@@ -117,6 +127,7 @@ impl Part {
         let faults: Vec<Finding> = outer.faults.iter().map(moved).collect();
         self.faults.extend(faults);
         self.ending = self.ending.inside(&outer.ending);
+        self.line = outer.line.or(self.line);
         self.behind(&outer.wrappers, &outer.label)
     }
 
@@ -127,6 +138,10 @@ impl Part {
                 if self.label.is_empty() { label.into() } else { format!("{label}, {}", self.label) };
         }
         self
+    }
+
+    pub(super) fn on_line(self, line: usize) -> Self {
+        Self { line: Some(line), ..self }.behind(&[], &format!("line {line}"))
     }
 
     /// Adds the wrapper's evidence to the findings of this part's text, which stay in text order.
@@ -197,10 +212,13 @@ impl Opened {
         for part in parts.iter_mut().filter(|part| part.label.is_empty()) {
             part.label = "text".into();
         }
-        let default = match parts.len() {
-            1 => 0,
-            count => (0..count).rev().max_by_key(|&index| parts[index].interest()).unwrap_or(0),
-        };
-        Self { parts, default, limits }
+        Self { default: most_telling(&parts), parts, limits }
+    }
+}
+
+pub fn most_telling(parts: &[Part]) -> usize {
+    match parts.len() {
+        1 => 0,
+        count => (0..count).rev().max_by_key(|&index| parts[index].interest()).unwrap_or(0),
     }
 }

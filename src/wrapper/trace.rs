@@ -31,8 +31,8 @@ pub fn open(view: &View, start: usize) -> Option<Vec<Part>> {
     let mut parts = Vec::new();
     for (number, line) in lines(text, start) {
         let literal = Literal::read(&text[..line.end], line.start);
-        let label = format!("line {number}");
-        let found = literal.tree.root().and_then(|record| open_record(view, record, &pointer));
+
+        let found = literal.tree.root().and_then(|record| open_record(view, record, &pointer, false));
         let is_readable = literal.closed && literal.end == line.end;
         let mut found = found.unwrap_or_default();
         // A fault of the line itself shows best on the line itself.
@@ -54,7 +54,7 @@ pub fn open(view: &View, start: usize) -> Option<Vec<Part>> {
             if let Some(at) = separator.filter(|&at| holds_it(&part, at)) {
                 part.faults.extend(separator_fault(&part.view, part.view.offset_of_raw(view.raw_offset(at))));
             }
-            parts.push(part.behind(&[Wrapper::JsonLines], &label));
+            parts.push(part.behind(&[Wrapper::JsonLines], "").on_line(number));
         }
         if parts.len() > MAX_PARTS {
             break;
@@ -109,14 +109,15 @@ fn speaker(field: Value<'_>) -> Option<&[u8]> {
     matches!(role, b"user" | b"system" | b"developer" | b"assistant" | b"model" | b"tool").then_some(role)
 }
 
-fn open_record(view: &View, record: Value, pointer: &str) -> Option<Vec<Part>> {
+fn open_record(view: &View, record: Value, pointer: &str, raw: bool) -> Option<Vec<Part>> {
     let text = view.text();
     let field = follow(record, pointer).filter(|field| field.spelling() != b"null");
     let Some(field) = field else { return api::open_value(view, record) };
     let span = field.span();
     let Some(quoted) = Quoted::at(&text[..span.end], span.start) else {
+        let is_payload = (raw || !pointer.is_empty()) && (field.is_object() || field.is_array());
         let as_it_is = || vec![Part { role: Role::Text, ..Part::quoted(Vec::new(), "", view.slice(span)) }];
-        return Some(api::open_value(view, field).unwrap_or_else(as_it_is));
+        return api::open_value(view, field).filter(|_| !raw).or_else(|| is_payload.then(as_it_is));
     };
     let mut builder = ViewBuilder::new(view);
     quoted.decode_into(&mut builder, text);
@@ -129,12 +130,11 @@ fn open_record(view: &View, record: Value, pointer: &str) -> Option<Vec<Part>> {
     Some(vec![part])
 }
 
-/// Opens the field at `pointer` of the record at `line` in `view`'s text.
-pub fn open_field(view: &View, line: Span, pointer: &str) -> Option<Opened> {
-    let text = &view.text()[..line.end];
-    let literal = Literal::read(text, skip_whitespace(text, line.start));
-    let parts = open_record(view, literal.tree.root()?, pointer)?;
-    Some(open_nested(parts.into_iter().map(|part| part.behind(&[Wrapper::JsonLines], "")).collect()))
+/// Opens the field at `pointer` of a record of `view`'s text; with `raw`, no wrapper inside it.
+pub fn open_field(view: &View, record: Value, pointer: &str, raw: bool) -> Option<Opened> {
+    let parts = open_record(view, record, pointer, raw)?.into_iter();
+    let parts = parts.map(|part| part.behind(&[Wrapper::JsonLines], "")).collect();
+    Some(if raw { Opened::new(parts, Vec::new()) } else { open_nested(parts) })
 }
 
 /// The first character in a line that JSON allows but Python's `splitlines` and others break at.

@@ -7,6 +7,9 @@ mod openai;
 mod reply;
 mod responses;
 
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
 pub use reply::Reply;
 
 use super::literal::{Literal, Members, is_elided};
@@ -44,6 +47,24 @@ impl Form {
             .or_else(|| is_error_body(value).then(|| Self::whole(Wrapper::ApiError)))
             .or_else(|| is_assistant_message(value).then(|| Self::whole(Wrapper::ChatMessage)))
     }
+}
+
+/// False if no response can start in `text`: each form above needs one of these words.
+pub fn has_telltale(text: &[u8]) -> bool {
+    const WORDS: [&str; 10] = [
+        "choices",
+        "candidates",
+        "eedback",
+        "assistant",
+        "done",
+        "response",
+        "output",
+        "message",
+        "content",
+        "custom_id",
+    ];
+    static FINDERS: LazyLock<[Finder; WORDS.len()]> = LazyLock::new(|| WORDS.map(Finder::new));
+    FINDERS.iter().any(|finder| finder.find(text).is_some())
 }
 
 /// Opens a text that is one response and nothing else.

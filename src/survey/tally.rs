@@ -1,0 +1,187 @@
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::fields::Fields;
+use super::{Judgement, Period, Record};
+use crate::consumer::Consumer;
+use crate::finding::Kind;
+use crate::shape::Shape;
+use crate::source::{counted, grouped};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Counts {
+    /// Accepted and rejected. What is unreadable is no transcript.
+    pub total: usize,
+    pub accepted: usize,
+    pub rejected: usize,
+    pub at_risk: usize,
+    pub value_differs: usize,
+    pub schema_failures: usize,
+    pub shapes: BTreeMap<Shape, usize>,
+}
+
+impl Counts {
+    fn add(&mut self, judgement: &Judgement) {
+        self.total += 1;
+        self.accepted += usize::from(judgement.cause.is_none());
+        self.rejected += usize::from(judgement.cause.is_some());
+        self.at_risk += usize::from(judgement.at_risk);
+        self.value_differs += usize::from(judgement.value_differs);
+        self.schema_failures += usize::from(judgement.schema_error.is_some());
+        *self.shapes.entry(judgement.shape).or_default() += 1;
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.total += other.total;
+        self.accepted += other.accepted;
+        self.rejected += other.rejected;
+        self.at_risk += other.at_risk;
+        self.value_differs += other.value_differs;
+        self.schema_failures += other.schema_failures;
+        for (&shape, count) in &other.shapes {
+            *self.shapes.entry(shape).or_default() += count;
+        }
+    }
+
+    /// The shapes, commonest first.
+    pub fn ranked_shapes(&self) -> Vec<(Shape, usize)> {
+        let mut shapes: Vec<(Shape, usize)> =
+            self.shapes.iter().map(|(&shape, &count)| (shape, count)).collect();
+        shapes.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+        shapes
+    }
+}
+
+/// `12.5%`. Only none is 0% and only all is 100%.
+pub fn share(count: usize, total: usize) -> String {
+    match (count * 2000 + total) / (2 * total.max(1)) {
+        _ if count == 0 => "0%".into(),
+        _ if count == total => "100%".into(),
+        0 => "<0.1%".into(),
+        tenths => format!("{}.{}%", tenths.min(999) / 10, tenths.min(999) % 10),
+    }
+}
+
+/// How often something happened, and where first.
+#[derive(Clone, Debug)]
+pub struct Listed {
+    pub count: usize,
+    pub first: Record,
+}
+
+/// The counts of a survey. Its size depends on the hours covered, not on the number of records.
+#[derive(Clone, Debug, Default)]
+pub struct Tally {
+    pub all: Counts,
+    pub unreadable: usize,
+    /// Transcripts with no time.
+    pub undated: usize,
+    /// The first unreadable places, and the first that fail the schema.
+    pub unreadable_places: Vec<Record>,
+    pub schema_places: Vec<Record>,
+    /// The fields that were read, as far as files differ in them.
+    pub fields: Vec<Fields>,
+    causes: BTreeMap<Kind, Listed>,
+    hours: BTreeMap<i64, Counts>,
+    list_length: usize,
+}
+
+impl Tally {
+    /// Lists of places stop at `list_length` entries.
+    pub fn new(list_length: usize) -> Self {
+        Self { list_length, ..Self::default() }
+    }
+
+    pub fn add(&mut self, record: &Record) {
+        let limit = self.list_length;
+        let list = |places: &mut Vec<Record>| places.extend((places.len() < limit).then(|| record.clone()));
+        let Ok(judgement) = &record.outcome else {
+            self.unreadable += 1;
+            return list(&mut self.unreadable_places);
+        };
+        self.all.add(judgement);
+        if judgement.schema_error.is_some() {
+            list(&mut self.schema_places);
+        }
+        if let Some(cause) = &judgement.cause {
+            self.causes
+                .entry(cause.kind)
+                .or_insert_with(|| Listed { count: 0, first: record.clone() })
+                .count += 1;
+        }
+        match record.time {
+            Some(time) => self.hours.entry(Period::Hour.start(time)).or_default().add(judgement),
+            None => self.undated += 1,
+        }
+        if let Some(fields) = record
+            .file
+            .fields
+            .as_ref()
+            .filter(|fields| self.fields.len() < 8 && !self.fields.contains(fields))
+        {
+            self.fields.push(fields.clone());
+        }
+    }
+
+    /// The causes of rejections, commonest first.
+    pub fn causes(&self) -> Vec<(Kind, &Listed)> {
+        let mut causes: Vec<(Kind, &Listed)> =
+            self.causes.iter().map(|(&kind, listed)| (kind, listed)).collect();
+        causes.sort_by_key(|(_, listed)| std::cmp::Reverse(listed.count));
+        causes
+    }
+
+    /// The periods that have any transcript, by their start.
+    pub fn periods(&self, period: Period) -> BTreeMap<i64, Counts> {
+        let mut periods: BTreeMap<i64, Counts> = BTreeMap::new();
+        for (&hour, counts) in &self.hours {
+            periods.entry(period.start(hour)).or_default().merge(counts);
+        }
+        periods
+    }
+
+    /// The starts of the first and the last hour.
+    pub fn extent(&self) -> Option<(i64, i64)> {
+        Some((*self.hours.first_key_value()?.0, *self.hours.last_key_value()?.0))
+    }
+
+    /// The answer, in one sentence.
+    pub fn headline(&self, consumer: Consumer) -> String {
+        let Counts { total, rejected, at_risk, schema_failures, value_differs, .. } = self.all;
+        let all = counted(total, "transcript");
+        let verdict = match rejected {
+            _ if total == 0 => "No transcripts were read".into(),
+            0 => format!("{consumer} accepts {}{all}", if total == 1 { "" } else { "all " }),
+            _ => format!("{consumer} rejects {} of {all}", grouped(rejected)),
+        };
+        let more = [
+            (schema_failures, "against the schema"),
+            (value_differs, "misread"),
+            (at_risk, "at risk"),
+            (self.unreadable, "unreadable"),
+        ];
+        let more = more
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|&(count, what)| format!("; {} {what}", grouped(count)));
+        format!("{verdict}{}.", more.collect::<String>())
+    }
+
+    /// The next move, for the commonest trouble.
+    pub fn next(&self) -> Option<&str> {
+        let commonest =
+            self.causes().first().and_then(|(_, listed)| listed.first.outcome.as_ref().ok()?.cause.as_ref());
+        match commonest {
+            Some(cause) => Some(&cause.next),
+            None if self.all.schema_failures > 0 => {
+                Some("Compare the failing payloads with what the prompt asks for.")
+            }
+            None => (self.all.at_risk > 0).then(|| Kind::StrayBrace.next()),
+        }
+    }
+
+    pub fn is_clean(&self) -> bool {
+        self.all.rejected == 0 && self.all.schema_failures == 0
+    }
+}
