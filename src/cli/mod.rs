@@ -1,5 +1,6 @@
 //! Arguments and exit codes.
 
+mod contract;
 mod gates;
 mod hosts;
 mod input;

@@ -5,6 +5,7 @@
 
 mod extractor;
 mod framework;
+mod habits;
 mod parser;
 mod pasted;
 mod scan;
@@ -41,11 +42,6 @@ impl Consumer {
             _ => Some(Self::Pipeline(extractor, Parser::Python313)),
         });
         parsers.into_iter().chain(extractors).chain(Framework::ALL.map(Self::Framework))
-    }
-
-    /// False if the parser is given every byte.
-    pub fn extracts(self) -> bool {
-        !matches!(self, Self::Pipeline(Extractor::Whole, _))
     }
 }
 
@@ -102,19 +98,14 @@ pub struct Outcome {
     pub stop: Option<usize>,
     /// The real program's words for a rejection. They may quote the input: escape them for display.
     pub message: Option<String>,
+    /// If accepted, the text of the value that it returns; empty if it returns none.
+    pub value: Option<Span>,
     /// Accepted, but what it returns is not the payload.
     pub value_differs: bool,
     /// With `value_differs`: a phrase that completes "returns …". Safe to print.
     pub returned: Option<String>,
     /// With `value_differs`: the byte at which the result departs from the payload, if one does.
     pub departs_at: Option<usize>,
-}
-
-impl Outcome {
-    /// Accepted, and what it returns is the payload.
-    pub fn delivers(&self) -> bool {
-        self.accepted && !self.value_differs
-    }
 }
 
 /// A parser's or a framework's answer, before it is held against the payload.

@@ -1,9 +1,11 @@
 use bytes::Bytes;
+use memchr::{memchr, memchr_iter};
 
 use super::scan::Scans;
 use super::text::{is_space, strip};
 use super::{Attempt, Change, Consumer, Extractor, Outcome, Parser, Rejection, Returned};
-use crate::source::{BOM, Span, visible};
+use crate::shape::Layout;
+use crate::source::{BOM, Span, View, decode, visible};
 
 /// How much of a wrongly returned value its description shows.
 const SHOWN_CHARACTERS: usize = 40;
@@ -19,6 +21,33 @@ pub struct Payload {
     pub rivals: bool,
 }
 
+impl Payload {
+    /// The payload in the layout of `decoded`, which is the decoding of the subject's bytes `seen`.
+    pub fn of(seen: &View, decoded: &View, layout: &Layout) -> Option<Self> {
+        let span = layout.payload()?.span;
+        let is_decoded = seen.text().as_ptr() != decoded.text().as_ptr();
+        let span = if is_decoded { seen.span_of_raw(decoded.to_raw(span)) } else { span };
+        Some(Self { span, bytes: layout.payload_bytes()?, rivals: layout.rivals().next().is_some() })
+    }
+
+    /// Like [`Self::of`], for a caller that has no other use for the layout.
+    pub fn find(seen: &View) -> Option<Self> {
+        let decoded = decode(seen).view;
+        Self::of(seen, &decoded, &Layout::of(decoded.bytes()))
+    }
+
+    /// The subject's offset for offset `at` of `bytes`. Removing quote marks keeps each line's number
+    /// and its end.
+    fn place(&self, subject: &Bytes, at: usize) -> usize {
+        let decoded = decode(&View::raw(subject.clone())).view;
+        let span = decoded.span_of_raw(self.span);
+        let (before, after) = self.bytes.split_at(at.min(self.bytes.len()));
+        let line_end = memchr_iter(b'\n', span.of(decoded.text())).nth(bytecount::count(before, b'\n'));
+        let rest_of_line = memchr(b'\n', after).unwrap_or(after.len());
+        decoded.raw_offset(span.start + line_end.unwrap_or(span.len()).saturating_sub(rest_of_line))
+    }
+}
+
 /// The bytes that a consumer is given, in whatever encoding, and the payload that it should return.
 #[derive(Debug)]
 pub struct Subject {
@@ -30,6 +59,11 @@ impl Subject {
     /// Only `anchored` and [`Outcome::value_differs`] depend on the payload.
     pub fn new(bytes: Bytes, payload: Option<Payload>) -> Self {
         Self { scans: Scans::new(bytes), payload }
+    }
+
+    /// Finds the payload itself.
+    pub fn of(bytes: Bytes) -> Self {
+        Self::new(bytes.clone(), Payload::find(&View::raw(bytes)))
     }
 
     pub fn bytes(&self) -> &Bytes {
@@ -55,6 +89,7 @@ impl Subject {
                 (span, answer.map_err(|rejection| Rejection { stop: span.and(rejection.stop), ..rejection }))
             }
         };
+        let value = answer.as_ref().ok().map(|returned| returned.value);
         let (change, stop, message, inner) = match answer {
             Ok(returned) => (self.departure(returned), None, None, None),
             Err(Rejection { stop, message, inner }) => (None, stop, Some(message), inner),
@@ -65,6 +100,7 @@ impl Subject {
             span,
             stop,
             message,
+            value,
             value_differs: change.is_some(),
             departs_at: change.as_ref().and_then(|change| change.at),
             returned: change.map(|change| change.phrase),
@@ -80,10 +116,10 @@ impl Subject {
             }
             Some(payload) => payload,
         };
-        if payload.span.len() == payload.bytes.len() {
+        if payload.span.of(self.text()) == payload.bytes {
             return (Some(payload.span), parser.parse(self.scans.whole().narrowed(payload.span)));
         }
-        let place = |at: usize| (payload.span.start + at).min(payload.span.end);
+        let place = |at: usize| payload.place(self.bytes(), at);
         let answer = match parser.parse(Scans::new(payload.bytes.clone()).whole()) {
             Ok(Returned { change, .. }) => Ok(Returned {
                 value: payload.span,

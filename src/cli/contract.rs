@@ -1,0 +1,48 @@
+//! The flags that say who reads a payload and what it must look like.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use crate::consumer::Consumer;
+use crate::diagnose::{Contract, Keys, Schema};
+use crate::source::{DEFAULT_MAX_SIZE, Source};
+
+#[derive(Args, Clone, Debug, Default)]
+pub struct ContractOptions {
+    /// Who reads it: EXTRACTOR+PARSER, a parser or a framework
+    ///
+    /// Extractors: whole, outer-fence, first-fence, braces, fence-or-braces, anchored.
+    /// Parsers: strict, python3.11, python3.13, node20, node26, jq1.6, jq1.8, go, serde, pydantic;
+    /// python, node and jq mean the newest.
+    /// Frameworks: langchain, instructor, llama-index, pydantic-ai, smolagents.
+    #[arg(long, value_name = "NAME")]
+    pub consumer: Option<Consumer>,
+    #[command(flatten)]
+    pub shape: ShapeOptions,
+}
+
+impl ContractOptions {
+    pub fn contract(&self) -> anyhow::Result<Contract> {
+        self.shape.contract()
+    }
+}
+
+#[derive(Args, Clone, Debug, Default)]
+pub struct ShapeOptions {
+    /// Validate the payload against this JSON Schema, offline
+    #[arg(long, value_name = "FILE")]
+    schema: Option<PathBuf>,
+    /// Require exactly these keys, as in name:str,dry_run:bool
+    ///
+    /// The types are str, int, float, bool, list, dict and null, and are exact: 1 is no float or bool.
+    #[arg(long, value_name = "SPEC")]
+    keys: Option<Keys>,
+}
+
+impl ShapeOptions {
+    pub fn contract(&self) -> anyhow::Result<Contract> {
+        let source = self.schema.as_ref().map(|path| Source::load(path, DEFAULT_MAX_SIZE)).transpose()?;
+        Ok(Contract { keys: self.keys.clone(), schema: source.as_ref().map(Schema::compile).transpose()? })
+    }
+}

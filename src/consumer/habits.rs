@@ -1,0 +1,89 @@
+//! What can be said of a consumer, and of its outcome, without running it again.
+
+use super::{Consumer, Extractor, Framework, Outcome, Parser};
+use crate::finding::Kind;
+
+impl Consumer {
+    /// False if the parser is given every byte.
+    pub fn extracts(self) -> bool {
+        !matches!(self, Self::Pipeline(Extractor::Whole, _))
+    }
+
+    /// It takes the first `{` to the last `}`, at least when it finds no fence.
+    pub fn may_take_braces(self) -> bool {
+        matches!(
+            self,
+            Self::Pipeline(Extractor::Braces | Extractor::FenceOrBraces, _)
+                | Self::Framework(Framework::LlamaIndex | Framework::Smolagents)
+        )
+    }
+
+    /// It searches for backticks, and so finds a fence that has prose around it.
+    pub fn looks_for_fence(self) -> bool {
+        matches!(
+            self,
+            Self::Pipeline(Extractor::FirstFence | Extractor::FenceOrBraces, _)
+                | Self::Framework(Framework::Langchain | Framework::PydanticAi)
+        )
+    }
+
+    /// Its parser reads past some or all faults of this kind.
+    pub fn may_tolerate(self, kind: Kind) -> bool {
+        use Kind::*;
+        match self {
+            Self::Pipeline(_, Parser::Strict | Parser::Serde) => false,
+            Self::Pipeline(_, Parser::Python311 | Parser::Python313) => {
+                matches!(kind, NonFiniteNumber | LoneSurrogate)
+            }
+            Self::Pipeline(_, Parser::Node20 | Parser::Node26 | Parser::Go) => {
+                matches!(kind, InvalidUtf8 | LoneSurrogate)
+            }
+            Self::Pipeline(_, Parser::Jq16 | Parser::Jq18) => {
+                matches!(kind, NonFiniteNumber | BadNumber | LoneSurrogate | InvalidUtf8 | Bom | Concatenated)
+            }
+            Self::Framework(Framework::Langchain | Framework::Smolagents) => {
+                matches!(kind, NonFiniteNumber | LoneSurrogate | ControlCharacter)
+            }
+            Self::Pipeline(_, Parser::Pydantic) | Self::Framework(_) => kind == NonFiniteNumber,
+        }
+    }
+}
+
+impl Outcome {
+    /// Accepted, and what it returns is the payload.
+    pub fn delivers(&self) -> bool {
+        self.accepted && !self.value_differs
+    }
+
+    /// Python could not read the bytes as text, so nothing was parsed.
+    pub fn fails_to_decode(&self) -> bool {
+        self.says(&["'utf-8' codec can't decode"])
+    }
+
+    /// jq has judged a word or a string's escapes, at the byte that ended it.
+    pub fn blames_last_token(&self) -> bool {
+        self.says(&["Invalid literal", "Invalid numeric literal", "Invalid \\uXXXX\\uXXXX"])
+    }
+
+    /// Rejected for a depth, size or magnitude that JSON itself allows.
+    pub fn meets_limit(&self) -> bool {
+        self.says(&[
+            "maximum recursion depth",
+            "Exceeds the limit",
+            "Exceeds depth limit",
+            "invalid character '[' exceeded",
+            "invalid character '{' exceeded",
+            "json: cannot unmarshal number",
+            "recursion limit",
+            "number out of range",
+            "JSON extraction input",
+            "JSON extraction nesting",
+        ])
+    }
+
+    /// Only a message's start counts, since the rest may quote the input.
+    fn says(&self, starts: &[&str]) -> bool {
+        let words = self.message.as_deref().unwrap_or_default().trim_start_matches("Invalid JSON: ");
+        starts.iter().any(|start| words.starts_with(start))
+    }
+}
