@@ -48,6 +48,22 @@ pub enum Scalar {
     Bare,
 }
 
+/// Tolerant reading only: what stands in a document but is no value of it, or is not certain.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Aside {
+    Comment,
+    /// Dots that stand for something left out.
+    Omission,
+    /// Text that belongs to no value.
+    Junk,
+    /// A key with no colon, which may as well be a value with no key.
+    LoneKey,
+    /// The gap after a key and its colon.
+    MissingValue,
+    /// A quote or bracket that could be read in another way.
+    Guess,
+}
+
 /// Receives a document's parts in text order.
 pub trait Visitor {
     fn open(&mut self, _container: Container, _at: usize) {}
@@ -56,6 +72,7 @@ pub trait Visitor {
     /// The span includes the quotes.
     fn key(&mut self, _span: Span) {}
     fn scalar(&mut self, _scalar: Scalar, _span: Span) {}
+    fn aside(&mut self, _aside: Aside, _span: Span) {}
 }
 
 impl Visitor for () {}

@@ -1,1 +1,41 @@
-//! The built-in repairer, and where each value of a repair came from.
+//! The built-in repairer, and the review that traces each value of any repair to the original.
+//!
+//! - [`review`] gives a [`Review`]: a verdict, notes, and one [`Traced`] for each leaf of either
+//!   side, with those that need a decision first. Its spans are offsets in the texts given.
+//! - [`looks_like_repair`] says cheaply whether a pair is worth reviewing.
+
+mod align;
+mod items;
+mod leaf;
+mod original;
+mod outline;
+mod resemble;
+mod review;
+mod status;
+#[cfg(test)]
+mod tests;
+mod words;
+
+use bytes::Bytes;
+
+pub use outline::TooLarge;
+pub use resemble::looks_like_repair;
+pub use review::{Note, Review, Traced, Truth, review};
+pub use status::{Status, Verdict};
+
+use crate::shape::Layout;
+
+/// A text with its own layout.
+#[derive(Clone, Copy)]
+pub struct Text<'a> {
+    pub bytes: &'a Bytes,
+    pub layout: &'a Layout,
+}
+
+impl Text<'_> {
+    /// The text in which to scan: the same offsets, but no block-quote marks.
+    fn json_text(self) -> Bytes {
+        let text = self.layout.json_text();
+        if std::ptr::eq(text, &**self.bytes) { self.bytes.clone() } else { Bytes::copy_from_slice(text) }
+    }
+}

@@ -3,7 +3,7 @@
 use super::structure::Next;
 use super::{Level, Reader, peek};
 use crate::finding::{Edit, Kind};
-use crate::json::{Container, Visitor, skip_whitespace};
+use crate::json::{Aside, Container, Visitor, skip_whitespace};
 use crate::source::Span;
 
 /// Readings are compared on this many of the coming closers.
@@ -70,12 +70,14 @@ impl<V: Visitor> Reader<'_, V> {
             Container::Object => "a } is missing before this: an object is still open",
             Container::Array => "a ] is missing before this: an array is still open",
         };
-        self.faults.add(
-            Kind::MismatchedBracket,
-            culprit,
-            phrase,
-            [Edit::insert(end, closer_text(container))],
-        );
+        let fix = Edit::insert(end, closer_text(container));
+        self.visitor.aside(Aside::Guess, culprit);
+        // A comma that is missing at the same place goes after the bracket.
+        if let Some(index @ 1..) = self.faults.add(Kind::MismatchedBracket, culprit, phrase, [fix])
+            && self.faults.kept[index - 1].fix == [Edit::insert(end, ",")]
+        {
+            self.faults.kept.swap(index - 1, index);
+        }
         self.pop(end);
     }
 
@@ -98,6 +100,7 @@ impl<V: Visitor> Reader<'_, V> {
     }
 
     fn discard(&mut self, bracket: Span, phrase: &'static str) {
+        self.visitor.aside(Aside::Guess, bracket);
         self.faults.add(Kind::MismatchedBracket, bracket, phrase, [Edit::delete(bracket)]);
         self.at = bracket.end;
     }
@@ -125,6 +128,7 @@ impl<V: Visitor> Reader<'_, V> {
                 Container::Object => "a ] closes an object, which needs }",
                 Container::Array => "a } closes an array, which needs ]",
             };
+            self.visitor.aside(Aside::Guess, bracket);
             self.faults.add(
                 Kind::MismatchedBracket,
                 bracket,
@@ -159,6 +163,7 @@ impl<V: Visitor> Reader<'_, V> {
             self.close_unwritten(Container::Array, Span::sized(self.at, 1));
             return Next::Member { comma };
         }
+        self.visitor.aside(Aside::Guess, Span::sized(self.at, 1));
         self.open_unwritten_object()
     }
 

@@ -133,7 +133,18 @@ pub fn is_quote(text: &[u8], at: usize) -> bool {
 }
 
 pub fn is_ellipsis(text: &[u8], at: usize) -> bool {
-    text.get(at..).is_some_and(|rest| rest.starts_with(b"..") || rest.starts_with("…".as_bytes()))
+    text.get(at..).is_some_and(|rest| {
+        (rest.starts_with(b"..") && !matches!(rest.get(2), Some(b'/' | b'\\')))
+            || rest.starts_with("…".as_bytes())
+    })
+}
+
+/// True for a comment that begins or ends with dots, such as `// ... 40 more`.
+pub fn is_omission_comment(comment: &[u8]) -> bool {
+    let is_word = |byte: &u8| !b"/*#() \t\r\n".contains(byte);
+    let ends = comment.iter().position(is_word).zip(comment.iter().rposition(is_word));
+    let words = ends.map_or(&[][..], |(first, last)| &comment[first..=last]);
+    ["...", "…"].iter().any(|dots| words.starts_with(dots.as_bytes()) || words.ends_with(dots.as_bytes()))
 }
 
 /// True if a quoted key and its colon start at `at`.

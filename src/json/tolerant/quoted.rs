@@ -4,7 +4,7 @@ use memchr::{memchr2, memmem};
 
 use super::{Broke, CutIn, Reader, peek};
 use crate::finding::{Edit, Kind};
-use crate::json::{Container, Scalar, Visitor, skip_whitespace, string};
+use crate::json::{Aside, Container, Scalar, Visitor, skip_whitespace, string};
 use crate::source::Span;
 
 /// Marks that may end a string whose own closing quote is nowhere to be found.
@@ -292,6 +292,9 @@ impl<V: Visitor> Reader<'_, V> {
             self.faults.habit(kind, opener, phrase, [opener].into_iter().chain(closer).map(straighten));
         }
         self.check_body(Span::new(opener.end, body_end), closer.is_some(), quoting.map(|(kind, _)| kind));
+        if let Some(unwritten) = closer.filter(|closer| closer.is_empty()) {
+            self.visitor.aside(Aside::Guess, unwritten);
+        }
         let Some(closer) = closer.filter(|_| quoting.is_none()) else { return };
         match closer.of(self.text) {
             b"\"" => {}

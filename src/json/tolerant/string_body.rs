@@ -3,7 +3,7 @@
 use super::{Reader, peek};
 use crate::finding::{Edit, Kind};
 use crate::json::strict::Expected;
-use crate::json::string;
+use crate::json::{Aside, Visitor, string};
 use crate::source::{Span, char_at, char_span};
 
 /// The edit that writes the control byte at `at` as an escape.
@@ -17,7 +17,7 @@ pub(super) fn escaping(byte: u8, at: usize) -> Edit {
     }
 }
 
-impl<V> Reader<'_, V> {
+impl<V: Visitor> Reader<'_, V> {
     /// Each kind of fault counts once per string. `quoting` is the fault that its quotes already
     /// are, which also takes the edits that straightening them calls for.
     pub(super) fn check_body(&mut self, body: Span, closed: bool, quoting: Option<Kind>) {
@@ -28,6 +28,9 @@ impl<V> Reader<'_, V> {
             let end = match byte {
                 b'"' => {
                     let fix = [Edit::insert(at, "\\")];
+                    if quoting.is_none() {
+                        self.visitor.aside(Aside::Guess, character);
+                    }
                     match quoting {
                         Some(kind) => self.faults.extend_habit(kind, fix),
                         None => self.faults.habit(

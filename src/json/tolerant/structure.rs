@@ -2,7 +2,7 @@
 
 use super::{Broke, CutIn, Reader, peek};
 use crate::finding::{Edit, Kind};
-use crate::json::{Container, Visitor, skip_whitespace};
+use crate::json::{Aside, Container, Visitor, skip_whitespace};
 use crate::source::{Span, char_at};
 
 #[derive(Clone, Copy)]
@@ -58,7 +58,11 @@ impl<V: Visitor> Reader<'_, V> {
                 "an escape outside any string: this text is still escaped once",
                 [fix],
             ),
-            Kind::Comment => drop(self.faults.add(kind, span, "a comment, which JSON does not allow", [fix])),
+            Kind::Comment => {
+                let omits = peek::is_omission_comment(span.of(self.text));
+                self.visitor.aside(if omits { Aside::Omission } else { Aside::Comment }, span);
+                self.faults.add(kind, span, "a comment, which JSON does not allow", [fix]);
+            }
             _ => {
                 let character = span.of(self.text);
                 while self.text[span.end..].starts_with(character) {
@@ -96,6 +100,7 @@ impl<V: Visitor> Reader<'_, V> {
                 return Ok(Next::Value);
             }
             Some(_) => {
+                self.visitor.aside(Aside::MissingValue, Span::at(self.at));
                 self.faults.add(Kind::Syntax, Span::at(self.at), "a value is missing here", []);
             }
             None if peek::is_quote(self.text, self.at) => self.string_value()?,
@@ -147,7 +152,8 @@ impl<V: Visitor> Reader<'_, V> {
         }
     }
 
-    fn ellipsis(&mut self, comma: Option<Span>) -> Next {
+    /// Notes the dots under the reader, with any remark that belongs to them.
+    fn omission(&mut self) -> Span {
         let dots = self.text[self.at..].iter().take_while(|&&byte| byte == b'.').count();
         let dots_end = self.at + if dots == 0 { "…".len() } else { dots };
         // "... 40 more" is one marker; in "... 40]" the number is data.
@@ -160,6 +166,12 @@ impl<V: Visitor> Reader<'_, V> {
             && end > after
             && !crate::json::strict::is_valid(&self.text[after..end]);
         let span = Span::new(self.at, if is_remark { end } else { dots_end });
+        self.visitor.aside(Aside::Omission, span);
+        span
+    }
+
+    fn ellipsis(&mut self, comma: Option<Span>) -> Next {
+        let span = self.omission();
         let following = peek::next_token(self.text, span.end);
         let mut fix = vec![Edit::delete(span)];
         self.at = span.end;
@@ -179,6 +191,7 @@ impl<V: Visitor> Reader<'_, V> {
         match peek::punctuation(self.text, self.at) {
             Some((b':', length)) => drop(self.take_mark(b':', length)),
             Some((b',' | b'}' | b']', _)) => {
+                self.visitor.aside(Aside::LoneKey, key);
                 self.faults.habit(Kind::Syntax, key, "a key with no colon and no value", []);
                 return Ok(Next::Separator);
             }
@@ -230,7 +243,7 @@ impl<V: Visitor> Reader<'_, V> {
         }
         if peek::is_ellipsis(text, at) {
             // Dots that trail off, as in `[1, 2...]`; any comma after them is the separator.
-            let dots = Span::new(at, self.bare_end(at));
+            let dots = self.omission();
             self.faults.add_unfaithful(
                 Kind::Ellipsis,
                 dots,
@@ -254,6 +267,7 @@ impl<V: Visitor> Reader<'_, V> {
             return Ok(Next::Member { comma: None });
         }
         let junk = Span::new(at, self.bare_end(crate::source::char_span(text, at).end));
+        self.visitor.aside(Aside::Junk, junk);
         self.note_junk(junk, "text that belongs to no value");
         self.at = junk.end;
         Ok(Next::Separator)

@@ -146,7 +146,7 @@ impl<V: Visitor> Reader<'_, V> {
     fn note_bad_word(&mut self, span: Span) {
         let word = span.of(self.text);
         let unsigned = word.strip_prefix(b"-").or(word.strip_prefix(b"+")).unwrap_or(word);
-        if ["nan", "inf", "infinity"].iter().any(|name| unsigned.eq_ignore_ascii_case(name.as_bytes())) {
+        if is_non_finite(word) {
             self.faults.add_unfaithful(
                 Kind::NonFiniteNumber,
                 span,
@@ -179,7 +179,7 @@ impl<V: Visitor> Reader<'_, V> {
                     quoting(word, span),
                 ),
             }
-        } else if word.ends_with(b"\"") && bytecount::count(word, b'"') == 1 {
+        } else if without_closing_quote(word).is_some() {
             self.faults.add_unfaithful(
                 Kind::Syntax,
                 span,
@@ -241,6 +241,41 @@ impl<V: Visitor> Reader<'_, V> {
         }
         Ok(key)
     }
+}
+
+/// What a [`Scalar::Bare`] word stands for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Bare<'t> {
+    /// A number or keyword, with its JSON spelling.
+    Misspelled(String),
+    /// The body of a string.
+    Text(&'t [u8]),
+    /// A value that JSON does not have, such as `NaN`.
+    Foreign,
+    Omission,
+}
+
+pub fn read_bare(word: &[u8]) -> Bare<'_> {
+    if is_non_finite(word) || word == b"undefined" {
+        return Bare::Foreign;
+    }
+    if peek::is_ellipsis(word, 0) {
+        return Bare::Omission;
+    }
+    match disguised_scalar(word).map(|(_, _, meant)| meant).or_else(|| respelled_number(word)) {
+        Some(meant) => Bare::Misspelled(meant),
+        None => Bare::Text(without_closing_quote(word).unwrap_or(word)),
+    }
+}
+
+fn is_non_finite(word: &[u8]) -> bool {
+    let unsigned = word.strip_prefix(b"-").or(word.strip_prefix(b"+")).unwrap_or(word);
+    ["nan", "inf", "infinity"].iter().any(|name| unsigned.eq_ignore_ascii_case(name.as_bytes()))
+}
+
+/// The body of a string that has its closing quote but no opening one.
+fn without_closing_quote(word: &[u8]) -> Option<&[u8]> {
+    word.strip_suffix(b"\"").filter(|body| !body.contains(&b'"'))
 }
 
 fn is_beginning_of_scalar(word: &[u8]) -> bool {

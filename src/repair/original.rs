@@ -1,0 +1,226 @@
+//! Everything that a broken text holds: its documents, and the text that could not be read as one.
+
+use bytes::Bytes;
+
+use super::Text;
+use super::outline::{Builder, Id, NodeKind, Outline, TooLarge};
+use crate::json::tolerant::{self, Bare, CutIn, is_quoted_key, read_bare};
+use crate::json::{Aside, Container, Scalar, Visitor, skip_whitespace, string};
+use crate::shape::{Layout, skip_blank};
+use crate::source::Span;
+
+/// Where a document starts, and how far the reader may look.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    pub start: usize,
+    pub limit: usize,
+}
+
+/// The documents of a text: the payload, and then its rivals.
+pub fn extents(layout: &Layout) -> impl Iterator<Item = Extent> + '_ {
+    let found = layout.payload().into_iter().chain(layout.rivals());
+    let found = found.map(|candidate| Extent { start: candidate.span.start, limit: candidate.limit });
+    found.chain(layout.payload().is_none().then(|| slight_document(layout.json_text())).flatten())
+}
+
+/// A text too slight to be taken for a payload, such as `{na` or `'yes'`, but all one value.
+fn slight_document(text: &[u8]) -> Option<Extent> {
+    let start = skip_blank(text, 0);
+    let end = tolerant::is_value(text, start).then(|| tolerant::read(text, start, 0, &mut ()).span.end)?;
+    let is_sentence = text[start].is_ascii_alphanumeric() && text[start..end].contains(&b' ');
+    (skip_blank(text, end) == text.len() && !is_sentence).then_some(Extent { start, limit: text.len() })
+}
+
+/// The first of several places of one kind.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tally {
+    pub count: usize,
+    pub first: Span,
+}
+
+impl Tally {
+    fn add(&mut self, span: Span) {
+        self.first = if self.count == 0 { span } else { self.first };
+        self.count += 1;
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Asides {
+    pub comments: Tally,
+    pub omissions: Tally,
+    pub guesses: Tally,
+    /// Last keys whose value never began.
+    pub empty_keys: Tally,
+    pub prose: Tally,
+}
+
+pub struct Document {
+    pub root: Id,
+    pub cut: Option<usize>,
+}
+
+pub struct Original {
+    pub outline: Outline,
+    pub documents: Vec<Document>,
+    pub asides: Asides,
+}
+
+impl Original {
+    pub fn read(original: Text) -> Result<Self, TooLarge> {
+        let text = original.json_text();
+        let mut reader = Reader {
+            text: &text,
+            builder: Builder::new(text.clone()),
+            asides: Asides::default(),
+            remnants: Vec::new(),
+        };
+        let (mut documents, mut taken) = (Vec::new(), original.layout.thinking.clone());
+        for extent in extents(original.layout) {
+            let root = reader.builder.outline.ids().end;
+            let (span, cut) = reader.document(extent);
+            documents.extend((root < reader.builder.outline.ids().end).then_some(Document { root, cut }));
+            taken.push(span);
+        }
+        if !documents.is_empty() {
+            reader.surroundings(taken);
+        }
+        let Reader { mut builder, asides, remnants, .. } = reader;
+        for Remnant { span, key, parent } in remnants {
+            builder.add_remnant(span, key, parent);
+        }
+        Ok(Self { outline: builder.finish()?, documents, asides })
+    }
+}
+
+/// Stray punctuation is damage; anything more may be data.
+pub fn may_be_data(junk: &[u8]) -> bool {
+    junk.iter().any(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii())
+}
+
+/// True if nothing but a comma stands between `at` and a closing brace.
+pub fn ends_object(text: &[u8], at: usize) -> bool {
+    text.get(skip_whitespace(text, at + usize::from(text.get(at) == Some(&b',')))) == Some(&b'}')
+}
+
+struct Remnant {
+    span: Span,
+    key: Span,
+    parent: Option<Id>,
+}
+
+struct Reader<'t> {
+    text: &'t Bytes,
+    builder: Builder,
+    asides: Asides,
+    remnants: Vec<Remnant>,
+}
+
+impl Reader<'_> {
+    /// Returns the document's span and its cut.
+    fn document(&mut self, Extent { start, limit }: Extent) -> (Span, Option<usize>) {
+        let text = self.text;
+        let reading = tolerant::read(&text[..limit], start, 0, self);
+        let Some(cut) = reading.cut else { return (reading.span, None) };
+        match (cut.inside, self.builder.outline.nodes.last_mut()) {
+            (CutIn::Key(key), _) => self.asides.empty_keys.add(key),
+            // A whole keyword cannot have gone on.
+            (CutIn::Word(word), Some(last)) if last.span == word => {
+                last.cut = matches!(last.kind, NodeKind::Scalar(Scalar::Number | Scalar::Bare));
+            }
+            _ => {}
+        }
+        let end = reading.span.end;
+        self.builder.cut_at(end);
+        (reading.span, Some(if skip_whitespace(text, end) == text.len() { text.len() } else { end }))
+    }
+
+    fn remnant(&mut self, span: Span, key: Span) {
+        self.remnants.push(Remnant { span, key, parent: self.builder.innermost() });
+    }
+
+    /// Looks through what lies between the `taken` spans. A bracket too many or too few leaves
+    /// members there, which must not pass for prose.
+    fn surroundings(&mut self, mut taken: Vec<Span>) {
+        let text = self.text;
+        taken.push(Span::at(text.len()));
+        taken.sort_unstable();
+        let mut at = 0;
+        for next in taken {
+            let gap = Span::new(at, next.start.max(at));
+            let mut start = gap.start;
+            for line in gap.of(text).split_inclusive(|&byte| byte == b'\n') {
+                let span = Span::sized(start, line.len()).trimmed(text);
+                let follows_json = at > 0 && span.start == skip_whitespace(text, at);
+                let precedes_json = !next.is_empty() && start + line.len() == gap.end;
+                let line_text = span.of(text);
+                if holds_members(line_text, follows_json, precedes_json) {
+                    self.remnant(span, Span::default());
+                } else if may_be_data(&line_text[skip_blank(line_text, 0)..]) && !is_fence_line(line_text) {
+                    self.asides.prose.add(span);
+                }
+                start += line.len();
+            }
+            at = at.max(next.end);
+        }
+    }
+}
+
+fn is_fence_line(line: &[u8]) -> bool {
+    line.starts_with(b"```") || line.starts_with(b"~~~")
+}
+
+/// True if a line outside the documents is a piece of one.
+fn holds_members(line: &[u8], follows_json: bool, precedes_json: bool) -> bool {
+    let lead = line.iter().take_while(|byte| b" \t,{}[]".contains(byte)).count();
+    let has_comma = line[..lead].contains(&b',');
+    let goes_on = follows_json && (has_comma || string::opening_quote(line).is_some());
+    let is_last_item =
+        || matches!(line.last(), Some(b',' | b']' | b'}')) || (has_comma && !line[lead..].contains(&b' '));
+    let has_member =
+        || memchr::memchr_iter(b',', line).any(|at| is_quoted_key(line, skip_whitespace(line, at + 1)));
+    is_quoted_key(line, lead)
+        || (goes_on
+            && may_be_data(line)
+            && (has_member() || tolerant::is_value(line, lead) && is_last_item()))
+        || (precedes_json && matches!(line.last(), Some(b':' | b',' | b'[')) && has_member())
+}
+
+impl Visitor for Reader<'_> {
+    fn open(&mut self, container: Container, at: usize) {
+        self.builder.open(container, at);
+    }
+
+    fn close(&mut self, end: usize) {
+        self.builder.close(end);
+    }
+
+    fn key(&mut self, span: Span) {
+        self.builder.key(span);
+    }
+
+    fn scalar(&mut self, scalar: Scalar, span: Span) {
+        if scalar == Scalar::Bare && read_bare(span.of(self.text)) == Bare::Omission {
+            self.builder.take_key();
+            self.asides.omissions.add(span);
+        } else {
+            self.builder.scalar(scalar, span);
+        }
+    }
+
+    fn aside(&mut self, aside: Aside, span: Span) {
+        match aside {
+            Aside::Comment => self.asides.comments.add(span),
+            Aside::Omission => self.asides.omissions.add(span),
+            Aside::Guess => self.asides.guesses.add(span),
+            Aside::Junk if may_be_data(span.of(self.text)) => self.remnant(span, Span::default()),
+            Aside::Junk => {}
+            Aside::LoneKey => self.remnant(span, span),
+            Aside::MissingValue => match self.builder.take_key() {
+                key if key.is_empty() => {}
+                key if ends_object(self.text, span.start) => self.asides.empty_keys.add(key),
+                key => self.remnant(key, key),
+            },
+        }
+    }
+}

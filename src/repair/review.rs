@@ -1,0 +1,238 @@
+//! A repair, traced value by value to the original.
+
+use bytes::Bytes;
+use foldhash::HashMap;
+
+use super::align::{Entry, align, pair_members};
+use super::items::Sides;
+use super::original::{Asides, Original};
+use super::outline::{Id, NodeKind, Outline, TooLarge};
+use super::{Status, Text, Verdict, leaf, words};
+use crate::json::strict::{self, Stop};
+use crate::json::{Container, skip_whitespace};
+use crate::source::{BOM, Side, Span};
+
+/// Something that the verdict leaves unsaid.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Note {
+    /// A phrase that is safe to print.
+    pub message: String,
+    /// The original is A and the repair B.
+    pub side: Side,
+    pub span: Span,
+}
+
+/// The undamaged source.
+#[derive(Debug)]
+pub struct Truth(Outline);
+
+impl Truth {
+    /// `None` unless the text is JSON, perhaps in a fence.
+    pub fn read(text: Text) -> Result<Option<Self>, TooLarge> {
+        let outline = |span: Span| Outline::of_valid(&text.json_text(), span.start).map(Self);
+        json_span(text).ok().map(outline).transpose()
+    }
+}
+
+#[derive(Debug)]
+pub struct Review {
+    pub verdict: Verdict,
+    /// Where the original ends, if that is before its root closes.
+    pub cut: Option<usize>,
+    /// Where the repair stops being JSON. It then has no values.
+    pub invalid: Option<Stop>,
+    pub notes: Vec<Note>,
+    pub(super) original: Outline,
+    pub(super) repaired: Outline,
+    pub(super) asides: Asides,
+    entries: Vec<Entry>,
+    counts: [usize; Status::ALL.len()],
+    /// The truth, and its value in the place of each of the repair's doubtful ones.
+    truth: Option<(Outline, HashMap<Id, Id>)>,
+}
+
+pub fn review(original: Text, repaired: Text, truth: Option<Truth>) -> Result<Review, TooLarge> {
+    let found = json_span(repaired);
+    let read_repair = || match found {
+        Ok(span) => Outline::of_valid(&repaired.json_text(), span.start),
+        Err(_) => Ok(Outline { text: repaired.bytes.clone(), ..Outline::default() }),
+    };
+    let (read, outline) = both(original.bytes, || Original::read(original), read_repair);
+    let (Original { outline: source, documents, asides }, outline) = (read?, outline?);
+
+    let sides = Sides { original: &source, repaired: &outline };
+    let root = found.ok().and_then(|_| sides.likest(documents.iter().map(|document| document.root), 0));
+    let mut entries = if found.is_ok() { align(sides, root) } else { Vec::new() };
+    let mut counts = [0; Status::ALL.len()];
+    entries.iter().for_each(|entry| counts[entry.status as usize] += 1);
+    // The two made-up statuses share a rank, so that a made-up tail reads in text order.
+    entries.sort_by_key(|entry| entry.status.max(Status::Invented));
+
+    let chosen = documents.iter().filter(|document| Some(document.root) == root);
+    let cut = chosen.chain(&documents).find_map(|document| document.cut);
+    let verdict = match entries.first() {
+        None => Verdict::Invalid,
+        Some(worst) if worst.status.is_unfaithful() => Verdict::Unfaithful,
+        Some(_) if cut.is_some() || asides.omissions.count > 0 => Verdict::Incomplete,
+        Some(_) => Verdict::Faithful,
+    };
+    let truth = truth.map(|Truth(truth)| {
+        let places = places_in_truth(&truth, &outline, &entries);
+        (truth, places)
+    });
+    let mut review = Review {
+        verdict,
+        cut,
+        invalid: found.err(),
+        notes: Vec::new(),
+        original: source,
+        repaired: outline,
+        asides,
+        entries,
+        counts,
+        truth,
+    };
+    review.notes = words::notes(&review, original, repaired, &documents);
+    Ok(review)
+}
+
+/// Runs the two side by side if `text` is large enough to repay a thread.
+fn both<A: Send, B: Send>(
+    text: &Bytes,
+    a: impl FnOnce() -> A + Send,
+    b: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    if text.len() > 1 << 18 { rayon::join(a, b) } else { (a(), b()) }
+}
+
+/// The JSON of a text that is JSON, or that holds exactly one fence of it. Else, where it breaks.
+pub(super) fn json_span(text: Text) -> Result<Span, Stop> {
+    let (layout, json) = (text.layout, text.layout.json_text());
+    let mut within = Span::new(if json.starts_with(BOM) { BOM.len() } else { 0 }, json.len());
+    if let Some(fence) = layout.payload_fence().filter(|_| layout.rivals().next().is_none()) {
+        within = fence.body;
+    }
+    let json = &json[..within.end];
+    let fills = |span: Span| {
+        span.start == skip_whitespace(json, within.start) && skip_whitespace(json, span.end) == json.len()
+    };
+    if let Some(payload) = layout.payload().filter(|payload| payload.valid && fills(payload.span)) {
+        return Ok(payload.span);
+    }
+    let shifted = |stop: Stop| Stop { at: stop.at + within.start, ..stop };
+    strict::document(within.of(json), &mut ()).map(|span| span.shifted(within.start)).map_err(shifted)
+}
+
+/// Follows the repair's pointers in the truth. No item may slide here: a guess is right only in its place.
+fn places_in_truth(truth: &Outline, repaired: &Outline, entries: &[Entry]) -> HashMap<Id, Id> {
+    let doubtful = entries.iter().take_while(|entry| entry.status.needs_decision());
+    let doubtful: foldhash::HashSet<Id> = doubtful.filter_map(|entry| entry.repaired).collect();
+    let mut places = HashMap::default();
+    let mut pending = if doubtful.is_empty() { Vec::new() } else { vec![(0, 0)] };
+    while let Some((a, b)) = pending.pop() {
+        places.extend(doubtful.contains(&b).then_some((b, a)));
+        match (truth.node(a).kind, repaired.node(b).kind) {
+            (left, right) if left != right => {}
+            (NodeKind::Container(Container::Object), _) => {
+                let members: (Vec<Id>, Vec<Id>) =
+                    (truth.children(a).collect(), repaired.children(b).collect());
+                pair_members(Sides { original: truth, repaired }, &members.0, &members.1, &mut pending);
+            }
+            _ => pending.extend(truth.children(a).zip(repaired.children(b))),
+        }
+    }
+    places
+}
+
+impl Review {
+    /// What needs a decision comes first; within a status, text order.
+    pub fn values(&self) -> impl ExactSizeIterator<Item = Traced<'_>> {
+        self.entries.iter().map(|&entry| Traced { review: self, entry })
+    }
+
+    /// The value at `index` of [`Self::values`], in constant time.
+    pub fn get(&self, index: usize) -> Option<Traced<'_>> {
+        self.entries.get(index).map(|&entry| Traced { review: self, entry })
+    }
+
+    pub fn count(&self, status: Status) -> usize {
+        self.counts[status as usize]
+    }
+
+    /// The statuses that occur, worst first.
+    pub fn counts(&self) -> impl Iterator<Item = (Status, usize)> + '_ {
+        Status::ALL.into_iter().map(|status| (status, self.count(status))).filter(|&(_, count)| count > 0)
+    }
+
+    /// How many of the first values need a decision.
+    pub fn doubtful(&self) -> usize {
+        self.entries.partition_point(|entry| entry.status.needs_decision())
+    }
+
+    /// Given a truth: how many of the made-up values are right, and how many there are.
+    pub fn right_guesses(&self) -> Option<(usize, usize)> {
+        self.truth.as_ref()?;
+        let guesses = self.values().take_while(|value| value.status().is_made_up());
+        let right = guesses.filter(|value| value.is_right() == Some(true)).count();
+        Some((right, self.count(Status::Extended) + self.count(Status::Invented)))
+    }
+}
+
+/// One leaf of either side, and what became of it.
+#[derive(Clone, Copy)]
+pub struct Traced<'r> {
+    pub(super) review: &'r Review,
+    pub(super) entry: Entry,
+}
+
+impl<'r> Traced<'r> {
+    pub fn status(self) -> Status {
+        self.entry.status
+    }
+
+    pub fn original(self) -> Option<Span> {
+        self.entry.original.map(|id| self.review.original.node(id).span)
+    }
+
+    pub fn repaired(self) -> Option<Span> {
+        self.entry.repaired.map(|id| self.review.repaired.node(id).span)
+    }
+
+    /// The part of [`Self::repaired`] for which the original has nothing.
+    pub fn made_up(self) -> Option<Span> {
+        let Review { original, repaired, .. } = self.review;
+        match self.status() {
+            Status::Invented => self.repaired(),
+            Status::Extended => {
+                Some(leaf::extension(original, self.entry.original?, repaired, self.entry.repaired?))
+            }
+            _ => None,
+        }
+    }
+
+    /// The pointer in the repair, or in the original for a value that is gone. One that is longer
+    /// than `enough` bytes may lack its end. It is not safe to print.
+    pub fn pointer(self, enough: usize) -> String {
+        match self.entry.repaired {
+            Some(id) => self.review.repaired.pointer(id, enough),
+            None => self.original_pointer(enough).unwrap_or_default(),
+        }
+    }
+
+    pub fn original_pointer(self, enough: usize) -> Option<String> {
+        self.entry.original.map(|id| self.review.original.pointer(id, enough))
+    }
+
+    /// Given a truth, for a value of the repair that needs a decision: does the truth hold it there?
+    pub fn is_right(self) -> Option<bool> {
+        self.review.truth.as_ref().filter(|_| self.status().needs_decision())?;
+        let repaired = self.repaired()?.of(&self.review.repaired.text);
+        Some(self.true_value().is_some_and(|truth| crate::diff::same_value(truth, repaired)))
+    }
+
+    /// What the truth has in the place of a value that needs a decision, as written there.
+    pub fn true_value(self) -> Option<&'r [u8]> {
+        let (truth, places) = self.review.truth.as_ref()?;
+        Some(truth.spelling(*places.get(&self.entry.repaired?)?))
+    }
+}

@@ -1,0 +1,31 @@
+mod cases;
+
+use bytes::Bytes;
+
+use super::*;
+
+/// A text that owns its layout.
+struct Owned(Bytes, Layout);
+
+impl Owned {
+    fn new(text: impl AsRef<[u8]>) -> Self {
+        let bytes = Bytes::copy_from_slice(text.as_ref());
+        let layout = Layout::of(&bytes);
+        Self(bytes, layout)
+    }
+
+    fn text(&self) -> Text<'_> {
+        Text { bytes: &self.0, layout: &self.1 }
+    }
+}
+
+fn reviewed(original: impl AsRef<[u8]>, repaired: impl AsRef<[u8]>) -> Review {
+    review(Owned::new(original).text(), Owned::new(repaired).text(), None).unwrap()
+}
+
+/// The verdict and the values that need a decision: `unfaithful: /a dropped`.
+fn flagged(review: &Review) -> String {
+    let values = review.values().take(review.doubtful());
+    let values: Vec<_> = values.map(|value| format!(" {} {}", value.pointer(99), value.status())).collect();
+    format!("{}:{}", review.verdict, values.join(","))
+}

@@ -1,0 +1,191 @@
+//! A review in plain words, which the printed report and the screen share. All are safe to print.
+
+use super::original::{Document, Tally};
+use super::outline::NodeKind;
+use super::{Note, Review, Status, Text, Traced, Verdict};
+use crate::source::{BOM, Side, Span, counted, grouped, visible};
+
+/// Values and pointers in a sentence are cut to this many characters.
+const QUOTED: usize = 32;
+
+impl Review {
+    /// The answer, in one sentence.
+    pub fn headline(&self) -> String {
+        let first = self.get(0).filter(|value| value.status().needs_decision());
+        match (self.verdict, first) {
+            (Verdict::Invalid, _) if self.repaired.text.trim_ascii().is_empty() => {
+                "The repair is empty.".into()
+            }
+            (Verdict::Invalid, _) => {
+                let expected = self.invalid.map_or("a value", |stop| stop.expected.words());
+                format!("The repair is not JSON: expected {expected}.")
+            }
+            (Verdict::Unfaithful, Some(worst)) => {
+                format!("The repair {}: {}.", self.deeds(), worst.sentence())
+            }
+            (Verdict::Incomplete, Some(last)) => format!("The original is cut off: {}.", last.sentence()),
+            (Verdict::Incomplete, None) if self.cut.is_some() => match self.asides.empty_keys {
+                Tally { count: 1, first } => {
+                    format!("The original is cut off at the key {}, before its value.", self.quote(first))
+                }
+                _ => "The original is cut off: nothing was made up, but more may have followed.".into(),
+            },
+            (Verdict::Incomplete, None) => format!(
+                "The original leaves something out ({}), and the repair does not show it.",
+                self.quote(self.asides.omissions.first)
+            ),
+            _ => match self.values().len() {
+                1 => "The repair is faithful: its one value comes from the original.".into(),
+                count => {
+                    format!("The repair is faithful: all {} values come from the original.", grouped(count))
+                }
+            },
+        }
+    }
+
+    pub fn next(&self) -> &'static str {
+        let made_up = self.get(0).is_some_and(|worst| worst.status().is_made_up());
+        match self.verdict {
+            Verdict::Faithful => "Use it. Only the syntax changed.",
+            Verdict::Incomplete if self.cut.is_some() => {
+                "Ask for the reply again. Use this only if a part of the data will do."
+            }
+            Verdict::Incomplete => "Ask again for the whole value; the omitted items cannot be recovered.",
+            Verdict::Unfaithful if made_up && self.cut.is_some() => {
+                "Do not use it. Ask for the reply again; what was cut cannot be repaired."
+            }
+            Verdict::Unfaithful => "Do not use it as it is. Check each flagged value against its source.",
+            Verdict::Invalid => "Do not use it. Try `fencescope repair` on the original.",
+        }
+    }
+
+    /// `2 invented, 1 dropped, 7 kept`.
+    pub fn summary(&self) -> String {
+        let counts = self.counts().map(|(status, count)| format!("{} {status}", grouped(count)));
+        counts.collect::<Vec<_>>().join(", ")
+    }
+
+    /// `made up 2 values and dropped 1`.
+    fn deeds(&self) -> String {
+        let made_up = self.count(Status::Extended) + self.count(Status::Invented);
+        let others = [Status::Dropped, Status::Altered, Status::Moved]
+            .map(|status| (status.name(), self.count(status)));
+        let done = [("made up", made_up)].into_iter().chain(others).filter(|&(_, count)| count > 0);
+        let amount = |index, count| if index == 0 { counted(count, "value") } else { grouped(count) };
+        let mut deeds: Vec<String> = done
+            .enumerate()
+            .map(|(index, (verb, count))| format!("{verb} {}", amount(index, count)))
+            .collect();
+        let last = deeds.pop().unwrap_or_default();
+        if deeds.is_empty() { last } else { format!("{} and {last}", deeds.join(", ")) }
+    }
+
+    fn quote(&self, span: Span) -> String {
+        visible::excerpt(span.of(&self.original.text), QUOTED)
+    }
+}
+
+impl Traced<'_> {
+    /// Its pointer, shortened, or `the root`.
+    pub fn place(self) -> String {
+        place(&self.pointer(4 * QUOTED * 2))
+    }
+
+    /// What happened, as a phrase: `"d became "down"`.
+    pub fn story(self) -> String {
+        let (before, after) = self.excerpts();
+        let is_remnant =
+            self.entry.original.is_some_and(|id| self.review.original.node(id).kind == NodeKind::Remnant);
+        match self.status() {
+            Status::Extended | Status::Altered | Status::Normalized => format!("{before} became {after}"),
+            Status::Invented => format!("{after} is not in the original"),
+            Status::Dropped if is_remnant => format!("the text {before} is gone"),
+            Status::Dropped => format!("{before} is gone"),
+            Status::Moved => {
+                format!(
+                    "{after} was at {}",
+                    place(&self.original_pointer(4 * QUOTED * 2).unwrap_or_default())
+                )
+            }
+            Status::Unfinished if self.repaired().is_none() => format!("only {before} had begun"),
+            Status::Unfinished if matches!(&*after, "true" | "false" | "null") => {
+                format!("{before} can only be {after}")
+            }
+            Status::Unfinished => format!("{after} may have gone on"),
+            Status::Kept => after,
+        }
+    }
+
+    fn sentence(self) -> String {
+        format!("at {}, {}", self.place(), self.story())
+    }
+
+    /// Both sides, from a little before where they part if they are long.
+    fn excerpts(self) -> (String, String) {
+        let before = self.original().unwrap_or_default().of(&self.review.original.text);
+        let after = self.repaired().unwrap_or_default().of(&self.review.repaired.text);
+        let shared = match self.status() {
+            Status::Extended | Status::Altered | Status::Unfinished => {
+                crate::diff::common_prefix(before, after)
+            }
+            _ => 0,
+        };
+        let skipped =
+            if shared > QUOTED - 8 { crate::source::char_start(after, shared - QUOTED / 2) } else { 0 };
+        let lead = if skipped > 0 { "…" } else { "" };
+        let excerpt = |value: &[u8]| format!("{lead}{}", visible::excerpt(&value[skipped..], QUOTED));
+        (excerpt(before), excerpt(after))
+    }
+}
+
+fn place(pointer: &str) -> String {
+    if pointer.is_empty() { "the root".into() } else { visible::excerpt(pointer.as_bytes(), 2 * QUOTED) }
+}
+
+pub(super) fn notes(review: &Review, original: Text, repaired: Text, documents: &[Document]) -> Vec<Note> {
+    let mut notes = Vec::new();
+    let mut note = |side, span, message: String| notes.push(Note { message, side, span });
+    if let Some(fence) = repaired.layout.payload_fence() {
+        note(Side::B, fence.span, "the repair is fenced, so it does not parse as it stands".into());
+    }
+    if repaired.bytes.starts_with(BOM) {
+        note(Side::B, Span::sized(0, BOM.len()), "the repair starts with a byte order mark".into());
+    }
+    if let Some(object) = review.repaired.has_duplicates {
+        let message = "this object of the repair has a key twice, and most parsers keep only the last";
+        note(Side::B, review.repaired.node(object).span, message.into());
+    }
+    match documents {
+        [] => note(Side::A, Span::at(0), "the original holds no JSON".into()),
+        [_] => {}
+        [_, second, ..] => {
+            let message = format!("the original holds {}", counted(documents.len(), "document"));
+            note(Side::A, review.original.node(second.root).span, message);
+        }
+    }
+    let asides = review.asides;
+    for (Tally { count, first }, message) in [
+        (asides.omissions, "the original marks an omission"),
+        (
+            asides.guesses,
+            "a quote or bracket of the original can be read in more than one way; this review takes the likeliest",
+        ),
+        (asides.empty_keys, "a last key of the original has no value"),
+        (asides.comments, "a comment of the original does not count as data"),
+        (asides.prose, "a line of text outside the original's JSON does not count as data"),
+    ] {
+        match count {
+            0 => {}
+            1 => note(Side::A, first, message.into()),
+            _ => note(Side::A, first, format!("{message} (and {} more)", grouped(count - 1))),
+        }
+    }
+    if original.layout.approximate {
+        note(
+            Side::A,
+            Span::at(0),
+            "the original has too many brackets to try them all, so JSON in it may have been missed".into(),
+        );
+    }
+    notes
+}
