@@ -96,6 +96,25 @@ fn the_audit_gives_shapes_causes_and_a_trend() {
 }
 
 #[test]
+fn a_contract_is_held_against_what_is_accepted() {
+    let text = log([(MONDAY, FENCED), (MONDAY, "```json\n{\"ok\": \"yes\"}\n```")]);
+    let folder = folder(&[
+        ("log.jsonl", text.as_bytes()),
+        ("schema.json", br#"{"properties": {"ok": {"type": "boolean"}}}"#),
+    ]);
+    for contract in [["--keys", "ok:bool"], ["--schema", "schema.json"]] {
+        let found = report(folder.path(), &["log.jsonl", contract[0], contract[1]]);
+        assert_eq!((counts(&found), &found["schema_failures"]), ([2, 2, 0, 0, 0], &json!(1)));
+        assert_eq!(found["schema_failure_places"][0]["line"], 2);
+        assert_eq!(
+            run(folder.path(), &["survey", "log.jsonl", contract[0], contract[1]], b"").status.code(),
+            Some(1)
+        );
+    }
+    assert_eq!(run(folder.path(), &["survey", "log.jsonl"], b"").status.code(), Some(0));
+}
+
+#[test]
 fn how_the_log_was_saved_changes_nothing() {
     let plain = audit();
     let windows = format!("\u{feff}{}", plain.replace('\n', "\r\n\r\n"));

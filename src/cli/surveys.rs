@@ -10,15 +10,14 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::answer;
+use super::contract::ContractOptions;
 use super::input::InputOptions;
 use super::options::OutputOptions;
-use crate::consumer::Consumer;
 use crate::print::{self, Out};
+use crate::report::LIST_LIMIT;
 use crate::source::{LoadError, counted};
 use crate::survey::{self, DEFAULT_CONSUMER, Period, Plan, Progress, Tally, listed_pointers};
 
-/// Lists in a report stop here without `--all`.
-const LIST_LENGTH: usize = 1000;
 /// A survey that is over sooner shows no progress bar.
 const BAR_DELAY: Duration = Duration::from_millis(200);
 
@@ -26,7 +25,7 @@ const BAR_DELAY: Duration = Duration::from_millis(200);
 pub enum Command {
     /// Count shapes, causes of rejection and their trend over many transcripts
     ///
-    /// Exits 0 when none is rejected or breaks the schema.
+    /// The default consumer is fence-or-braces+python. Exits 0 when none is rejected or breaks the schema.
     Survey(Survey),
 }
 
@@ -53,8 +52,8 @@ pub struct Survey {
     /// Judge files and fields as they are; do not unwrap API responses or logs
     #[arg(long)]
     raw: bool,
-    #[arg(long)]
-    consumer: Option<Consumer>,
+    #[command(flatten)]
+    contract: ContractOptions,
     #[command(flatten)]
     input: InputOptions,
     #[command(flatten)]
@@ -92,7 +91,8 @@ impl Survey {
             paths: self.paths,
             text: self.fields.text,
             time: self.fields.time,
-            consumer: self.consumer.unwrap_or(DEFAULT_CONSUMER),
+            consumer: self.contract.consumer.unwrap_or(DEFAULT_CONSUMER),
+            contract: self.contract.contract()?.into(),
             raw: self.raw,
             max_size: self.input.max_size,
             keep: false,
@@ -158,7 +158,7 @@ fn print_records(plan: &Plan) -> anyhow::Result<ExitCode> {
 }
 
 fn print_counts(plan: &Plan, by: Option<Period>, output: &OutputOptions) -> anyhow::Result<ExitCode> {
-    let list_length = if output.all { usize::MAX } else { LIST_LENGTH };
+    let list_length = if output.all { usize::MAX } else { LIST_LIMIT };
     let tally = tally(plan, list_length, true, |_| Ok(()))?;
     let mut undecided = tally.fields.iter().filter_map(|fields| fields.time.as_ref().err());
     if let Some(candidates) = undecided.find(|candidates| !candidates.is_empty()).filter(|_| by.is_some()) {
@@ -169,7 +169,7 @@ fn print_counts(plan: &Plan, by: Option<Period>, output: &OutputOptions) -> anyh
         tally: &tally,
         consumer: plan.consumer,
         by,
-        has_contract: false,
+        has_contract: !plan.contract.is_empty(),
         list_length,
     };
     let mut out = output.stdout();

@@ -7,7 +7,6 @@ use serde::Serialize;
 
 use super::{Out, Tone};
 use crate::consumer::Consumer;
-use crate::finding::Kind;
 use crate::shape::Shape;
 use crate::source::{Span, counted, grouped, visible};
 use crate::survey::{Counts, Period, Record, Tally, listed_pointers, share, timestamp};
@@ -68,7 +67,7 @@ struct Line<'a> {
     accepted: Option<bool>,
     at_risk: bool,
     value_differs: bool,
-    cause: Option<Kind>,
+    cause: Option<&'static str>,
     span: Option<Span>,
     message: Option<&'a str>,
     schema_error: Option<&'a str>,
@@ -87,7 +86,7 @@ impl<'a> Line<'a> {
             accepted: judgement.map(|_| cause.is_none()),
             at_risk: judgement.is_some_and(|judgement| judgement.at_risk),
             value_differs: judgement.is_some_and(|judgement| judgement.value_differs),
-            cause: cause.map(|cause| cause.kind),
+            cause: cause.map(|cause| cause.name()),
             span: cause.map(|cause| cause.span),
             message: cause.map(|cause| cause.message.as_str()),
             schema_error: judgement.and_then(|judgement| judgement.schema_error.as_deref()),

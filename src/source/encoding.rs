@@ -91,7 +91,9 @@ fn utf16_order(bytes: &[u8]) -> Option<Encoding> {
         _ => {}
     }
     // JSON's punctuation is ASCII, so even in CJK text many units have a zero high byte.
-    let (pairs, _) = bytes[..bytes.len().min(SNIFF_LENGTH)].as_chunks::<2>();
+    let head = &bytes[..bytes.len().min(SNIFF_LENGTH)];
+    memchr::memchr(0, head)?;
+    let (pairs, _) = head.as_chunks::<2>();
     let is_text = |byte: u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
     let little = pairs.iter().filter(|[low, high]| *high == 0 && is_text(*low)).count();
     let big = pairs.iter().filter(|[high, low]| *high == 0 && is_text(*low)).count();

@@ -4,14 +4,16 @@ use std::sync::Arc;
 
 use super::Plan;
 use crate::consumer::{Consumer, Extractor, Framework, Outcome};
-use crate::diagnose::most_telling;
+use crate::diagnose::{Contract, Evidence, SchemaError};
 use crate::finding::{Finding, Kind};
 use crate::report::{self, Reading};
 use crate::shape::Shape;
-use crate::source::Span;
+use crate::source::{Span, visible};
 
 /// A cause is chosen among this many findings of each sort.
 const FINDINGS: usize = 16;
+/// A parser's or a schema's words may quote the whole payload; this many characters are kept.
+const MESSAGE_LENGTH: usize = 300;
 
 #[derive(Clone, Debug)]
 pub struct Judgement {
@@ -28,11 +30,18 @@ pub struct Judgement {
 
 #[derive(Clone, Debug)]
 pub struct Cause {
-    pub kind: Kind,
+    /// `None` if the text is not at fault, but a limit of the consumer is.
+    pub kind: Option<Kind>,
     /// In the file.
     pub span: Span,
     pub message: String,
     pub next: String,
+}
+
+impl Cause {
+    pub fn name(&self) -> &'static str {
+        self.kind.map_or("consumer", Kind::name)
+    }
 }
 
 /// Judges a file's most telling part, or the file itself if it is no wrapper.
@@ -57,23 +66,50 @@ impl Judgement {
     }
 
     fn after(reading: &Reading, outcome: &Outcome, plan: &Plan) -> Self {
-        let _ = plan;
+        let is_checked = outcome.accepted && !plan.contract.is_empty();
         Self {
             shape: reading.layout().shape,
             cause: (!outcome.accepted).then(|| Box::new(cause(reading, outcome))),
             at_risk: outcome.accepted && took_greedily(outcome.consumer, reading.seen.text()),
             value_differs: outcome.value_differs,
-            schema_error: None,
+            schema_error: is_checked.then(|| schema_error(reading, outcome, &plan.contract)).flatten(),
         }
     }
 }
 
-fn cause(reading: &Reading, _outcome: &Outcome) -> Cause {
+fn cause(reading: &Reading, outcome: &Outcome) -> Cause {
     let findings = &reading.findings().list;
-    let Finding { kind, span, message, next, .. } =
-        most_telling(findings, reading.layout().payload().map(|payload| payload.span))
-            .map_or(Finding::new(Kind::Syntax, Span::at(0), ""), |index| findings[index].clone());
-    Cause { kind, span: reading.to_raw(span), message, next }
+    let evidence =
+        Evidence { seen: &reading.seen, decoded: &reading.text, layout: reading.layout(), findings };
+    match evidence.cause(outcome).and_then(|index| findings.get(index)) {
+        Some(Finding { kind, span, message, next, .. }) => Cause {
+            kind: Some(*kind),
+            span: reading.to_raw(*span),
+            message: message.clone(),
+            next: next.clone(),
+        },
+        None => Cause {
+            kind: None,
+            span: reading.seen.to_raw(Span::at(outcome.stop.unwrap_or(0))),
+            message: visible::excerpt(
+                outcome.message.as_deref().unwrap_or_default().as_bytes(),
+                MESSAGE_LENGTH,
+            ),
+            next: "The text is not at fault: change the extractor or the parser.".into(),
+        },
+    }
+}
+
+/// The first way in which the payload breaks the contract.
+fn schema_error(reading: &Reading, outcome: &Outcome, contract: &Contract) -> Option<Box<str>> {
+    let layout = reading.layout();
+    let errors = match layout.payload() {
+        Some(payload) => contract.check(layout.json_text(), payload.span, 1),
+        None => contract.check(reading.seen.text(), outcome.span.unwrap_or_default(), 1),
+    };
+    let SchemaError { pointer, message, .. } = errors.listed.first()?;
+    let words = if pointer.is_empty() { message.clone() } else { format!("{pointer}: {message}") };
+    Some(visible::excerpt(words.as_bytes(), MESSAGE_LENGTH).into())
 }
 
 /// Whether the consumer took the text from the first `{` to the last `}`.

@@ -10,7 +10,7 @@ use memchr::{memchr_iter, memrchr_iter};
 use super::fields::Fields;
 use super::read::{failure, too_large};
 use super::{File, Judgement, Plan, Record, judge};
-use crate::json::{Tree, Value};
+use crate::json::Tree;
 use crate::report;
 use crate::source::{BOM, Decoded, Encoding, Source, Span, View, decode_as, visible};
 use crate::wrapper::{self, follow};
@@ -192,10 +192,10 @@ pub fn judge_record(
     let time = record.and_then(|record| fields.time_of(record, written));
     let field = record.and_then(|record| follow(record, &fields.text));
     // Mapping a text back to its bytes costs more than judging it, and only a rejection needs the map.
-    let plain = field.filter(|field| field.spelling().starts_with(b"\"")).and_then(Value::string);
+    let plain = field.and_then(|field| wrapper::plain_text(field.spelling()));
     let accepted = plain
         .filter(|text| plan.raw || !wrapper::might_nest(text))
-        .and_then(|text| judge::if_accepted(report::File::as_is(Source::new("", text.into_owned())), plan));
+        .and_then(|text| judge::if_accepted(report::File::as_is(Source::new("", text)), plan));
     let mapped = || Some(judge::file(open_record(Source::new("", bytes.clone()), fields, plan)?, plan));
     let why_not = || {
         let pointer = visible::excerpt(fields.text.as_bytes(), 80);

@@ -13,6 +13,7 @@ mod tally;
 mod time;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 pub use fields::listed_pointers;
 pub use judge::Judgement;
@@ -22,6 +23,7 @@ pub use tally::{Counts, Tally, share};
 pub use time::{Period, timestamp};
 
 use crate::consumer::{Consumer, Extractor, Parser};
+use crate::diagnose::Contract;
 
 /// The commonest hand-written consumer, and the one whose luck runs out.
 pub const DEFAULT_CONSUMER: Consumer = Consumer::Pipeline(Extractor::FenceOrBraces, Parser::Python313);
@@ -34,6 +36,7 @@ pub struct Plan {
     pub text: Option<String>,
     pub time: Option<String>,
     pub consumer: Consumer,
+    pub contract: Arc<Contract>,
     /// Judge files and fields as they are, without opening wrappers in them.
     pub raw: bool,
     /// For one file, or one line of JSON Lines.

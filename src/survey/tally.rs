@@ -82,7 +82,7 @@ pub struct Tally {
     pub schema_places: Vec<Record>,
     /// The fields that were read, as far as files differ in them.
     pub fields: Vec<Fields>,
-    causes: BTreeMap<Kind, Listed>,
+    causes: BTreeMap<&'static str, Listed>,
     hours: BTreeMap<i64, Counts>,
     list_length: usize,
 }
@@ -106,7 +106,7 @@ impl Tally {
         }
         if let Some(cause) = &judgement.cause {
             self.causes
-                .entry(cause.kind)
+                .entry(cause.name())
                 .or_insert_with(|| Listed { count: 0, first: record.clone() })
                 .count += 1;
         }
@@ -125,8 +125,8 @@ impl Tally {
     }
 
     /// The causes of rejections, commonest first.
-    pub fn causes(&self) -> Vec<(Kind, &Listed)> {
-        let mut causes: Vec<(Kind, &Listed)> =
+    pub fn causes(&self) -> Vec<(&'static str, &Listed)> {
+        let mut causes: Vec<(&'static str, &Listed)> =
             self.causes.iter().map(|(&kind, listed)| (kind, listed)).collect();
         causes.sort_by_key(|(_, listed)| std::cmp::Reverse(listed.count));
         causes

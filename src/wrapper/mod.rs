@@ -25,6 +25,7 @@ pub use ending::Ending;
 pub use fields::{follow, infer_text_field, read_record};
 pub use gzip::{Gunzipped, gunzip, is_gzip};
 pub use part::{Opened, Part, Role, Wrapper, most_telling};
+pub use quoted::plain_text;
 pub use trace::open_field;
 
 use crate::json::skip_whitespace;

@@ -1,6 +1,6 @@
 //! String literals as JSON, Python, Node, Go and Rust print them.
 
-use memchr::{memchr, memchr3, memmem};
+use memchr::{memchr, memmem};
 
 use crate::json::{skip_whitespace, string};
 use crate::source::{Span, ViewBuilder};
@@ -103,9 +103,9 @@ impl Quoted {
 fn body(text: &[u8], open: usize) -> (Span, bool) {
     let mut at = open + 1;
     let end = loop {
-        let Some(found) = memchr3(text[open], b'\\', b'\n', &text[at..]) else { break text.len() };
-        at += found;
+        at = find_any(text, at, [text[open], b'\\', b'\n']);
         match text[at..] {
+            [] => break at,
             [b'\\'] | [b'\\', b'\n', ..] => break at + 1,
             [b'\\', ..] => at += 2,
             [b'\n', ..] => break at,
@@ -113,6 +113,57 @@ fn body(text: &[u8], open: usize) -> (Span, bool) {
         }
     };
     (Span::new(open + 1, end - usize::from(text[end - 1] == b'\r')), false)
+}
+
+/// The first offset from `at` that holds one of `wanted`, or the end. In an escaped payload the next
+/// backslash is a few bytes away, where a word in a register beats a call to memchr.
+#[inline(always)]
+fn find_any<const N: usize>(text: &[u8], mut at: usize, wanted: [u8; N]) -> usize {
+    const ONES: u64 = u64::MAX / 255;
+    while let Some(chunk) = text[at..].first_chunk() {
+        let zeroed = wanted.map(|byte| u64::from_le_bytes(*chunk) ^ (ONES * u64::from(byte)));
+        let found =
+            zeroed.iter().fold(0, |found, word| found | (word.wrapping_sub(ONES) & !word)) & (ONES * 0x80);
+        if found != 0 {
+            return at + found.trailing_zeros() as usize / 8;
+        }
+        at += 8;
+    }
+    at + text[at..].iter().take_while(|byte| !wanted.contains(byte)).count()
+}
+
+/// The text of a whole string in double quotes, with no map back to its bytes. `None` for any other
+/// value, and for a string with an escape that means nothing.
+pub fn plain_text(token: &[u8]) -> Option<Vec<u8>> {
+    let body = token.strip_prefix(b"\"").filter(|rest| !rest.starts_with(b"\"\""))?.strip_suffix(b"\"")?;
+    // No escape is shorter than its character, so there is always room to copy a whole word ahead.
+    let (mut out, mut length, mut at) = (vec![0; body.len()], 0, 0);
+    while at < body.len() {
+        let plain = match body[at..].first_chunk::<8>() {
+            Some(chunk) => {
+                out[length..length + 8].copy_from_slice(chunk);
+                find_any(chunk, 0, [b'\\'])
+            }
+            None => {
+                out[length] = body[at];
+                usize::from(body[at] != b'\\')
+            }
+        };
+        (length, at) = (length + plain, at + plain);
+        match body[at..] {
+            [b'\\', letter @ (b'"' | b'n'), ..] => {
+                out[length] = if letter == b'n' { b'\n' } else { letter };
+                (length, at) = (length + 1, at + 2);
+            }
+            [b'\\', ..] => {
+                let (character, end) = escape(body, at)?;
+                (length, at) = (length + character.encode_utf8(&mut out[length..]).len(), end);
+            }
+            _ => {}
+        }
+    }
+    out.truncate(length);
+    Some(out)
 }
 
 fn node_clip(rest: &[u8]) -> Option<usize> {

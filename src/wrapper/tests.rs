@@ -357,7 +357,12 @@ proptest! {
     #![proptest_config(seeded(2000))]
 
     #[test]
-    fn ordinary_documents_stay_closed(text in document()) {
+fn the_quick_decoder_agrees_with_serde_json(text in "(\\PC|[\"\\\\\n\t\u{1}]| ){0,40}") {
+    prop_assert_eq!(plain_text(json!(text).to_string().as_bytes()), Some(text.into_bytes()));
+}
+
+#[test]
+fn ordinary_documents_stay_closed(text in document()) {
         prop_assert!(open(&View::raw(text)).is_none());
     }
 
