@@ -6,9 +6,11 @@ mod hosts;
 mod input;
 mod options;
 mod repairs;
+mod show;
 mod surveys;
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -24,6 +26,22 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Report on one transcript; exit 0 if the consumer accepts and any schema holds
+    Inspect {
+        /// A file, `-`, a pipe or HOST:PATH
+        file: PathBuf,
+        #[command(flatten)]
+        options: show::ShowOptions,
+    },
+    /// Report on a pair; exit 0 if the bytes are identical
+    Compare {
+        /// A file, `-`, a pipe or HOST:PATH
+        a: PathBuf,
+        /// The same, from the other host
+        b: PathBuf,
+        #[command(flatten)]
+        options: show::ShowOptions,
+    },
     #[command(flatten)]
     Gates(gates::Command),
     #[command(flatten)]
@@ -44,6 +62,8 @@ fn answer(yes: bool) -> ExitCode {
 
 pub fn run() -> ExitCode {
     let outcome = match Cli::parse().command {
+        Command::Inspect { file, options } => options.print(&[file]),
+        Command::Compare { a, b, options } => options.print(&[a, b]),
         Command::Gates(command) => command.run(),
         Command::Repairs(command) => command.run(),
         Command::Surveys(command) => command.run(),

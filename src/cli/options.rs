@@ -73,3 +73,11 @@ impl Write for Stdout {
         unless_closed(io::stdout().flush(), ())
     }
 }
+
+pub fn parse_seconds(text: &str) -> Result<std::time::Duration, String> {
+    const YEAR: f64 = 365.0 * 24.0 * 3600.0;
+    let seconds = text.parse::<f64>().ok().filter(|&seconds| seconds > 0.0 && seconds <= YEAR);
+    seconds
+        .map(std::time::Duration::from_secs_f64)
+        .ok_or_else(|| "expected a positive number of seconds, such as 10 or 0.5".into())
+}

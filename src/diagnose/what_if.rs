@@ -28,6 +28,12 @@ pub struct WhatIf {
     pub extracted: Option<Span>,
 }
 
+impl WhatIf {
+    pub fn label(&self) -> String {
+        if self.fixes.is_empty() { "no fix".into() } else { self.fixes.join(" + ") }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct WhatIfs {
     /// No fix, then each fix alone, then all together. Empty if the consumer accepted.

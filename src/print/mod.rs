@@ -1,6 +1,10 @@
 //! Reports as text and as JSON.
 
+pub mod compare;
 pub mod doctor;
+mod excerpt;
+pub mod inspect;
+pub mod json;
 mod out;
 pub mod survey;
 

@@ -77,6 +77,21 @@ impl File {
         *self.line_endings.get_or_init(|| LineEndings::of(self.decoded.view.text()))
     }
 
+    /// `UTF-8 with BOM`.
+    pub fn encoding_words(&self) -> String {
+        format!("{}{}", self.decoded.encoding.label(), if self.decoded.has_bom() { " with BOM" } else { "" })
+    }
+
+    /// `CRLF`, `LF, none at end` or `no newline`.
+    pub fn line_ending_words(&self) -> String {
+        match (self.line_endings().label(), self.line_endings().final_newline) {
+            ("none", _) => "no newline".into(),
+            ("mixed", true) => "mixed line ends".into(),
+            (label, true) => label.into(),
+            (label, false) => format!("{label}, none at end"),
+        }
+    }
+
     /// Of the input as it was read, compressed or not.
     pub fn sha256(&self) -> Digest {
         self.hashes().1

@@ -1,8 +1,8 @@
 use std::sync::{Arc, OnceLock};
 
-use super::File;
-use crate::consumer::{Payload, Subject};
-use crate::diagnose::Findings;
+use super::{File, StrictStop, Verdict};
+use crate::consumer::{Consumer, Payload, Subject};
+use crate::diagnose::{Evidence, Findings};
 use crate::shape::Layout;
 use crate::source::{self, Decoded, Digest, Position, Span, View};
 use crate::wrapper::{Part, Wrapper};
@@ -25,6 +25,7 @@ pub struct Reading {
     layout: OnceLock<Layout>,
     findings: OnceLock<Findings>,
     subject: OnceLock<Subject>,
+    matrix: OnceLock<Vec<Verdict>>,
     payload_sha256: OnceLock<Option<Digest>>,
 }
 
@@ -50,6 +51,7 @@ impl Reading {
             layout: OnceLock::new(),
             findings: OnceLock::new(),
             subject: OnceLock::new(),
+            matrix: OnceLock::new(),
             payload_sha256: OnceLock::new(),
         }
     }
@@ -106,6 +108,97 @@ impl Reading {
             });
             Subject::new(self.seen.bytes().clone(), payload)
         })
+    }
+
+    pub fn evidence(&self) -> Evidence<'_> {
+        Evidence {
+            seen: &self.seen,
+            decoded: &self.text,
+            layout: self.layout(),
+            findings: &self.findings().list,
+        }
+    }
+
+    pub fn matrix(&self) -> &[Verdict] {
+        self.matrix.get_or_init(|| {
+            Consumer::matrix().map(|consumer| Verdict::of(self, &self.subject().run(consumer))).collect()
+        })
+    }
+
+    /// The rows of the matrix in which a parser is given every byte.
+    pub fn parser_verdicts(&self) -> impl Iterator<Item = &Verdict> {
+        self.matrix().iter().filter(|verdict| verdict.consumer.is_some_and(|consumer| !consumer.extracts()))
+    }
+
+    /// `python3.13 accepts it and node26 rejects it`, if the parsers do not all say the same.
+    pub fn parsers_disagree(&self) -> Option<String> {
+        let real = || self.parser_verdicts().skip(1);
+        let accepting = real().find(|verdict| verdict.accepted)?;
+        match real().find(|verdict| !verdict.accepted) {
+            Some(rejecting) => Some(format!(
+                "{} accepts it and {} rejects it",
+                accepting.short_name(),
+                rejecting.short_name()
+            )),
+            None => {
+                let (right, wrong) = (
+                    real().find(|verdict| !verdict.value_differs)?,
+                    real().find(|verdict| verdict.value_differs)?,
+                );
+                Some(format!(
+                    "{} returns the payload and {} {}",
+                    right.short_name(),
+                    wrong.short_name(),
+                    wrong.words(80)
+                ))
+            }
+        }
+    }
+
+    /// Where a strict parser stops on all of the bytes.
+    pub fn whole_stop(&self) -> Option<StrictStop> {
+        let accepted = self.subject().run(Consumer::DEFAULT).accepted;
+        (!accepted).then(|| {
+            StrictStop::of(&self.file, &self.seen, self.seen.text(), Span::new(0, self.seen.len()))
+        })?
+    }
+
+    /// Where a strict parser stops on the payload alone.
+    pub fn payload_stop(&self) -> Option<StrictStop> {
+        let payload = self.layout().payload().filter(|payload| !payload.valid)?;
+        StrictStop::of(&self.file, &self.text.view, self.layout().json_text(), payload.span)
+    }
+
+    /// `fenced (json)`. Safe to print.
+    pub fn shape_words(&self) -> String {
+        let layout = self.layout();
+        match layout.payload_fence().map(|fence| fence.info.of(layout.json_text())) {
+            Some(info) if !info.is_empty() => {
+                format!("{} ({})", layout.shape, source::visible::excerpt(info, 12))
+            }
+            _ => layout.shape.to_string(),
+        }
+    }
+
+    /// `gzip › openai-chat › choice 1 (2 of 3)`, or `None` if nothing was unwrapped. Safe to print.
+    pub fn wrapper_words(&self) -> Option<String> {
+        let mut words: Vec<String> = self.wrappers().iter().map(Wrapper::to_string).collect();
+        let count = self.file.opened.as_ref().map_or(0, |opened| opened.parts.len());
+        if let Some((part, index)) = self.part().zip(self.part_index).filter(|_| count > 1) {
+            words.push(format!("{} ({} of {})", part.label, index + 1, source::grouped(count)));
+        }
+        (!words.is_empty()).then(|| words.join(" › "))
+    }
+
+    /// The limits that the analysis met, as phrases.
+    pub fn limits_met(&self) -> Vec<String> {
+        let damage = self.file.gunzipped.as_ref().and_then(|gunzipped| gunzipped.damage);
+        let search = self
+            .layout()
+            .approximate
+            .then_some("the text has so many brackets that broken candidates may have been missed");
+        let wrappers = self.file.opened.iter().flat_map(|opened| opened.limits.clone());
+        damage.into_iter().chain(search).map(str::to_owned).chain(wrappers).collect()
     }
 
     pub fn payload_sha256(&self) -> Option<Digest> {

@@ -182,15 +182,26 @@ impl Layout {
 
     /// The other candidates that could have been meant.
     pub fn rivals(&self) -> impl Iterator<Item = &Candidate> {
-        let payload = self.payload();
-        self.candidates.iter().filter(move |other| {
-            payload.is_some_and(|payload| {
-                let set_apart = payload.starts_line || payload.fence.is_some();
-                let least = if set_apart { Standing::Likely } else { Standing::Doubtful };
-                other.span != payload.span
-                    && (other.standing >= least.min(payload.standing) || self.adjoins(payload, other))
-            })
+        self.candidates.iter().filter(|other| self.is_rival(other))
+    }
+
+    fn is_rival(&self, other: &Candidate) -> bool {
+        self.payload().is_some_and(|payload| {
+            let set_apart = payload.starts_line || payload.fence.is_some();
+            let least = if set_apart { Standing::Likely } else { Standing::Doubtful };
+            other.span != payload.span
+                && (other.standing >= least.min(payload.standing) || self.adjoins(payload, other))
         })
+    }
+
+    /// `payload`, `rival`, `draft` or `mention`.
+    pub fn role(&self, candidate: &Candidate) -> &'static str {
+        match candidate.standing {
+            _ if self.payload() == Some(candidate) => "payload",
+            Standing::Draft => "draft",
+            _ if self.is_rival(candidate) => "rival",
+            _ => "mention",
+        }
     }
 
     /// True if nothing but whitespace or a comma parts `second` from the end of `first`.

@@ -51,6 +51,20 @@ pub fn invalid_byte(byte: u8) -> String {
     format!("‹{byte:02x}›")
 }
 
+/// The one cell that stands for a byte beside a hexdump.
+pub fn dump_glyph(byte: u8) -> char {
+    match byte {
+        b'\n' => '↵',
+        b'\r' => '←',
+        b'\t' => '→',
+        b' ' => '·',
+        0 => '⋄',
+        0x21..0x7f => char::from(byte),
+        0x80.. => '×',
+        _ => '•',
+    }
+}
+
 /// Any bytes as one line that is safe to print.
 pub fn line(bytes: &[u8]) -> String {
     let mut out = String::with_capacity(bytes.len());
@@ -68,7 +82,7 @@ pub fn line(bytes: &[u8]) -> String {
 
 /// Like [`line`], but of at most `characters` characters of `bytes`, with `…` if there are more.
 pub fn excerpt(bytes: &[u8], characters: usize) -> String {
-    let end = (0..characters).fold(0, |at, _| super::char_span(bytes, at).end);
+    let end = (0..characters.min(bytes.len())).fold(0, |at, _| super::char_span(bytes, at).end);
     line(&bytes[..end]) + if end < bytes.len() { "…" } else { "" }
 }
 

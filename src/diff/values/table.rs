@@ -80,6 +80,10 @@ impl ValueTable {
         self.totals[change as usize]
     }
 
+    pub fn differences(&self) -> usize {
+        Change::ALL.into_iter().filter(|change| change.is_difference()).map(|change| self.count(change)).sum()
+    }
+
     pub fn total(&self) -> usize {
         self.totals.iter().sum()
     }

@@ -1,0 +1,98 @@
+//! The report on a pair, as text.
+
+use super::inspect::{answer, culprits, facts, heading, rest_note, shown};
+use super::{Out, Tone, excerpt};
+use crate::report::Pair;
+use crate::source::{Side, counted, grouped, visible};
+
+pub fn report(out: &mut Out, pair: &Pair) -> anyhow::Result<()> {
+    answer(out, pair.answer()?)?;
+    for side in Side::BOTH {
+        facts(out, &format!("{side} "), pair.side(side))?;
+    }
+    if let Some(repair) = pair.comparison.repair() {
+        heading(
+            out,
+            format!(
+                "{} looks like a repair of {}; `fencescope review` traces each value",
+                repair.original.other(),
+                repair.original
+            ),
+        )?;
+        answer(out, &repair.answer())?;
+    }
+    diagnosis(out, pair)?;
+    hunks(out, pair)?;
+    values(out, pair)?;
+    for side in Side::BOTH {
+        culprits(out, &format!("{side}: "), pair.side(side))?;
+    }
+    Ok(())
+}
+
+fn diagnosis(out: &mut Out, pair: &Pair) -> anyhow::Result<()> {
+    for (index, entry) in pair.diagnosis()?.iter().enumerate() {
+        if index == 0 {
+            heading(out, "Diagnosis")?;
+        }
+        out.line(format!("  {}: {}", out.paint(Tone::Accent, entry.layer), entry.because))?;
+        out.line(format!("    {} {}", entry.next, entry.avoid))?;
+    }
+    Ok(())
+}
+
+fn hunks(out: &mut Out, pair: &Pair) -> anyhow::Result<()> {
+    let diff = pair.comparison.diff()?;
+    let Some(first) = diff.first_difference else { return Ok(()) };
+    let rough = if diff.approximate { ", approximate" } else { "" };
+    heading(
+        out,
+        format!(
+            "{}{rough}, from byte {}: {}",
+            counted(diff.len(), "difference"),
+            grouped(first),
+            diff.summary()
+        ),
+    )?;
+    // Each takes five lines.
+    let shown =
+        shown(&pair.sides[0]).min(if pair.sides[0].reading.limit == usize::MAX { usize::MAX } else { 8 });
+    for hunk in diff.iter().take(shown) {
+        out.line(format!(
+            "  {}: A bytes {}, B bytes {}",
+            out.paint(Tone::Accent, hunk.kind.label()),
+            hunk.a,
+            hunk.b
+        ))?;
+        for side in Side::BOTH {
+            let (file, span) = (&pair.side(side).reading.file, hunk.span(side));
+            excerpt::caret(
+                out,
+                &format!("{side} {}", file.position(span.start)),
+                file.raw(),
+                span,
+                Tone::Warn,
+            )?;
+        }
+    }
+    Ok(rest_note(out, diff.len(), shown)?)
+}
+
+fn values(out: &mut Out, pair: &Pair) -> anyhow::Result<()> {
+    if pair.comparison.same_value() != Some(false) {
+        return Ok(());
+    }
+    let Some(table) = pair.comparison.values()? else { return Ok(()) };
+    heading(out, "Values that differ")?;
+    let shown = shown(&pair.sides[0]);
+    for row in table.rows.iter().filter(|row| row.change.is_difference()).take(shown) {
+        let [a, b] = [(0, row.a), (1, row.b)].map(|(side, span)| {
+            span.map_or("—".into(), |span| {
+                visible::excerpt(span.of(pair.sides[side].reading.layout().json_text()), 40)
+            })
+        });
+        let change = out.paint(Tone::Warn, format!("{:<12}", row.change.label()));
+        out.line(format!("  {change} {}  A {a}  B {b}", visible::excerpt(row.pointer.as_bytes(), 200)))?;
+    }
+    Ok(rest_note(out, table.differences(), shown)?)
+}

@@ -1,0 +1,196 @@
+//! The JSON of `inspect` and `compare`. Its keys are a promise: add to them, never rename.
+
+use serde_json::{Value, json};
+
+use crate::diagnose::WhatIf;
+use crate::finding::Finding;
+use crate::report::{Answer, Pair, Reading, StrictStop, Transcript, Verdict};
+use crate::source::{Cancelled, grouped};
+
+/// Messages and paths stop at this many bytes, unless `--all` is given.
+const TEXT_LIMIT: usize = 4096;
+
+/// Shortens lists and texts, and keeps a note of each that it did.
+struct Limits {
+    entries: usize,
+    notes: Vec<String>,
+}
+
+impl Limits {
+    fn list<T>(
+        &mut self,
+        name: &str,
+        total: usize,
+        items: impl IntoIterator<Item = T>,
+        mut entry: impl FnMut(&mut Self, T) -> Value,
+    ) -> Vec<Value> {
+        if total > self.entries {
+            self.notes.push(format!(
+                "{name}: {} of {} are listed; --all lists them all",
+                grouped(self.entries),
+                grouped(total)
+            ));
+        }
+        items.into_iter().take(self.entries).map(|item| entry(self, item)).collect()
+    }
+
+    fn text(&mut self, text: &str) -> String {
+        const MARK: &str = "… [shortened; see --all]";
+        if text.len() <= TEXT_LIMIT || self.entries == usize::MAX {
+            return text.to_owned();
+        }
+        let note = "messages and paths stop at 4 KiB; --all gives them whole".to_owned();
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+        format!("{}{MARK}", &text[..text.floor_char_boundary(TEXT_LIMIT - MARK.len())])
+    }
+}
+
+pub fn inspect(transcript: &Transcript) -> Value {
+    let reading = &*transcript.reading;
+    let (file, layout) = (&reading.file, reading.layout());
+    let (findings, schema_errors, what_ifs) =
+        (reading.findings(), transcript.schema_errors(), transcript.what_ifs());
+    let parts = file.opened.as_ref().map_or(&[][..], |opened| &opened.parts);
+    let limits = &mut Limits { entries: reading.limit, notes: reading.limits_met() };
+    limits.notes.extend(what_ifs.limit.clone());
+    let mut report = json!({
+        "path": limits.text(&file.source.name),
+        "answer": answer(transcript.answer()),
+        "bytes": file.source.bytes.len(),
+        "sha256": file.sha256(),
+        "encoding": file.decoded.encoding,
+        "bom": file.decoded.has_bom(),
+        "line_endings": file.line_endings().label().to_lowercase(),
+        "final_newline": file.line_endings().final_newline,
+        "decompressed_bytes": file.gunzipped.as_ref().map(|gunzipped| gunzipped.bytes.len()),
+        "wrappers": reading.wrappers(),
+        "part": reading.part_index.map(|index| index + 1),
+        "parts": limits.list("parts", parts.len(), parts, |limits, part| json!({
+            "label": limits.text(&part.label),
+            "span": part.view.to_raw(crate::source::Span::new(0, part.view.len())),
+            "ending": part.ending.name(),
+        })),
+        "shape": layout.shape,
+        "fences": limits.list("fences", layout.fences.len(), &layout.fences, |limits, fence| json!({
+            "span": reading.to_raw(fence.span),
+            "body": reading.to_raw(fence.body),
+            "info": limits.text(&String::from_utf8_lossy(fence.info.of(layout.json_text()))),
+            "closed": fence.closed,
+            "standard": fence.standard,
+        })),
+        "fences_total": layout.fences.len(),
+        "stop": reading.whole_stop().map(|found| stop(limits, &found)),
+        "payload": layout.payload().map(|payload| json!({
+            "span": reading.to_raw(payload.span),
+            "valid": payload.valid,
+            "sha256": reading.payload_sha256(),
+            "stop": reading.payload_stop().map(|found| stop(limits, &found)),
+        })),
+        "candidates": limits.list("candidates", layout.candidates.len(), &layout.candidates, |_, candidate| json!({
+            "span": reading.to_raw(candidate.span),
+            "valid": candidate.valid,
+            "role": layout.role(candidate),
+        })),
+        "candidates_total": layout.candidates.len(),
+        "findings": limits.list("findings", findings.total, &findings.list, |limits, found| finding(limits, reading, found)),
+        "findings_total": findings.total,
+        "verdict": verdict(limits, reading, transcript.verdict()),
+        "verdicts": transcript.verdicts().map(|row| verdict(limits, reading, row)).collect::<Value>(),
+        "what_if": what_ifs.rows.iter().map(|row| what_if(limits, reading, row)).collect::<Value>(),
+        "schema_errors": limits.list("schema_errors", schema_errors.total, &schema_errors.listed, |limits, error| json!({
+            "pointer": limits.text(&error.pointer),
+            "span": reading.to_raw(error.span),
+            "message": limits.text(&error.message),
+        })),
+        "schema_errors_total": schema_errors.total,
+        "error_match": transcript.error_match().map(|found| found.closeness),
+    });
+    report["limits"] = json!(limits.notes);
+    report
+}
+
+pub fn compare(pair: &Pair) -> Result<Value, Cancelled> {
+    let comparison = &pair.comparison;
+    let diff = comparison.diff()?;
+    let limits = &mut Limits { entries: pair.sides[0].reading.limit, notes: Vec::new() };
+    let explanation = Value::Null;
+    let values = comparison.values()?.filter(|_| comparison.same_value() == Some(false)).map(|table| {
+        let rows = table.rows.iter().filter(|row| row.change.is_difference());
+        limits.list("values", table.differences(), rows, |limits, row| {
+            let [a, b] = [(0, row.a), (1, row.b)]
+                .map(|(side, span)| span.map(|span| pair.sides[side].reading.to_raw(span)));
+            json!({ "pointer": limits.text(&row.pointer), "change": row.change, "a": a, "b": b })
+        })
+    });
+    let mut report = json!({
+        "answer": answer(pair.answer()?),
+        "a": inspect(&pair.sides[0]),
+        "b": inspect(&pair.sides[1]),
+        "identical": comparison.is_identical(),
+        "same_value": comparison.same_value(),
+        "first_difference": diff.first_difference,
+        "summary": diff.summary(),
+        "hunks": limits.list("hunks", diff.len(), diff.iter(), |_, hunk| json!(hunk)),
+        "hunks_total": diff.len(),
+        "approximate": diff.approximate,
+        "explanation": explanation,
+        "diagnosis": pair.diagnosis()?,
+        "values": values.unwrap_or_default(),
+    });
+    report["limits"] = json!(limits.notes);
+    Ok(report)
+}
+
+fn answer(answer: &Answer) -> Value {
+    json!({ "text": answer.text(), "next": answer.next })
+}
+
+fn stop(limits: &mut Limits, stop: &StrictStop) -> Value {
+    json!({
+        "byte": stop.byte,
+        "line": stop.position.line,
+        "column": stop.position.column,
+        "found": stop.found,
+        "expected": stop.expected,
+        "pointer": limits.text(&stop.pointer),
+        "open": stop.open,
+    })
+}
+
+fn finding(limits: &mut Limits, reading: &Reading, finding: &Finding) -> Value {
+    let position = reading.position(finding.span.start);
+    json!({
+        "kind": finding.kind,
+        "span": reading.to_raw(finding.span),
+        "line": position.line,
+        "column": position.column,
+        "message": limits.text(&finding.message),
+        "next": finding.next,
+    })
+}
+
+fn verdict(limits: &mut Limits, reading: &Reading, verdict: &Verdict) -> Value {
+    json!({
+        "consumer": limits.text(&verdict.name),
+        "accepted": verdict.accepted,
+        "span": verdict.span,
+        "stop": verdict.stop,
+        "message": verdict.message.as_ref().map(|message| limits.text(message)),
+        "cause": verdict.cause.map(|index| finding(limits, reading, &reading.findings().list[index])),
+        "value_differs": verdict.value_differs,
+        "returns": verdict.returned,
+    })
+}
+
+fn what_if(limits: &mut Limits, reading: &Reading, row: &WhatIf) -> Value {
+    let edit = |limits: &mut Limits, edit: &crate::finding::Edit| json!({ "span": reading.to_raw(edit.span), "text": limits.text(&edit.text) });
+    json!({
+        "fixes": row.fixes,
+        "edits": limits.list("edits", row.edits.len(), &row.edits, edit),
+        "accepted": row.outcome.accepted,
+        "value_differs": row.outcome.value_differs,
+        "message": row.outcome.message.as_ref().map(|message| limits.text(message)),
+    })
+}

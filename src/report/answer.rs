@@ -1,0 +1,140 @@
+//! The one sentence that leads a report, and the next move.
+
+use super::{Culprit, Transcript};
+use crate::consumer::Closeness;
+use crate::source::grouped;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mood {
+    Fine,
+    Wary,
+    Broken,
+}
+
+impl Mood {
+    pub fn glyph(self) -> &'static str {
+        ["✓", "!", "✗"][self as usize]
+    }
+}
+
+/// All of it is safe to print.
+#[derive(Clone, Debug)]
+pub struct Answer {
+    pub mood: Mood,
+    pub sentence: String,
+    /// A chain of transforms, and whether its replay gave the other file exactly.
+    pub chain: Option<(String, bool)>,
+    pub next: Option<String>,
+}
+
+impl Answer {
+    pub(super) fn new(mood: Mood, sentence: impl Into<String>, next: Option<&str>) -> Self {
+        Self { mood, sentence: sentence.into(), chain: None, next: next.map(str::to_owned) }
+    }
+
+    /// The sentence, with the chain and whether it is proven.
+    pub fn text(&self) -> String {
+        match &self.chain {
+            Some((chain, proven)) => {
+                format!("{} {chain}, {}.", self.sentence, if *proven { "proven" } else { "in part" })
+            }
+            None => self.sentence.clone(),
+        }
+    }
+
+    pub(super) fn of_transcript(transcript: &Transcript) -> Self {
+        let verdict = transcript.verdict();
+        let closeness = transcript.error_match().map(|found| found.closeness);
+        if closeness == Some(Closeness::None) {
+            let sentence =
+                "No consumer gives that error here, so these are probably not the bytes that failed.";
+            return Self::new(
+                Mood::Wary,
+                sentence,
+                Some("Save the bytes where they are parsed, or with `fencescope capture`."),
+            );
+        }
+        let lead = transcript.lead_culprit();
+        let (name, next) = (verdict.short_name(), lead.map(|lead| lead.next.as_str()));
+        let blame = lead.map(|lead| blame(transcript, lead));
+        let payload = transcript.reading.layout().payload();
+        if transcript.has_own_consumer() && !verdict.accepted {
+            let how = transcript
+                .error_match()
+                .and_then(|found| found.reading)
+                .map_or_else(String::new, |reading| format!(", after {reading}"));
+            let who = match closeness {
+                Some(Closeness::Exact) => format!("{name} gives exactly that error{how}"),
+                Some(_) => format!("{name} stops at that position, in other words{how}"),
+                None if payload.is_some_and(|payload| payload.valid) => {
+                    format!("{name} rejects a valid payload")
+                }
+                None => format!("{name} rejects it"),
+            };
+            return match blame.filter(|_| verdict.cause.is_some()) {
+                Some(blame) => Self::new(Mood::Broken, format!("{who}: {blame}."), next),
+                None => Self::new(
+                    Mood::Broken,
+                    format!("{who}: {}.", verdict.words(160)),
+                    Some("No byte is at fault: this consumer does not suit the text. Use another."),
+                ),
+            };
+        }
+        if verdict.value_differs {
+            let because = blame
+                .filter(|_| verdict.cause.is_some())
+                .map_or_else(String::new, |blame| format!(": {blame}"));
+            return Self::new(
+                Mood::Broken,
+                format!("{name} accepts it, but {}{because}.", verdict.words(160)),
+                Some("Do not trust that value; extract with `fencescope extract`."),
+            );
+        }
+        let (Some(lead), Some(blame)) = (lead, blame) else { return Self::of_clean(transcript) };
+        let (mood, opening) = match payload {
+            _ if lead.kind == "schema" => (Mood::Broken, "The payload breaks the contract:".into()),
+            _ if verdict.accepted && transcript.has_own_consumer() => {
+                (if lead.is_mild { Mood::Fine } else { Mood::Wary }, format!("{name} accepts it, though"))
+            }
+            _ if verdict.accepted => (Mood::Wary, "Valid JSON, but".into()),
+            Some(payload) if payload.valid => {
+                (Mood::Broken, "The payload is valid, but the whole is not JSON:".into())
+            }
+            Some(_) => (Mood::Broken, "Broken JSON:".into()),
+            None => (Mood::Broken, "No payload:".into()),
+        };
+        Self::new(mood, format!("{opening} {blame}."), next)
+    }
+
+    fn of_clean(transcript: &Transcript) -> Self {
+        if transcript.has_own_consumer() {
+            return Self::new(
+                Mood::Fine,
+                format!("{} accepts it, and nothing is suspect.", transcript.verdict().short_name()),
+                None,
+            );
+        }
+        match transcript.reading.parser_verdicts().find(|verdict| !verdict.accepted) {
+            Some(verdict) => {
+                let sentence = format!(
+                    "Valid JSON, but past a limit of {}: {}.",
+                    verdict.short_name(),
+                    verdict.words(120)
+                );
+                Self::new(Mood::Wary, sentence, Some("Use a parser without that limit, or change the data."))
+            }
+            None if transcript.settings.contract.is_empty() => {
+                Self::new(Mood::Fine, "Valid JSON. Every parser accepts it, and nothing is suspect.", None)
+            }
+            None => {
+                Self::new(Mood::Fine, "Valid JSON. Every parser accepts it, and the contract holds.", None)
+            }
+        }
+    }
+}
+
+/// A culprit's message with its place.
+pub(super) fn blame(transcript: &Transcript, culprit: &Culprit) -> String {
+    let position = transcript.reading.file.position(culprit.span.start);
+    format!("{} ({position}, byte {})", culprit.message, grouped(culprit.span.start))
+}

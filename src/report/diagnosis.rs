@@ -1,0 +1,215 @@
+//! Which layer made two hosts disagree, what to do, and what not to do.
+
+use serde::Serialize;
+
+use super::{Pair, Transcript};
+use crate::diff::Change;
+use crate::finding::Kind;
+use crate::json::strict;
+use crate::source::{Cancelled, Side, visible};
+use crate::wrapper::Ending;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Diagnosis {
+    pub layer: &'static str,
+    /// What was seen. Safe to print.
+    pub because: String,
+    pub next: String,
+    pub avoid: &'static str,
+    /// The headline takes its next move from this entry, though others come before it.
+    #[serde(skip)]
+    pub(super) leads: bool,
+}
+
+fn entry(
+    layer: &'static str,
+    because: impl Into<String>,
+    next: impl Into<String>,
+    avoid: &'static str,
+) -> Diagnosis {
+    Diagnosis { layer, because: because.into(), next: next.into(), avoid, leads: false }
+}
+
+pub(super) fn diagnose(pair: &Pair) -> Result<Vec<Diagnosis>, Cancelled> {
+    let mut found: Vec<Diagnosis> =
+        [helper(pair), stream(pair), coercion(pair)?, contract(pair)].into_iter().flatten().collect();
+    let comparison = &pair.comparison;
+    let is_explained = false;
+    match comparison.same_value() {
+        _ if comparison.is_identical() => {
+            found.extend(parser(pair).or_else(|| found.is_empty().then(same_on_both)))
+        }
+        Some(true) => found.push(entry(
+            "a derivative",
+            "the same value in another layout: a derivative was saved",
+            "Capture again with `fencescope capture`, which saves the raw bytes.",
+            "Do not treat the reformatted file as the truth.",
+        )),
+        Some(false) if !is_explained && !only_coerced(pair)? => found.push(Diagnosis {
+            leads: found.iter().all(|entry| entry.layer == HELPER),
+            ..entry(
+                "the prompt",
+                "the values differ: these are two different replies",
+                "These are two different replies. Compare the prompt, the model and its settings.",
+                "Do not look for the cause in the transport or the parser.",
+            )
+        }),
+        _ if found.is_empty() => found.extend(broken_text(pair)),
+        _ => {}
+    }
+    Ok(found)
+}
+
+const HELPER: &str = "a local helper or editor";
+
+fn helper(pair: &Pair) -> Option<Diagnosis> {
+    let layout = |side: Side| pair.side(side).reading.layout();
+    let bare = Side::BOTH.into_iter().find(|&side| {
+        layout(side).payload().is_some()
+            && !layout(side).shape.is_fenced()
+            && layout(side.other()).shape.is_fenced()
+    })?;
+    Some(entry(
+        HELPER,
+        format!("{bare} is {} and {} is {}", layout(bare).shape, bare.other(), layout(bare.other()).shape),
+        format!("Something on {bare}'s host rewrites output. Run `fencescope doctor` there."),
+        "Do not change the prompt.",
+    ))
+}
+
+fn stream(pair: &Pair) -> Option<Diagnosis> {
+    let text = |side: Side| pair.side(side).reading.text.view.text().trim_ascii();
+    let findings = |side: Side| pair.side(side).reading.findings().list.iter();
+    let is_cut = |&side: &Side| {
+        findings(side).any(|finding| finding.kind == Kind::Truncated)
+            || (text(side).is_empty() && !text(side.other()).is_empty())
+    };
+    let is_headless = |&side: &Side| {
+        let payload = pair.side(side).reading.layout().payload().filter(|payload| !payload.valid);
+        let lacks_brace = payload.is_some_and(|payload| {
+            findings(side).any(|finding| {
+                finding.kind == Kind::MismatchedBracket
+                    && finding.span == crate::source::Span::at(payload.span.start)
+            })
+        });
+        let is_tail = text(side).len() < text(side.other()).len()
+            && text(side.other()).ends_with(text(side))
+            && text(side).ends_with(b"}")
+            && !strict::is_valid(text(side))
+            && strict::is_valid(text(side.other()));
+        lacks_brace || is_tail
+    };
+    let cut = Side::BOTH.into_iter().find(is_cut);
+    let side = cut.or_else(|| Side::BOTH.into_iter().find(is_headless))?;
+    if let Some(part) =
+        pair.side(side).reading.part().filter(|part| cut.is_some() && matches!(part.ending, Ending::Limit(_)))
+    {
+        let because = format!("{side} is cut short: {}", part.ending.evidence().unwrap_or_default());
+        return Some(entry(
+            "the token limit",
+            because,
+            "Raise the token limit, or ask for less.",
+            "Do not repair the cut; the rest was never written.",
+        ));
+    }
+    Some(entry(
+        "the stream or a bad join",
+        if cut.is_some() {
+            format!("{side} is cut short")
+        } else {
+            format!("{side} is missing its opening brace")
+        },
+        format!("Log byte lengths at each hop to {side}, to find where the stream loses bytes."),
+        "Do not blame the model.",
+    ))
+}
+
+/// True for `"false"` against `false`, or `"12"` against `12`.
+fn is_quoted_twin(quoted: &[u8], plain: &[u8]) -> bool {
+    quoted
+        .strip_prefix(b"\"")
+        .and_then(|rest| rest.strip_suffix(b"\""))
+        .is_some_and(|inner| inner.eq_ignore_ascii_case(plain))
+}
+
+/// The differences between the payloads, each with whether it is a value against its quoted twin.
+fn differences(pair: &Pair) -> Result<Vec<(&str, bool)>, Cancelled> {
+    let table = if pair.comparison.same_value() == Some(false) { pair.comparison.values()? } else { None };
+    let rows = table.into_iter().flat_map(|table| &table.rows).filter(|row| row.change.is_difference());
+    let judged = rows.map(|row| {
+        let [a, b] = [(0, row.a), (1, row.b)]
+            .map(|(side, span)| span.unwrap_or_default().of(pair.sides[side].reading.layout().json_text()));
+        (
+            row.pointer.as_str(),
+            row.change == Change::TypeChanged && (is_quoted_twin(a, b) || is_quoted_twin(b, a)),
+        )
+    });
+    Ok(judged.collect())
+}
+
+fn only_coerced(pair: &Pair) -> Result<bool, Cancelled> {
+    let differences = differences(pair)?;
+    Ok(!differences.is_empty() && differences.iter().all(|&(_, coerced)| coerced))
+}
+
+fn coercion(pair: &Pair) -> Result<Option<Diagnosis>, Cancelled> {
+    fn quoted_bool(transcript: &Transcript) -> Option<&str> {
+        let text = transcript.reading.layout().json_text();
+        let mut errors = transcript.schema_errors().listed.iter();
+        errors
+            .find(|error| {
+                ["true", "false"].iter().any(|word| is_quoted_twin(error.span.of(text), word.as_bytes()))
+            })
+            .map(|error| error.pointer.as_str())
+    }
+    let between = differences(pair)?.into_iter().find(|&(_, coerced)| coerced).map(|(pointer, _)| pointer);
+    Ok(between.or_else(|| pair.sides.iter().find_map(|side| quoted_bool(side))).map(|pointer| {
+        let place = visible::excerpt(pointer.as_bytes(), 60);
+        entry(
+            "coercion",
+            format!("{place} is a string that only spells the value"),
+            format!("Reject the reply in which {place} is a string, and find what quoted it."),
+            "Do not cast it: in most languages the string \"false\" is true.",
+        )
+    }))
+}
+
+fn contract(pair: &Pair) -> Option<Diagnosis> {
+    let side = Side::BOTH.into_iter().find(|&side| pair.side(side).schema_errors().total > 0)?;
+    let first = pair.side(side).schema_errors().listed.first()?;
+    Some(entry(
+        "the contract",
+        format!("the schema fails on {side}: {}", visible::excerpt(first.message.as_bytes(), 120)),
+        "Fix the keys, so that the prompt and the schema agree.",
+        "Do not strip fences on one host only.",
+    ))
+}
+
+fn parser(pair: &Pair) -> Option<Diagnosis> {
+    Some(entry(
+        "the parser or its version",
+        format!("identical bytes on which parsers disagree: {}", pair.sides[0].reading.parsers_disagree()?),
+        "Compare the parser and its version on both hosts: `fencescope doctor --against`.",
+        "Do not look for the cause in the transport; the bytes arrived whole.",
+    ))
+}
+
+fn same_on_both() -> Diagnosis {
+    entry(
+        "not the bytes",
+        "both hosts hold the same bytes, and the parsers agree on them",
+        "If the hosts still disagree, compare how each extracts the payload.",
+        "Do not assume that these files are the bytes that were parsed.",
+    )
+}
+
+fn broken_text(pair: &Pair) -> Option<Diagnosis> {
+    let side = pair.troubled_side()?;
+    let lead = pair.side(side).lead_culprit()?;
+    Some(entry(
+        "the text itself",
+        format!("in {side}, {}", lead.message),
+        lead.next.clone(),
+        "Do not repair it without a review.",
+    ))
+}

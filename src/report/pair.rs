@@ -1,0 +1,145 @@
+use std::sync::{Arc, OnceLock};
+
+use super::answer::blame;
+use super::diagnosis::diagnose;
+use super::{Answer, Comparison, Diagnosis, Mood, Repair, Transcript};
+use crate::repair;
+use crate::source::{Cancelled, Side, counted, visible};
+
+/// Two transcripts, and why they differ.
+#[derive(Debug)]
+pub struct Pair {
+    pub sides: [Arc<Transcript>; 2],
+    pub comparison: Arc<Comparison>,
+    diagnosis: OnceLock<Result<Vec<Diagnosis>, Cancelled>>,
+    answer: OnceLock<Result<Answer, Cancelled>>,
+}
+
+impl Pair {
+    pub fn new(sides: [Arc<Transcript>; 2]) -> Self {
+        let comparison = Comparison::new(sides.each_ref().map(|side| Arc::clone(&side.reading)));
+        Self::sharing(sides, Arc::new(comparison))
+    }
+
+    /// A pair whose readings have been compared before.
+    pub fn sharing(sides: [Arc<Transcript>; 2], comparison: Arc<Comparison>) -> Self {
+        Self { sides, comparison, diagnosis: OnceLock::new(), answer: OnceLock::new() }
+    }
+
+    pub fn side(&self, side: Side) -> &Transcript {
+        &self.sides[side.index()]
+    }
+
+    /// Shape first, then the decoder's error, then the contract, then the values.
+    pub fn diagnosis(&self) -> Result<&[Diagnosis], Cancelled> {
+        self.diagnosis.get_or_init(|| diagnose(self)).as_deref().map_err(|&cancelled| cancelled)
+    }
+
+    pub fn answer(&self) -> Result<&Answer, Cancelled> {
+        self.answer.get_or_init(|| self.find_answer()).as_ref().map_err(|&cancelled| cancelled)
+    }
+
+    /// The side whose culprit to show first: one that fails, and of two the one with the worse fault.
+    pub fn troubled_side(&self) -> Option<Side> {
+        let trouble = |&side: &Side| {
+            let transcript = self.side(side);
+            let is_matched = transcript.error_match().is_some_and(|found| found.outcome.is_some());
+            let lead = transcript.lead_culprit().filter(|_| !transcript.passes());
+            (is_matched, lead.map(|lead| !lead.is_mild), side == Side::A)
+        };
+        Side::BOTH.into_iter().max_by_key(trouble).filter(|side| trouble(side).1.is_some())
+    }
+
+    fn find_answer(&self) -> Result<Answer, Cancelled> {
+        let comparison = &self.comparison;
+        let diagnosis = self.diagnosis()?;
+        let next =
+            diagnosis.iter().find(|entry| entry.leads).or(diagnosis.first()).map(|entry| entry.next.as_str());
+        if let Some(answer) = self.about_pasted_error() {
+            return Ok(answer);
+        }
+        if comparison.is_identical() {
+            return Ok(self.about_identical(next));
+        }
+        let (mood, sentence) = match comparison.same_value() {
+            Some(true) => (Mood::Wary, "Same JSON value, different bytes.".into()),
+            Some(false) => (Mood::Broken, self.about_values()?),
+            None => (Mood::Broken, self.about_parsing()),
+        };
+        Ok(Answer::new(mood, sentence, next))
+    }
+
+    /// A pasted error is the user's own question, so its answer comes first.
+    fn about_pasted_error(&self) -> Option<Answer> {
+        self.sides[0].error_match()?;
+        let side = self.troubled_side().unwrap_or(Side::A);
+        let answer = self.side(side).answer().clone();
+        let is_matched = self.side(side).error_match()?.outcome.is_some();
+        Some(if is_matched {
+            Answer { sentence: format!("On {side}, {}", answer.sentence), ..answer }
+        } else {
+            answer
+        })
+    }
+
+    fn about_identical(&self, next: Option<&str>) -> Answer {
+        let (transcript, answer) = (&self.sides[0], self.sides[0].answer());
+        match (transcript.reading.parsers_disagree(), transcript.lead_culprit()) {
+            (Some(split), _) => {
+                Answer::new(Mood::Wary, format!("Identical bytes, on which parsers disagree: {split}."), next)
+            }
+            (None, None) => Answer::new(Mood::Fine, "Identical bytes, and valid JSON.", next),
+            (None, Some(_)) => {
+                Answer { sentence: format!("Identical bytes. {}", answer.sentence), ..answer.clone() }
+            }
+        }
+    }
+
+    fn about_values(&self) -> Result<String, Cancelled> {
+        let first =
+            self.comparison.values()?.and_then(|table| Some((table.differences(), table.rows.first()?)));
+        let Some((count, row)) = first else { return Ok("Different JSON values.".into()) };
+        let [a, b] = [(0, row.a), (1, row.b)].map(|(side, span)| {
+            span.map_or("missing".into(), |span| {
+                visible::excerpt(span.of(self.sides[side].reading.layout().json_text()), 24)
+            })
+        });
+        let place = if row.pointer.is_empty() {
+            "the root".into()
+        } else {
+            visible::excerpt(row.pointer.as_bytes(), 60)
+        };
+        let others = if count > 1 {
+            format!(", and {}", counted(count - 1, "more difference"))
+        } else {
+            String::new()
+        };
+        Ok(format!("Different JSON values: {place} is {a} in A and {b} in B{others}."))
+    }
+
+    fn about_parsing(&self) -> String {
+        let is_valid =
+            |side: Side| self.side(side).reading.layout().payload().is_some_and(|payload| payload.valid);
+        let side = Side::BOTH.into_iter().find(|&side| !is_valid(side)).unwrap_or(Side::A);
+        let transcript = self.side(side);
+        let blame = transcript
+            .lead_culprit()
+            .map_or_else(|| "it holds no JSON".into(), |lead| blame(transcript, lead));
+        if is_valid(side.other()) {
+            format!("{} holds valid JSON and {side} does not: {blame}.", side.other())
+        } else {
+            format!("Neither side holds valid JSON. In {side}, {blame}.")
+        }
+    }
+}
+
+impl Repair {
+    pub fn answer(&self) -> Answer {
+        let mood = match self.review.verdict {
+            repair::Verdict::Faithful => Mood::Fine,
+            repair::Verdict::Incomplete => Mood::Wary,
+            repair::Verdict::Unfaithful | repair::Verdict::Invalid => Mood::Broken,
+        };
+        Answer::new(mood, self.review.headline(), Some(self.review.next()))
+    }
+}

@@ -1,0 +1,69 @@
+use std::fmt;
+
+use crate::json::Place;
+use crate::json::strict::{self, Expected};
+use crate::source::{Position, Span, View, grouped, visible};
+
+use super::File;
+
+/// Where a strict parser gives up, and what it was in the middle of.
+#[derive(Clone, Debug)]
+pub struct StrictStop {
+    /// In the raw file.
+    pub byte: usize,
+    pub position: Position,
+    pub found: String,
+    pub expected: &'static str,
+    pub pointer: String,
+    /// Innermost first.
+    pub open: Vec<String>,
+}
+
+impl StrictStop {
+    /// Scans `within`, where `text` has the offsets of `view`. `None` if it is one valid document.
+    pub(super) fn of(file: &File, view: &View, text: &[u8], within: Span) -> Option<Self> {
+        let text = &text[..within.end];
+        let stop = match strict::value(text, within.start, &mut ())
+            .map(|end| crate::json::skip_whitespace(text, end))
+        {
+            Ok(end) if end == text.len() => return None,
+            Ok(at) => strict::Stop { at, expected: Expected::End },
+            Err(stop) => stop,
+        };
+        let place = if stop.expected == Expected::End {
+            Place::default()
+        } else {
+            Place::of_stop(text, within.start, stop)
+        };
+        let string = stop.expected.is_inside_string().then(|| "string".to_owned());
+        let byte = view.raw_offset(stop.at);
+        Some(Self {
+            byte,
+            position: file.position(byte),
+            found: visible::name_at(text, stop.at),
+            expected: stop.expected.words(),
+            pointer: place.pointer(text),
+            open: string.into_iter().chain(place.still_open()).collect(),
+        })
+    }
+}
+
+impl fmt::Display for StrictStop {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "byte {} ({}): expected {}, found {}",
+            grouped(self.byte),
+            self.position,
+            self.expected,
+            self.found
+        )?;
+        if !self.pointer.is_empty() {
+            write!(f, "; at {}", visible::excerpt(self.pointer.as_bytes(), 200))?;
+        }
+        if !self.open.is_empty() {
+            write!(f, "; still open: {}", self.open.join(", "))?;
+        }
+        Ok(())
+    }
+}

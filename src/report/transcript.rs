@@ -1,0 +1,177 @@
+use std::sync::{Arc, OnceLock};
+
+use super::{Answer, Reading, UserParser, Verdict};
+use crate::consumer::{Consumer, ErrorMatch, Outcome, match_error};
+use crate::diagnose::{Contract, SchemaErrors, WhatIfs, most_telling};
+use crate::host::RunError;
+use crate::source::{Span, visible};
+
+/// What the user asks of a transcript.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    pub consumer: Option<Consumer>,
+    pub contract: Arc<Contract>,
+    /// An error line or traceback whose consumer is to be found.
+    pub error: Option<String>,
+    pub user_parser: Option<UserParser>,
+}
+
+/// A place to look at: a finding or a broken contract.
+#[derive(Clone, Debug)]
+pub struct Culprit {
+    /// A finding's kind, or `schema`.
+    pub kind: &'static str,
+    /// In the raw file.
+    pub span: Span,
+    /// Safe to print.
+    pub message: String,
+    pub next: String,
+    /// Prose or a fence, which many consumers cope with.
+    pub is_mild: bool,
+}
+
+/// A reading, judged as the user asks.
+#[derive(Debug)]
+pub struct Transcript {
+    pub reading: Arc<Reading>,
+    pub settings: Settings,
+    error_match: OnceLock<Option<ErrorMatch>>,
+    chosen: OnceLock<(Outcome, Verdict)>,
+    user_verdict: OnceLock<Option<Result<Verdict, RunError>>>,
+    what_ifs: OnceLock<WhatIfs>,
+    schema_errors: OnceLock<SchemaErrors>,
+    culprits: OnceLock<(Vec<Culprit>, Option<usize>)>,
+    answer: OnceLock<Answer>,
+}
+
+impl Transcript {
+    pub fn new(reading: Arc<Reading>, settings: Settings) -> Self {
+        Self {
+            reading,
+            settings,
+            error_match: OnceLock::new(),
+            chosen: OnceLock::new(),
+            user_verdict: OnceLock::new(),
+            what_ifs: OnceLock::new(),
+            schema_errors: OnceLock::new(),
+            culprits: OnceLock::new(),
+            answer: OnceLock::new(),
+        }
+    }
+
+    fn named_consumer(&self) -> Consumer {
+        self.settings.consumer.unwrap_or(Consumer::DEFAULT)
+    }
+
+    /// True if the user said who consumes it, by name or by an error that it prints.
+    pub fn has_own_consumer(&self) -> bool {
+        self.settings.consumer.is_some() || self.error_match().is_some_and(|found| found.outcome.is_some())
+    }
+
+    pub fn error_match(&self) -> Option<&ErrorMatch> {
+        let find = |pasted: &String| match_error(self.reading.subject(), pasted, self.named_consumer());
+        self.error_match.get_or_init(|| self.settings.error.as_ref().map(find)).as_ref()
+    }
+
+    fn chosen(&self) -> &(Outcome, Verdict) {
+        self.chosen.get_or_init(|| {
+            let matched = self.error_match().and_then(|found| found.outcome.clone());
+            let outcome = matched.unwrap_or_else(|| self.reading.subject().run(self.named_consumer()));
+            let verdict = Verdict::of(&self.reading, &outcome);
+            (outcome, verdict)
+        })
+    }
+
+    /// The verdict of the consumer that printed the pasted error, else of the chosen one.
+    pub fn verdict(&self) -> &Verdict {
+        &self.chosen().1
+    }
+
+    /// Runs the user's command, if there is one.
+    pub fn user_verdict(&self) -> Option<&Result<Verdict, RunError>> {
+        self.user_verdict
+            .get_or_init(|| Some(self.settings.user_parser.as_ref()?.judge(&self.reading)))
+            .as_ref()
+    }
+
+    /// The matrix, then the chosen consumer if it is not in it, then the user's command.
+    pub fn verdicts(&self) -> impl Iterator<Item = &Verdict> {
+        let (matrix, chosen) = (self.reading.matrix(), self.verdict());
+        let extra = matrix.iter().all(|verdict| verdict.consumer != chosen.consumer).then_some(chosen);
+        let rows = matrix
+            .iter()
+            .map(move |verdict| if verdict.consumer == chosen.consumer { chosen } else { verdict });
+        rows.chain(extra).chain(self.user_verdict().and_then(|run| run.as_ref().ok()))
+    }
+
+    pub fn what_ifs(&self) -> &WhatIfs {
+        self.what_ifs.get_or_init(|| self.reading.evidence().what_ifs(&self.chosen().0))
+    }
+
+    /// Of the payload, in offsets of the text. A payload that no one accepts has no value to judge.
+    pub fn schema_errors(&self) -> &SchemaErrors {
+        self.schema_errors.get_or_init(|| {
+            let (contract, layout) = (&self.settings.contract, self.reading.layout());
+            let judged = layout
+                .payload()
+                .filter(|payload| !contract.is_empty() && (payload.valid || self.verdict().accepted));
+            judged
+                .map(|payload| contract.check(layout.json_text(), payload.span, self.reading.limit))
+                .unwrap_or_default()
+        })
+    }
+
+    /// The consumer accepts, and any contract holds.
+    pub fn passes(&self) -> bool {
+        let has_value = self.settings.contract.is_empty() || self.reading.layout().payload().is_some();
+        self.verdict().accepted && has_value && self.schema_errors().total == 0
+    }
+
+    /// In text order.
+    pub fn culprits(&self) -> &[Culprit] {
+        &self.culprits.get_or_init(|| self.list_culprits()).0
+    }
+
+    /// The index of the culprit that the headline is about.
+    pub fn lead(&self) -> Option<usize> {
+        self.culprits.get_or_init(|| self.list_culprits()).1
+    }
+
+    pub fn lead_culprit(&self) -> Option<&Culprit> {
+        self.culprits().get(self.lead()?)
+    }
+
+    pub fn answer(&self) -> &Answer {
+        self.answer.get_or_init(|| Answer::of_transcript(self))
+    }
+
+    fn list_culprits(&self) -> (Vec<Culprit>, Option<usize>) {
+        use crate::finding::Kind::{MarkdownFence, ProseAfter, ProseBefore};
+        let reading = &self.reading;
+        let findings = &reading.findings().list;
+        let of_findings = findings.iter().map(|finding| Culprit {
+            kind: finding.kind.name(),
+            span: reading.to_raw(finding.span),
+            message: finding.message.clone(),
+            next: finding.next.clone(),
+            is_mild: matches!(finding.kind, MarkdownFence | ProseBefore | ProseAfter),
+        });
+        let of_contract = self.schema_errors().listed.iter().map(|error| Culprit {
+            kind: "schema",
+            span: reading.to_raw(error.span),
+            message: visible::excerpt(error.message.as_bytes(), 300),
+            next: "Reject the reply, or fix the contract on every host; do not cast the value.".into(),
+            is_mild: false,
+        });
+        let mut culprits: Vec<(usize, Culprit)> = of_findings.chain(of_contract).enumerate().collect();
+        let cause = self.verdict().cause.filter(|_| self.has_own_consumer());
+        let telling = most_telling(findings, reading.layout().payload().map(|payload| payload.span));
+        let is_outranked = |&index: &usize| self.verdict().accepted || culprits[index].1.is_mild;
+        let broken_contract = (culprits.len() > findings.len() && telling.as_ref().is_none_or(is_outranked))
+            .then_some(findings.len());
+        let lead = cause.or(broken_contract).or(telling);
+        culprits.sort_by_key(|(_, culprit)| culprit.span.start);
+        let lead = culprits.iter().position(|(index, _)| Some(*index) == lead);
+        (culprits.into_iter().map(|(_, culprit)| culprit).collect(), lead)
+    }
+}
