@@ -1,10 +1,229 @@
+//! The commands that scripts call: `check`, `lint` and `extract`.
+
+use std::fs;
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
+
+use clap::Args;
+use serde_json::{Value, json};
+
+use super::contract::{ContractOptions, ShapeOptions};
+use super::input::InputOptions;
+use super::options::{OutputOptions, Stdout};
+use super::{TROUBLE, answer, say};
+use crate::consumer::{Consumer, Extractor, Parser};
+use crate::host::{self, Overwrite};
+use crate::print::{Out, gates as print};
+use crate::report::gates::{self, Check, Lint};
+use crate::report::{File, LIST_LIMIT, Reading};
+use crate::source::LoadError;
+
+const CHECK_CONSUMER: Consumer = Consumer::Pipeline(Extractor::OuterFence, Parser::Python313);
+const LINT_CONSUMER: Consumer = Consumer::Pipeline(Extractor::FenceOrBraces, Parser::Python313);
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Print terse lines to diff between hosts; the consumer defaults to outer-fence+python
+    Check(Files),
+    /// Say whether a message is safe to hand to a machine; the consumer defaults to fence-or-braces+python
+    Lint(Files),
+    /// Print the payload's exact bytes, or refuse with the reason
+    Extract(Extract),
+}
 
 impl Command {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        match self {}
+        match self {
+            Self::Check(files) => files.check(),
+            Self::Lint(files) => files.lint(),
+            Self::Extract(extract) => extract.run(),
+        }
     }
+}
+
+#[derive(Args)]
+struct Options {
+    /// Open gzip, API responses, streams and log lines, and judge the text inside
+    #[arg(long, overrides_with = "raw")]
+    unwrap: bool,
+    /// Judge the bytes as they are, which is the default
+    #[arg(long, overrides_with = "unwrap")]
+    raw: bool,
+    #[command(flatten)]
+    input: InputOptions,
+    #[command(flatten)]
+    output: OutputOptions,
+}
+
+impl Options {
+    fn read(&self, path: &Path) -> anyhow::Result<Reading> {
+        let file = File::open(self.input.load(path)?, self.unwrap, self.input.max_size)?;
+        let reading = Reading::of(Arc::new(file), if self.output.all { usize::MAX } else { LIST_LIMIT });
+        let (file, name) = (&reading.file, reading.file.name());
+        if let Some(damage) = file.gunzipped.as_ref().and_then(|gunzipped| gunzipped.damage) {
+            say(format!("{name}: {damage}"));
+        }
+        if let Some((part, opened)) = reading.part().zip(file.opened.as_ref()) {
+            opened.limits.iter().for_each(|limit| say(format!("{name}: {limit}")));
+            if opened.parts.len() > 1 {
+                say(format!("{name}: of its {} parts, judging only {}", opened.parts.len(), part.label));
+            }
+        }
+        Ok(reading)
+    }
+}
+
+/// The payload was found by a search that gave up on some broken candidates.
+fn note_approximation(reading: &Reading) {
+    if reading.layout().approximate {
+        say(format!(
+            "{}: too many broken brackets to try them all; a broken rival may have been missed",
+            reading.file.name()
+        ));
+    }
+}
+
+#[derive(Args)]
+pub struct Files {
+    /// Transcripts; - is standard input
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    contract: ContractOptions,
+    #[command(flatten)]
+    options: Options,
+}
+
+/// Whether one file passed, and its entry in the JSON report if that was asked for.
+type Judged = (bool, Option<Value>);
+
+impl Files {
+    fn check(self) -> anyhow::Result<ExitCode> {
+        let consumer = self.contract.consumer.unwrap_or(CHECK_CONSUMER);
+        let contract = self.contract.contract()?;
+        let OutputOptions { json, all, .. } = self.options.output;
+        self.judge_each(|out, reading| {
+            let check = Check::of(reading, consumer, &contract);
+            if !json {
+                if self.files.len() > 1 {
+                    print::heading(out, &reading.file.name())?;
+                }
+                print::check(out, &check, all)?;
+            }
+            if let Some(phrase) = &check.returns_instead {
+                out.flush()?;
+                say(format!("{}: {consumer} accepts, but returns {phrase}", reading.file.name()));
+            }
+            Ok((check.is_ok(), json.then(|| print::check_json(reading, consumer, &check, all))))
+        })
+    }
+
+    fn lint(self) -> anyhow::Result<ExitCode> {
+        let consumer = self.contract.consumer.unwrap_or(LINT_CONSUMER);
+        let contract = self.contract.contract()?;
+        let OutputOptions { json, all, .. } = self.options.output;
+        self.judge_each(|out, reading| {
+            let lint = Lint::of(reading, consumer, &contract);
+            note_approximation(reading);
+            if !json {
+                print::lint(out, reading, &lint, all)?;
+            }
+            Ok((lint.total == 0, json.then(|| print::lint_json(reading, consumer, &lint, all))))
+        })
+    }
+
+    /// A file that cannot be read does not stop the others.
+    fn judge_each(
+        &self,
+        judge: impl Fn(&mut Out, &Reading) -> io::Result<Judged>,
+    ) -> anyhow::Result<ExitCode> {
+        let mut out = self.options.output.stdout();
+        let (mut all_pass, mut all_read, mut entries) = (true, true, Vec::new());
+        for path in &self.files {
+            match self.options.read(path) {
+                Ok(reading) => {
+                    let (passes, entry) = judge(&mut out, &reading)?;
+                    all_pass &= passes;
+                    entries.extend(entry);
+                }
+                Err(error) if self.files.len() == 1 => return Err(error),
+                Err(error) => {
+                    say(format!("{error:#}"));
+                    all_read = false;
+                    entries.push(
+                        json!({"path": path.to_string_lossy(), "ok": false, "error": format!("{error:#}")}),
+                    );
+                }
+            }
+            out.flush()?;
+        }
+        if self.options.output.json {
+            out.report(&json!({"ok": all_pass && all_read, "files": entries}))?;
+            out.flush()?;
+        }
+        Ok(if all_read { answer(all_pass) } else { ExitCode::from(TROUBLE) })
+    }
+}
+
+#[derive(Args)]
+pub struct Extract {
+    /// A transcript; - is standard input
+    file: PathBuf,
+    /// Keep each refused input whole in this folder, as SHA256.txt
+    #[arg(long, value_name = "DIR")]
+    save_rejects: Option<PathBuf>,
+    #[command(flatten)]
+    shape: ShapeOptions,
+    #[command(flatten)]
+    options: Options,
+}
+
+impl Extract {
+    fn run(self) -> anyhow::Result<ExitCode> {
+        let output = &self.options.output;
+        let contract = self.shape.contract()?;
+        let reading = self.options.read(&self.file)?;
+        let extracted = gates::extract(&reading, &contract);
+        let folder = self.save_rejects.as_deref().filter(|_| extracted.is_err());
+        let saving = folder.map(|folder| save_reject(folder, &reading.file)).transpose();
+        let saved = saving.as_ref().ok().and_then(Option::as_deref);
+        match &extracted {
+            Ok(_) => note_approximation(&reading),
+            Err(problem) => {
+                let kept = saved.map_or(String::new(), |path| format!("; saved as {path}"));
+                say(format!(
+                    "{} refused: {}{kept}",
+                    print::place(&reading, problem),
+                    print::message(problem, output.all)
+                ));
+            }
+        }
+        if output.json {
+            let mut out = output.stdout();
+            out.report(&print::extract_json(&reading, extracted.as_deref(), saved, output.all))?;
+            out.flush()?;
+        } else if let Ok(payload) = &extracted {
+            // A pipe gets the exact bytes; a terminal also needs its prompt on a new line.
+            let ending: &[u8] = if io::stdout().is_terminal() { b"\n" } else { b"" };
+            [&payload[..], ending].into_iter().try_for_each(|bytes| Stdout.write_all(bytes))?;
+            Stdout.flush()?;
+        }
+        saving?;
+        Ok(answer(extracted.is_ok()))
+    }
+}
+
+/// Returns the path. A copy that is already there is left alone: it may be the input itself.
+fn save_reject(folder: &Path, file: &File) -> anyhow::Result<String> {
+    if folder.exists() && !folder.is_dir() {
+        return Err(LoadError::new(&folder.to_string_lossy(), "is a file, not a folder").into());
+    }
+    fs::create_dir_all(folder).map_err(|error| LoadError::io(&folder.to_string_lossy(), &error))?;
+    let path = folder.join(format!("{}.txt", file.sha256()));
+    if !fs::read(&path).is_ok_and(|kept| kept == file.source.bytes) {
+        host::save(&path, &file.source.bytes, Overwrite::Allow)?;
+    }
+    Ok(path.to_string_lossy().into_owned())
 }

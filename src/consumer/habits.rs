@@ -1,7 +1,9 @@
 //! What can be said of a consumer, and of its outcome, without running it again.
 
+use super::text::find_backticks;
 use super::{Consumer, Extractor, Framework, Outcome, Parser};
 use crate::finding::Kind;
+use crate::source::Span;
 
 impl Consumer {
     /// False if the parser is given every byte.
@@ -25,6 +27,16 @@ impl Consumer {
             Self::Pipeline(Extractor::FirstFence | Extractor::FenceOrBraces, _)
                 | Self::Framework(Framework::Langchain | Framework::PydanticAi)
         )
+    }
+
+    /// Whether `taken`, which it took from `text`, is what it holds to be a fence's body.
+    pub fn took_fence(self, text: &[u8], taken: Span) -> bool {
+        match self {
+            Self::Pipeline(extractor, _) => extractor.takes_fence(text),
+            Self::Framework(_) => {
+                self.looks_for_fence() && find_backticks(text, Span::new(0, taken.start)).is_some()
+            }
+        }
     }
 
     /// Its parser reads past some or all faults of this kind.

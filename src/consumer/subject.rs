@@ -116,8 +116,12 @@ impl Subject {
             }
             Some(payload) => payload,
         };
-        if payload.span.of(self.text()) == payload.bytes {
-            return (Some(payload.span), parser.parse(self.scans.whole().narrowed(payload.span)));
+        let written = self.scans.whole().narrowed(payload.span);
+        // UTF-16, whose punctuation holds NULs, is certain. Windows-1252 is a guess, and is not decoded.
+        let is_guessed = || written.invalid_utf8().is_some() && memchr(0, written.bytes()).is_none();
+        if std::ptr::eq(written.bytes(), &*payload.bytes) || written.bytes() == payload.bytes || is_guessed()
+        {
+            return (Some(payload.span), parser.parse(written));
         }
         let place = |at: usize| payload.place(self.bytes(), at);
         let answer = match parser.parse(Scans::new(payload.bytes.clone()).whole()) {

@@ -81,7 +81,7 @@ impl Case<'_> {
         let first = skip_whitespace(text, taken.start + if skips_bom { BOM.len() } else { 0 });
         let is_greedy = self.consumer.may_take_braces()
             && matches!(taken.of(text), [b'{', .., b'}'])
-            && !matches!(self.consumer, Consumer::Pipeline(extractor, _) if extractor.takes_fence(text));
+            && !self.consumer.took_fence(text, taken);
         if first < self.payload.start || first >= self.payload.end {
             return self.of_wrong_start(first, is_greedy);
         }

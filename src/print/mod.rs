@@ -3,6 +3,7 @@
 pub mod compare;
 pub mod doctor;
 mod excerpt;
+pub mod gates;
 pub mod inspect;
 pub mod json;
 mod out;

@@ -14,6 +14,7 @@ mod answer;
 mod comparison;
 mod diagnosis;
 mod file;
+pub mod gates;
 mod opening;
 mod pair;
 mod reading;

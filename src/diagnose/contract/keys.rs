@@ -55,7 +55,7 @@ impl Keys {
         let error = |key: Option<&[u8]>, span, message| {
             let mut pointer = String::new();
             key.inspect(|key| push_pointer_token(&mut pointer, key));
-            SchemaError { pointer, span, message }
+            SchemaError { pointer, span, message, names_key: true }
         };
         if text.get(root.start) != Some(&b'{') {
             return vec![error(None, root, "root is not an object".into())];

@@ -16,6 +16,18 @@ pub struct SchemaError {
     pub span: Span,
     /// May quote the input: escape it for display.
     pub message: String,
+    /// The message itself says which key is meant.
+    names_key: bool,
+}
+
+impl SchemaError {
+    /// The message, after the pointer where that adds something.
+    pub fn sentence(&self) -> String {
+        if self.names_key || self.pointer.is_empty() {
+            return self.message.clone();
+        }
+        format!("{}: {}", self.pointer, self.message)
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -28,7 +40,7 @@ pub struct SchemaErrors {
 
 impl SchemaErrors {
     fn one(pointer: String, span: Span, message: String) -> Self {
-        Self { listed: vec![SchemaError { pointer, span, message }], total: 1 }
+        Self { listed: vec![SchemaError { pointer, span, message, names_key: false }], total: 1 }
     }
 }
 

@@ -195,7 +195,7 @@ impl<'a> Finder<'a> {
         // The library's message would repeat the whole value, however large.
         let shown = value.map_or("the value".into(), |value| abridged(value.spelling()));
         let span = member.or(value.map(Value::span)).unwrap_or(fallback);
-        SchemaError { pointer, span, message: error.masked_with(shown).to_string() }
+        SchemaError { pointer, span, message: error.masked_with(shown).to_string(), names_key: false }
     }
 }
 

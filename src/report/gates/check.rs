@@ -1,0 +1,70 @@
+//! `check`: one consumer's own view. It needs no hash, no findings and, `anchored` aside, no layout.
+
+use bytes::Bytes;
+
+use crate::consumer::{Consumer, Extractor, Outcome, Subject};
+use crate::diagnose::{Contract, SchemaErrors};
+use crate::report::Reading;
+use crate::source::Span;
+
+#[derive(Debug)]
+pub struct Check {
+    /// The extractor found a fence and took its body.
+    pub fenced: bool,
+    pub bytes: usize,
+    /// What the parser was given.
+    pub body: Bytes,
+    pub json_error: Option<String>,
+    pub stop: Option<usize>,
+    /// The consumer accepted, and yet returns no value of the text: a phrase that completes "returns …".
+    pub returns_instead: Option<String>,
+    pub schema_errors: SchemaErrors,
+}
+
+impl Check {
+    pub fn of(reading: &Reading, consumer: Consumer, contract: &Contract) -> Self {
+        let seen = reading.seen.bytes();
+        let is_anchored = matches!(consumer, Consumer::Pipeline(Extractor::Anchored, _));
+        let Outcome { span, stop, message, value, returned, .. } = if is_anchored {
+            reading.subject().run(consumer)
+        } else {
+            Subject::new(seen.clone(), None).run(consumer)
+        };
+        let (fenced, body, text, view, value) =
+            match (is_anchored && span.is_some()).then(|| reading.layout()) {
+                Some(layout) => (
+                    layout.payload_fence().is_some(),
+                    layout.payload_bytes().unwrap_or_default(),
+                    layout.json_text(),
+                    &reading.text.view,
+                    value.and(layout.payload()).map(|payload| payload.span),
+                ),
+                None => {
+                    let span = span.unwrap_or_default();
+                    (
+                        consumer.took_fence(seen, span),
+                        seen.slice(span.start..span.end),
+                        &seen[..],
+                        &reading.seen,
+                        value,
+                    )
+                }
+            };
+        let mut schema_errors =
+            value.map(|value| contract.check(text, value, reading.limit)).unwrap_or_default();
+        schema_errors.listed.iter_mut().for_each(|error| error.span = view.to_raw(error.span));
+        Self {
+            fenced,
+            bytes: seen.len(),
+            body,
+            json_error: message,
+            stop: stop.map(|stop| reading.seen.raw_offset(stop)),
+            returns_instead: returned.filter(|_| value.is_some_and(Span::is_empty)),
+            schema_errors,
+        }
+    }
+
+    pub fn is_ok(&self) -> bool {
+        self.json_error.is_none() && self.schema_errors.total == 0
+    }
+}
