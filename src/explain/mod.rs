@@ -1,1 +1,77 @@
-//! Transforms that turn one file into another: their search and replay.
+//! Why two files differ: the shortest chain of known transforms that turns one into the other.
+//!
+//! [`explain`] searches and replays. Each file in `steps` knows one transform: how to apply it, and
+//! what evidence in a pair calls for it. `search` combines them.
+
+mod evidence;
+mod finish;
+mod partial;
+mod search;
+mod splices;
+mod step;
+mod steps;
+#[cfg(test)]
+mod tests;
+
+use bytes::Bytes;
+use serde::Serialize;
+
+pub use step::Step;
+
+use crate::diff::Hunk;
+use crate::source::{Cancel, Cancelled, Side};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Explanation {
+    /// The original. The steps turn it into the other file.
+    pub from: Side,
+    /// Never empty.
+    pub steps: Vec<Step>,
+    /// The replay gave the other file's bytes exactly.
+    pub verified: bool,
+    /// What still differs after the replay; empty if `verified`.
+    ///
+    /// The spans on the side of the result are exact. Those on the side of the original are traced
+    /// back through the steps: exact for text that the steps kept, else the stretch that it came from.
+    pub residue: Vec<Hunk>,
+}
+
+impl Explanation {
+    /// Some step changed the data, and not only its spelling.
+    pub fn is_lossy(&self) -> bool {
+        self.steps.iter().any(Step::is_lossy)
+    }
+
+    /// The bytes after the first `count` steps. `original` is the file named by [`Self::from`].
+    pub fn after(&self, count: usize, original: &Bytes) -> Bytes {
+        let apply = |text: Bytes, step: &Step| step.apply(&text).unwrap_or(text);
+        self.steps.iter().take(count).fold(original.clone(), apply)
+    }
+
+    /// One pipeline from the original on stdin to the result, if every step has a shell line.
+    pub fn shell(&self) -> Option<String> {
+        Some(self.steps.iter().map(Step::shell).collect::<Option<Vec<_>>>()?.join(" | "))
+    }
+}
+
+/// `None` if the files are identical, or if no chain explains a fair part of their differences.
+///
+/// A gzip file is given expanded, with its flag in `gzipped` set.
+pub fn explain(
+    a: &Bytes,
+    b: &Bytes,
+    gzipped: [bool; 2],
+    cancel: &Cancel,
+) -> Result<Option<Explanation>, Cancelled> {
+    let only_gzip =
+        Side::BOTH.into_iter().find(|side| gzipped[side.index()] && !gzipped[side.other().index()]);
+    let mut explanation = if a == b {
+        only_gzip.map(|from| Explanation { from, steps: Vec::new(), verified: true, residue: Vec::new() })
+    } else {
+        search::run([a, b], cancel)?
+    };
+    if let Some(explanation) = explanation.as_mut().filter(|found| Some(found.from) == only_gzip) {
+        explanation.steps.insert(0, steps::gunzip());
+    }
+    Ok(explanation)
+}

@@ -1,0 +1,163 @@
+//! What a transform looks at to decide whether it is worth trying, and how it offers itself.
+
+use std::cell::OnceCell;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use memchr::memmem;
+
+use super::step::Transform;
+use crate::diff::{common_prefix, common_suffix};
+use crate::shape::Layout;
+use crate::source::{Cancel, Span, char_start};
+
+/// Evidence is read from this many bytes, so that looking costs the same at any size.
+pub const SAMPLE: usize = 64 << 10;
+
+/// The original after some steps, and the result before some.
+pub struct Pair<'t> {
+    pub now: &'t Bytes,
+    pub goal: &'t Bytes,
+    /// The length of their common prefix.
+    pub shared: usize,
+    /// The two texts around their first difference; all of them if they are short.
+    pub now_sample: &'t [u8],
+    pub goal_sample: &'t [u8],
+    pub cancel: &'t Cancel,
+    layout: OnceCell<Layout>,
+}
+
+impl<'t> Pair<'t> {
+    pub fn new(now: &'t Bytes, goal: &'t Bytes, cancel: &'t Cancel) -> Self {
+        let shared = common_prefix(now, goal);
+        let start = char_start(now, shared.saturating_sub(SAMPLE / 2));
+        let [now_sample, goal_sample] = [now, goal].map(|text| head(&text[start..]));
+        Self { now, goal, shared, now_sample, goal_sample, cancel, layout: OnceCell::new() }
+    }
+
+    /// Too large to try steps on the off chance.
+    pub fn is_large(&self) -> bool {
+        self.now.len().max(self.goal.len()) > 16 * SAMPLE
+    }
+
+    /// The samples hold all of it.
+    pub fn is_short(&self) -> bool {
+        self.now.len().max(self.goal.len()) <= SAMPLE
+    }
+
+    /// False if nothing was added or removed at either end.
+    pub fn ends_differ(&self) -> bool {
+        const END: usize = 256;
+        self.shared < END || common_suffix(tail(self.now), tail(self.goal)) < END
+    }
+
+    /// The layout of `now`.
+    pub fn layout(&self) -> &Layout {
+        self.layout.get_or_init(|| Layout::of(self.now))
+    }
+
+    /// `now` has it and `goal` does not.
+    pub fn loses(&self, needle: &[u8]) -> bool {
+        holds(self.now_sample, needle) && !holds(self.goal_sample, needle)
+    }
+
+    /// `goal` has it more often than `now`.
+    pub fn has_more(&self, needle: &[u8]) -> bool {
+        count(self.goal_sample, needle) > count(self.now_sample, needle)
+    }
+
+    pub fn has_fewer(&self, needle: &[u8]) -> bool {
+        count(self.goal_sample, needle) < count(self.now_sample, needle)
+    }
+}
+
+pub fn head(text: &[u8]) -> &[u8] {
+    &text[..char_start(text, text.len().min(SAMPLE))]
+}
+
+pub fn tail(text: &[u8]) -> &[u8] {
+    Span::new(text.len().saturating_sub(SAMPLE), text.len()).of(text)
+}
+
+pub fn holds(text: &[u8], needle: &[u8]) -> bool {
+    memmem::find(text, needle).is_some()
+}
+
+pub fn count(text: &[u8], needle: &[u8]) -> usize {
+    match needle {
+        &[byte] => bytecount::count(text, byte),
+        _ => memmem::find_iter(text, needle).count(),
+    }
+}
+
+/// Tells, for offsets that rise, whether each is inside a JSON string.
+pub struct Quotes<'t> {
+    text: &'t [u8],
+    at: usize,
+    inside: bool,
+}
+
+impl<'t> Quotes<'t> {
+    pub fn new(text: &'t [u8]) -> Self {
+        Self { text, at: 0, inside: false }
+    }
+
+    pub fn is_inside(&mut self, offset: usize) -> bool {
+        while self.at < offset.min(self.text.len()) {
+            match self.text[self.at] {
+                b'\\' if self.inside => self.at += 1,
+                b'"' => self.inside = !self.inside,
+                b'\n' => self.inside = false,
+                _ => {}
+            }
+            self.at += 1;
+        }
+        self.inside
+    }
+}
+
+/// What a step costs on top of being one. It decides between chains of equal length, and so which file
+/// is called the original.
+#[derive(Clone, Copy, Debug)]
+pub enum Odds {
+    /// Hosts do this all the time.
+    Usual = 0,
+    Common = 3,
+    Plausible = 5,
+    /// A variant, or a step that is usual the other way round.
+    Unusual = 20,
+    Rare = 45,
+    /// Two usual steps are a better account.
+    LastResort = 130,
+}
+
+#[derive(Clone)]
+pub struct Move {
+    pub transform: Arc<dyn Transform>,
+    /// It is undone on the goal, and not applied to the original.
+    pub peels: bool,
+    pub cost: usize,
+}
+
+#[derive(Default)]
+pub struct Moves(pub Vec<Move>);
+
+impl Moves {
+    /// The cost of being a step at all.
+    pub const STEP: usize = 100;
+
+    /// Offers `transform` as the next step.
+    pub fn next(&mut self, odds: Odds, transform: impl Transform + 'static) {
+        self.0.push(Move { transform: Arc::new(transform), peels: false, cost: Self::STEP + odds as usize });
+    }
+
+    /// Offers `transform` as the last step that is still unexplained.
+    pub fn last(&mut self, odds: Odds, transform: impl Transform + 'static) {
+        self.0.push(Move { transform: Arc::new(transform), peels: true, cost: Self::STEP + odds as usize });
+    }
+
+    pub fn either(&mut self, odds: Odds, transform: impl Transform + Clone + 'static) {
+        self.last(odds, transform.clone());
+        self.next(odds, transform);
+    }
+}

@@ -1,0 +1,142 @@
+//! Long lines broken at a width.
+//!
+//! Wrappers differ in where they break, so the breaks are read off the pair and then held to a width.
+
+use bytes::Bytes;
+use serde_json::{Value, json};
+
+use crate::explain::evidence::{Moves, Odds, Pair};
+use crate::explain::step::{Traits, Transform};
+use bstr::ByteSlice;
+use unicode_width::UnicodeWidthStr;
+
+use crate::explain::evidence::Quotes;
+use crate::explain::splices::Splices;
+use crate::source::counted;
+
+/// A newline after less than this is no evidence of a width.
+const NARROWEST: usize = 10;
+/// Some wrappers keep this many columns free.
+const MARGIN: usize = 2;
+const ERASE_LINE: &[u8] = b"\x1b[K\n";
+
+#[derive(Debug)]
+struct HardWrap {
+    breaks: Splices,
+    /// The widest line.
+    width: usize,
+    /// Every break is at exactly that many bytes.
+    is_fold: bool,
+}
+
+pub fn propose(pair: &Pair, moves: &mut Moves) {
+    if !pair.has_more(b"\n") {
+        return;
+    }
+    let Some(breaks) = Splices::read(pair, |in_now, in_goal| {
+        let (before, now, goal) = (&pair.now[..in_now], &pair.now[in_now..], &pair.goal[in_goal..]);
+        redrawn_word(before, goal).or_else(|| plain_break(now, goal))
+    }) else {
+        return;
+    };
+    let measures: [fn(&[u8]) -> usize; 3] =
+        [<[u8]>::len, |line| line.chars().count(), |line| line.to_str_lossy().width()];
+    let fitted = measures.into_iter().enumerate().find_map(|(index, measure)| {
+        width_of(pair.now, &breaks, measure).map(|(width, all_full)| (width, all_full && index == 0))
+    });
+    if let Some((width, all_full)) = fitted {
+        let is_fold = all_full && breaks.iter().all(|(span, noise)| span.is_empty() && noise == b"\n");
+        moves.next(Odds::Common, HardWrap { breaks, width, is_fold });
+    }
+}
+
+/// A newline, perhaps after padding, in place of any spaces.
+fn plain_break(now: &[u8], goal: &[u8]) -> Option<(usize, usize)> {
+    let spaces = |text: &[u8]| text.iter().take_while(|&&byte| byte == b' ').count();
+    let padding = spaces(goal);
+    let next_line = goal[padding..].strip_prefix(b"\n")?;
+    Some((spaces(now).saturating_sub(spaces(next_line)), padding + 1))
+}
+
+/// The cursor goes back over the start of a word, erases it, and prints it again on the next line.
+fn redrawn_word(before: &[u8], goal: &[u8]) -> Option<(usize, usize)> {
+    let back = crate::diff::ansi::length(goal).filter(|&length| goal[length - 1] == b'D').unwrap_or(0);
+    let next_line = goal[back..].strip_prefix(ERASE_LINE)?;
+    let columns = if back == 0 { 0 } else { goal[2..back - 1].to_str().ok()?.parse::<usize>().ok()? };
+    let repeated = (0..=before.len().min(columns.min(256) * 4)).find(|&length| {
+        let word = &before[before.len() - length..];
+        word.to_str().is_ok_and(|word| word.width() == columns || word.len() == columns)
+            && next_line.starts_with(word)
+    })?;
+    Some((0, back + ERASE_LINE.len() + repeated))
+}
+
+/// The width that makes every break necessary, and whether every broken line fills it.
+fn width_of(text: &[u8], breaks: &Splices, measure: fn(&[u8]) -> usize) -> Option<(usize, bool)> {
+    let (mut widest, mut narrowest, mut least_overflow) = (0, usize::MAX, usize::MAX);
+    let (mut start, mut carried) = (0, 0);
+    for (span, noise) in breaks.iter() {
+        let mut lines = text[start..span.start].rsplit(|&byte| byte == b'\n');
+        let line = lines.next()?;
+        let width = measure(line) + if line.len() == span.start - start { carried } else { 0 };
+        widest = lines.map(measure).fold(widest.max(width), usize::max);
+        narrowest = narrowest.min(width);
+        let rest = crate::source::Span::sized(span.end, 4096).of(text);
+        let next_word = rest.split_inclusive(u8::is_ascii_whitespace).next().unwrap_or_default();
+        least_overflow = least_overflow.min(width + span.len() + measure(next_word));
+        (start, carried) = (span.end, noise.rsplit(|&byte| byte == b'\n').next().map_or(0, measure));
+    }
+    let last_line = text[start..].lines().next().map_or(0, measure);
+    // A text that was also cut short has lost its later breaks, so only a lone break is held to this.
+    let is_lone_and_early = breaks.len() == 1 && last_line > widest * 2 && widest < NARROWEST * 4;
+    let fits = widest >= NARROWEST && least_overflow + MARGIN > widest && !is_lone_and_early;
+    fits.then_some((widest, narrowest == widest))
+}
+
+impl Transform for HardWrap {
+    fn name(&self) -> &'static str {
+        "hard-wrap"
+    }
+
+    fn apply(&self, text: &Bytes) -> Option<Bytes> {
+        self.breaks.apply(text)
+    }
+
+    fn damages(&self, before: &Bytes, after: &Bytes) -> bool {
+        let mut quotes = Quotes::new(before);
+        let in_word = |at: usize| {
+            before[at.saturating_sub(1)..]
+                .iter()
+                .take(2)
+                .all(|byte| byte.is_ascii_alphanumeric() || b".-".contains(byte))
+        };
+        after.contains_str(ERASE_LINE)
+            || self.breaks.iter().any(|(span, _)| quotes.is_inside(span.start) || in_word(span.start))
+    }
+
+    /// One newline is what a wrapper leaves, but so does a different reply.
+    fn traits(&self) -> Traits {
+        Traits { needs_proof: self.breaks.len() == 1, ..Traits::default() }
+    }
+
+    fn detail(&self) -> String {
+        let about = if self.is_fold { "" } else { "about " };
+        format!("{} at {about}{} columns", counted(self.breaks.len(), "break"), self.width)
+    }
+
+    fn cause(&self) -> &'static str {
+        if self.breaks.iter().any(|(_, noise)| noise.contains_str(ERASE_LINE)) {
+            "a CLI that wraps words as it streams, such as ollama run without --nowordwrap"
+        } else {
+            "Rich's console, PowerShell's formatter, fold, or copying from a terminal"
+        }
+    }
+
+    fn shell(&self) -> Option<String> {
+        self.is_fold.then(|| format!("fold -b -w {}", self.width))
+    }
+
+    fn parameters(&self) -> Value {
+        json!({"width": self.width, "breaks": self.breaks.len()})
+    }
+}

@@ -1,0 +1,92 @@
+//! Unicode normalisation.
+
+use bytes::Bytes;
+use serde_json::{Value, json};
+
+use crate::explain::evidence::{Moves, Odds, Pair};
+use crate::explain::step::Transform;
+use bstr::ByteSlice;
+use unicode_normalization::UnicodeNormalization;
+
+use crate::explain::evidence::holds;
+
+#[derive(Clone, Copy, Debug)]
+enum Form {
+    Nfc,
+    Nfd,
+    Nfkc,
+    Nfkd,
+}
+
+pub fn propose(pair: &Pair, moves: &mut Moves) {
+    if pair.now_sample.is_ascii() {
+        return;
+    }
+    // ASCII never changes, so only the words that hold anything else are looked at.
+    let foreign = |text: &[u8]| {
+        let words =
+            text.split(|byte| byte.is_ascii_whitespace() || *byte == b'"').filter(|word| !word.is_ascii());
+        bstr::join(" ", words.take(256)).to_str_lossy().into_owned()
+    };
+    let (now, goal) = (foreign(pair.now_sample), foreign(&crate::json::string::decode(pair.goal_sample)));
+    let forms = [
+        (Form::Nfd, Odds::Usual),
+        (Form::Nfc, Odds::Plausible),
+        (Form::Nfkc, Odds::Unusual),
+        (Form::Nfkd, Odds::Unusual),
+    ];
+    for (form, odds) in forms {
+        let changes = |word: &&str| form.of(word) != **word;
+        let is_gone = |word: &str| !holds(pair.goal_sample, word.as_bytes());
+        if now.split(' ').find(changes).is_some_and(is_gone) && form.of(&goal) == goal {
+            moves.next(odds, form);
+        }
+    }
+}
+
+impl Form {
+    fn of(self, text: &str) -> String {
+        match self {
+            Self::Nfc => text.nfc().collect(),
+            Self::Nfd => text.nfd().collect(),
+            Self::Nfkc => text.nfkc().collect(),
+            Self::Nfkd => text.nfkd().collect(),
+        }
+    }
+
+    fn label(self) -> &'static str {
+        ["NFC", "NFD", "NFKC", "NFKD"][self as usize]
+    }
+}
+
+impl Transform for Form {
+    fn name(&self) -> &'static str {
+        "unicode-normalize"
+    }
+
+    fn apply(&self, text: &Bytes) -> Option<Bytes> {
+        Some(self.of(str::from_utf8(text).ok()?).into())
+    }
+
+    /// The strings look the same, but no JSON parser finds them equal.
+    fn damages(&self, _before: &Bytes, _after: &Bytes) -> bool {
+        true
+    }
+
+    fn detail(&self) -> String {
+        format!("to {}", self.label())
+    }
+
+    fn cause(&self) -> &'static str {
+        "macOS file names and its clipboard, or a text-cleaning library"
+    }
+
+    fn shell(&self) -> Option<String> {
+        let expression = format!("unicodedata.normalize(\"{}\", text.decode()).encode()", self.label());
+        Some(super::python("sys, unicodedata", &expression))
+    }
+
+    fn parameters(&self) -> Value {
+        json!({"form": self.label()})
+    }
+}

@@ -1,0 +1,90 @@
+//! The reply taken out of an API response, a stream, a log or a gzip file.
+
+use bytes::Bytes;
+use serde_json::{Value, json};
+
+use crate::explain::evidence::{Moves, Odds, Pair};
+use crate::explain::step::{Traits, Transform};
+use std::sync::Arc;
+
+use crate::explain::Step;
+use crate::source::View;
+use crate::wrapper::{self, Role, Wrapper};
+
+/// Parts past this many are tried only if they are the goal itself.
+const PARTS_TRIED: usize = 6;
+
+#[derive(Debug)]
+struct Unwrap {
+    wrappers: Vec<Wrapper>,
+    /// The part's index and label. A gzip file has none, and is expanded before the search sees it.
+    part: Option<(usize, String)>,
+    /// No API vouches that this is the reply.
+    is_guess: bool,
+}
+
+pub fn gunzip() -> Step {
+    Step::new(Arc::new(Unwrap { wrappers: vec![Wrapper::Gzip], part: None, is_guess: false }), false)
+}
+
+pub fn propose(pair: &Pair, moves: &mut Moves) {
+    if pair.is_large() && (pair.now.len() <= pair.goal.len() || !pair.ends_differ()) {
+        return;
+    }
+    let Some(opened) = wrapper::open(&View::raw(pair.now.clone())) else { return };
+    for (index, part) in opened.parts.into_iter().enumerate() {
+        let is_goal = part.view.text().trim_ascii() == pair.goal.trim_ascii();
+        let is_reply = !matches!(part.role, Role::Prompt | Role::Reasoning) && part.view.len() > 0;
+        if is_reply && (index < PARTS_TRIED || index == opened.default || is_goal) {
+            // Text in a log or in quotes is more likely to have been put there than taken out.
+            let is_guess = part.role == Role::Quoted;
+            let odds = if is_guess { Odds::LastResort } else { Odds::Usual };
+            moves.next(odds, Unwrap { wrappers: part.wrappers, part: Some((index, part.label)), is_guess });
+        }
+    }
+}
+
+impl Transform for Unwrap {
+    fn name(&self) -> &'static str {
+        "unwrap"
+    }
+
+    fn apply(&self, text: &Bytes) -> Option<Bytes> {
+        let Some((index, _)) = self.part else { return Some(text.clone()) };
+        Some(wrapper::open(&View::raw(text.clone()))?.parts.get(index)?.view.bytes().clone())
+    }
+
+    fn traits(&self) -> Traits {
+        Traits { needs_proof: self.is_guess, ..Traits::default() }
+    }
+
+    fn detail(&self) -> String {
+        let names: Vec<&str> = self.wrappers.iter().map(|wrapper| wrapper.name()).collect();
+        match &self.part {
+            Some((_, label)) => format!("{label} of {}", names.join(", ")),
+            None => names.join(", "),
+        }
+    }
+
+    fn cause(&self) -> &'static str {
+        if self.part.is_some() {
+            "a client library, which hands the application only the text"
+        } else {
+            "log rotation, or a compressed transfer"
+        }
+    }
+
+    fn shell(&self) -> Option<String> {
+        let is_plain_text = matches!(&self.part, Some((0, label)) if label == "text");
+        let line = match self.wrappers[..] {
+            [Wrapper::Gzip] => "gzip -dc",
+            [Wrapper::OpenAiChat] if is_plain_text => "jq -j '.choices[0].message.content'",
+            _ => return None,
+        };
+        Some(line.into())
+    }
+
+    fn parameters(&self) -> Value {
+        json!({"wrappers": self.wrappers, "part": self.part.as_ref().map(|(_, label)| label)})
+    }
+}
