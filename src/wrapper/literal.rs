@@ -234,9 +234,8 @@ pub fn append_as_json(builder: &mut ViewBuilder, view: &View, span: Span) {
         let spelling = token.of(text);
         match (quoted, spelling) {
             (Some(quoted), _) if quoted.closed && (quoted.quote != b'"' || quoted.is_joined()) => {
-                let mut inner = ViewBuilder::new(view);
-                quoted.decode_into(&mut inner, text);
-                builder.put(token, json_string(inner.finish().text()).as_bytes());
+                
+                builder.put(token, json_string(quoted.decode(view).text()).as_bytes());
             }
             (None, b"True" | b"False") => builder.put(token, &spelling.to_ascii_lowercase()),
             (None, b"None") => builder.put(token, b"null"),

@@ -12,7 +12,7 @@ use crate::json::skip_whitespace;
 use crate::source::{Span, View, ViewBuilder};
 
 /// A line's stamp and message come within this many bytes.
-const PREFIX_LENGTH: usize = 400;
+const PREFIX_LENGTH: usize = 160;
 /// On each line, this many brackets are tried as the start of a response.
 const BRACKETS_TRIED: usize = 8;
 
@@ -22,13 +22,17 @@ struct Log<'v> {
     streams: Streams<'v>,
     /// How far values over several lines have been read, so that none is read twice.
     read_to: usize,
+/// The quoted chunks of a stream, joined, and what was around the first.
+chunks: Option<(ViewBuilder, Vec<Wrapper>)>,
+is_mid_chunk: bool,
 }
 
 pub fn open(view: &View, start: usize) -> Option<Vec<Part>> {
     let text = view.text();
     let first = origin_at(text, start);
     let is_string = text.get(start) == Some(&b'"');
-    let is_document = matches!(text.get(start), Some(b'{' | b'[' | b'`') | None) && first != Origin::Log;
+    let is_list_of_calls = text.get(start) == Some(&b'[') && text.get(start + 1).is_some_and(u8::is_ascii_uppercase);
+let is_document = matches!(text.get(start), Some(b'{' | b'[' | b'`') | None) && first != Origin::Log && !is_list_of_calls;
     // A JSON string alone is the finding `double-encoded`.
     if first == Origin::Prose
         || is_document
@@ -36,7 +40,7 @@ pub fn open(view: &View, start: usize) -> Option<Vec<Part>> {
     {
         return None;
     }
-    let mut log = Log { view, parts: Vec::new(), streams: Streams::new(view), read_to: 0 };
+    let mut log = Log { view, parts: Vec::new(), streams: Streams::new(view), read_to: 0, chunks: None, is_mid_chunk: false };
     let (mut at, mut number) = (start, 1 + memchr_iter(b'\n', &text[..start]).count());
     while at < text.len() && log.parts.len() <= MAX_PARTS {
         let known = log.parts.len();
@@ -49,7 +53,8 @@ pub fn open(view: &View, start: usize) -> Option<Vec<Part>> {
         at = next;
     }
     log.parts.extend(log.streams.finish().into_iter().map(|part| part.behind(&[Wrapper::LogLine], "")));
-    Some(log.parts)
+    log.parts.extend(log.chunks.map(|(text, wrappers)| Part::quoted(wrappers, "", text.finish())));
+Some(log.parts)
 }
 
 fn origin_at(text: &[u8], start: usize) -> Origin {
@@ -116,8 +121,8 @@ impl Log<'_> {
 
     fn read_response(&mut self, at: usize, line: Span, stamp: &[Wrapper]) -> Option<usize> {
         let text = self.view.text();
-        // Only a value whose first line ends in an opening bracket is laid out over several.
-        let is_spread = matches!(line.of(text).last(), Some(b'{' | b'(' | b'[')) && at >= self.read_to;
+        // Only a value whose first line ends in an opening bracket or a comma is laid out over several.
+        let is_spread = matches!(line.of(text).last(), Some(b'{' | b'(' | b'[' | b',')) && at >= self.read_to;
         let text = if is_spread { text } else { &text[..line.end] };
         let literal = Literal::read(text, at);
         self.read_to = self.read_to.max(literal.end);
@@ -152,13 +157,17 @@ impl Log<'_> {
             || [&b"\\n"[..], b"\\\"", b"\\'"].iter().any(|escape| memmem::find(body, escape).is_some());
         let is_bytes = text[at] == b'b';
         let after = &text[quoted.end.min(line.end)..line.end];
-        if origin != Origin::Log && !((is_escaped || is_bytes) && after.trim_ascii().len() <= 1) {
+        let is_argument = text[..at].ends_with(b"=") && memchr(b'(', &text[line.start..at.min(line.start + PREFIX_LENGTH)]).is_some();
+if origin != Origin::Log && !is_argument && !((is_escaped || is_bytes) && after.len() <= 1) {
             return;
         }
         if quoted.quote == b'\'' && is_unescaped(body) {
             quoted.keep_verbatim();
         }
-        let mut view = self.decode(&quoted);
+        let mut view = quoted.decode(self.view);
+let spelling = if quoted.quote == b'"' && !is_bytes { Wrapper::QuotedString } else { Wrapper::PythonRepr };
+let wrappers = [stamp, &[quoted.joined_by.unwrap_or(spelling)]].concat();
+if self.read_chunk(&quoted, &view, &wrappers) { return; }
         let is_refused_input = is_pydantic && text[..at].ends_with(b"json_invalid, input_value=");
         if !holds_json(view.text()) && !is_refused_input {
             return;
@@ -169,7 +178,7 @@ impl Log<'_> {
             let outside = (dots >= 3).then(|| Span::sized(quoted.end, dots));
             if let Some(mark) = inside.or(outside) {
                 quoted.clip_at(mark);
-                view = self.decode(&quoted);
+                view = quoted.decode(self.view);
             }
         }
         let ending = match quoted.clip {
@@ -177,23 +186,31 @@ impl Log<'_> {
             None if quoted.closed => {
                 let near = |span: Span| span.of(&text[..line.end]);
                 let before = Span::new(at.saturating_sub(PREFIX_LENGTH).max(line.start), at);
-                Ending::mentioned([near(Span::sized(quoted.end, 4 * PREFIX_LENGTH)), near(before)])
+                Ending::mentioned([near(Span::sized(quoted.end, 10 * PREFIX_LENGTH)), near(before)])
             }
             None if stamp.is_empty() => Ending::Cut,
             None => Ending::Clipped(self.view.to_raw(Span::at(quoted.end))),
         };
-        let spelling = match quoted.quote {
-            _ if quoted.is_joined() => Wrapper::NodeDump,
-            b'"' if !is_bytes => Wrapper::QuotedString,
-            _ => Wrapper::PythonRepr,
-        };
-        self.parts.push(Part { ending, ..Part::quoted([stamp, &[spelling]].concat(), "", view) });
+        self.parts.push(Part { ending, ..Part::quoted(wrappers, "", view) });
     }
 
-    fn decode(&self, quoted: &Quoted) -> View {
-        let mut builder = ViewBuilder::new(self.view);
-        quoted.decode_into(&mut builder, self.view.text());
-        builder.finish()
+    /// Takes a string that is one chunk of a stream, as a client's loop prints them.
+    fn read_chunk(&mut self, quoted: &Quoted, inner: &View, wrappers: &[Wrapper]) -> bool {
+        let text = inner.text();
+        let is_chunk = || Literal::read(text, 0).tree.root().and_then(api::Form::of).is_some_and(|form| form.is_chunk || (self.chunks.is_some() && form.api == Wrapper::Ollama));
+        if !(self.is_mid_chunk || text.starts_with(b"data: ") || text.starts_with(b"event: ") || is_chunk()) || !quoted.closed || quoted.clip.is_some() {
+            return false;
+        }
+        let (builder, _) = self.chunks.get_or_insert_with(|| (ViewBuilder::new(self.view), wrappers.to_vec()));
+        quoted.decode_into(builder, self.view.text());
+        let last_line = text.rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
+        let data = last_line.strip_prefix(b"data: ").unwrap_or(last_line);
+        let is_whole_line = last_line.starts_with(b"event: ") || data == b"[DONE]" || (data.starts_with(b"{") && Literal::read(data, 0).closed);
+        if is_whole_line {
+            builder.put(Span::sized(quoted.end - 1, 1), b"\n");
+        }
+        self.is_mid_chunk = !is_whole_line && !last_line.is_empty();
+        true
     }
 
     /// Takes what follows the line's message, if its newlines are written `\n`.
@@ -217,7 +234,7 @@ fn pass_object(text: &[u8], at: usize, line: Span, origin: Origin) -> Option<usi
         return Some(at + 1);
     }
     let follows_sentence = text[line.start..at].trim_ascii_end().ends_with(b".");
-    if origin != Origin::Log || is_spread || follows_sentence {
+    if (origin != Origin::Log && !text[..at].ends_with(b"=")) || is_spread || follows_sentence {
         return None;
     }
     // A logger's own fields may include the reply. The strings of any other object are its own.

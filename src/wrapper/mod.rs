@@ -6,6 +6,7 @@
 //!    [`Part::explain`], which adds what the wrapper knows about how the text ended.
 
 mod api;
+mod dump;
 mod ending;
 mod escaped;
 mod fields;
@@ -65,8 +66,8 @@ fn open_once(view: &View) -> Option<Vec<Part>> {
         .or_else(|| stream::open(view, start))
         .or_else(|| api::open(view, start))
         .or_else(|| trace::open(view, start))
-        .or_else(|| log::open(view, start))
-        .filter(|parts| !parts.is_empty())
+        .or_else(|| log::open(view, start).filter(|parts| !parts.is_empty()))
+.or_else(|| dump::open(view, start)).filter(|parts| !parts.is_empty())
 }
 
 /// Opens each part further, in text order, until only transcripts remain.

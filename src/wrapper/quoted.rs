@@ -3,15 +3,18 @@
 use memchr::{memchr, memmem};
 
 use crate::json::{skip_whitespace, string};
-use crate::source::{Span, ViewBuilder};
+use crate::source::{Span, View, ViewBuilder};
+use super::Wrapper;
 
-/// A string literal. Node writes a long one as several, joined by `+`.
+/// A string literal. Node and `pprint` write a long one as several.
 #[derive(Clone, Debug)]
 pub struct Quoted {
     pub quote: u8,
     /// Between the quotes.
     first: Span,
     rest: Vec<Span>,
+/// Who broke it into pieces.
+pub joined_by: Option<Wrapper>,
     spelling: Spelling,
     pub closed: bool,
     /// Node's `... 12 more characters`.
@@ -43,17 +46,15 @@ impl Quoted {
         let (first, closed) = body(text, open);
         let end = first.end + usize::from(closed);
         let mut quoted =
-            Self { quote: text[open], first, rest: Vec::new(), spelling, closed, clip: None, end };
-        while quoted.closed && text[quoted.end..].starts_with(b" +") {
-            let next = skip_whitespace(text, quoted.end + 2);
-            match text.get(next) {
-                Some(&quote) if is_quote(quote) => {
-                    let (piece, closed) = body(text, next);
-                    quoted.rest.push(piece);
-                    (quoted.closed, quoted.end) = (closed, piece.end + usize::from(closed));
-                }
-                None => (quoted.closed, quoted.end) = (false, next),
-                Some(_) => break,
+            Self { quote: text[open], first, rest: Vec::new(), joined_by: None, spelling, closed, clip: None, end };
+        while let Some((next, joiner)) = continuation(text, quoted.end).filter(|_| quoted.closed) {
+            quoted.joined_by = Some(joiner);
+            if next == text.len() {
+                (quoted.closed, quoted.end) = (false, next);
+            } else {
+                let (piece, closed) = body(text, next);
+                quoted.rest.push(piece);
+                (quoted.closed, quoted.end) = (closed, piece.end + usize::from(closed));
             }
         }
         if let Some(length) = node_clip(&text[quoted.end..]) {
@@ -68,7 +69,7 @@ impl Quoted {
         let close = memmem::find(&text[start..], b"\"\"\"").map(|found| start + found);
         let first = Span::new(start, close.unwrap_or(text.len()));
         let (closed, end) = (close.is_some(), close.map_or(text.len(), |close| close + 3));
-        Self { quote: b'"', first, rest: Vec::new(), spelling: Spelling::Verbatim, closed, clip: None, end }
+        Self { quote: b'"', first, rest: Vec::new(), joined_by: None, spelling: Spelling::Verbatim, closed, clip: None, end }
     }
 
     /// From the first piece's text to the last one's.
@@ -76,9 +77,7 @@ impl Quoted {
         Span::new(self.first.start, self.rest.last().unwrap_or(&self.first).end)
     }
 
-    pub fn is_joined(&self) -> bool {
-        !self.rest.is_empty()
-    }
+    pub fn is_joined(&self) -> bool { self.joined_by.is_some() }
 
     /// Ends the text at `mark`, where a log left the rest out.
     pub fn clip_at(&mut self, mark: Span) {
@@ -92,44 +91,64 @@ impl Quoted {
         self.spelling = Spelling::Verbatim;
     }
 
-    pub fn decode_into(&self, builder: &mut ViewBuilder, text: &[u8]) {
+    pub fn decode(&self, parent: &View) -> View {
+let mut builder = ViewBuilder::new(parent);
+self.decode_into(&mut builder, parent.text());
+builder.finish()
+}
+
+pub fn decode_into(&self, builder: &mut ViewBuilder, text: &[u8]) {
         for &piece in [self.first].iter().chain(&self.rest) {
             decode_into(builder, text, piece, self.spelling);
         }
     }
 }
 
+/// Where the next piece starts, after one that ends at `end`. Node puts `+` between them, and
+/// Python's `pprint` an indented line.
+fn continuation(text: &[u8], end: usize) -> Option<(usize, Wrapper)> {
+    let (next, joiner) = match text[end..] {
+        [b' ', b'+', ..] => (skip_whitespace(text, end + 2), Wrapper::NodeDump),
+        [b'\n', b' ', ..] | [b'\r', b'\n', b' ', ..] => (skip_whitespace(text, end), Wrapper::PythonRepr),
+        _ => return None,
+    };
+    text.get(next).map_or(joiner == Wrapper::NodeDump, |&byte| is_quote(byte)).then_some((next, joiner))
+}
+
 /// The body of the literal whose quote is at `open`, and whether it is closed.
 fn body(text: &[u8], open: usize) -> (Span, bool) {
+    const STRIDE: usize = 32;
+    let quote = text[open];
+    // An escaped payload is full of `\"`. Stopping at each costs more than this test, which has no
+    // branch and so compiles to vector instructions.
+    let may_end = |window: &[u8; STRIDE + 2]| {
+        (0..STRIDE).fold(false, |found, at| {
+            let is_escaped = (window[at + 1] == b'\\') & (window[at] != b'\\');
+            found | ((window[at + 2] == quote) & !is_escaped) | (window[at + 2] == b'\n')
+        })
+    };
+    let is_escaped = |at: usize| text[open..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1;
     let mut at = open + 1;
     let end = loop {
-        at = find_any(text, at, [text[open], b'\\', b'\n']);
-        match text[at..] {
-            [] => break at,
-            [b'\\'] | [b'\\', b'\n', ..] => break at + 1,
-            [b'\\', ..] => at += 2,
-            [b'\n', ..] => break at,
-            _ => return (Span::new(open + 1, at), true),
+        let mut stride = at..text.len().min(at + STRIDE);
+        match stride.find(|&at| text[at] == b'\n' || (text[at] == quote && !is_escaped(at))) {
+            Some(end) if text[end] == quote => return (Span::new(open + 1, end), true),
+            Some(end) => break end,
+            None if at + STRIDE >= text.len() => break text.len(),
+            None => at += STRIDE,
+        }
+        while text[at - 2..].first_chunk().is_some_and(|window| !may_end(window)) {
+            at += STRIDE;
         }
     };
     (Span::new(open + 1, end - usize::from(text[end - 1] == b'\r')), false)
 }
 
-/// The first offset from `at` that holds one of `wanted`, or the end. In an escaped payload the next
-/// backslash is a few bytes away, where a word in a register beats a call to memchr.
-#[inline(always)]
-fn find_any<const N: usize>(text: &[u8], mut at: usize, wanted: [u8; N]) -> usize {
+/// How many of these bytes come before the first backslash.
+fn before_backslash(bytes: [u8; 8]) -> usize {
     const ONES: u64 = u64::MAX / 255;
-    while let Some(chunk) = text[at..].first_chunk() {
-        let zeroed = wanted.map(|byte| u64::from_le_bytes(*chunk) ^ (ONES * u64::from(byte)));
-        let found =
-            zeroed.iter().fold(0, |found, word| found | (word.wrapping_sub(ONES) & !word)) & (ONES * 0x80);
-        if found != 0 {
-            return at + found.trailing_zeros() as usize / 8;
-        }
-        at += 8;
-    }
-    at + text[at..].iter().take_while(|byte| !wanted.contains(byte)).count()
+    let zeroed = u64::from_le_bytes(bytes) ^ (ONES * u64::from(b'\\'));
+    (zeroed.wrapping_sub(ONES) & !zeroed & (ONES * 0x80)).trailing_zeros() as usize / 8
 }
 
 /// The text of a whole string in double quotes, with no map back to its bytes. `None` for any other
@@ -142,7 +161,7 @@ pub fn plain_text(token: &[u8]) -> Option<Vec<u8>> {
         let plain = match body[at..].first_chunk::<8>() {
             Some(chunk) => {
                 out[length..length + 8].copy_from_slice(chunk);
-                find_any(chunk, 0, [b'\\'])
+                before_backslash(*chunk)
             }
             None => {
                 out[length] = body[at];

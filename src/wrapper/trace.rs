@@ -10,7 +10,7 @@ use super::{
 };
 use crate::finding::{Edit, Finding, Kind};
 use crate::json::{Value, skip_whitespace};
-use crate::source::{Span, View, ViewBuilder, char_at, visible};
+use crate::source::{Span, View, char_at, visible};
 
 /// How many records decide whether a file is a trace.
 const SAMPLE: usize = 50;
@@ -119,9 +119,8 @@ fn open_record(view: &View, record: Value, pointer: &str, raw: bool) -> Option<V
         let as_it_is = || vec![Part { role: Role::Text, ..Part::quoted(Vec::new(), "", view.slice(span)) }];
         return api::open_value(view, field).filter(|_| !raw).or_else(|| is_payload.then(as_it_is));
     };
-    let mut builder = ViewBuilder::new(view);
-    quoted.decode_into(&mut builder, text);
-    let mut part = Part::quoted(Vec::new(), "", builder.finish());
+    
+    let mut part = Part::quoted(Vec::new(), "", quoted.decode(view));
     let around = [&text[span.end..record.span().end], &text[record.span().start..span.start]];
     part.ending = if quoted.closed { Ending::mentioned(around) } else { Ending::Cut };
     if let Some(role) = speaker(field).filter(|role| !matches!(*role, b"assistant" | b"model")) {

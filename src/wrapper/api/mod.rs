@@ -101,7 +101,10 @@ fn read(reply: &mut Reply, value: Value, api: Wrapper) {
         Wrapper::Anthropic => anthropic::read(reply, value),
         Wrapper::Gemini => gemini::read(reply, value),
         Wrapper::Ollama => ollama::read(reply, value),
-        Wrapper::ChatMessage => openai::read_message(reply, 0, value),
+        Wrapper::ChatMessage => {
+openai::read_message(reply, 0, value);
+if let Some(metadata) = value.member("response_metadata") { ["finish_reason", "stop_reason", "done_reason"].iter().for_each(|field| reply.stop(0, metadata, field)); }
+}
         _ => {}
     }
     if let Some(error) = value.member("error").filter(|_| api == Wrapper::ApiError || value.is_closed()) {
@@ -176,7 +179,8 @@ fn is_assistant_message(value: Value) -> bool {
         value.member("content").is_some_and(holds)
             || value.items("content").any(|block| block.member("text").is_some_and(holds))
     };
-    value.is("role", "assistant") && (calls() || content_holds())
+    // LangChain says `type: ai`.
+(value.is("role", "assistant") || (value.is("type", "ai") && value.has("response_metadata"))) && (calls() || content_holds())
 }
 
 /// Strings are arguments as the model wrote them; objects have been through a parser.

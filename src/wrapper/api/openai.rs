@@ -7,7 +7,8 @@ use crate::wrapper::literal::{Members, is_elided};
 use crate::wrapper::{Role, Wrapper};
 
 pub fn form(value: Value) -> Option<Form> {
-    let choices = value.member("choices").filter(|choices| choices.is_array())?;
+    if is_lone_choice(value) { return Some(Form::whole(Wrapper::OpenAiChat)); }
+let choices = value.member("choices").filter(|choices| choices.is_array())?;
     let first = choices.children().next();
     let has_reason = first.is_some_and(|choice| choice.get("finish_reason").is_some());
     let holds = |key: &str| {
@@ -29,8 +30,13 @@ pub fn form(value: Value) -> Option<Form> {
     }
 }
 
+/// People often print `choices[0]` alone.
+fn is_lone_choice(value: Value) -> bool {
+value.has("finish_reason") && value.member("message").is_some_and(|message| message.is("role", "assistant"))
+}
+
 pub fn read(reply: &mut Reply, value: Value) {
-    for (rank, item) in value.items("choices").enumerate() {
+    for (rank, item) in value.items("choices").chain(is_lone_choice(value).then_some(value)).enumerate() {
         let choice = item.number("index").unwrap_or(rank);
         match item.member("message").or_else(|| item.member("delta")) {
             Some(message) => read_message(reply, choice, message),
