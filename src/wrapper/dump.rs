@@ -10,18 +10,28 @@ use crate::source::View;
 pub fn open(view: &View, start: usize) -> Option<Vec<Part>> {
     let text = view.text();
     let glance = head(text, start);
-    let is_break = |plus: usize| matches!(glance[..plus], [.., b'\\', b'n', b'\'' | b'"' | b'`']) && matches!(glance.get(plus + 2), Some(b'\r' | b'\n'));
+    let is_break = |plus: usize| {
+        matches!(glance[..plus], [.., b'\\', b'n', b'\'' | b'"' | b'`'])
+            && matches!(glance.get(plus + 2), Some(b'\r' | b'\n'))
+    };
     memmem::find_iter(glance, b" +").find(|&plus| is_break(plus))?;
     let (mut parts, mut at) = (Vec::new(), start);
     while at < text.len() && parts.len() <= MAX_PARTS {
         let line = line_at(text, at).0.trimmed(text);
         // Then it is a reply that shows some JavaScript beside its payload.
-        if line.of(text).starts_with(b"```") || line.of(text).starts_with(b"{\"") || line.of(text).starts_with(b"\"") {
+        if line.of(text).starts_with(b"```")
+            || line.of(text).starts_with(b"{\"")
+            || line.of(text).starts_with(b"\"")
+        {
             return None;
         }
-        let name = line.of(text).iter().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_').count();
-        let value = line.of(text)[name..].starts_with(b": ").then(|| skip_whitespace(text, line.start + name + 1));
-        let quoted = value.and_then(|value| Quoted::at(text, value)).filter(|quoted| quoted.joined_by == Some(Wrapper::NodeDump));
+        let name =
+            line.of(text).iter().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_').count();
+        let value =
+            line.of(text)[name..].starts_with(b": ").then(|| skip_whitespace(text, line.start + name + 1));
+        let quoted = value
+            .and_then(|value| Quoted::at(text, value))
+            .filter(|quoted| quoted.joined_by == Some(Wrapper::NodeDump));
         at = line_at(text, quoted.as_ref().map_or(at, |quoted| quoted.end)).1;
         let Some(quoted) = quoted else { continue };
         let inner = quoted.decode(view);

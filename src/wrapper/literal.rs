@@ -234,7 +234,6 @@ pub fn append_as_json(builder: &mut ViewBuilder, view: &View, span: Span) {
         let spelling = token.of(text);
         match (quoted, spelling) {
             (Some(quoted), _) if quoted.closed && (quoted.quote != b'"' || quoted.is_joined()) => {
-                
                 builder.put(token, json_string(quoted.decode(view).text()).as_bytes());
             }
             (None, b"True" | b"False") => builder.put(token, &spelling.to_ascii_lowercase()),

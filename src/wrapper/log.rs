@@ -22,17 +22,20 @@ struct Log<'v> {
     streams: Streams<'v>,
     /// How far values over several lines have been read, so that none is read twice.
     read_to: usize,
-/// The quoted chunks of a stream, joined, and what was around the first.
-chunks: Option<(ViewBuilder, Vec<Wrapper>)>,
-is_mid_chunk: bool,
+    /// The quoted chunks of a stream, joined, and what was around the first.
+    chunks: Option<(ViewBuilder, Vec<Wrapper>)>,
+    is_mid_chunk: bool,
 }
 
 pub fn open(view: &View, start: usize) -> Option<Vec<Part>> {
     let text = view.text();
     let first = origin_at(text, start);
     let is_string = text.get(start) == Some(&b'"');
-    let is_list_of_calls = text.get(start) == Some(&b'[') && text.get(start + 1).is_some_and(u8::is_ascii_uppercase);
-let is_document = matches!(text.get(start), Some(b'{' | b'[' | b'`') | None) && first != Origin::Log && !is_list_of_calls;
+    let is_list_of_calls =
+        text.get(start) == Some(&b'[') && text.get(start + 1).is_some_and(u8::is_ascii_uppercase);
+    let is_document = matches!(text.get(start), Some(b'{' | b'[' | b'`') | None)
+        && first != Origin::Log
+        && !is_list_of_calls;
     // A JSON string alone is the finding `double-encoded`.
     if first == Origin::Prose
         || is_document
@@ -40,7 +43,14 @@ let is_document = matches!(text.get(start), Some(b'{' | b'[' | b'`') | None) && 
     {
         return None;
     }
-    let mut log = Log { view, parts: Vec::new(), streams: Streams::new(view), read_to: 0, chunks: None, is_mid_chunk: false };
+    let mut log = Log {
+        view,
+        parts: Vec::new(),
+        streams: Streams::new(view),
+        read_to: 0,
+        chunks: None,
+        is_mid_chunk: false,
+    };
     let (mut at, mut number) = (start, 1 + memchr_iter(b'\n', &text[..start]).count());
     while at < text.len() && log.parts.len() <= MAX_PARTS {
         let known = log.parts.len();
@@ -54,7 +64,7 @@ let is_document = matches!(text.get(start), Some(b'{' | b'[' | b'`') | None) && 
     }
     log.parts.extend(log.streams.finish().into_iter().map(|part| part.behind(&[Wrapper::LogLine], "")));
     log.parts.extend(log.chunks.map(|(text, wrappers)| Part::quoted(wrappers, "", text.finish())));
-Some(log.parts)
+    Some(log.parts)
 }
 
 fn origin_at(text: &[u8], start: usize) -> Origin {
@@ -157,17 +167,21 @@ impl Log<'_> {
             || [&b"\\n"[..], b"\\\"", b"\\'"].iter().any(|escape| memmem::find(body, escape).is_some());
         let is_bytes = text[at] == b'b';
         let after = &text[quoted.end.min(line.end)..line.end];
-        let is_argument = text[..at].ends_with(b"=") && memchr(b'(', &text[line.start..at.min(line.start + PREFIX_LENGTH)]).is_some();
-if origin != Origin::Log && !is_argument && !((is_escaped || is_bytes) && after.len() <= 1) {
+        let is_argument = text[..at].ends_with(b"=")
+            && memchr(b'(', &text[line.start..at.min(line.start + PREFIX_LENGTH)]).is_some();
+        if origin != Origin::Log && !is_argument && !((is_escaped || is_bytes) && after.len() <= 1) {
             return;
         }
         if quoted.quote == b'\'' && is_unescaped(body) {
             quoted.keep_verbatim();
         }
         let mut view = quoted.decode(self.view);
-let spelling = if quoted.quote == b'"' && !is_bytes { Wrapper::QuotedString } else { Wrapper::PythonRepr };
-let wrappers = [stamp, &[quoted.joined_by.unwrap_or(spelling)]].concat();
-if self.read_chunk(&quoted, &view, &wrappers) { return; }
+        let spelling =
+            if quoted.quote == b'"' && !is_bytes { Wrapper::QuotedString } else { Wrapper::PythonRepr };
+        let wrappers = [stamp, &[quoted.joined_by.unwrap_or(spelling)]].concat();
+        if self.read_chunk(&quoted, &view, &wrappers) {
+            return;
+        }
         let is_refused_input = is_pydantic && text[..at].ends_with(b"json_invalid, input_value=");
         if !holds_json(view.text()) && !is_refused_input {
             return;
@@ -197,15 +211,26 @@ if self.read_chunk(&quoted, &view, &wrappers) { return; }
     /// Takes a string that is one chunk of a stream, as a client's loop prints them.
     fn read_chunk(&mut self, quoted: &Quoted, inner: &View, wrappers: &[Wrapper]) -> bool {
         let text = inner.text();
-        let is_chunk = || Literal::read(text, 0).tree.root().and_then(api::Form::of).is_some_and(|form| form.is_chunk || (self.chunks.is_some() && form.api == Wrapper::Ollama));
-        if !(self.is_mid_chunk || text.starts_with(b"data: ") || text.starts_with(b"event: ") || is_chunk()) || !quoted.closed || quoted.clip.is_some() {
+        let is_chunk =
+            || {
+                Literal::read(text, 0).tree.root().and_then(api::Form::of).is_some_and(|form| {
+                    form.is_chunk || (self.chunks.is_some() && form.api == Wrapper::Ollama)
+                })
+            };
+        if !(self.is_mid_chunk || text.starts_with(b"data: ") || text.starts_with(b"event: ") || is_chunk())
+            || !quoted.closed
+            || quoted.clip.is_some()
+        {
             return false;
         }
-        let (builder, _) = self.chunks.get_or_insert_with(|| (ViewBuilder::new(self.view), wrappers.to_vec()));
+        let (builder, _) =
+            self.chunks.get_or_insert_with(|| (ViewBuilder::new(self.view), wrappers.to_vec()));
         quoted.decode_into(builder, self.view.text());
         let last_line = text.rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
         let data = last_line.strip_prefix(b"data: ").unwrap_or(last_line);
-        let is_whole_line = last_line.starts_with(b"event: ") || data == b"[DONE]" || (data.starts_with(b"{") && Literal::read(data, 0).closed);
+        let is_whole_line = last_line.starts_with(b"event: ")
+            || data == b"[DONE]"
+            || (data.starts_with(b"{") && Literal::read(data, 0).closed);
         if is_whole_line {
             builder.put(Span::sized(quoted.end - 1, 1), b"\n");
         }

@@ -67,7 +67,8 @@ fn open_once(view: &View) -> Option<Vec<Part>> {
         .or_else(|| api::open(view, start))
         .or_else(|| trace::open(view, start))
         .or_else(|| log::open(view, start).filter(|parts| !parts.is_empty()))
-.or_else(|| dump::open(view, start)).filter(|parts| !parts.is_empty())
+        .or_else(|| dump::open(view, start))
+        .filter(|parts| !parts.is_empty())
 }
 
 /// Opens each part further, in text order, until only transcripts remain.
@@ -118,7 +119,16 @@ fn line_at(text: &[u8], start: usize) -> (Span, usize) {
 
 /// Whether a text seems meant to hold JSON: a fence, an object with a key, or a leading array.
 fn holds_json(text: &[u8]) -> bool {
-    let after = |at: usize| &text[skip_whitespace(text, at + 1)..];
+    // The text may still be escaped, once or several times.
+    let after = |at: usize| {
+        let mut rest = &text[at + 1..];
+        while let [b'\\', b'n' | b'r' | b't', more @ ..] | [b'\\' | b' ' | b'\n' | b'\r' | b'\t', more @ ..] =
+            rest
+        {
+            rest = more;
+        }
+        rest
+    };
     let starts_with_key = |rest: &[u8]| {
         let word = rest.iter().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_').count();
         crate::json::string::opening_quote(rest).is_some() || (word > 0 && rest[word..].starts_with(b": "))

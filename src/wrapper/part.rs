@@ -159,6 +159,10 @@ impl Part {
                 findings.retain(|found| !says_nothing(found));
                 Some("the text is incomplete")
             }
+            Ending::Limit(_) | Ending::Dropped if findings.iter().any(|found| found.kind == Kind::NoJson) => {
+                findings.retain(|found| !says_nothing(found));
+                Some("the text ends with no payload in it")
+            }
             Ending::Limit(_) if self.role == Role::ParsedToolCall => {
                 Some("the arguments look whole because the API or its SDK closed them")
             }

@@ -2,9 +2,9 @@
 
 use memchr::{memchr, memmem};
 
+use super::Wrapper;
 use crate::json::{skip_whitespace, string};
 use crate::source::{Span, View, ViewBuilder};
-use super::Wrapper;
 
 /// A string literal. Node and `pprint` write a long one as several.
 #[derive(Clone, Debug)]
@@ -13,8 +13,8 @@ pub struct Quoted {
     /// Between the quotes.
     first: Span,
     rest: Vec<Span>,
-/// Who broke it into pieces.
-pub joined_by: Option<Wrapper>,
+    /// Who broke it into pieces.
+    pub joined_by: Option<Wrapper>,
     spelling: Spelling,
     pub closed: bool,
     /// Node's `... 12 more characters`.
@@ -45,8 +45,16 @@ impl Quoted {
         };
         let (first, closed) = body(text, open);
         let end = first.end + usize::from(closed);
-        let mut quoted =
-            Self { quote: text[open], first, rest: Vec::new(), joined_by: None, spelling, closed, clip: None, end };
+        let mut quoted = Self {
+            quote: text[open],
+            first,
+            rest: Vec::new(),
+            joined_by: None,
+            spelling,
+            closed,
+            clip: None,
+            end,
+        };
         while let Some((next, joiner)) = continuation(text, quoted.end).filter(|_| quoted.closed) {
             quoted.joined_by = Some(joiner);
             if next == text.len() {
@@ -69,7 +77,16 @@ impl Quoted {
         let close = memmem::find(&text[start..], b"\"\"\"").map(|found| start + found);
         let first = Span::new(start, close.unwrap_or(text.len()));
         let (closed, end) = (close.is_some(), close.map_or(text.len(), |close| close + 3));
-        Self { quote: b'"', first, rest: Vec::new(), joined_by: None, spelling: Spelling::Verbatim, closed, clip: None, end }
+        Self {
+            quote: b'"',
+            first,
+            rest: Vec::new(),
+            joined_by: None,
+            spelling: Spelling::Verbatim,
+            closed,
+            clip: None,
+            end,
+        }
     }
 
     /// From the first piece's text to the last one's.
@@ -77,7 +94,9 @@ impl Quoted {
         Span::new(self.first.start, self.rest.last().unwrap_or(&self.first).end)
     }
 
-    pub fn is_joined(&self) -> bool { self.joined_by.is_some() }
+    pub fn is_joined(&self) -> bool {
+        self.joined_by.is_some()
+    }
 
     /// Ends the text at `mark`, where a log left the rest out.
     pub fn clip_at(&mut self, mark: Span) {
@@ -92,12 +111,12 @@ impl Quoted {
     }
 
     pub fn decode(&self, parent: &View) -> View {
-let mut builder = ViewBuilder::new(parent);
-self.decode_into(&mut builder, parent.text());
-builder.finish()
-}
+        let mut builder = ViewBuilder::new(parent);
+        self.decode_into(&mut builder, parent.text());
+        builder.finish()
+    }
 
-pub fn decode_into(&self, builder: &mut ViewBuilder, text: &[u8]) {
+    pub fn decode_into(&self, builder: &mut ViewBuilder, text: &[u8]) {
         for &piece in [self.first].iter().chain(&self.rest) {
             decode_into(builder, text, piece, self.spelling);
         }
@@ -127,7 +146,8 @@ fn body(text: &[u8], open: usize) -> (Span, bool) {
             found | ((window[at + 2] == quote) & !is_escaped) | (window[at + 2] == b'\n')
         })
     };
-    let is_escaped = |at: usize| text[open..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1;
+    let is_escaped =
+        |at: usize| text[open..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1;
     let mut at = open + 1;
     let end = loop {
         let mut stride = at..text.len().min(at + STRIDE);

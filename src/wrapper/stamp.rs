@@ -129,5 +129,9 @@ pub fn origin(prefix: &[u8]) -> Origin {
     };
     let ends_as_label = matches!(prefix.trim_ascii_end().last(), Some(b':' | b'=' | b'('));
     let is_label = words.len() <= 12 && ends_as_label && mentions(&LABEL_WORDS) && !mentions(&PROSE_WORDS);
-    if is_label || matches!(prefix.trim_ascii(), b"" | b"b" | b"(" | b"[") { Origin::Label } else { Origin::Prose }
+    if is_label || matches!(prefix.trim_ascii(), b"" | b"b" | b"(" | b"[") {
+        Origin::Label
+    } else {
+        Origin::Prose
+    }
 }

@@ -228,16 +228,29 @@ fn logs_and_dumps_open() {
             &["node-dump chat-message | text | clipped | {\"a\": 'b"],
         ),
         (r#"{\n  "a": "b\nc"\n}"#, &["escaped-newlines | text | unknown | {\n  \"a\": \"b\\nc\"\n}"]),
-        ("{'choices': [{'message': {'content': '[1, '\n    '2'}}]}", &["python-repr openai-chat | text | unknown | [1, 2"]),
-(r#"[TextBlock(text='{"a": 1', type='text')]"#, &[r#"python-repr | line 1 | unknown | {"a": 1"#]),
-(r#"AIMessage(content='{"a": 1', response_metadata={'finish_reason': 'length'})"#, &[r#"python-repr | line 1 | token-limit | {"a": 1"#]),
-("Error: no object\n    at f (a.js:1) {\n  text: '{\\n' +\n    '\"a\": 1}'\n}", &["node-dump | text | unknown | {\n\"a\": 1}"]),
-(r#"b'data: {"choices":[{"delta":{"content":"[1"}}]}'
+        (
+            "{'choices': [{'message': {'content': '[1, '\n    '2'}}]}",
+            &["python-repr openai-chat | text | unknown | [1, 2"],
+        ),
+        (r#"[TextBlock(text='{"a": 1', type='text')]"#, &[r#"python-repr | line 1 | unknown | {"a": 1"#]),
+        (
+            r#"AIMessage(content='{"a": 1', response_metadata={'finish_reason': 'length'})"#,
+            &[r#"python-repr | line 1 | token-limit | {"a": 1"#],
+        ),
+        (
+            "Error: no object\n    at f (a.js:1) {\n  text: '{\\n' +\n    '\"a\": 1}'\n}",
+            &["node-dump | text | unknown | {\n\"a\": 1}"],
+        ),
+        (
+            r#"b'data: {"choices":[{"delta":{"content":"[1"}}]}'
 b''
 b'data: {"choices":[{"del'
 b'ta":{"content":"]"}}]}\n\n'
-b'data: [DONE]'"#, &["python-repr stream openai-chat | text | unknown | [1]"]),
-(r#"Sure:\n```json\n{\"a\": 1}\n```"#,
+b'data: [DONE]'"#,
+            &["python-repr stream openai-chat | text | unknown | [1]"],
+        ),
+        (
+            r#"Sure:\n```json\n{\"a\": 1}\n```"#,
             &["escaped-newlines | text | unknown | Sure:\n```json\n{\"a\": 1}\n```"],
         ),
         (
@@ -299,8 +312,8 @@ fn what_a_model_might_write_is_never_a_wrapper() {
         "INFO reply: {\n  \"a\": \"{\\\"b\\\": 1}\"\n}",
         "An example:\n```json\n{\"choices\":[{\"message\":{\"content\":\"x\"}}]}\n```",
         "data: {\"a\": 1}",
-"Try:\n```js\nf({\n  body: '{\\n' +\n    '\"a\": 1}'\n})\n```",
-r#"Action(name='f', input={"a": 1})"#,
+        "Try:\n```js\nf({\n  body: '{\\n' +\n    '\"a\": 1}'\n})\n```",
+        r#"Action(name='f', input={"a": 1})"#,
         "HTTP/1.1 is a protocol. {\"a\": 1}",
     ];
     check(&replies.map(|reply| (reply, &[] as &[&str])));

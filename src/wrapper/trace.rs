@@ -119,7 +119,7 @@ fn open_record(view: &View, record: Value, pointer: &str, raw: bool) -> Option<V
         let as_it_is = || vec![Part { role: Role::Text, ..Part::quoted(Vec::new(), "", view.slice(span)) }];
         return api::open_value(view, field).filter(|_| !raw).or_else(|| is_payload.then(as_it_is));
     };
-    
+
     let mut part = Part::quoted(Vec::new(), "", quoted.decode(view));
     let around = [&text[span.end..record.span().end], &text[record.span().start..span.start]];
     part.ending = if quoted.closed { Ending::mentioned(around) } else { Ending::Cut };

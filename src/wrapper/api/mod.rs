@@ -102,9 +102,13 @@ fn read(reply: &mut Reply, value: Value, api: Wrapper) {
         Wrapper::Gemini => gemini::read(reply, value),
         Wrapper::Ollama => ollama::read(reply, value),
         Wrapper::ChatMessage => {
-openai::read_message(reply, 0, value);
-if let Some(metadata) = value.member("response_metadata") { ["finish_reason", "stop_reason", "done_reason"].iter().for_each(|field| reply.stop(0, metadata, field)); }
-}
+            openai::read_message(reply, 0, value);
+            if let Some(metadata) = value.member("response_metadata") {
+                ["finish_reason", "stop_reason", "done_reason"]
+                    .iter()
+                    .for_each(|field| reply.stop(0, metadata, field));
+            }
+        }
         _ => {}
     }
     if let Some(error) = value.member("error").filter(|_| api == Wrapper::ApiError || value.is_closed()) {
@@ -180,7 +184,8 @@ fn is_assistant_message(value: Value) -> bool {
             || value.items("content").any(|block| block.member("text").is_some_and(holds))
     };
     // LangChain says `type: ai`.
-(value.is("role", "assistant") || (value.is("type", "ai") && value.has("response_metadata"))) && (calls() || content_holds())
+    (value.is("role", "assistant") || (value.is("type", "ai") && value.has("response_metadata")))
+        && (calls() || content_holds())
 }
 
 /// Strings are arguments as the model wrote them; objects have been through a parser.

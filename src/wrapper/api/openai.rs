@@ -7,8 +7,10 @@ use crate::wrapper::literal::{Members, is_elided};
 use crate::wrapper::{Role, Wrapper};
 
 pub fn form(value: Value) -> Option<Form> {
-    if is_lone_choice(value) { return Some(Form::whole(Wrapper::OpenAiChat)); }
-let choices = value.member("choices").filter(|choices| choices.is_array())?;
+    if is_lone_choice(value) {
+        return Some(Form::whole(Wrapper::OpenAiChat));
+    }
+    let choices = value.member("choices").filter(|choices| choices.is_array())?;
     let first = choices.children().next();
     let has_reason = first.is_some_and(|choice| choice.get("finish_reason").is_some());
     let holds = |key: &str| {
@@ -32,7 +34,8 @@ let choices = value.member("choices").filter(|choices| choices.is_array())?;
 
 /// People often print `choices[0]` alone.
 fn is_lone_choice(value: Value) -> bool {
-value.has("finish_reason") && value.member("message").is_some_and(|message| message.is("role", "assistant"))
+    value.has("finish_reason")
+        && value.member("message").is_some_and(|message| message.is("role", "assistant"))
 }
 
 pub fn read(reply: &mut Reply, value: Value) {
