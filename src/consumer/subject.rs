@@ -61,11 +61,6 @@ impl Subject {
         Self { scans: Scans::new(bytes), payload }
     }
 
-    /// Finds the payload itself.
-    pub fn of(bytes: Bytes) -> Self {
-        Self::new(bytes.clone(), Payload::find(&View::raw(bytes)))
-    }
-
     pub fn bytes(&self) -> &Bytes {
         self.scans.bytes()
     }

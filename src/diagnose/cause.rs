@@ -40,8 +40,10 @@ impl Evidence<'_> {
         };
         let case =
             Case { evidence: self, consumer, payload, noticed, blames_token: outcome.blames_last_token() };
+        if let Some(value) = outcome.value {
+            return case.of_wrong_value(self.in_text(value));
+        }
         match outcome.span.map(|span| self.in_text(span)) {
-            _ if outcome.accepted => case.of_wrong_value(outcome.value.map(|value| self.in_text(value))),
             Some(taken) => case.of_rejection(taken),
             None if is_anchored => self.first_of(&[Kind::Concatenated, Kind::MultipleCandidates]),
             // It found no closing brace, or it gave up among too many.
@@ -138,33 +140,20 @@ impl Case<'_> {
             .or_else(|| evidence.first(is_excess))
     }
 
-    fn of_wrong_value(&self, value: Option<Span>) -> Option<usize> {
+    /// `value` is the text of what came back; it is empty, at the byte to blame, if nothing did.
+    fn of_wrong_value(&self, value: Span) -> Option<usize> {
+        use Kind::*;
         let at = self.noticed?;
-        if at < self.payload.start
-            || at > self.payload.end
-            || (at == self.payload.end && value == Some(self.payload))
-        {
-            let truncated = self
-                .evidence
-                .first_of(&[Kind::Truncated])
-                .filter(|_| value.is_some_and(|value| value.start == self.payload.start));
-            let inside = || {
-                value
-                    .is_some_and(Span::is_empty)
-                    .then(|| self.fault())
-                    .flatten()
-                    .filter(|_| at > self.payload.start)
-            };
-            return truncated.or_else(inside).or_else(|| self.around(at, false));
+        if value.start < self.payload.start {
+            return self.around(value.start, false);
         }
         let is_lossy = |found: &Finding| {
-            use Kind::*;
-            matches!(
-                found.kind,
-                UnsafeInteger | NonFiniteNumber | BadNumber | LoneSurrogate | InvalidUtf8 | Concatenated
-            )
+            matches!(found.kind, UnsafeInteger | NonFiniteNumber | BadNumber | LoneSurrogate | InvalidUtf8)
         };
-        self.evidence.first(|found| is_lossy(found) && found.span.start == at).or_else(|| self.fault())
+        let loss = self.evidence.first(|found| is_lossy(found) && found.span.start == at);
+        let is_another_value = !value.is_empty() && value.start >= self.payload.end;
+        let fault = || if is_another_value { None } else { self.fault() };
+        loss.or_else(fault).or_else(|| self.around(at, false))
     }
 
     /// The first fault in the payload that this consumer cannot read past.
@@ -193,29 +182,21 @@ impl Case<'_> {
         self.consumer.may_tolerate(finding.kind)
     }
 
-    /// The narrowest finding outside the payload that holds byte `at`.
+    /// The finding outside the payload that accounts for byte `at`.
     fn around(&self, at: usize, is_greedy: bool) -> Option<usize> {
-        let findings = self.evidence.findings.iter().enumerate();
-        let holding = findings
-            .filter(|(_, found)| found.span.contains(at) && (is_greedy || found.kind != Kind::StrayBrace));
-        // A draft or a rival explains its own braces, and a stray brace its piece of the prose.
-        let rank = |kind| match kind {
-            Kind::ThinkBlock | Kind::MultipleCandidates | Kind::Concatenated => 0,
-            Kind::StrayBrace => 1,
-            _ => 2,
-        };
-        let is_rival = || self.evidence.layout.rivals().any(|rival| rival.span.contains(at));
-        let rival = || {
-            is_rival()
-                .then(|| self.evidence.first_of(&[Kind::MultipleCandidates, Kind::Concatenated]))
-                .flatten()
-        };
-        let narrowest = holding.min_by_key(|(_, found)| (rank(found.kind), found.span.len()));
-        narrowest
-            .filter(|(_, found)| rank(found.kind) == 0)
-            .map(|(index, _)| index)
-            .or_else(rival)
-            .or(narrowest.map(|(index, _)| index))
+        use Kind::*;
+        let evidence = self.evidence;
+        // A draft or a rival explains its own braces, and only the first rival has a finding.
+        if let Some(block) = evidence.first(|found| found.kind == ThinkBlock && found.span.contains(at)) {
+            return Some(block);
+        }
+        if evidence.layout.rivals().any(|rival| rival.span.contains(at)) {
+            let own = evidence.first(|found| found.kind == MultipleCandidates && found.span.contains(at));
+            return own.or_else(|| evidence.first_of(&[Concatenated, MultipleCandidates]));
+        }
+        let holds = |found: &Finding| found.span.contains(at) && (is_greedy || found.kind != StrayBrace);
+        let holding = evidence.findings.iter().enumerate().filter(|(_, found)| holds(found));
+        holding.min_by_key(|(_, found)| (found.kind != StrayBrace, found.span.len())).map(|(index, _)| index)
     }
 }
 
@@ -266,6 +247,8 @@ mod tests {
             ("instructor", r#"{"a": 1} ⟨see [1]"#, Some(ProseAfter)),
             ("instructor", r#"{"a": {"x": 1}, "b": 2⟨,}"#, Some(TrailingComma)),
             ("jq", r#"{"a": 1}⟨{"a": 2}"#, Some(Concatenated)),
+            ("langchain", "{}⟨}", Some(MismatchedBracket)),
+            ("jq", "[NaN, ⟨\u{feff}1,]", Some(InvisibleCharacter)),
             ("jq", "⟨", Some(Empty)),
             ("node", "[1, ⟨9007199254740993]", Some(UnsafeInteger)),
             ("first-fence+jq", r#"{"a": 1}"#, None),

@@ -46,7 +46,9 @@ impl Evidence<'_> {
         let decoded = crate::source::decode(&seen);
         let layout = Layout::of(decoded.view.bytes());
         let findings = super::Findings::of(&decoded, &layout, 1000).list;
-        let outcome = crate::consumer::Subject::of(seen.bytes().clone()).run(consumer.parse().unwrap());
+        let payload = crate::consumer::Payload::of(&seen, &decoded.view, &layout);
+        let outcome =
+            crate::consumer::Subject::new(seen.bytes().clone(), payload).run(consumer.parse().unwrap());
         ask(Evidence { seen: &seen, decoded: &decoded, layout: &layout, findings: &findings }, &outcome)
     }
 }

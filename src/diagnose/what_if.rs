@@ -85,7 +85,8 @@ impl Evidence<'_> {
 
     /// The fixes that bear on what this consumer was given.
     fn fixes(self, outcome: &Outcome) -> Vec<Fix> {
-        let payload = self.layout.payload();
+        // Without a payload, any fix would have to make one up.
+        let Some(payload) = self.layout.payload().map(|payload| payload.span) else { return Vec::new() };
         let taken = outcome.span.map(|span| self.in_text(span));
         let cause = self.cause(outcome).map(|index| &self.findings[index]);
         let is_greedy = outcome.consumer.may_take_braces()
@@ -98,15 +99,11 @@ impl Evidence<'_> {
             (Kind::FenceInString, _) => outcome.consumer.looks_for_fence() && cause == Some(found),
             // Taking the fence off is no fix for a consumer that needs one.
             (Kind::MarkdownFence, _) if outcome.consumer.extracts() => cause == Some(found),
-            _ if cause == Some(found)
-                || payload.is_some_and(|payload| payload.span.contains(found.span.start)) =>
-            {
-                true
-            }
+            _ if cause == Some(found) || payload.contains(found.span.start) => true,
             _ => taken.is_some_and(|taken| taken.overlaps(found.span)),
         };
         let mut fixes: Vec<Fix> = Vec::new();
-        fixes.extend((self.is_recoded() && payload.is_some()).then(|| (REENCODE, Vec::new())));
+        fixes.extend(self.is_recoded().then(|| (REENCODE, Vec::new())));
         for (name, edits) in self.findings.iter().filter(bears).map(|found| self.fix_of(found, outcome)) {
             match fixes.iter_mut().find(|(known, _)| *known == name) {
                 Some((_, earlier)) => earlier.extend(edits),
@@ -114,8 +111,7 @@ impl Evidence<'_> {
                 None => fixes.push((name, edits)),
             }
         }
-        let misses_payload =
-            payload.is_some_and(|payload| taken.map(|span| span.trimmed(self.text())) != Some(payload.span));
+        let misses_payload = taken.map(|span| span.trimmed(self.text())) != Some(payload);
         if is_greedy || (misses_payload && outcome.consumer.looks_for_fence()) {
             fixes.extend(self.fence_payload());
         }
@@ -196,7 +192,6 @@ fn fix_name(kind: Kind) -> &'static str {
         Kind::MismatchedBracket => "balance-brackets",
         Kind::DoubledBraces => "undouble-braces",
         Kind::Bom => "remove-bom",
-        Kind::InvalidUtf8 => "replace-invalid-bytes",
         Kind::LoneSurrogate => "replace-lone-surrogates",
         Kind::InvisibleCharacter => "remove-invisible-characters",
         Kind::LookalikeCharacter => "use-ascii-punctuation",

@@ -16,13 +16,11 @@ const HEAD_CHARACTERS: usize = 80;
 const MESSAGE_LIMIT: usize = 4096;
 
 fn shortened(message: &str, all: bool) -> String {
+    const MARK: &str = "… [shortened; see --all]";
     if all || message.len() <= MESSAGE_LIMIT {
         return message.into();
     }
-    format!(
-        "{}… (cut at 4 KiB; --all shows the rest)",
-        &message[..message.floor_char_boundary(MESSAGE_LIMIT)]
-    )
+    format!("{}{MARK}", &message[..message.floor_char_boundary(MESSAGE_LIMIT - MARK.len())])
 }
 
 /// One safe line in which a newline is `\n` and a tab stays, as in the script that `check` replaces.

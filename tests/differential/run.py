@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 import os
 import re
 import subprocess
@@ -80,11 +81,16 @@ def inspect(fencescope: Path, path: Path) -> Report:
     return report
 
 
+def number(spelling: str) -> float | str:
+    """A number beyond the largest double is not the infinity that parsers make of it."""
+    return float(spelling) if math.isfinite(float(spelling)) else spelling
+
+
 def payload_value(report: Report, data: bytes) -> str | None:
     """The value of the payload that fencescope found, as Python reads it."""
     start, end = report["payload"]["span"] if report["payload"] else (0, len(data))
     try:
-        return json.dumps(json.loads(data[start:end].decode("utf-8-sig"), strict=False))
+        return json.dumps(json.loads(data[start:end].decode("utf-8-sig"), strict=False, parse_float=number))
     except ValueError:
         return None
 

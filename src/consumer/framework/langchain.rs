@@ -11,7 +11,7 @@ use crate::consumer::parser::python::{self, Python};
 use crate::consumer::parser::walk::{self, Fault};
 use crate::consumer::scan::{Resume, Scans, Slice};
 use crate::consumer::text::{find_backticks, is_space, past_json_opener, quoted, skip, strip};
-use crate::consumer::{Attempt, Change, Rejection, Returned};
+use crate::consumer::{Attempt, Change, Parser, Rejection, Returned};
 use crate::json::{Container, Scalar, Visitor, skip_whitespace};
 use crate::source::{Span, counted};
 
@@ -64,7 +64,7 @@ fn with_action_inputs_escaped(text: &[u8]) -> Option<Vec<u8>> {
 
 fn parse_partial(slice: Slice) -> Result<Returned, Fault> {
     let fault = match Python::LENIENT.loads(slice) {
-        Ok((returned, _)) => return Ok(returned),
+        Ok((returned, inexact)) => return Ok(Parser::Python311.converted(slice, returned, inexact)),
         Err(fault) if fault.needs_position => fault,
         Err(uncaught) => return Err(uncaught),
     };
@@ -78,15 +78,22 @@ fn parse_partial(slice: Slice) -> Result<Returned, Fault> {
         }
     };
     let start = skip_whitespace(slice.text(), slice.span.start);
-    let (resume, _) = slice.resume(start);
+    let (resume, inexact) = slice.resume(start);
     // The shared scan skips the points before its mark, which matter only if none comes after.
     let skipped = resume.at > start;
     let (end, closes_string) = longest_prefix(slice, resume, &owed)
         .or_else(|| skipped.then(|| longest_prefix(slice, Resume::start(start), &owed)).flatten())
         .ok_or(fault)?;
+    // The appended brackets may be just those that the text itself goes on with.
+    let own_closers = owed.brackets.iter().rev().try_fold(end, |at, container| {
+        let closer = skip_whitespace(slice.text(), at);
+        (slice.text().get(closer) == Some(&container.closer())).then_some(closer + 1)
+    });
+    if let Some(end) = own_closers.filter(|_| !closes_string) {
+        return Ok(Parser::Python311.converted(slice, Returned::exactly(Span::new(start, end)), inexact));
+    }
     let value = Span::new(start, end);
     let added = match (closes_string, owed.brackets.len()) {
-        (false, 0) => return Ok(Returned::exactly(value)),
         (false, count) => counted(count, "bracket"),
         (true, 0) => "a string".into(),
         (true, count) => format!("a string and {}", counted(count, "bracket")),

@@ -5,7 +5,7 @@ use memchr::{memchr, memrchr};
 use crate::consumer::parser::python::{self, Python};
 use crate::consumer::scan::Slice;
 use crate::consumer::text::quoted;
-use crate::consumer::{Attempt, Rejection};
+use crate::consumer::{Attempt, Parser, Rejection};
 use crate::source::Span;
 
 pub fn run(whole: Slice) -> Attempt {
@@ -16,18 +16,21 @@ pub fn run(whole: Slice) -> Attempt {
     // With no `{` the slice starts at index -1: the last character.
     let first = memchr(b'{', text).unwrap_or(text.len() - 1);
     let slice = whole.narrowed(Span::new(first.min(last + 1), last + 1));
-    let answer = Python::LENIENT.loads(slice).map(|(returned, _)| returned).map_err(|fault| {
-        let rejection = python::reject(slice, &fault);
-        if !fault.needs_position {
-            return rejection;
-        }
-        let place = bytecount::num_chars(slice.before(fault.at));
-        Rejection {
-            message: message(text, place, &rejection.message),
-            inner: Some(rejection.message),
-            ..rejection
-        }
-    });
+    let answer = Python::LENIENT
+        .loads(slice)
+        .map(|(returned, inexact)| Parser::Python311.converted(slice, returned, inexact))
+        .map_err(|fault| {
+            let rejection = python::reject(slice, &fault);
+            if !fault.needs_position {
+                return rejection;
+            }
+            let place = bytecount::num_chars(slice.before(fault.at));
+            Rejection {
+                message: message(text, place, &rejection.message),
+                inner: Some(rejection.message),
+                ..rejection
+            }
+        });
     (Some(slice.span).filter(|span| !span.is_empty()), answer)
 }
 

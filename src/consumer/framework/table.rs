@@ -52,6 +52,8 @@ fn each_accepts_rejects_or_misleads_as_measured() {
         ("No.", "eeeee"),
         ("1. Result:\n~json\n«{\"a\":1}»\n~", "!oooo"),
         ("\"Done\" is the state:\n~json\n«{\"a\":1}»\n~", "!oooo"),
+        (r#"«{"a":1}» {"#, "oooeo"),
+        (r#"«{"a":1e999}»"#, "!!!!!"),
         (r#"«{"a":1}» :]"#, "!ooeo"),
         (r#"«{"a":1,"b":True,"c":3»"#, "!eeee"),
         (r#"«[{"id":1},{"id":2,"s":"x»"#, "!!!e!"),

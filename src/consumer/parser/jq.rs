@@ -11,6 +11,8 @@ use crate::source::{BOM, Span, counted};
 
 const RECORD_SEPARATOR: u8 = 0x1e;
 
+const NO_SEPARATOR: &str = "Expected separator between values";
+
 /// jq reads a line at a time, in pieces of at most this many bytes.
 const PIECE: usize = 4095;
 
@@ -58,11 +60,7 @@ impl Jq {
     fn is_word_byte(self, byte: u8) -> bool {
         !(is_whitespace(byte)
             || matches!(byte, b'"' | b'[' | b']' | b'{' | b'}' | b',' | b':')
-            || self.is_separator(byte))
-    }
-
-    fn is_separator(self, byte: u8) -> bool {
-        byte == RECORD_SEPARATOR && self == Self::V1_6
+            || (byte == RECORD_SEPARATOR && self == Self::V1_6))
     }
 
     /// `Ok(true)` if the word is a value that jq keeps as written.
@@ -129,8 +127,10 @@ struct Reader<'t> {
     last_piece: usize,
     stack: Vec<Frame>,
     waiting: Option<Waiting>,
-    /// The start and, once it is known, the end of the latest top-level value.
-    latest: Span,
+    /// Where the latest top-level value starts.
+    latest: usize,
+    /// Where jq last handed back a value, or nothing for a record separator.
+    yielded_at: usize,
     values: usize,
     first: Span,
     second: usize,
@@ -141,7 +141,7 @@ impl Reader<'_> {
     fn read(&mut self, slice: Slice) -> Result<Inexact, Failure> {
         let start = skip_whitespace(self.text, slice.span.start);
         let (resume, inexact) = slice.resume(start);
-        self.latest = Span::at(start);
+        self.latest = start;
         for &container in &resume.open {
             self.stack.push(Frame::Open { container, has_items: false });
             self.stack.extend((container == Container::Object).then_some(Frame::Key));
@@ -153,13 +153,13 @@ impl Reader<'_> {
         loop {
             at = skip_whitespace(self.text, at);
             let Some(&byte) = self.text.get(at) else { break };
-            if self.stack.is_empty() && !self.version.is_separator(byte) {
-                self.latest = Span::at(at);
+            if self.stack.is_empty() {
+                self.latest = at;
             }
             at = match byte {
                 b'"' => self.string(at)?,
                 _ if self.version.is_word_byte(byte) => self.word(at)?,
-                RECORD_SEPARATOR => self.separator(at)?,
+                RECORD_SEPARATOR => self.separator(at),
                 _ => self.punctuation(byte, at).map(|()| at + 1).map_err(|words| (at, words))?,
             };
         }
@@ -169,17 +169,17 @@ impl Reader<'_> {
     /// Takes a value that ends at `end`.
     fn finish(&mut self, value: Waiting, end: usize) -> Result<(), &'static str> {
         if self.waiting.is_some() {
-            return Err("Expected separator between values");
+            return Err(NO_SEPARATOR);
         }
         if !self.stack.is_empty() {
             self.waiting = Some(value);
             return Ok(());
         }
-        self.latest.end = end;
+        self.yielded_at = end;
         self.values += 1;
         match self.values {
-            1 => self.first = self.latest,
-            2 => self.second = self.latest.start,
+            1 => self.first = Span::new(self.latest, end),
+            2 => self.second = self.latest,
             _ => {}
         }
         Ok(())
@@ -188,20 +188,16 @@ impl Reader<'_> {
     fn word(&mut self, start: usize) -> Result<usize, Failure> {
         let end =
             start + self.text[start..].iter().take_while(|&&byte| self.version.is_word_byte(byte)).count();
-        let judged = self.version.judge_word(&self.text[start..end]);
-        if self.text.get(end).is_some_and(|&byte| self.version.is_separator(byte)) {
-            let is_number = judged.is_ok() && !matches!(self.text[start], b't' | b'f' | b'n');
-            let is_top = is_number && self.stack.is_empty();
-            return Err((
-                end,
-                if is_top { "Potentially truncated top-level numeric value" } else { "Truncated value" },
-            ));
-        }
-        if !judged.map_err(|words| (end, words))? && self.change.is_none() {
-            self.change = Some(other_number(self.text, Span::new(start, end)));
-        }
-        self.finish(Waiting::Other, end).map_err(|words| (end, words))?;
+        self.take_word(Span::new(start, end))?;
         Ok(end)
+    }
+
+    fn take_word(&mut self, word: Span) -> Result<(), Failure> {
+        let is_kept = self.version.judge_word(word.of(self.text)).map_err(|words| (word.end, words))?;
+        if !is_kept && self.change.is_none() {
+            self.change = Some(other_number(self.text, word));
+        }
+        self.finish(Waiting::Other, word.end).map_err(|words| (word.end, words))
     }
 
     fn string(&mut self, start: usize) -> Result<usize, Failure> {
@@ -209,6 +205,9 @@ impl Reader<'_> {
             Ok(end) => end - 1,
             Err(_) => {
                 let close = self.closing_quote(start)?;
+                if self.text[close] == RECORD_SEPARATOR {
+                    return self.abandon_string(Span::new(start + 1, close));
+                }
                 self.judge_string(start + 1, close).map_err(|words| (close, words))?;
                 close
             }
@@ -217,6 +216,18 @@ impl Reader<'_> {
         Ok(close + 1)
     }
 
+    /// A record separator makes 1.6 judge the string so far as a bare word, and then drop it.
+    fn abandon_string(&mut self, so_far: Span) -> Result<usize, Failure> {
+        if !so_far.is_empty() {
+            self.version.judge_word(so_far.of(self.text)).map_err(|words| (so_far.end, words))?;
+            if self.waiting.is_some() {
+                return Err((so_far.end, NO_SEPARATOR));
+            }
+        }
+        Ok(self.separator(so_far.end))
+    }
+
+    /// Or in 1.6 a record separator, if that comes first.
     fn closing_quote(&self, start: usize) -> Result<usize, Failure> {
         let (mut at, mut escaped) = (start + 1, None);
         loop {
@@ -227,7 +238,7 @@ impl Reader<'_> {
             };
             at += found.ok_or((self.text.len(), "Unfinished string"))?;
             match self.text[at] {
-                RECORD_SEPARATOR => return Err((at, "Truncated value")),
+                RECORD_SEPARATOR => return Ok(at),
                 _ if escaped == Some(at) => {}
                 b'"' => return Ok(at),
                 _ => escaped = Some(at + 1),
@@ -265,15 +276,12 @@ impl Reader<'_> {
 
     /// In 1.6 a record separator drops what is open. As the first thing that the last piece yields,
     /// it also ends the input.
-    fn separator(&mut self, at: usize) -> Result<usize, Failure> {
-        if !self.stack.is_empty() && !is_whitespace(self.text[at - 1]) {
-            return Err((at, "Truncated value"));
-        }
+    fn separator(&mut self, at: usize) -> usize {
         self.stack.clear();
         self.waiting = None;
-        let ends_input = at >= self.last_piece && (self.values == 0 || self.latest.end <= self.last_piece);
-        self.latest.end = at + 1;
-        Ok(if ends_input { self.text.len() } else { at + 1 })
+        let ends_input = at >= self.last_piece && self.yielded_at <= self.last_piece;
+        self.yielded_at = at + 1;
+        if ends_input { self.text.len() } else { at + 1 }
     }
 
     fn punctuation(&mut self, byte: u8, at: usize) -> Result<(), &'static str> {
@@ -283,7 +291,7 @@ impl Reader<'_> {
             (b'[' | b'{', ..) if self.stack.len() >= self.version.max_stack() => {
                 return Err("Exceeds depth limit for parsing");
             }
-            (b'[' | b'{', Some(_), _) => return Err("Expected separator between values"),
+            (b'[' | b'{', Some(_), _) => return Err(NO_SEPARATOR),
             (b'[', ..) => self.stack.push(Frame::Open { container: Array, has_items: false }),
             (b'{', ..) => self.stack.push(Frame::Open { container: Object, has_items: false }),
 

@@ -68,7 +68,7 @@ impl Parser {
     }
 
     pub(super) fn parse(self, slice: Slice) -> Answer {
-        let (mut returned, inexact) = match self {
+        let (returned, inexact) = match self {
             Self::Strict => strict::parse(slice),
             Self::Python311 => python::Python::V3_11.parse(slice),
             Self::Python313 => python::Python::V3_13.parse(slice),
@@ -80,8 +80,12 @@ impl Parser {
             Self::Serde => serde::parse(slice),
             Self::Pydantic => pydantic::parse(slice),
         }?;
-        returned.change = returned.change.or_else(|| self.loss(slice, returned.value, inexact));
-        Ok(returned)
+        Ok(self.converted(slice, returned, inexact))
+    }
+
+    pub(super) fn converted(self, slice: Slice, returned: Returned, inexact: Inexact) -> Returned {
+        let Returned { value, change } = returned;
+        Returned { value, change: change.or_else(|| self.loss(slice, value, inexact)) }
     }
 
     /// What is lost when this parser turns the accepted `value` into its own types.

@@ -23,10 +23,6 @@ impl serde::StringFaults for Pydantic {
     fn bad_utf8_at(start: usize, _end: usize, valid: usize, _length: usize) -> usize {
         start + 1 + valid
     }
-
-    fn unpaired(text: &[u8], at: usize) -> Fault {
-        serde::in_string(text, at + usize::from(&text[at..] == b"\\"), serde::UNPAIRED)
-    }
 }
 
 impl Grammar for Pydantic {

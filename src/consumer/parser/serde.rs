@@ -11,8 +11,6 @@ const MAX_DEPTH: usize = 127;
 
 pub const TOO_DEEP: &str = "recursion limit exceeded";
 pub const OUT_OF_RANGE: &str = "number out of range";
-pub const NOT_UTF8: &str = "invalid unicode code point";
-pub const UNPAIRED: &str = "unexpected end of hex escape";
 const STRING_IS_CUT: &str = "EOF while parsing a string";
 const VALUE_IS_CUT: &str = "EOF while parsing a value";
 
@@ -30,7 +28,7 @@ fn unless_cut(text: &[u8], at: usize, words: &'static str, if_cut: &'static str)
     if at < text.len() { Fault::new(at, words) } else { Fault::new(text.len(), if_cut) }
 }
 
-pub fn in_string(text: &[u8], at: usize, words: &'static str) -> Fault {
+fn in_string(text: &[u8], at: usize, words: &'static str) -> Fault {
     unless_cut(text, at, words, STRING_IS_CUT)
 }
 
@@ -40,8 +38,6 @@ pub trait StringFaults {
     fn bad_hex_at(digits: usize, wrong: usize) -> usize;
     /// The decoded text of the string at `start..end` has `valid` good bytes out of `length`.
     fn bad_utf8_at(start: usize, end: usize, valid: usize, length: usize) -> usize;
-    /// What follows a leading surrogate at `at` is no `\u`.
-    fn unpaired(text: &[u8], at: usize) -> Fault;
 }
 
 pub fn string<F: StringFaults>(text: &[u8], start: usize) -> Result<usize, Fault> {
@@ -66,7 +62,7 @@ pub fn string<F: StringFaults>(text: &[u8], start: usize) -> Result<usize, Fault
     // The strict scan failed and the escapes are sound, so the bytes are not UTF-8.
     let decoded = string::decode(&text[start + 1..at]);
     let valid = str::from_utf8(&decoded).map_or_else(|error| error.valid_up_to(), str::len);
-    Err(Fault::new(F::bad_utf8_at(start, at + 1, valid, decoded.len()), NOT_UTF8))
+    Err(Fault::new(F::bad_utf8_at(start, at + 1, valid, decoded.len()), "invalid unicode code point"))
 }
 
 fn unicode_escape<F: StringFaults>(text: &[u8], at: usize) -> Result<usize, Fault> {
@@ -77,7 +73,10 @@ fn unicode_escape<F: StringFaults>(text: &[u8], at: usize) -> Result<usize, Faul
     let lone = |last_digit| Fault::new(last_digit, "lone leading surrogate in hex escape");
     match unit(at + 2)? {
         0xdc00..0xe000 => Err(lone(at + 5)),
-        0xd800..0xdc00 if !text[at + 6..].starts_with(b"\\u") => Err(F::unpaired(text, at + 6)),
+        0xd800..0xdc00 if !text[at + 6..].starts_with(b"\\u") => {
+            let wrong = at + 6 + usize::from(text.get(at + 6) == Some(&b'\\'));
+            Err(in_string(text, wrong, "unexpected end of hex escape"))
+        }
         0xd800..0xdc00 if (0xdc00..0xe000).contains(&unit(at + 8)?) => Ok(at + 12),
         0xd800..0xdc00 => Err(lone(at + 11)),
         _ => Ok(at + 6),
@@ -123,10 +122,6 @@ impl StringFaults for Serde {
 
     fn bad_utf8_at(_start: usize, end: usize, valid: usize, length: usize) -> usize {
         end - 1 - (length - valid)
-    }
-
-    fn unpaired(text: &[u8], at: usize) -> Fault {
-        in_string(text, at + usize::from(text.get(at) == Some(&b'\\')), UNPAIRED)
     }
 }
 

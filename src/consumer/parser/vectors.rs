@@ -142,6 +142,18 @@ fn a_silent_loss_is_flagged() {
 }
 
 #[test]
+fn jq_1_6_drops_what_is_open_at_a_record_separator() {
+    for (text, message) in [
+        ("[1, \"\x1e\"]", None),
+        ("[tr\x1e]", Some("Invalid literal at line 1, column 4")),
+        ("[\"a\x1e\"]", Some("Invalid numeric literal at line 1, column 4")),
+        ("{\"a\"\x1e 1,\n2}", Some("Expected value before ',' at line 1, column 8")),
+    ] {
+        assert_eq!(run("jq1.6", text.as_bytes()).message.as_deref(), message, "{text:?}");
+    }
+}
+
+#[test]
 fn strict_names_what_it_found() {
     for (text, message) in [
         (&b"```"[..], "expected a value, found U+0060 GRAVE ACCENT"),

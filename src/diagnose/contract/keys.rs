@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
-use super::SchemaError;
-use crate::json::{Container, Scalar, Visitor, number, push_pointer_token, string, tolerant};
+use super::{SchemaError, read};
+use crate::json::{Container, Scalar, Visitor, number, push_pointer_token, string};
 use crate::source::{Span, visible};
 
 /// Each type as a spec writes it, and as Python names it.
@@ -50,8 +50,8 @@ impl FromStr for Keys {
 impl Keys {
     /// Of duplicate keys the last counts, as in Python.
     pub(super) fn check(&self, text: &[u8], start: usize) -> Vec<SchemaError> {
-        let mut outline = Outline { text, depth: 0, key: None, members: Vec::new() };
-        let root = tolerant::read(text, start, 0, &mut outline).span;
+        let (outline, root) =
+            read(text, start, || Outline { text, depth: 0, key: None, members: Vec::new() });
         let error = |key: Option<&[u8]>, span, message| {
             let mut pointer = String::new();
             key.inspect(|key| push_pointer_token(&mut pointer, key));

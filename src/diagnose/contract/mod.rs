@@ -6,6 +6,7 @@ mod schema;
 pub use keys::Keys;
 pub use schema::Schema;
 
+use crate::json::{Visitor, strict, tolerant};
 use crate::source::Span;
 
 /// One way in which a value breaks a contract.
@@ -67,4 +68,16 @@ impl Contract {
         listed.truncate(limit);
         SchemaErrors { listed, total }
     }
+}
+
+/// Reads the value at `start` into a new visitor, and returns that with the value's span. The strict
+/// scanner is several times faster, so it goes first.
+fn read<V: Visitor>(text: &[u8], start: usize, new_visitor: impl Fn() -> V) -> (V, Span) {
+    let mut visitor = new_visitor();
+    if let Ok(end) = strict::value(text, start, &mut visitor) {
+        return (visitor, Span::new(start, end).trimmed(text));
+    }
+    visitor = new_visitor();
+    let span = tolerant::read(text, start, 0, &mut visitor).span;
+    (visitor, span)
 }

@@ -7,12 +7,15 @@ use jsonschema::error::ValidationErrorKind;
 use jsonschema::{ValidationError, Validator};
 use serde_json::{Map, Value as Json};
 
-use super::{SchemaError, SchemaErrors};
-use crate::json::{Container, Scalar, Tree, Value, Visitor, push_pointer_token, string, tolerant};
-use crate::source::{LoadError, Source, Span, View, decode, visible};
+use super::{SchemaError, SchemaErrors, read};
+use crate::json::{Container, Scalar, Tree, Value, Visitor, push_pointer_token, string};
+use crate::source::{LoadError, Source, Span, View, decode, grouped, visible};
 
 /// The validator recurses, so deeper values are refused rather than judged.
 const MAX_DEPTH: usize = 128;
+
+/// The validator holds all its errors at once, at some 400 bytes each.
+const MAX_FULLY_JUDGED: usize = 500_000;
 
 /// How much of a value an error's message shows.
 const SHOWN_CHARACTERS: usize = 60;
@@ -38,37 +41,42 @@ impl Schema {
     }
 
     pub(super) fn check(&self, text: &[u8], start: usize, limit: usize) -> SchemaErrors {
-        let mut builder = Builder { text, open: Vec::new(), key: String::new(), root: None, refusal: None };
-        let reading = tolerant::read(text, start, 0, &mut builder);
+        let (builder, root) = read(text, start, || Builder { text, ..Builder::default() });
+        let is_huge = builder.values > MAX_FULLY_JUDGED.max(limit);
         let instance = match builder.finish() {
             Ok(Some(instance)) => instance,
             Ok(None) => {
-                return SchemaErrors::one(
-                    String::new(),
-                    reading.span,
-                    "there is no value to validate".into(),
-                );
+                return SchemaErrors::one(String::new(), root, "there is no value to validate".into());
             }
             Err(errors) => return errors,
         };
-        let mut errors = self.0.iter_errors(&instance).peekable();
-        if errors.peek().is_none() {
+        let errors: Vec<ValidationError> = if is_huge {
+            Vec::from_iter(self.0.validate(&instance).err())
+        } else {
+            self.0.iter_errors(&instance).collect()
+        };
+        if errors.is_empty() {
             return SchemaErrors::default();
         }
-        let mut tree = Tree::new(text);
-        tolerant::read(text, start, 0, &mut tree);
-        tree.finish(reading.span.end);
+        let (mut tree, _) = read(text, start, || Tree::new(text));
+        tree.finish(root.end);
         let mut finder = Finder { root: tree.root(), members: HashMap::new(), items: HashMap::new() };
-        let mut listed: Vec<_> =
-            errors.by_ref().take(limit).map(|error| finder.place(&error, reading.span)).collect();
+        let mut listed: Vec<_> = errors.iter().take(limit).map(|error| finder.place(error, root)).collect();
         listed.sort_by_key(|error| error.span.start);
-        SchemaErrors { total: listed.len() + errors.count(), listed }
+        if let Some(first) = listed.first_mut().filter(|_| is_huge) {
+            let most = grouped(MAX_FULLY_JUDGED);
+            first.message +=
+                &format!(" (past {most} values only the first error is sought; --all seeks them all)");
+        }
+        SchemaErrors { total: errors.len(), listed }
     }
 }
 
 /// Builds the value that the validator needs.
+#[derive(Default)]
 struct Builder<'t> {
     text: &'t [u8],
+    values: usize,
     /// Each open container, with the key that it will stand under.
     open: Vec<(String, Json)>,
     key: String,
@@ -82,6 +90,7 @@ impl Builder<'_> {
     }
 
     fn add(&mut self, key: String, value: Json) {
+        self.values += 1;
         match self.open.last_mut() {
             Some((_, Json::Array(items))) => items.push(value),
             Some((_, Json::Object(members))) => drop(members.insert(key, value)),

@@ -4,7 +4,7 @@ use memchr::memchr2_iter;
 
 use super::{Problem, Rule, breaches, invalidity, rivalry};
 use crate::consumer::Consumer;
-use crate::diagnose::{Contract, Evidence};
+use crate::diagnose::Contract;
 use crate::report::Reading;
 use crate::shape::{Candidate, skip_blank};
 use crate::source::{Span, char_span, visible};
@@ -111,9 +111,7 @@ fn delivery(reading: &Reading, consumer: Consumer) -> Option<Problem> {
         (None, None) => return None,
     };
     let findings = &reading.findings().list;
-    let evidence =
-        Evidence { seen: &reading.seen, decoded: &reading.text, layout: reading.layout(), findings };
-    Some(match evidence.cause(&outcome).map(|index| &findings[index]) {
+    Some(match reading.evidence().cause(&outcome).map(|index| &findings[index]) {
         Some(cause) => {
             let message = format!("{}; {message}", cause.message);
             Problem { message, ..Problem::of_finding(reading, Rule::Consumer, cause) }
