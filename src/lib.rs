@@ -18,6 +18,7 @@ mod source;
 mod survey;
 #[cfg(test)]
 mod testing;
+mod tui;
 mod wrapper;
 
 #[doc(hidden)]

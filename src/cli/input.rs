@@ -1,6 +1,6 @@
 //! Turns the paths on a command line into bytes.
 
-use std::io::{self, Cursor, IsTerminal, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -21,16 +21,13 @@ impl InputOptions {
     /// Finds the input and does whatever may need the terminal; reading the result may still be slow.
     pub fn open(&self, path: &Path) -> anyhow::Result<Input> {
         Ok(match self.fetch(path)? {
-            Some(Source { name, bytes }) => Input::from_reader(name, Cursor::new(bytes), self.max_size),
+            Some(source) => source.into(),
             None => self.open_local(path)?,
         })
     }
 
     pub fn load(&self, path: &Path) -> anyhow::Result<Source> {
-        Ok(match self.fetch(path)? {
-            Some(source) => source,
-            None => self.open_local(path)?.read()?,
-        })
+        Ok(self.open(path)?.read()?)
     }
 
     fn open_local(&self, path: &Path) -> Result<Input, LoadError> {

@@ -1,6 +1,7 @@
 //! Arguments and exit codes.
 
 mod contract;
+mod demo;
 mod gates;
 mod hosts;
 mod input;
@@ -17,15 +18,33 @@ use clap::{Parser, Subcommand};
 
 use crate::source::visible;
 
+const OPENING: &str = "\
+Inspect model output that should have been JSON, down to the byte.
+
+Examples:
+  fencescope laptop.json server.txt           why do two hosts disagree?
+  fencescope reply.txt --error 'Extra data…'  which character got it rejected?
+  fencescope review cut.json repaired.json    what did this repair make up?";
+
 #[derive(Parser)]
-#[command(version, about)]
+#[command(version, about = OPENING, long_about = None, arg_required_else_help = true, args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
+#[command(after_help = "Exit 0 is yes, 1 is no, and 2 means that the job could not be done.")]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
+    /// A file, `-`, a pipe or HOST:PATH; a folder or a .jsonl log opens the survey
+    #[arg(required = true)]
+    a: Option<PathBuf>,
+    /// A second one, to set beside it
+    b: Option<PathBuf>,
+    #[command(flatten)]
+    options: show::ShowOptions,
 }
 
 #[derive(Subcommand)]
 enum Command {
+    /// Open the inspector on a case that is built in
+    Demo(demo::Demo),
     /// Report on one transcript; exit 0 if the consumer accepts and any schema holds
     Inspect {
         /// A file, `-`, a pipe or HOST:PATH
@@ -52,6 +71,20 @@ enum Command {
     Hosts(hosts::Command),
 }
 
+impl Command {
+    fn run(self) -> anyhow::Result<ExitCode> {
+        match self {
+            Self::Demo(demo) => demo.run(),
+            Self::Inspect { file, options } => options.print(&[file]),
+            Self::Compare { a, b, options } => options.print(&[a, b]),
+            Self::Gates(command) => command.run(),
+            Self::Repairs(command) => command.run(),
+            Self::Surveys(command) => command.run(),
+            Self::Hosts(command) => command.run(),
+        }
+    }
+}
+
 /// The exit code for "could not do the job". Broken content never gives it.
 const TROUBLE: u8 = 2;
 
@@ -61,13 +94,10 @@ fn answer(yes: bool) -> ExitCode {
 }
 
 pub fn run() -> ExitCode {
-    let outcome = match Cli::parse().command {
-        Command::Inspect { file, options } => options.print(&[file]),
-        Command::Compare { a, b, options } => options.print(&[a, b]),
-        Command::Gates(command) => command.run(),
-        Command::Repairs(command) => command.run(),
-        Command::Surveys(command) => command.run(),
-        Command::Hosts(command) => command.run(),
+    let Cli { command, a, b, options } = Cli::parse();
+    let outcome = match command {
+        Some(command) => command.run(),
+        None => options.show(&a.into_iter().chain(b).collect::<Vec<_>>()),
     };
     outcome.unwrap_or_else(|error| {
         if is_closed_pipe(&error) {

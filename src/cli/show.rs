@@ -1,6 +1,6 @@
 //! The inspector, and `inspect` and `compare`, which print what it shows.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,8 +12,9 @@ use super::contract::ContractOptions;
 use super::input::InputOptions;
 use super::options::OutputOptions;
 use crate::print;
-use crate::report::{LIST_LIMIT, Opening, Pair, Settings, Transcript, UserParser};
+use crate::report::{LIST_LIMIT, Opening, Pair, Settings, Transcript, UserParser, read_all};
 use crate::source::Source;
+use crate::tui::{self, Inspector, Origin, Request, Theme};
 
 #[derive(Args, Clone, Debug)]
 pub struct ShowOptions {
@@ -61,11 +62,55 @@ impl ShowOptions {
     pub fn print(&self, paths: &[PathBuf]) -> anyhow::Result<ExitCode> {
         let settings = self.settings()?;
         let inputs = paths.iter().map(|path| self.input.open(path)).collect::<Result<Vec<_>, _>>()?;
-        print(crate::report::read_all(inputs)?, self.opening(), &settings, &self.output)
+        print(read_all(inputs)?, self.opening(), &settings, &self.output)
+    }
+
+    /// The screen on a terminal; else the printed report.
+    pub fn show(&self, paths: &[PathBuf]) -> anyhow::Result<ExitCode> {
+        if !self.output.wants_screen() {
+            return self.print(paths);
+        }
+        let settings = self.settings()?;
+        let origins = paths.iter().map(|path| origin(&self.input, path)).collect::<Result<_, _>>()?;
+        screen(Request { origins, opening: self.opening(), settings, review: None }, &self.output)
     }
 }
 
-fn opening(output: &OutputOptions) -> Opening {
+pub fn origin(options: &InputOptions, path: &Path) -> anyhow::Result<Origin> {
+    // `/dev/stdin` and its like name a file only for as long as it has not been read.
+    let is_file = path != "-" && path.is_file() && !path.starts_with("/dev");
+    Ok(Origin { input: options.open(path)?, path: is_file.then(|| path.to_owned()) })
+}
+
+pub fn theme(output: &OutputOptions) -> Theme {
+    let colour = output.color.is_on(true);
+    // crossterm would otherwise follow NO_COLOR even against `--color always`.
+    crossterm::style::force_color_output(true);
+    Theme { colour }
+}
+
+pub fn screen(request: Request, output: &OutputOptions) -> anyhow::Result<ExitCode> {
+    tui::run(&mut Inspector::open(request, theme(output)))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Shows bytes that are already here: on the screen if there is a terminal, else printed.
+pub fn sources(sources: Vec<Source>, settings: Settings, output: &OutputOptions) -> anyhow::Result<ExitCode> {
+    if !output.wants_screen() {
+        return print(sources, opening(output), &settings, output);
+    }
+    screen(
+        Request {
+            origins: sources.into_iter().map(Origin::from).collect(),
+            opening: opening(output),
+            settings,
+            review: None,
+        },
+        output,
+    )
+}
+
+pub fn opening(output: &OutputOptions) -> Opening {
     Opening { limit: if output.all { usize::MAX } else { LIST_LIMIT }, ..Opening::default() }
 }
 

@@ -20,7 +20,7 @@ mod shells;
 pub use capture::capture;
 pub use doctor::{Checkup, Differences, Facts, Offence, OtherReport, Program, Suspect, doctor, from_home};
 pub use files::{Overwrite, save};
-pub use interrupt::on_interrupt;
+pub use interrupt::{OnInterrupt, on_interrupt};
 pub use process::{Finished, RunError, fatal_signal, last_words, run_filter};
 pub use remote::{Remote, RemoteError};
 pub use shells::{Shell, Startup, exec_in_own_session};

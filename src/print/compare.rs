@@ -21,11 +21,44 @@ pub fn report(out: &mut Out, pair: &Pair) -> anyhow::Result<()> {
         )?;
         answer(out, &repair.answer())?;
     }
+    explanation(out, pair)?;
     diagnosis(out, pair)?;
     hunks(out, pair)?;
     values(out, pair)?;
     for side in Side::BOTH {
         culprits(out, &format!("{side}: "), pair.side(side))?;
+    }
+    Ok(())
+}
+
+fn explanation(out: &mut Out, pair: &Pair) -> anyhow::Result<()> {
+    let Some(found) = pair.comparison.explanation()? else { return Ok(()) };
+    let (from, to) = (found.from, found.from.other());
+    let proof = if found.verified {
+        format!("replayed on {from}, these steps give {to} exactly")
+    } else {
+        format!("these steps bring {from} closer to {to}")
+    };
+    heading(out, format!("Explanation: {proof}"))?;
+    for (index, step) in found.steps.iter().enumerate() {
+        let detail = Some(step.detail())
+            .filter(|detail| !detail.is_empty())
+            .map_or_else(String::new, |detail| format!(" ({detail})"));
+        let lossy = if step.is_lossy() { out.paint(Tone::Bad, ", lossy") } else { String::new() };
+        out.line(format!(
+            "  {} {}{detail}{lossy}: {}",
+            index + 1,
+            out.paint(Tone::Accent, step.name()),
+            step.cause()
+        ))?;
+        step.shell().map_or(Ok(()), |shell| out.line(format!("    $ {shell}")))?;
+    }
+    if !found.verified {
+        heading(
+            out,
+            format!("Residue: {} that no step explains", counted(found.residue.len(), "difference")),
+        )?;
+        list_hunks(out, pair, found.residue.iter().copied(), found.residue.len())?;
     }
     Ok(())
 }
@@ -54,10 +87,19 @@ fn hunks(out: &mut Out, pair: &Pair) -> anyhow::Result<()> {
             diff.summary()
         ),
     )?;
+    list_hunks(out, pair, diff.iter(), diff.len())
+}
+
+fn list_hunks(
+    out: &mut Out,
+    pair: &Pair,
+    hunks: impl Iterator<Item = crate::diff::Hunk>,
+    total: usize,
+) -> anyhow::Result<()> {
     // Each takes five lines.
     let shown =
         shown(&pair.sides[0]).min(if pair.sides[0].reading.limit == usize::MAX { usize::MAX } else { 8 });
-    for hunk in diff.iter().take(shown) {
+    for hunk in hunks.take(shown) {
         out.line(format!(
             "  {}: A bytes {}, B bytes {}",
             out.paint(Tone::Accent, hunk.kind.label()),
@@ -75,7 +117,7 @@ fn hunks(out: &mut Out, pair: &Pair) -> anyhow::Result<()> {
             )?;
         }
     }
-    Ok(rest_note(out, diff.len(), shown)?)
+    Ok(rest_note(out, total, shown)?)
 }
 
 fn values(out: &mut Out, pair: &Pair) -> anyhow::Result<()> {

@@ -115,7 +115,17 @@ pub fn compare(pair: &Pair) -> Result<Value, Cancelled> {
     let comparison = &pair.comparison;
     let diff = comparison.diff()?;
     let limits = &mut Limits { entries: pair.sides[0].reading.limit, notes: Vec::new() };
-    let explanation = Value::Null;
+    let explanation = comparison.explanation()?.map(|found| {
+        json!({
+            "from": found.from,
+            "steps": found.steps,
+            "verified": found.verified,
+            "lossy": found.is_lossy(),
+            "shell": found.shell(),
+            "residue": limits.list("residue", found.residue.len(), &found.residue, |_, hunk| json!(hunk)),
+            "residue_total": found.residue.len(),
+        })
+    });
     let values = comparison.values()?.filter(|_| comparison.same_value() == Some(false)).map(|table| {
         let rows = table.rows.iter().filter(|row| row.change.is_difference());
         limits.list("values", table.differences(), rows, |limits, row| {

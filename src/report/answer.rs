@@ -97,9 +97,7 @@ impl Answer {
                 (if lead.is_mild { Mood::Fine } else { Mood::Wary }, format!("{name} accepts it, though"))
             }
             _ if verdict.accepted => (Mood::Wary, "Valid JSON, but".into()),
-            Some(payload) if payload.valid => {
-                (Mood::Broken, "The payload is valid, but the whole is not JSON:".into())
-            }
+            Some(payload) if payload.valid => (Mood::Broken, "The payload is valid, but".into()),
             Some(_) => (Mood::Broken, "Broken JSON:".into()),
             None => (Mood::Broken, "No payload:".into()),
         };

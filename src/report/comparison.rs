@@ -2,6 +2,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::Reading;
 use crate::diff::{Diff, ValueTable, same_value};
+use crate::explain::{Explanation, explain};
 use crate::repair::{self, Review, Text, TooLarge};
 use crate::source::{Cancel, Cancelled, Side};
 
@@ -27,6 +28,7 @@ pub struct Comparison {
     pub cancel: Cancel,
     diff: Section<Arc<Diff>>,
     text_diff: Section<Arc<Diff>>,
+    explanation: Section<Option<Explanation>>,
     same_value: OnceLock<Option<bool>>,
     values: Section<Option<ValueTable>>,
     repair: OnceLock<Option<Repair>>,
@@ -39,6 +41,7 @@ impl Comparison {
             cancel: Cancel::default(),
             diff: OnceLock::new(),
             text_diff: OnceLock::new(),
+            explanation: OnceLock::new(),
             same_value: OnceLock::new(),
             values: OnceLock::new(),
             repair: OnceLock::new(),
@@ -82,6 +85,12 @@ impl Comparison {
         section(&self.text_diff, || {
             Diff::of(self.text(Side::A).bytes, self.text(Side::B).bytes, &self.cancel).map(Arc::new)
         })
+    }
+
+    pub fn explanation(&self) -> Result<Option<&Explanation>, Cancelled> {
+        let [a, b] = self.sides.each_ref().map(|reading| &reading.file);
+        let search = || explain(a.raw(), b.raw(), [a, b].map(|file| file.gunzipped.is_some()), &self.cancel);
+        section(&self.explanation, search).map(Option::as_ref)
     }
 
     /// Each side's text and payload, if both payloads are valid.

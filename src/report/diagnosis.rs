@@ -34,17 +34,33 @@ pub(super) fn diagnose(pair: &Pair) -> Result<Vec<Diagnosis>, Cancelled> {
     let mut found: Vec<Diagnosis> =
         [helper(pair), stream(pair), coercion(pair)?, contract(pair)].into_iter().flatten().collect();
     let comparison = &pair.comparison;
-    let is_explained = false;
+    let explanation = comparison.explanation()?;
+    let is_explained = explanation.is_some_and(|found| found.verified);
+    // A cut and a missing fence have their entries above, and a new layout has its own below.
+    let is_covered = |name| {
+        ["truncate", "strip-fence", "pretty-print", "minify", "sort-keys", "ascii-escape", "final-newline"]
+            .contains(&name)
+    };
+    let steps = explanation.into_iter().flat_map(|found| found.steps.iter().map(|step| (found.from, step)));
+    if let Some((from, step)) =
+        steps.filter(|(_, step)| !is_covered(step.name())).min_by_key(|(_, step)| !step.is_lossy())
+    {
+        let (name, to) = (step.name(), from.other());
+        found.push(Diagnosis {
+            leads: step.is_lossy(),
+            ..entry(
+                "the path to the file",
+                format!("{name} happened on the way to {to}"),
+                format!("On the way to {to}, look for {}.", step.cause()),
+                "Do not blame the model.",
+            )
+        });
+    }
     match comparison.same_value() {
         _ if comparison.is_identical() => {
             found.extend(parser(pair).or_else(|| found.is_empty().then(same_on_both)))
         }
-        Some(true) => found.push(entry(
-            "a derivative",
-            "the same value in another layout: a derivative was saved",
-            "Capture again with `fencescope capture`, which saves the raw bytes.",
-            "Do not treat the reformatted file as the truth.",
-        )),
+        Some(true) => found.push(derivative()),
         Some(false) if !is_explained && !only_coerced(pair)? => found.push(Diagnosis {
             leads: found.iter().all(|entry| entry.layer == HELPER),
             ..entry(
@@ -54,10 +70,20 @@ pub(super) fn diagnose(pair: &Pair) -> Result<Vec<Diagnosis>, Cancelled> {
                 "Do not look for the cause in the transport or the parser.",
             )
         }),
+        _ if is_explained && found.is_empty() => found.push(derivative()),
         _ if found.is_empty() => found.extend(broken_text(pair)),
         _ => {}
     }
     Ok(found)
+}
+
+fn derivative() -> Diagnosis {
+    entry(
+        "a saved derivative",
+        "the same reply in another layout",
+        "A derivative was saved. Capture again with `fencescope capture`.",
+        "Do not treat the derivative as the truth.",
+    )
 }
 
 const HELPER: &str = "a local helper or editor";

@@ -61,12 +61,43 @@ impl Pair {
         if comparison.is_identical() {
             return Ok(self.about_identical(next));
         }
-        let (mood, sentence) = match comparison.same_value() {
-            Some(true) => (Mood::Wary, "Same JSON value, different bytes.".into()),
-            Some(false) => (Mood::Broken, self.about_values()?),
-            None => (Mood::Broken, self.about_parsing()),
+        let explanation = comparison.explanation()?;
+        let (mood, sentence) = match (comparison.same_value(), explanation) {
+            (_, Some(found)) if found.is_lossy() => (Mood::Broken, "The data changed on the way.".into()),
+            (Some(true), _) => (Mood::Wary, "Same JSON value, different bytes.".into()),
+            (same_value, Some(found)) if found.verified => {
+                (Mood::Broken, self.about_proven(found.from.other(), same_value.is_some()))
+            }
+            (Some(false), _) => (Mood::Broken, self.about_values()?),
+            (None, _) => (Mood::Broken, self.about_parsing()),
         };
-        Ok(Answer::new(mood, sentence, next))
+        let chain = explanation.map(|found| {
+            let steps: String = found.steps.iter().map(|step| format!(" → {}", step.name())).collect();
+            (
+                format!(
+                    "{} {} {}{steps}",
+                    found.from.other(),
+                    if found.verified { "=" } else { "≈" },
+                    found.from
+                ),
+                found.verified,
+            )
+        });
+        Ok(Answer { chain, ..Answer::new(mood, sentence, next) })
+    }
+
+    fn has_valid_payload(&self, side: Side) -> bool {
+        self.side(side).reading.layout().payload().is_some_and(|payload| payload.valid)
+    }
+
+    /// A chain that loses nothing leads to `derived`, and yet the payloads are not one value.
+    fn about_proven(&self, derived: Side, both_valid: bool) -> String {
+        match (self.has_valid_payload(derived.other()), self.has_valid_payload(derived)) {
+            _ if both_valid => format!("One reply, but {derived} reads as another value."),
+            (true, _) => format!("One reply, but {derived} is no longer valid JSON."),
+            (_, true) => format!("One reply, but only {derived} is valid JSON."),
+            _ => "One reply, broken on both sides.".into(),
+        }
     }
 
     /// A pasted error is the user's own question, so its answer comes first.
@@ -118,8 +149,7 @@ impl Pair {
     }
 
     fn about_parsing(&self) -> String {
-        let is_valid =
-            |side: Side| self.side(side).reading.layout().payload().is_some_and(|payload| payload.valid);
+        let is_valid = |side| self.has_valid_payload(side);
         let side = Side::BOTH.into_iter().find(|&side| !is_valid(side)).unwrap_or(Side::A);
         let transcript = self.side(side);
         let blame = transcript

@@ -4,7 +4,7 @@ use super::{File, StrictStop, Verdict};
 use crate::consumer::{Consumer, Payload, Subject};
 use crate::diagnose::{Evidence, Findings};
 use crate::shape::Layout;
-use crate::source::{self, Decoded, Digest, Position, Span, View};
+use crate::source::{self, Decoded, Digest, LineIndex, Position, Span, View};
 use crate::wrapper::{Part, Wrapper};
 
 /// The text that should have been JSON, and what holds for it whoever consumes it.
@@ -22,6 +22,8 @@ pub struct Reading {
     pub text: Decoded,
     /// How many entries its lists keep.
     pub limit: usize,
+    /// For an inner text; the file has its own.
+    lines: Option<LineIndex>,
     layout: OnceLock<Layout>,
     findings: OnceLock<Findings>,
     subject: OnceLock<Subject>,
@@ -44,6 +46,7 @@ impl Reading {
         };
         Self {
             part_index: part.and(part_index),
+            lines: part.map(|_| LineIndex::new(text.view.bytes().clone())),
             file,
             seen,
             text,
@@ -76,6 +79,12 @@ impl Reading {
     /// The file's line and column for an offset of the text.
     pub fn position(&self, offset: usize) -> Position {
         self.file.position(self.text.view.raw_offset(offset))
+    }
+
+    /// The line of an offset, counted in the text itself, as its consumer counts.
+    pub fn text_line(&self, offset: usize) -> usize {
+        let offset = offset.min(self.text.view.len());
+        self.lines.as_ref().map_or_else(|| self.position(offset), |lines| lines.position(offset)).line
     }
 
     pub fn layout(&self) -> &Layout {

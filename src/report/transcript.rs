@@ -94,14 +94,19 @@ impl Transcript {
             .as_ref()
     }
 
-    /// The matrix, then the chosen consumer if it is not in it, then the user's command.
+    /// The modelled verdicts, then that of the user's command.
     pub fn verdicts(&self) -> impl Iterator<Item = &Verdict> {
+        self.modelled_verdicts().chain(self.user_verdict().and_then(|run| run.as_ref().ok()))
+    }
+
+    /// The matrix, then the chosen consumer if it is not in it.
+    pub fn modelled_verdicts(&self) -> impl Iterator<Item = &Verdict> {
         let (matrix, chosen) = (self.reading.matrix(), self.verdict());
         let extra = matrix.iter().all(|verdict| verdict.consumer != chosen.consumer).then_some(chosen);
         let rows = matrix
             .iter()
             .map(move |verdict| if verdict.consumer == chosen.consumer { chosen } else { verdict });
-        rows.chain(extra).chain(self.user_verdict().and_then(|run| run.as_ref().ok()))
+        rows.chain(extra)
     }
 
     pub fn what_ifs(&self) -> &WhatIfs {

@@ -54,12 +54,28 @@ impl LoadError {
 /// An opened input. Opening is quick and finds most errors; reading may be slow.
 pub struct Input {
     name: String,
-    reader: Box<dyn Read + Send>,
+    content: Content,
     known_size: u64,
     max_size: u64,
 }
 
+enum Content {
+    Unread(Box<dyn Read + Send>),
+    Read(Bytes),
+}
+
+impl From<Source> for Input {
+    fn from(Source { name, bytes }: Source) -> Self {
+        Self { name, known_size: bytes.len() as u64, content: Content::Read(bytes), max_size: u64::MAX }
+    }
+}
+
 impl Input {
+    /// Its size, if that is known before reading.
+    pub fn size(&self) -> Option<usize> {
+        usize::try_from(self.known_size).ok().filter(|&size| size > 0)
+    }
+
     pub fn open(path: &Path, max_size: u64) -> Result<Self, LoadError> {
         let name = path.to_string_lossy().into_owned();
         if name == "-" {
@@ -79,11 +95,15 @@ impl Input {
     }
 
     pub fn from_reader(name: String, reader: impl Read + Send + 'static, max_size: u64) -> Self {
-        Self { name, reader: Box::new(reader), known_size: 0, max_size }
+        Self { name, content: Content::Unread(Box::new(reader)), known_size: 0, max_size }
     }
 
     pub fn read(self) -> Result<Source, LoadError> {
-        let Self { name, reader, known_size, max_size } = self;
+        let Self { name, content, known_size, max_size } = self;
+        let reader = match content {
+            Content::Unread(reader) => reader,
+            Content::Read(bytes) => return Ok(Source { name, bytes }),
+        };
         let failed = |error| LoadError::io(&name, &error);
         let mut bytes = Vec::new();
         // One spare byte lets the read see the end without growing the buffer.

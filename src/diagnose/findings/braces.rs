@@ -23,12 +23,12 @@ pub(super) fn strays(layout: &Layout, found: &mut Collector) {
         });
     };
     for group in groups(text, Span::new(0, payload.span.start)).filter(|group| text[group.start] == b'{') {
-        report(group, "makes a first-{-to-last-} span start before the payload");
+        report(group, "starts a greedy { to } extraction too early");
     }
     for group in groups(text, Span::new(glued_end(layout, payload), text.len()))
         .filter(|group| text[group.end - 1] == b'}')
     {
-        report(group, "stretches a first-{-to-last-} span past the payload");
+        report(group, "stretches a greedy { to } extraction");
     }
 }
 

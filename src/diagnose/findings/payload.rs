@@ -130,7 +130,7 @@ fn fence_in_string(text: &[u8], payload: &Candidate, found: &mut Collector) {
     }
     let runs = memmem::find_iter(body, b"```").map(|at| Span::sized(payload.span.start + at, 3));
     let fix = runs.map(|run| Edit::replace(run, "\\u0060\\u0060\\u0060"));
-    let message = "three backticks inside a string, which a fence extractor takes for a fence";
+    let message = "a string holds three backticks, which an extractor takes for a fence";
     found.add_always(
         Finding::new(Kind::FenceInString, Span::sized(payload.span.start + first, 3), message).with_fix(fix),
     );

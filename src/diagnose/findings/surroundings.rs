@@ -175,8 +175,8 @@ fn describe_glued(layout: &Layout, payload: &Candidate, found: &mut Collector) {
     }
     let spare = spare_marks(layout, payload);
     let (kind, message) = match spare.of(text).first() {
-        Some(b',') => (Kind::TrailingComma, "a comma after the whole value"),
-        Some(_) => (Kind::MismatchedBracket, "a closing bracket that nothing opened"),
+        Some(b',') => (Kind::TrailingComma, "a comma follows the whole value"),
+        Some(_) => (Kind::MismatchedBracket, "nothing opened this closing bracket"),
         None => return,
     };
     found.add_always(Finding::new(kind, spare, message).with_fix([Edit::delete(spare)]));
@@ -193,7 +193,7 @@ fn describe_rivals(layout: &Layout, payload: &Candidate, claimed: &mut Vec<Span>
     claimed.extend(rivals.iter().map(|rival| own_fence(rival).map_or(rival.span, |fence| fence.span)));
     if let Some(first) = rivals.first() {
         let message = format!(
-            "this could be the payload too: the text holds {}",
+            "the text holds {}, and this one could be meant too",
             counted(rivals.len() + 1, "candidate")
         );
         found.add_always(Finding::new(Kind::MultipleCandidates, first.span, message));
@@ -251,19 +251,20 @@ fn describe_prose(text: &[u8], side: Span, claimed: &[Span], kind: Kind, found: 
     }
     if let Some(&first) = colours.first() {
         found.add_always(
-            Finding::new(Kind::AnsiEscape, first, "a terminal escape sequence")
+            Finding::new(Kind::AnsiEscape, first, "a terminal escape sequence stands in the text")
                 .with_fix(colours.into_iter().map(Edit::delete)),
         );
     }
     if let (Some(first), Some(last)) = (prose.first(), prose.last()) {
         let (span, place) =
             (Span::new(first.start, last.end), if kind == Kind::ProseBefore { "before" } else { "after" });
-        let message = format!("text {place} the JSON: {}", quoted(*first, text));
+        let message = format!("text comes {place} the JSON: {}", quoted(*first, text));
         return found
             .add_always(Finding::new(kind, span, message).with_fix(prose.into_iter().map(Edit::delete)));
     }
     for span in hidden {
-        let message = || format!("an invisible {} beside the JSON", visible::name_at(text, span.start));
+        let message =
+            || format!("an invisible {} stands beside the JSON", visible::name_at(text, span.start));
         found.add(|| Finding::new(Kind::InvisibleCharacter, span, message()).with_fix([Edit::delete(span)]));
     }
 }

@@ -71,7 +71,7 @@ impl<'t> Suspects<'t> {
                 Finding::new(
                     Kind::AccidentalEscape,
                     span,
-                    format!("{} parses, but its first two characters become {becomes}", quoted(span, text)),
+                    format!("{} begins with an escape, which becomes {becomes}", quoted(span, text)),
                 )
                 .with_fix(fix)
             });

@@ -1,0 +1,168 @@
+//! What the Overview says about one file.
+
+use ratatui::text::Span;
+
+use super::words::{self, Words};
+use crate::report::Transcript;
+use crate::source::{Digest, Side, counted, grouped};
+use crate::tui::Theme;
+use crate::tui::inspector::{Level, Scene, State};
+
+const LABEL: usize = 8;
+
+fn mark(theme: Theme, good: bool, text: impl std::fmt::Display) -> Span<'static> {
+    if good {
+        Span::styled(format!("✓ {text}"), theme.good())
+    } else {
+        Span::styled(format!("✗ {text}"), theme.bad())
+    }
+}
+
+/// One entry for each kind of fact, in the same order for both sides; an entry may have no lines.
+/// `is_roomy` adds what a small terminal has no rows for.
+pub fn of(state: &State, scene: &Scene, side: Side, width: usize, is_roomy: bool) -> Vec<Vec<Words>> {
+    let (theme, reading) = (state.theme, scene.reading(side));
+    let fact = |label: &str, text: Words, most| {
+        words::labelled(Span::styled(format!("{label:<LABEL$}"), theme.prose()), &text, width, most)
+    };
+    let pending = |what: &str| vec![Span::styled(format!("{what}…"), theme.warn())];
+    let size = counted(reading.file.source.bytes.len(), "byte");
+    let digits =
+        |digest: Digest| if width >= LABEL + 66 + size.len() { digest.to_string() } else { digest.short() };
+    let hash =
+        scene.sha256(side).map_or_else(|| pending("hashing"), |digest| vec![Span::raw(digits(digest))]);
+    let gap = " ".repeat(width.saturating_sub(LABEL + words::width(&hash) + size.len()).max(1));
+    let mut facts = vec![
+        fact("sha256", [hash, vec![Span::raw(gap), Span::raw(size.replace(' ', "\u{a0}"))]].concat(), 2),
+        fact(
+            "inside",
+            reading.wrapper_words().map(|words| Span::styled(words, theme.special())).into_iter().collect(),
+            2,
+        ),
+    ];
+    let Some(transcript) = scene.analysed(side) else {
+        facts.extend([
+            fact("shape", pending("parsing"), 1),
+            fact("parse", pending("parsing"), 1),
+            Vec::new(),
+            Vec::new(),
+            fact("payload", pending("parsing"), 1),
+        ]);
+        return facts;
+    };
+    let (file, verdict) = (&reading.file, transcript.verdict());
+    let is_plain = !file.decoded.has_bom() && file.decoded.encoding == crate::source::Encoding::Utf8;
+    let shape = vec![
+        Span::raw(format!("{} · ", reading.shape_words())),
+        Span::styled(file.encoding_words(), if is_plain { Default::default() } else { theme.warn() }),
+        Span::raw(format!(" · {}", file.line_ending_words())),
+    ];
+    let (parse, culprit) = parse_and_culprit(theme, transcript);
+    let payload = match reading.layout().payload() {
+        Some(payload) => {
+            let hash = scene
+                .payload_sha256(side)
+                .filter(|_| is_roomy || width > 56)
+                .map(|digest| Span::styled(format!(" · {}", digest.short()), theme.prose()));
+            let state = mark(theme, payload.valid, if payload.valid { "valid" } else { "broken" });
+            [state, Span::raw(format!(", bytes {}", reading.to_raw(payload.span)))]
+                .into_iter()
+                .chain(hash)
+                .collect()
+        }
+        None => vec![mark(theme, false, "none")],
+    };
+    let says = (!verdict.accepted && is_roomy)
+        .then(|| Span::raw(format!("{}: {}", verdict.short_name(), verdict.words(240))));
+    let errors = transcript.schema_errors().total;
+    let has_contract = !transcript.settings.contract.is_empty()
+        && (transcript.passes() || reading.layout().payload().is_some_and(|payload| payload.valid));
+    let schema = has_contract.then(|| {
+        mark(theme, errors == 0, if errors == 0 { "holds".into() } else { counted(errors, "error") })
+    });
+    let run = scene.user_verdict(side).map(|run| {
+        run.map_or_else(|error| mark(theme, false, error), |run| mark(theme, run.accepted, run.words(120)))
+    });
+    facts.extend([
+        fact("shape", shape, 2),
+        fact("parse", parse, 2),
+        fact("says", says.into_iter().collect(), 2),
+        fact("culprit", culprit, 2),
+        fact("payload", payload, 2),
+        fact(
+            "",
+            scene
+                .payload_stop(side)
+                .filter(|_| is_roomy)
+                .map(|stop| Span::raw(stop.to_string()))
+                .into_iter()
+                .collect(),
+            3,
+        ),
+        fact("schema", schema.into_iter().collect(), 1),
+        fact("--run", run.into_iter().collect(), 1),
+        fact(
+            "note",
+            reading
+                .limits_met()
+                .into_iter()
+                .map(|limit| Span::styled(format!("{limit}. "), theme.warn()))
+                .collect(),
+            2,
+        ),
+    ]);
+    facts
+}
+
+/// The stop is not the culprit, so the culprit has a line of its own unless both are at one byte.
+fn parse_and_culprit(theme: Theme, transcript: &Transcript) -> (Words, Words) {
+    let verdict = transcript.verdict();
+    let place = |offset| format!("byte {} ({})", grouped(offset), transcript.reading.file.position(offset));
+    let lead = transcript.lead_culprit().filter(|lead| !(verdict.accepted && lead.is_mild));
+    let is_at_stop = lead.is_some_and(|lead| Some(lead.span.start) == verdict.stop);
+    let parse = match (verdict.accepted, verdict.stop, lead) {
+        (true, ..) if verdict.value_differs => Span::styled(format!("! {}", verdict.words(80)), theme.warn()),
+        (true, ..) => mark(theme, true, "accepted"),
+        (_, Some(stop), Some(lead)) if is_at_stop => {
+            mark(theme, false, format!("{} {}", place(stop), lead.kind))
+        }
+        (_, Some(stop), _) => mark(theme, false, format!("stops at {}", place(stop))),
+        _ => mark(theme, false, "rejected"),
+    };
+    let culprit = lead
+        .filter(|_| !is_at_stop)
+        .map(|lead| Span::styled(format!("▲ {} {}", place(lead.span.start), lead.kind), theme.bad().bold()));
+    (vec![parse], culprit.into_iter().collect())
+}
+
+/// A line for each finding, of `count` from the index that is also returned.
+pub fn findings(state: &State, scene: &Scene, side: Side, count: usize) -> (usize, Vec<Words>) {
+    let (theme, spots) = (state.theme, state.spots(scene, side));
+    let selected = state.spot.filter(|(on, _)| *on == side).map(|(_, index)| index);
+    let first = selected
+        .or(spots.iter().position(|spot| spot.leads))
+        .map_or(0, |index| (index + 1).saturating_sub(count));
+    let shown = || spots.iter().enumerate().skip(first).take(count);
+    let position =
+        |spot: &crate::tui::inspector::Spot| scene.reading(side).file.position(spot.raw.start).to_string();
+    let cells = shown().map(|(_, spot)| position(spot).len()).max().unwrap_or(0);
+    let lines = shown().map(|(index, spot)| {
+        let (glyph, style) = if matches!(spot.level, Level::Mild | Level::Doubtful) {
+            ("△", theme.warn())
+        } else {
+            ("▲", theme.bad())
+        };
+        let message = spot
+            .message
+            .strip_prefix(spot.kind)
+            .and_then(|rest| rest.strip_prefix(": "))
+            .unwrap_or(&spot.message);
+        vec![
+            Span::styled(format!("{glyph} "), style),
+            Span::styled(format!("{:>cells$} ", position(spot)), theme.prose()),
+            Span::styled(spot.kind, if selected == Some(index) { theme.selected() } else { style }),
+            Span::raw(format!(" {message}")),
+        ]
+    });
+    (first, lines.collect())
+}

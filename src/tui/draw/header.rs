@@ -1,0 +1,164 @@
+//! The tabs, and the answer that stands above every one of them.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::text::Span;
+
+use super::pane::{padded, rows, take_top};
+use super::spinner;
+use super::words::{self, Words};
+use crate::explain::Explanation;
+use crate::report::{Answer, Mood};
+use crate::source::{Side, counted};
+use crate::tui::Theme;
+use crate::tui::inspector::{Scene, State, Tab};
+
+pub fn tabs(buffer: &mut Buffer, area: Rect, state: &mut State) {
+    let (theme, is_narrow) = (state.theme, area.width < 52);
+    let mut line = Vec::new();
+    for (index, &tab) in state.tabs().iter().enumerate() {
+        let (start, is_shown) = (words::width(&line), tab == state.tab);
+        let name = if is_narrow && !is_shown { String::new() } else { format!("{tab:?} ") };
+        let styles = if is_shown { [theme.selected(); 2] } else { [theme.accent(), Default::default()] };
+        line.extend([Span::styled(format!(" {} ", index + 1), styles[0]), Span::styled(name, styles[1])]);
+        let cells = Rect { x: area.x + rows(start), width: rows(words::width(&line) - start), ..area };
+        state.geometry.tabs.push((cells, tab));
+    }
+    let right = match state.is_busy() {
+        true => Span::styled(format!("{} {} ", spinner(), state.scene().waiting_for()), theme.warn()),
+        false => Span::styled("fencescope ", theme.faint()),
+    };
+    words::put_apart(buffer, area, line, vec![right], usize::MAX);
+}
+
+fn headline(theme: Theme, answer: &Answer) -> (Span<'static>, Words) {
+    let style = match answer.mood {
+        Mood::Fine => theme.good(),
+        Mood::Wary => theme.warn(),
+        Mood::Broken => theme.bad(),
+    };
+    let mut sentence = vec![Span::styled(answer.sentence.clone(), theme.strong())];
+    if let Some((chain, proven)) = &answer.chain {
+        // No-break spaces keep the mark with its word.
+        let proof = if *proven {
+            Span::styled("✓\u{a0}proven", theme.good().bold())
+        } else {
+            Span::styled("≈\u{a0}in\u{a0}part", theme.warn().bold())
+        };
+        sentence.extend([Span::styled(format!(" {chain} "), theme.accent().bold()), proof]);
+    }
+    (Span::styled(format!("{} ", answer.mood.glyph()), style.bold()), sentence)
+}
+
+fn answer_lines(state: &State, width: usize, most: usize) -> Vec<Words> {
+    let theme = state.theme;
+    let Some(answer) = state.answer() else {
+        return vec![
+            vec![Span::styled(format!("{} {}…", spinner(), state.base.waiting_for()), theme.warn())],
+            Vec::new(),
+        ];
+    };
+    let (glyph, sentence) = headline(theme, &answer);
+    let mut lines = words::labelled(glyph, &sentence, width, most.saturating_sub(1).max(most.min(2)));
+    let next = state.base.review_error().map(str::to_owned).or(answer.next);
+    let room = most.saturating_sub(lines.len()).min(2);
+    lines.extend(next.into_iter().flat_map(|next| {
+        words::labelled(Span::styled("Next: ", theme.accent()), &[Span::raw(next)], width, room)
+    }));
+    lines
+}
+
+pub fn answer_alone(buffer: &mut Buffer, area: Rect, state: &State) {
+    words::put_lines(buffer, area, answer_lines(state, area.width.into(), usize::from(area.height) + 1));
+}
+
+fn step_lines(theme: Theme, explanation: &Explanation, count: usize, width: usize) -> Vec<Words> {
+    let Some(step) = explanation.steps.get(count - 1) else { return Vec::new() };
+    let mut chain = vec![Span::styled(
+        format!("Step {count} of {}: {}", explanation.steps.len(), explanation.from),
+        theme.strong(),
+    )];
+    for (index, step) in explanation.steps.iter().enumerate() {
+        let style = match (index + 1).cmp(&count) {
+            std::cmp::Ordering::Less => theme.accent(),
+            std::cmp::Ordering::Equal => theme.selected(),
+            std::cmp::Ordering::Greater => theme.faint(),
+        };
+        chain.extend([Span::raw(" → "), Span::styled(step.name(), style)]);
+    }
+    let mut lines = words::wrap(&chain, width, 2);
+    let lossy = Span::styled(if step.is_lossy() { "Lossy. " } else { "" }, theme.bad().bold());
+    lines.extend(words::labelled(
+        Span::styled("Cause: ", theme.accent()),
+        &[lossy, Span::raw(step.cause())],
+        width,
+        1,
+    ));
+    let shell =
+        step.shell().map_or_else(|| Span::styled("no shell line does just this", theme.faint()), Span::raw);
+    lines.extend(words::labelled(Span::styled("Shell: ", theme.accent()), &[shell], width, 2));
+    lines
+}
+
+/// What the differences add up to, or the review's counts.
+fn tally(state: &State, scene: &Scene) -> Option<Words> {
+    let theme = state.theme;
+    scene.comparison()?;
+    let explanation = state.base.explained().and_then(|pair| pair.comparison.explanation().ok().flatten());
+    let (label, text) =
+        match (scene.repair().filter(|_| state.is_reviewing()), scene.diff_summary(), &state.stepped) {
+            (Some(repair), ..) => {
+                let truth = repair
+                    .review
+                    .right_guesses()
+                    .map(|(right, all)| format!("; right by the truth: {right} of {all} made up"));
+                (
+                    "Review: ",
+                    format!(
+                        "{}; {}{}",
+                        repair.review.verdict,
+                        repair.review.summary(),
+                        truth.unwrap_or_default()
+                    ),
+                )
+            }
+            (_, None, _) => ("Diff: ", "comparing…".into()),
+            (_, Some(_), Some(_)) if scene.raw_alignment().diff().is_some_and(|diff| diff.is_empty()) => {
+                let bytes = counted(scene.reading(Side::A).file.raw().len(), "byte");
+                return Some(vec![
+                    Span::styled("Left: ", theme.accent()),
+                    Span::styled(format!("✓ nothing; all {bytes} are equal"), theme.good().bold()),
+                ]);
+            }
+            (_, Some(summary), Some((count, _))) => (
+                if explanation.is_some_and(|found| found.steps.len() == *count) {
+                    "Residue: "
+                } else {
+                    "Left: "
+                },
+                summary.into(),
+            ),
+            (_, Some(summary), None) => ("Diff: ", summary.into()),
+        };
+    Some(vec![Span::styled(label, theme.accent()), Span::raw(text)])
+}
+
+/// Takes as many rows of `area` as the answer needs and the terminal can spare.
+pub fn answer(buffer: &mut Buffer, area: &mut Rect, state: &State, scene: &Scene) {
+    let width = usize::from(padded(*area).width);
+    let most = usize::from(area.height / 5).clamp(2, 5);
+    let explanation = state.base.explained().and_then(|pair| pair.comparison.explanation().ok().flatten());
+    let mut lines = match state.stepped.as_ref().zip(explanation) {
+        Some(((count, _), explanation)) => step_lines(state.theme, explanation, *count, width),
+        None => answer_lines(state, width, most),
+    };
+    lines.truncate(most);
+    if area.height >= 14 && (state.tab != Tab::Parsers || state.stepped.is_some()) {
+        lines.extend(
+            tally(state, scene)
+                .into_iter()
+                .flat_map(|tally| words::wrap(&tally, width, if area.height > 26 { 2 } else { 1 })),
+        );
+    }
+    words::put_lines(buffer, padded(take_top(area, rows(lines.len()))), lines);
+}

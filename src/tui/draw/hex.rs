@@ -1,0 +1,158 @@
+//! Hexdumps: the heads on the Overview, and both files aligned, each with its own true offsets.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::text::Span as Styled;
+
+use super::paint::Paint;
+use super::pane::rows;
+use super::words::{self, Words};
+use crate::source::{Side, Span, visible};
+use crate::tui::grid::Match;
+use crate::tui::inspector::{Follow, Scene, State};
+
+/// Which of a row's `per_row` bytes is drawn in `cell`, among the digits or the characters.
+pub fn hex_byte_in_cell(cell: usize, per_row: usize) -> usize {
+    cell.checked_sub(3 * per_row).unwrap_or(cell / 3).min(per_row.saturating_sub(1))
+}
+
+#[derive(Clone, Copy)]
+struct Format {
+    digits: usize,
+    per_row: usize,
+    /// Cells before the first byte.
+    margin: usize,
+}
+
+impl Format {
+    fn fitting(width: u16, largest_offset: usize) -> Self {
+        let (width, digits) = (usize::from(width), format!("{largest_offset:02x}").len());
+        let per_row =
+            [32, 24, 16, 12, 8, 6, 4].into_iter().find(|count| digits + 1 + 4 * count <= width).unwrap_or(2);
+        Self { digits, per_row, margin: width.saturating_sub(4 * per_row).clamp(digits + 1, digits + 3) }
+    }
+
+    /// `offsets` has an entry for each column that exists; `None` is a gap.
+    fn row(
+        self,
+        state: &State,
+        scene: &Scene,
+        side: Side,
+        offsets: &[Option<usize>],
+        paint: &Paint,
+    ) -> Words {
+        let (theme, bytes, digits) = (state.theme, scene.reading(side).file.raw(), self.digits);
+        let first = offsets.iter().flatten().next().copied();
+        let address = first.map_or_else(String::new, |first| {
+            format!("{}{first:0digits$x}", if self.margin > digits + 1 { " " } else { "" })
+        });
+        let mut line = vec![Styled::styled(format!("{address:<0$}", self.margin), theme.faint())];
+        let mut characters = Vec::new();
+        let mut segments =
+            first.into_iter().flat_map(|first| scene.raw_alignment().segments_from(side, first)).peekable();
+        for &offset in offsets {
+            let (digits, character, style) = match offset.map(|offset| (offset, bytes.get(offset))) {
+                None => ("╌╌".into(), ' ', theme.faint()),
+                Some((end, None)) => ("∎ ".into(), ' ', paint.end_style(end)),
+                Some((offset, Some(&byte))) => {
+                    while segments.next_if(|segment| segment.span(side).end <= offset).is_some() {}
+                    let (matched, length) = segments
+                        .peek()
+                        .map_or((Match::Equal, 0), |segment| (segment.matched, segment.span(side).len()));
+                    let own = match byte {
+                        b' ' | b'\n' | b'\t' => Some(theme.prose()),
+                        0x21..0x7f => None,
+                        _ => Some(theme.special()),
+                    };
+                    (
+                        format!("{byte:02x}"),
+                        visible::dump_glyph(byte),
+                        paint.style(Span::sized(offset, 1), own, matched, length).0,
+                    )
+                }
+            };
+            line.extend([Styled::styled(digits, style), Styled::raw(" ")]);
+            characters.push(if character == ' ' {
+                Styled::raw(" ")
+            } else {
+                Styled::styled(character.to_string(), style)
+            });
+        }
+        line.push(Styled::raw("   ".repeat(self.per_row - offsets.len())));
+        [line, characters].concat()
+    }
+
+    fn draw(
+        self,
+        buffer: &mut Buffer,
+        area: Rect,
+        state: &mut State,
+        scene: &Scene,
+        side: Side,
+        offsets: &[Option<usize>],
+    ) {
+        let known = || offsets.iter().flatten().copied();
+        let paint = Paint::of(
+            state,
+            scene,
+            side,
+            Span::new(known().next().unwrap_or(0), known().next_back().map_or(0, |last| last + 1)),
+            true,
+        );
+        words::put_lines(
+            buffer,
+            area,
+            offsets.chunks(self.per_row).map(|row| self.row(state, scene, side, row, &paint)),
+        );
+        let margin = rows(self.margin).min(area.width);
+        state.geometry.hex[side.index()] = Rect { x: area.x + margin, width: area.width - margin, ..area };
+        state.geometry.hex_width = self.per_row;
+    }
+}
+
+/// How many rows the longer head can fill.
+pub fn head_rows(width: u16, scene: &Scene) -> usize {
+    let longest = scene.sides().iter().map(|&side| scene.reading(side).file.raw().len()).max().unwrap_or(0);
+    longest.div_ceil(Format::fitting(width, 0xff).per_row).max(1)
+}
+
+/// The first bytes of a file, as `xxd | head` would show them. `width` is the same for both sides.
+pub fn head(buffer: &mut Buffer, area: Rect, width: u16, state: &mut State, scene: &Scene, side: Side) {
+    let count = usize::from(area.height) * Format::fitting(width, 0).per_row;
+    let format = Format::fitting(width, count.saturating_sub(1));
+    let offsets: Vec<_> =
+        (0..scene.reading(side).file.raw().len().clamp(1, count.max(1))).map(Some).collect();
+    format.draw(buffer, area, state, scene, side, &offsets);
+}
+
+pub fn draw(buffer: &mut Buffer, bodies: &[(Side, Rect)], state: &mut State, scene: &Scene) {
+    let Some(&(_, first)) = bodies.first().filter(|(_, body)| !body.is_empty()) else { return };
+    let alignment = scene.raw_alignment();
+    let lengths = alignment.offsets_at(alignment.columns);
+    let format = Format::fitting(first.width, lengths[0].max(lengths[1]));
+    let (height, per_row) = (usize::from(first.height), format.per_row);
+    let (mut top, cursor) =
+        (state.hex_top / per_row, alignment.column_of(state.side, state.offset) / per_row);
+    if state.follow == Follow::Centre && !(top..top + height).contains(&cursor) {
+        top = cursor.saturating_sub(height / 2);
+    } else if state.follow != Follow::No {
+        top = top.clamp(cursor.saturating_sub(height - 1), cursor);
+    }
+    state.hex_top = top.min((alignment.columns / per_row).saturating_sub(height - 1)) * per_row;
+    state.geometry.page = height;
+    let end = state.hex_top + height * per_row;
+    for &(side, body) in bodies {
+        let segments =
+            alignment.segments_from_column(state.hex_top).take_while(|segment| segment.column < end);
+        let top = state.hex_top;
+        let cells = segments.flat_map(|segment| {
+            (segment.column.max(top)..segment.end_column().min(end)).map(move |column| {
+                Some(segment.offsets_at(column)[side.index()])
+                    .filter(|&offset| segment.span(side).contains(offset))
+            })
+        });
+        let offsets: Vec<_> =
+            cells.chain((alignment.columns < end).then_some(Some(lengths[side.index()]))).collect();
+        format.draw(buffer, body, state, scene, side, &offsets);
+    }
+}

@@ -1,0 +1,127 @@
+//! The style of each byte, for the text and the hexdump alike.
+
+use ratatui::style::Style;
+
+use crate::shape::Layout;
+use crate::source::{Side, Span, char_span};
+use crate::tui::Theme;
+use crate::tui::grid::Match;
+use crate::tui::inspector::{Level, Scene, State};
+
+/// Up to this many bytes, a mark is a block of colour.
+const SHORT: usize = 48;
+
+/// The marks that touch what is visible of one text.
+pub struct Paint {
+    theme: Theme,
+    /// Fences and prose, which a difference covers.
+    under: Vec<(Span, Style)>,
+    /// Culprits and selections, which cover a difference. Later ones win.
+    over: Vec<(Span, Style)>,
+    /// The side, if its differences are shown.
+    differences: Option<Side>,
+    cursor: Option<usize>,
+}
+
+impl Paint {
+    pub fn plain(theme: Theme) -> Self {
+        Self { theme, under: Vec::new(), over: Vec::new(), differences: None, cursor: None }
+    }
+
+    /// For the part `visible` of a side's raw file if `is_raw`, else of its text.
+    pub fn of(state: &State, scene: &Scene, side: Side, visible: Span, is_raw: bool) -> Self {
+        let (theme, view) = (state.theme, &scene.reading(side).text.view);
+        let mut paint = Self::plain(theme);
+        let layout = scene.analysed(side).map(|transcript| transcript.reading.layout());
+        if let Some(layout) = layout {
+            paint.mark_regions(layout, if is_raw { view.span_of_raw(visible) } else { visible });
+        }
+        if let Some((_, taken)) = state.shade.filter(|(shaded, _)| *shaded == side) {
+            paint.mark_taken(taken, layout.and_then(Layout::payload).map(|payload| payload.span));
+        }
+        for spot in state
+            .spots(scene, side)
+            .iter()
+            .filter(|spot| visible.overlaps(if is_raw { spot.raw } else { spot.text }))
+        {
+            match spot.level {
+                Level::Faulty if state.is_reviewing() => paint.mark(spot.text, theme.culprit()),
+                Level::Faulty => paint.mark_culprit(view.text(), spot.text),
+                Level::Doubtful => paint.mark(spot.text, theme.doubt()),
+                Level::Mild | Level::Cut => {}
+            }
+        }
+        paint.over.extend(state.twins[side.index()].map(|twin| (twin, theme.selected().underlined())));
+        if is_raw {
+            paint.under.iter_mut().chain(&mut paint.over).for_each(|(span, _)| *span = view.to_raw(*span));
+        }
+        if let Some((_, found)) = state.found.filter(|(searched, _)| *searched == side) {
+            paint.mark(if is_raw { found } else { view.span_of_raw(found) }, theme.found());
+        }
+        paint.differences = (!state.is_reviewing()).then_some(side);
+        paint.cursor =
+            (state.side == side).then(|| if is_raw { state.offset } else { state.text_offset(scene) });
+        paint
+    }
+
+    pub fn mark(&mut self, span: Span, style: Style) {
+        self.over.push((span, style));
+    }
+
+    /// A long culprit is a block only at its first character.
+    pub fn mark_culprit(&mut self, text: &[u8], span: Span) {
+        self.mark(span, self.theme.bad());
+        self.mark(if span.len() <= SHORT { span } else { char_span(text, span.start) }, self.theme.culprit());
+    }
+
+    /// Shades what an extractor took, and sets apart where that and the payload disagree.
+    pub fn mark_taken(&mut self, taken: Span, payload: Option<Span>) {
+        let payload = payload.unwrap_or_default();
+        let start = taken.start.max(payload.start);
+        self.over.extend([taken, payload].map(|span| (span, self.theme.mistaken())));
+        self.mark(Span::new(start, taken.end.min(payload.end).max(start)), self.theme.taken());
+    }
+
+    fn mark_regions(&mut self, layout: &Layout, visible: Span) {
+        let Some(payload) = layout.payload() else { return };
+        self.under.extend(
+            [Span::new(0, payload.span.start), Span::new(payload.span.end, layout.json_text().len())]
+                .map(|prose| (prose, self.theme.prose())),
+        );
+        let first = layout.fences.partition_point(|fence| fence.span.end <= visible.start);
+        for fence in layout.fences[first..].iter().take_while(|fence| fence.span.start < visible.end) {
+            let marks =
+                [Span::new(fence.span.start, fence.body.start), Span::new(fence.body.end, fence.span.end)];
+            self.under.extend(marks.map(|span| (span, self.theme.special())));
+        }
+    }
+
+    /// The style for `span`, and whether anything singles it out. `own` is for bytes that have a
+    /// look of their own, and `length` is that of the hunk around it.
+    pub fn style(&self, span: Span, own: Option<Style>, matched: Match, length: usize) -> (Style, bool) {
+        let last = |marks: &[(Span, Style)]| {
+            marks.iter().rfind(|(mark, _)| mark.overlaps(span)).map(|&(_, style)| style)
+        };
+        let differs = self.differences.filter(|_| matches!(matched, Match::Differs(_)));
+        let difference = differs.map(|side| {
+            if length <= SHORT { self.theme.difference(side) } else { self.theme.long_difference(side) }
+        });
+        let marked = last(&self.over).or(difference);
+        let style = marked.or(own).or_else(|| last(&self.under)).unwrap_or_default();
+        let is_block = style.add_modifier.contains(ratatui::style::Modifier::REVERSED)
+            || (differs.is_some() && length <= SHORT);
+        (
+            if self.cursor.is_some_and(|cursor| span.contains(cursor)) {
+                self.theme.cursor(style)
+            } else {
+                style
+            },
+            is_block,
+        )
+    }
+
+    /// The style of the mark that ends a text of `length` bytes.
+    pub fn end_style(&self, length: usize) -> Style {
+        if self.cursor == Some(length) { self.theme.cursor(Style::new()) } else { self.theme.faint() }
+    }
+}

@@ -1,0 +1,80 @@
+//! A bordered box that is filled from the top, section by section.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Margin, Rect};
+use ratatui::style::Style;
+use ratatui::text::Span;
+use ratatui::widgets::{Block, BorderType, Widget};
+
+use super::words::{self, Words};
+
+pub fn take_top(area: &mut Rect, rows: u16) -> Rect {
+    let top = Rect { height: rows.min(area.height), ..*area };
+    (area.y, area.height) = (top.bottom(), area.height - top.height);
+    top
+}
+
+pub fn take_bottom(area: &mut Rect, rows: u16) -> Rect {
+    let rows = rows.min(area.height);
+    area.height -= rows;
+    Rect { y: area.bottom(), height: rows, ..*area }
+}
+
+/// `area` less one cell at each side.
+pub fn padded(area: Rect) -> Rect {
+    area.inner(Margin::new(1, 0))
+}
+
+pub fn rows(count: usize) -> u16 {
+    u16::try_from(count).unwrap_or(u16::MAX)
+}
+
+pub struct Pane {
+    outer: Rect,
+    free: Rect,
+    border: Style,
+}
+
+impl Pane {
+    pub fn open(buffer: &mut Buffer, area: Rect, title: Words, border: Style) -> Self {
+        let block = Block::bordered().border_type(BorderType::Rounded).border_style(border);
+        let free = block.inner(area);
+        block.render(area, buffer);
+        put_title(buffer, Rect { height: area.height.min(1), ..area }, title);
+        Self { outer: area, free, border }
+    }
+
+    pub fn take(&mut self, rows: u16) -> Rect {
+        take_top(&mut self.free, rows)
+    }
+
+    pub fn rest(&mut self) -> Rect {
+        self.take(u16::MAX)
+    }
+
+    pub fn free_rows(&self) -> u16 {
+        self.free.height
+    }
+
+    pub fn divide(&mut self, buffer: &mut Buffer, title: Words) {
+        let row = self.take(1);
+        let rule = format!("├{}┤", "─".repeat(row.width.into()));
+        let row = Rect { x: self.outer.x, width: self.outer.width, ..row };
+        words::put(buffer, row, vec![Span::styled(rule, self.border)]);
+        put_title(buffer, row, title);
+    }
+
+    /// The bottom border, between its corners.
+    pub fn bottom_edge(&self) -> Rect {
+        padded(take_bottom(&mut { self.outer }, 1))
+    }
+}
+
+fn put_title(buffer: &mut Buffer, border_row: Rect, title: Words) {
+    let room = padded(border_row);
+    if let Some(title) = words::wrap(&title, room.width.saturating_sub(2).into(), 1).pop() {
+        let plain = |span: Span<'static>| Span { style: Style::reset().patch(span.style), ..span };
+        let line = [Span::raw(" ")].into_iter().chain(title).chain([Span::raw(" ")]).map(plain);
+        words::put(buffer, room, line.collect());
+    }
+}

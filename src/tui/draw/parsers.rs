@@ -1,0 +1,219 @@
+//! The what-ifs, the consumer matrix and the candidates, and for the selected row what was taken of the text.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::text::Span as Styled;
+
+use super::paint::Paint;
+use super::pane::{Pane, padded, rows, take_top};
+use super::words::{self, Words};
+use super::{list, side_title, strip, text};
+use crate::report::Reading;
+use crate::source::{Span, counted, grouped, visible};
+use crate::tui::Theme;
+use crate::tui::inspector::{ParserRow, Scene, State};
+
+pub fn outcome_mark(theme: Theme, accepted: bool, value_differs: bool) -> Styled<'static> {
+    match (accepted, value_differs) {
+        (false, _) => Styled::styled("✗ ", theme.bad()),
+        (true, true) => Styled::styled("! ", theme.warn()),
+        (true, false) => Styled::styled("✓ ", theme.good()),
+    }
+}
+
+pub fn draw(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &Scene) {
+    let (theme, side) = (state.theme, state.side);
+    let (all, reading) = (ParserRow::all(scene, side), scene.reading(side));
+    let height = rows(all.len() + 2).min(if area.height < 12 { area.height } else { area.height / 2 }).max(3);
+    let mut pane = Pane::open(
+        buffer,
+        take_top(&mut area, height),
+        side_title(state, scene, side, area.width),
+        theme.faint(),
+    );
+    let cells = pane.rest();
+    if all.is_empty() {
+        return words::put(buffer, padded(cells), vec![Styled::styled("running parsers…", theme.warn())]);
+    }
+    state.lists[0].0 = ParserRow::settle(&all, state.lists[0].0, true);
+    let name_cells = usize::from(cells.width) * 9 / 20;
+    list::draw(buffer, cells, state, all.len(), |index| line(theme, reading, &all[index], name_cells));
+    if let Some(shown) = Shown::of(theme, scene, reading, state, &all[state.lists[0].0]) {
+        shown.draw(buffer, area, theme);
+    }
+}
+
+fn line(theme: Theme, reading: &Reading, row: &ParserRow, name_cells: usize) -> Words {
+    let (mark, name, said) = match row {
+        ParserRow::Heading(heading) => {
+            return vec![Styled::styled(visible::line(heading.as_bytes()), theme.accent().bold())];
+        }
+        ParserRow::WhatIf(row) => {
+            let outcome = &row.outcome;
+            let said = match (&outcome.message, &outcome.returned) {
+                (Some(message), _) if !outcome.accepted => {
+                    format!("rejected: {}", visible::excerpt(message.as_bytes(), 200))
+                }
+                (_, Some(returned)) => format!("accepted, but returns {returned}"),
+                _ => "accepted".into(),
+            };
+            (outcome_mark(theme, outcome.accepted, outcome.value_differs), row.label(), said)
+        }
+        ParserRow::Consumers(group) => (
+            outcome_mark(theme, group.first.accepted, group.first.value_differs),
+            group.names(),
+            group.first.words(200),
+        ),
+        ParserRow::Candidate(candidate) => {
+            let layout = reading.layout();
+            let name = format!("{} at {}", layout.role(candidate), reading.position(candidate.span.start));
+            (
+                outcome_mark(theme, candidate.valid, false),
+                name,
+                visible::excerpt(candidate.span.of(layout.json_text()), 120),
+            )
+        }
+    };
+    [words::column(&[mark, Styled::raw(name)], name_cells), vec![Styled::raw("  "), Styled::raw(said)]]
+        .concat()
+}
+
+/// A row, as spans of the text that it is about.
+struct Shown<'a> {
+    title: String,
+    remarks: Vec<(&'static str, Words)>,
+    text: &'a [u8],
+    payload: Option<Span>,
+    taken: Option<Span>,
+    stop: Option<usize>,
+    culprit: Option<Span>,
+    focus: usize,
+}
+
+impl<'a> Shown<'a> {
+    fn of(
+        theme: Theme,
+        scene: &'a Scene,
+        reading: &'a Reading,
+        state: &State,
+        row: &ParserRow<'a>,
+    ) -> Option<Self> {
+        let view = &reading.text.view;
+        let payload = reading.layout().payload().map(|payload| payload.span);
+        let plain = |title, taken: Option<Span>| Self {
+            title,
+            remarks: Vec::new(),
+            text: view.text(),
+            payload,
+            taken,
+            stop: None,
+            culprit: None,
+            focus: taken.map_or(0, |span| span.start),
+        };
+        let judged = |title, verdict: &crate::report::Verdict| {
+            let cause = verdict.cause.map(|index| &reading.findings().list[index]);
+            let mut shown = plain(title, verdict.span.map(|span| view.span_of_raw(span)));
+            (shown.stop, shown.culprit) =
+                (verdict.stop.map(|stop| view.offset_of_raw(stop)), cause.map(|cause| cause.span));
+            shown.focus = shown.culprit.map(|span| span.start).or(shown.stop).unwrap_or(shown.focus);
+            let place = |offset| format!("byte {} ({})", grouped(offset), reading.file.position(offset));
+            let stop = verdict.stop.map_or_else(String::new, |stop| format!(" → stops at {}", place(stop)));
+            shown
+                .remarks
+                .push(("says", vec![Styled::raw(verdict.words(400)), Styled::styled(stop, theme.warn())]));
+            shown.remarks.extend(cause.map(|cause| {
+                (
+                    "culprit",
+                    vec![
+                        Styled::styled(
+                            format!("▲ {} ", place(reading.to_raw(cause.span).start)),
+                            theme.bad().bold(),
+                        ),
+                        Styled::raw(cause.message.clone()),
+                    ],
+                )
+            }));
+            shown
+        };
+        Some(match row {
+            ParserRow::Heading(_) => return None,
+            ParserRow::Candidate(candidate) => {
+                Self { payload: Some(candidate.span), ..plain("Candidate".into(), Some(candidate.span)) }
+            }
+            ParserRow::Consumers(group) => judged(group.names(), group.first),
+            ParserRow::WhatIf(row) if row.fixes.is_empty() => {
+                judged("As it is".into(), scene.transcript(state.side).verdict())
+            }
+            ParserRow::WhatIf(row) => {
+                let first = row
+                    .edits
+                    .first()
+                    .map(|edit| format!(", the first at {}", reading.position(edit.span.start)));
+                let edits = format!(
+                    "{}{}, then parsed again; s saves the copy",
+                    counted(row.edits.len(), "edit"),
+                    first.unwrap_or_default()
+                );
+                Self {
+                    remarks: vec![("tried", vec![Styled::raw(edits)])],
+                    text: &row.copy,
+                    payload: row.payload,
+                    stop: row.outcome.stop,
+                    focus: row.outcome.stop.or(row.edits.first().map(|edit| edit.span.start)).unwrap_or(0),
+                    ..plain(format!("A copy, with {}", row.label()), row.outcome.span)
+                }
+            }
+        })
+    }
+
+    fn bar(&self, theme: Theme, span: Option<Span>, cells: usize, is_taken: bool) -> Words {
+        let cell = |cell| {
+            let bytes = strip::share(self.text.len(), cell, cells);
+            let holds =
+                |offset: usize| is_taken && bytes.contains(offset.min(self.text.len().saturating_sub(1)));
+            match span.filter(|span| span.overlaps(bytes)) {
+                _ if self.culprit.is_some_and(|culprit| holds(culprit.start)) => {
+                    Styled::styled("▲", theme.bad().bold())
+                }
+                _ if self.stop.is_some_and(holds) => Styled::styled("✗", theme.warn().bold()),
+                Some(_) if self.payload.is_some_and(|payload| payload.overlaps(bytes)) => {
+                    Styled::styled("━", theme.good())
+                }
+                Some(_) => Styled::styled("┅", theme.bad()),
+                None => Styled::styled("·", theme.faint()),
+            }
+        };
+        let size = span.map_or("nothing".into(), |span| counted(span.len(), "byte"));
+        (0..cells).map(cell).chain([Styled::raw(format!(" {size}"))]).collect()
+    }
+
+    fn draw(self, buffer: &mut Buffer, area: Rect, theme: Theme) {
+        let mut pane =
+            Pane::open(buffer, area, vec![Styled::styled(self.title.clone(), theme.strong())], theme.faint());
+        let width = usize::from(area.width.saturating_sub(4));
+        let label = |label: &str| Styled::styled(format!("{label:<8}"), theme.prose());
+        let most = if area.height > 12 { 3 } else { 1 };
+        let mut lines: Vec<Words> = self
+            .remarks
+            .iter()
+            .flat_map(|(name, text)| words::labelled(label(name), text, width, most))
+            .collect();
+        let cells = width.saturating_sub(9 + counted(self.text.len(), "byte").len().max(7));
+        for (name, span, is_taken) in [("payload", self.payload, false), ("taken", self.taken, true)] {
+            lines.push([vec![label(name)], self.bar(theme, span, cells, is_taken)].concat());
+        }
+        words::put_lines(buffer, padded(pane.take(rows(lines.len()))), lines);
+        if pane.free_rows() > 3 {
+            pane.divide(buffer, Vec::new());
+        }
+        let mut paint = Paint::plain(theme);
+        paint.mark_taken(self.taken.unwrap_or_default(), self.payload);
+        if let Some(stop) = self.stop {
+            paint.mark(crate::source::char_span(self.text, stop), theme.doubt());
+        }
+        if let Some(culprit) = self.culprit {
+            paint.mark_culprit(self.text, culprit);
+        }
+        text::preview(buffer, padded(pane.rest()), theme, self.text, self.focus, &paint);
+    }
+}

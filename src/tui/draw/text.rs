@@ -1,0 +1,192 @@
+//! Rows of text: both sides level with each other, or one text around a place.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::text::Span as Styled;
+use unicode_width::UnicodeWidthStr;
+
+use super::paint::Paint;
+use super::pane::rows;
+use super::words;
+use crate::source::{Side, Span};
+use crate::tui::Theme;
+use crate::tui::grid::{Alignment, Look, Row, TextGrid};
+use crate::tui::inspector::{Follow, Level, Scene, Spot, State};
+
+const END_MARK: &str = "∎";
+
+pub fn draw(buffer: &mut Buffer, bodies: &[(Side, Rect)], state: &mut State, scene: &Scene) {
+    let last_line =
+        |&side: &Side| scene.analysed(side).map_or(1, |transcript| transcript.reading.text_line(usize::MAX));
+    let digits = scene.sides().iter().map(last_line).max().unwrap_or(1).to_string().len();
+    let Some(&(_, first)) = bodies.first().filter(|(_, body)| !body.is_empty()) else { return };
+    let gutter = rows(digits + 2).min(first.width / 2);
+    let width = usize::from(first.width - gutter);
+    if width != state.geometry.text_width && state.follow == Follow::No {
+        state.follow = Follow::Near;
+    }
+    (state.geometry.text_width, state.geometry.page) = (width, first.height.into());
+    let grid = state.grid(scene);
+    scroll(state, scene, &grid);
+    let visible: Vec<Row> = grid.rows_from(state.text_top).take(first.height.into()).collect();
+    for &(side, body) in bodies {
+        let (Some(top), Some(bottom)) = (visible.first(), visible.last()) else { return };
+        let cells = Rect { x: body.x + gutter, width: rows(width), ..body };
+        state.geometry.text[side.index()] = cells;
+        let paint =
+            Paint::of(state, scene, side, Span::new(top.span(side).start, bottom.span(side).end), false);
+        for (&row, area) in visible.iter().zip(cells.rows()) {
+            if row.is_note {
+                note(buffer, area, state, state.spots(scene, side), &grid, (row, side));
+            } else {
+                words::put(
+                    buffer,
+                    Rect { x: body.x, width: gutter, ..area },
+                    margin(state, scene, row, side, digits),
+                );
+                glyphs(buffer, area, &grid, (row, side), &paint, (state.theme, state.text_left));
+            }
+        }
+    }
+}
+
+fn scroll(state: &mut State, scene: &Scene, grid: &TextGrid) {
+    let (height, width) = (state.geometry.page.cast_signed(), state.geometry.text_width);
+    let mut top = grid.step(state.text_top, 0);
+    if state.follow != Follow::No {
+        let offset = state.text_offset(scene);
+        let cursor = grid.locate(state.side, offset);
+        let below = grid.step(cursor, 1);
+        let lowest = if grid.row(below).is_note && height > 1 { below } else { cursor };
+        let highest_top = grid.step(lowest, 1 - height);
+        if state.follow == Follow::Centre && !(highest_top..=cursor).contains(&top) {
+            top = grid.step(cursor, -(height - 1) / 2);
+        }
+        top = top.clamp(highest_top, cursor.max(highest_top));
+        let cell = grid.cell_of(grid.row(cursor), state.side, offset);
+        if !state.wrap && !(state.text_left..state.text_left + width.saturating_sub(1)).contains(&cell) {
+            state.text_left = cell.saturating_sub(width / 2);
+        }
+    }
+    // A last page is a full one.
+    state.text_top = top.min(grid.step(grid.step(top, height - 1), 1 - height));
+}
+
+/// `~` where the sides differ, `+` where only this one has bytes, and the number of a line that starts here.
+fn margin(state: &State, scene: &Scene, row: Row, side: Side, digits: usize) -> words::Words {
+    let (span, reading) = (row.span(side), scene.reading(side));
+    let mark =
+        match (row.differs && !state.is_reviewing(), span.is_empty(), row.span(side.other()).is_empty()) {
+            (false, ..) | (_, true, _) => " ",
+            (_, _, true) => "+",
+            _ => "~",
+        };
+    let starts_line =
+        !span.is_empty() && (span.start == 0 || reading.text.view.text()[span.start - 1] == b'\n');
+    let number = if starts_line { reading.text_line(span.start).to_string() } else { String::new() };
+    vec![
+        Styled::styled(mark, state.theme.side(side)),
+        Styled::styled(format!("{number:>digits$}"), state.theme.faint()),
+    ]
+}
+
+fn glyphs(
+    buffer: &mut Buffer,
+    area: Rect,
+    grid: &TextGrid,
+    (row, side): (Row, Side),
+    paint: &Paint,
+    (theme, left): (Theme, usize),
+) {
+    let (width, mut end) = (usize::from(area.width), 0);
+    let mut put = |cell: usize, symbol: &str, style| {
+        if let Some(x) = cell.checked_sub(left).filter(|&x| x < width) {
+            buffer.set_stringn(area.x + rows(x), area.y, symbol, width - x, style);
+        }
+    };
+    // In a window on a long line, the edges say whether a difference lies beyond them.
+    let mut hidden = [None, None];
+    for (cell, glyph, matched, length) in grid.glyphs(row, side) {
+        end = cell + glyph.width;
+        let own = match glyph.look {
+            Look::Text => None,
+            Look::Blank => Some(theme.faint()),
+            Look::StandIn => Some(theme.special()),
+        };
+        if cell < left || (end > left + width && cell > 0) {
+            let differs = matches!(matched, crate::tui::grid::Match::Differs(_));
+            let edge = &mut hidden[usize::from(cell >= left)];
+            *edge = Some(differs || *edge == Some(true));
+        } else {
+            let (style, is_singled_out) = paint.style(glyph.span, own, matched, length);
+            put(cell, if glyph.symbol == " " && is_singled_out { "·" } else { &glyph.symbol }, style);
+        }
+    }
+    if row.is_last {
+        put(end, END_MARK, paint.end_style(row.span(side).end));
+    }
+    for (cell, symbols, edge) in
+        [(left, ["‹", "«"], hidden[0]), (left + width.max(1) - 1, ["›", "»"], hidden[1])]
+    {
+        if let Some(differs) = edge {
+            put(
+                cell,
+                symbols[usize::from(differs)],
+                if differs { theme.difference(side) } else { theme.accent() },
+            );
+        }
+    }
+}
+
+/// Points at the most telling spot on the row above, and says what it is.
+fn note(
+    buffer: &mut Buffer,
+    area: Rect,
+    state: &State,
+    spots: &[Spot],
+    grid: &TextGrid,
+    (row, side): (Row, Side),
+) {
+    let here = spots.iter().enumerate().filter(|&(index, spot)| {
+        row.holds(side, spot.text.start) && (spot.has_note() || state.spot == Some((side, index)))
+    });
+    let Some((_, spot)) = here.min_by_key(|&(index, spot)| {
+        (state.spot != Some((side, index)), spot.level != Level::Cut, !spot.leads)
+    }) else {
+        return;
+    };
+    let width = usize::from(area.width);
+    let cell =
+        grid.cell_of(row, side, spot.text.start).saturating_sub(state.text_left).min(width.saturating_sub(1));
+    let style = if matches!(spot.level, Level::Mild | Level::Doubtful) {
+        state.theme.warn()
+    } else {
+        state.theme.bad()
+    };
+    let (before, after) = (cell.saturating_sub(1), width.saturating_sub(cell + 2));
+    let label = if spot.message.width() <= before.max(after) { &spot.message } else { spot.kind };
+    let filler = |cells: usize| if spot.level == Level::Cut { "━" } else { " " }.repeat(cells);
+    let line = if label.width() <= after || after >= before {
+        format!("{}▲ {label} {}", filler(cell), filler(after.saturating_sub(label.width() + 1)))
+    } else {
+        let lead = before.saturating_sub(label.width());
+        format!(
+            "{}{}{label} ▲{}",
+            filler(lead.saturating_sub(1)),
+            " ".repeat(lead.min(1)),
+            filler(width - cell - 1)
+        )
+    };
+    words::put(buffer, area, vec![Styled::styled(line.trim_end().to_owned(), style.bold())]);
+}
+
+/// One text on its own, scrolled so that `focus` is in the middle.
+pub fn preview(buffer: &mut Buffer, area: Rect, theme: Theme, text: &[u8], focus: usize, paint: &Paint) {
+    let alignment = Alignment::unaligned([text.len(), 0]);
+    let grid = TextGrid::new([text, &[]], &alignment, area.width.into(), Default::default());
+    let height = isize::try_from(area.height).unwrap_or(0);
+    let top = grid.step(grid.step(grid.locate(Side::A, focus.min(text.len())), height / 2), 1 - height);
+    for (row, cells) in grid.rows_from(top).zip(area.rows()) {
+        glyphs(buffer, cells, &grid, (row, Side::A), paint, (theme, 0));
+    }
+}

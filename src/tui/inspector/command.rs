@@ -1,0 +1,269 @@
+//! Actions that change what is shown, or reach outside the screen.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::job::Job;
+use super::state::Arrival;
+use super::{Overlay, Scene, State};
+use crate::host::{self, Overwrite};
+use crate::print::{self, Out};
+use crate::report::{File, Reading, Settings};
+use crate::source::{Side, Source, counted, visible};
+use crate::tui::{Flow, draw};
+
+/// Terminals drop longer clipboard writes without a word.
+const MOST_COPIED: usize = 70_000;
+
+impl State {
+    fn settings(&self) -> Settings {
+        self.base.transcript(Side::A).settings.clone()
+    }
+
+    /// Shows other readings of the files, made in the background.
+    fn replace(
+        &mut self,
+        settings: Settings,
+        message: String,
+        readings: impl FnOnce() -> anyhow::Result<Vec<Arc<Reading>>> + Send + 'static,
+    ) {
+        let (review, compared) = (self.is_review.then_some(None), self.base.comparison().cloned());
+        self.arrival = Some(Job::start(self.base.size(), move || {
+            let readings = readings()?;
+            let compared = compared.filter(|comparison| {
+                comparison.sides.iter().zip(&readings).all(|(old, new)| Arc::ptr_eq(old, new))
+            });
+            Ok(Arrival::Base(
+                Scene::start(readings, &settings, review.filter(|_| compared.is_none()), compared),
+                message,
+            ))
+        }));
+    }
+
+    fn judge_anew(&mut self, settings: Settings) {
+        let readings = self.base.readings();
+        self.replace(settings, String::new(), move || Ok(readings));
+        (self.is_untouched, self.wants_review) = (true, Some(false));
+    }
+
+    /// An empty text takes the last error back.
+    pub(super) fn match_error(&mut self, text: String) {
+        self.judge_anew(Settings {
+            error: Some(text).filter(|text| !text.trim().is_empty()),
+            ..self.settings()
+        });
+    }
+
+    pub(super) fn choose_consumer(&mut self, name: &str) {
+        match name.parse() {
+            Ok(consumer) => {
+                self.judge_anew(Settings { consumer: Some(consumer), error: None, ..self.settings() })
+            }
+            Err(problem) => self.say(problem),
+        }
+    }
+
+    pub(super) fn reload(&mut self) {
+        let (old, paths, opening) = (self.base.readings(), self.paths.clone(), self.opening);
+        let message = match paths.iter().flatten().count() {
+            0 => return self.say("This input is not a local file, so it cannot be read again."),
+            count if count < paths.len() => "Read the file again; the other input cannot be.",
+            _ => "Read again.",
+        };
+        self.replace(self.settings(), message.into(), move || {
+            let sources = old.iter().zip(paths).map(|(old, path)| {
+                path.map_or_else(|| Ok(old.file.source.clone()), |path| Source::load(&path, opening.max_size))
+            });
+            Ok(opening.open_all(sources.collect::<Result<_, _>>()?)?)
+        });
+    }
+
+    /// Shows each side at the part that `choose` gives for it; `None` is the file itself.
+    fn show_parts(&mut self, message: String, choose: impl Fn(Side, &Reading) -> Option<usize>) {
+        let readings = self.base.readings();
+        let parts: Vec<_> =
+            readings.iter().zip(Side::BOTH).map(|(reading, side)| choose(side, reading)).collect();
+        let reread = |(old, part): (Arc<Reading>, _)| {
+            if part == old.part_index {
+                old
+            } else {
+                Arc::new(Reading::of_part(Arc::clone(&old.file), part, old.limit))
+            }
+        };
+        self.replace(self.settings(), message, move || {
+            Ok(readings.into_iter().zip(parts).map(reread).collect())
+        });
+    }
+
+    /// The cursor stays on its raw byte, so an inner character leads to the escape that it came from.
+    pub(super) fn switch_layer(&mut self) {
+        let readings = self.base.readings();
+        if readings.iter().all(|reading| reading.file.opened.is_none()) {
+            return self.say(if self.opening.unwrap {
+                "There is no wrapper around this text."
+            } else {
+                "--raw has turned unwrapping off."
+            });
+        }
+        if readings.iter().any(|reading| reading.part_index.is_some()) {
+            return self
+                .show_parts("The outer text, as the file has it. u goes back in.".into(), |_, _| None);
+        }
+        let cursor = (self.side, self.offset);
+        self.show_parts(String::new(), |side, reading| {
+            let opened = reading.file.opened.as_ref()?;
+            let covers_cursor = |part: &crate::wrapper::Part| {
+                side == cursor.0
+                    && part
+                        .view
+                        .to_raw(crate::source::Span::new(0, part.view.len()))
+                        .covers(crate::source::Span::at(cursor.1))
+            };
+            opened
+                .parts
+                .iter()
+                .position(covers_cursor)
+                .filter(|_| !covers_cursor(&opened.parts[opened.default]))
+                .or(Some(opened.default))
+        });
+    }
+
+    pub(super) fn change_part(&mut self, forward: bool) {
+        let (own, reading) = (self.side, self.base.reading(self.side));
+        let count = reading.file.opened.as_ref().map_or(0, |opened| opened.parts.len());
+        if count < 2 {
+            return self.say("This file has no other choices, tool calls or records.");
+        }
+        let index =
+            reading.part_index.map_or(0, |index| (index + if forward { 1 } else { count - 1 }) % count);
+        self.show_parts(
+            String::new(),
+            |side, reading| if side == own { Some(index) } else { reading.part_index },
+        );
+        self.is_untouched = true;
+    }
+
+    pub(super) fn switch_review(&mut self) {
+        if self.base.repair().is_none() {
+            return self
+                .say("Neither side looks like a repair of the other; `fencescope review` compares any two.");
+        }
+        self.wants_review = Some(!self.is_reviewing());
+        self.leave_steps();
+        self.is_untouched = true;
+    }
+
+    /// Shows the pair with as many of the explanation's steps applied as `choose` says, given how many are.
+    pub(super) fn step_to(&mut self, choose: impl Fn(usize) -> usize) {
+        let Some(pair) = self.base.explained() else {
+            return self.say(if self.base.comparison().is_some() {
+                "Still explaining."
+            } else {
+                "There is one file; give two to compare them."
+            });
+        };
+        let Some(explanation) = pair.comparison.explanation().ok().flatten().cloned() else {
+            return self.say("No chain of known transforms connects these files.");
+        };
+        let count = choose(self.stepped.as_ref().map_or(0, |(count, _)| *count)).min(explanation.steps.len());
+        (self.is_untouched, self.arrival) = (true, None);
+        if count == 0 {
+            return self.leave_steps();
+        }
+        let (readings, settings) =
+            (self.base.readings(), Settings { error: None, user_parser: None, ..self.settings() });
+        self.arrival = Some(Job::start(self.base.size(), move || {
+            let applied = readings.iter().zip(Side::BOTH).map(|(reading, side)| {
+                let (name, bytes) = (&reading.file.source.name, reading.file.raw());
+                let source = match explanation.from == side {
+                    true => Source::new(
+                        format!("{name} after {}", counted(count, "step")),
+                        explanation.after(count, bytes),
+                    ),
+                    false => Source::new(name, bytes.clone()),
+                };
+                Arc::new(Reading::of(Arc::new(File::as_is(source)), reading.limit))
+            });
+            Ok(Arrival::Step(count, Scene::start(applied.collect(), &settings, None, None)))
+        }));
+    }
+
+    pub(super) fn save_copy(&mut self, path: &str) {
+        let Some(copy) = self.selected_copy() else { return };
+        match host::save(Path::new(path), &copy, Overwrite::when(false)) {
+            Ok(()) => self.say(format!("Saved {} to {path}.", counted(copy.len(), "byte"))),
+            Err(_) if Path::new(path).exists() => {
+                self.say(format!("{path} exists and was left alone. Choose a new name."))
+            }
+            Err(error) => self.say(error.to_string()),
+        }
+    }
+
+    /// One line for a bug report: the file, the place, the character, and the finding there.
+    pub(super) fn copy_place(&mut self) -> Flow {
+        let scene = self.scene();
+        let here = self.spots(&scene, self.side).iter().rfind(|spot| {
+            spot.raw.start == self.offset || (spot.has_note() && spot.raw.contains(self.offset))
+        });
+        let finding = here.map_or_else(String::new, |spot| format!(" · {}", spot.message));
+        let line =
+            format!("{}: {}{finding}", scene.reading(self.side).file.name(), draw::place_words(self, &scene));
+        self.say(format!("Copied: {line}"));
+        Flow::Copy(line)
+    }
+
+    pub(super) fn copy_payload(&mut self) -> Flow {
+        let payload = self
+            .scene()
+            .analysed(self.side)
+            .and_then(|transcript| transcript.reading.layout().payload_bytes());
+        let refusal = match payload.as_deref().map(str::from_utf8) {
+            Some(Ok(text)) if text.len() <= MOST_COPIED => {
+                self.say(format!("Copied the payload, {}.", counted(text.len(), "byte")));
+                return Flow::Copy(text.to_owned());
+            }
+            Some(Ok(_)) => format!(
+                "A terminal's clipboard takes at most {}; use `fencescope extract`.",
+                counted(MOST_COPIED, "byte")
+            ),
+            Some(Err(_)) => "The payload is not UTF-8, so a clipboard would change it.".into(),
+            None => "There is no payload to copy.".into(),
+        };
+        self.say(refusal);
+        Flow::Continue
+    }
+
+    fn show_page(&mut self, title: &'static str, write: impl FnOnce(&mut Out) -> anyhow::Result<()>) {
+        let mut page = Vec::new();
+        let written = write(&mut Out::new(&mut page, false));
+        match written {
+            Ok(()) => {
+                self.overlay = Some((
+                    Overlay::Page {
+                        title,
+                        lines: page.split(|&byte| byte == b'\n').map(visible::line).collect(),
+                    },
+                    0,
+                ))
+            }
+            Err(error) => self.say(format!("{error:#}")),
+        }
+    }
+
+    pub(super) fn show_report(&mut self) {
+        let scene = self.scene();
+        if scene.is_busy() {
+            return self.say(format!("Still {}.", scene.waiting_for()));
+        }
+        self.show_page("Report", |out| match scene.explained() {
+            Some(pair) => print::compare::report(out, pair),
+            None => Ok(print::inspect::report(out, scene.transcript(Side::A))?),
+        });
+    }
+
+    pub(super) fn show_doctor(&mut self) {
+        self.show_page("Doctor, on this host", |out| {
+            Ok(print::doctor::checkup(out, &host::doctor(None)?, false)?)
+        });
+    }
+}

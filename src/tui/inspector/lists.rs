@@ -1,0 +1,170 @@
+//! The rows of the Parsers and Values tabs, and what Enter does on each.
+
+use bytes::Bytes;
+
+use super::{Scene, State, Tab};
+use crate::diagnose::WhatIf;
+use crate::diff::ValueTable;
+use crate::report::{Group, Repair};
+use crate::shape::Candidate;
+use crate::source::{Side, Span};
+
+pub enum ParserRow<'a> {
+    /// Cannot be selected.
+    Heading(String),
+    WhatIf(&'a WhatIf),
+    Consumers(Group<'a>),
+    Candidate(&'a Candidate),
+}
+
+impl<'a> ParserRow<'a> {
+    pub fn all(scene: &'a Scene, side: Side) -> Vec<Self> {
+        let Some(transcript) = scene.parsed(side) else { return Vec::new() };
+        let (what_ifs, candidates) = (transcript.what_ifs(), &transcript.reading.layout().candidates);
+        let mut rows = Vec::new();
+        if what_ifs.rows.len() > 1 {
+            rows.push(Self::Heading(format!("What if, under {}", transcript.verdict().short_name())));
+            rows.extend(what_ifs.rows.iter().map(Self::WhatIf));
+        }
+        rows.extend(what_ifs.limit.clone().map(Self::Heading));
+        let user = scene.user_verdict(side);
+        rows.extend(user.clone().and_then(Result::err).map(Self::Heading));
+        rows.push(Self::Heading("Consumers".into()));
+        rows.extend(
+            Group::all(transcript.modelled_verdicts().chain(user.and_then(Result::ok)))
+                .into_iter()
+                .map(Self::Consumers),
+        );
+        if candidates.len() > 1 {
+            let shown = candidates.len().min(crate::report::LIST_LIMIT);
+            rows.push(Self::Heading(format!(
+                "Candidates: {shown} of {}",
+                crate::source::grouped(candidates.len())
+            )));
+            rows.extend(candidates[..shown].iter().map(Self::Candidate));
+        }
+        rows
+    }
+
+    /// The selectable row at `index`, or the nearest in the direction of travel.
+    pub fn settle(rows: &[Self], index: usize, forward: bool) -> usize {
+        let index = index.min(rows.len().saturating_sub(1));
+        let is_selectable = |&index: &usize| !matches!(rows[index], Self::Heading(_));
+        let (after, before) =
+            ((index..rows.len()).find(is_selectable), (0..rows.len().min(index + 1)).rfind(is_selectable));
+        if forward { after.or(before) } else { before.or(after) }.unwrap_or(0)
+    }
+}
+
+/// What the Values tab lists.
+#[derive(Clone, Copy)]
+pub enum ValueList<'a> {
+    Review(&'a Repair),
+    Table(&'a ValueTable),
+}
+
+impl ValueList<'_> {
+    pub fn len(self) -> usize {
+        match self {
+            Self::Review(repair) => repair.review.values().len(),
+            Self::Table(table) => table.rows.len(),
+        }
+    }
+
+    /// A row's bytes on each side, in offsets of the texts.
+    pub fn spans(self, index: usize) -> [Option<Span>; 2] {
+        match self {
+            Self::Review(Repair { original, review }) => Side::BOTH.map(|side| {
+                review
+                    .get(index)
+                    .and_then(|value| if side == *original { value.original() } else { value.repaired() })
+            }),
+            Self::Table(table) => table.rows.get(index).map_or([None; 2], |row| [row.a, row.b]),
+        }
+    }
+}
+
+impl State {
+    pub fn value_list<'a>(&self, scene: &'a Scene) -> Option<ValueList<'a>> {
+        let table = scene.values().flatten().map(ValueList::Table);
+        let review = scene.repair().map(ValueList::Review);
+        if self.is_reviewing() { review } else { table.or(review) }
+    }
+
+    pub(super) fn move_selection(&mut self, count: isize) {
+        let scene = self.scene();
+        if self.tab == Tab::Parsers {
+            let rows = ParserRow::all(&scene, self.side);
+            let from = ParserRow::settle(&rows, self.lists[0].0, true);
+            self.lists[0].0 = ParserRow::settle(&rows, from.saturating_add_signed(count), count >= 0);
+        } else {
+            let last = self.value_list(&scene).map_or(0, ValueList::len).saturating_sub(1);
+            self.lists[1].0 = self.lists[1].0.saturating_add_signed(count).min(last);
+        }
+    }
+
+    fn selected_row<'a>(&self, scene: &'a Scene) -> Option<ParserRow<'a>> {
+        let rows = ParserRow::all(scene, self.side);
+        let index = ParserRow::settle(&rows, self.lists[0].0, true);
+        rows.into_iter().nth(index).filter(|_| self.tab == Tab::Parsers)
+    }
+
+    pub(super) fn selected_copy(&self) -> Option<Bytes> {
+        match self.selected_row(&self.scene())? {
+            ParserRow::WhatIf(row) if !row.fixes.is_empty() => Some(row.copy.clone()),
+            _ => None,
+        }
+    }
+
+    pub(super) fn selected_consumer(&self) -> Option<String> {
+        match self.selected_row(&self.scene())? {
+            ParserRow::Consumers(group) => group.first.consumer.map(|_| group.first.short_name().to_owned()),
+            _ => None,
+        }
+    }
+
+    pub(super) fn jump_to_selection(&mut self) {
+        let scene = self.scene();
+        if self.tab == Tab::Values {
+            return self.jump_to_value(&scene);
+        }
+        let (side, reading) = (self.side, scene.reading(self.side));
+        let Some(row) = self.selected_row(&scene) else { return };
+        let culprit = |verdict: &crate::report::Verdict| {
+            let cause = verdict.cause.map(|index| reading.to_raw(reading.findings().list[index].span).start);
+            cause.or(verdict.stop).or(verdict.span.map(|span| span.start))
+        };
+        let (offset, taken) = match row {
+            ParserRow::Heading(_) => return,
+            ParserRow::WhatIf(row) => (
+                row.edits
+                    .first()
+                    .map(|edit| reading.to_raw(edit.span).start)
+                    .or(culprit(scene.transcript(side).verdict())),
+                row.extracted,
+            ),
+            ParserRow::Consumers(group) => {
+                (culprit(group.first), group.first.span.map(|span| reading.text.view.span_of_raw(span)))
+            }
+            ParserRow::Candidate(candidate) => {
+                (Some(reading.to_raw(candidate.span).start), Some(candidate.span))
+            }
+        };
+        self.jump(side, offset.unwrap_or(0));
+        self.shade = taken.map(|span| (side, span));
+        if taken.is_some() {
+            self.say("What was taken is shaded; where it departs from the payload, underlined. Esc clears.");
+        }
+    }
+
+    fn jump_to_value(&mut self, scene: &Scene) {
+        self.twins = self.value_list(scene).map_or([None; 2], |list| list.spans(self.lists[1].0));
+        if let Some((side, span)) = [self.side, self.side.other()]
+            .into_iter()
+            .find_map(|side| Some((side, self.twins[side.index()]?)))
+        {
+            self.jump(side, scene.reading(side).to_raw(span).start);
+            self.say("The value is marked on both sides. Tab goes to the other; Esc clears.");
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! The inspector: what it shows, where the user is in it, and what each key does.
+
+mod action;
+mod command;
+mod cursor;
+mod job;
+mod lists;
+mod mouse;
+mod prompt;
+mod scene;
+mod spot;
+mod state;
+#[cfg(test)]
+mod tests;
+
+use std::path::PathBuf;
+
+use crossterm::event::{Event, KeyCode};
+use ratatui::Frame;
+
+pub use action::HELP;
+pub use lists::{ParserRow, ValueList};
+pub use prompt::Prompt;
+pub use scene::Scene;
+pub use spot::{Level, Spot};
+pub use state::{Follow, Geometry, Overlay, State, Tab};
+
+use super::{Flow, Screen, Theme, draw};
+use crate::repair::Truth;
+use crate::report::{Opening, Settings, read_all};
+use crate::source::{Input, Source};
+use job::Job;
+
+/// One side's bytes, not yet read.
+pub struct Origin {
+    pub input: Input,
+    /// Set for a file that can be read again.
+    pub path: Option<PathBuf>,
+}
+
+impl From<Source> for Origin {
+    fn from(source: Source) -> Self {
+        Self { input: source.into(), path: None }
+    }
+}
+
+/// What to open: one origin or two.
+#[derive(Default)]
+pub struct Request {
+    pub origins: Vec<Origin>,
+    pub opening: Opening,
+    pub settings: Settings,
+    /// Review B as the repair of A, against the undamaged source if there is one.
+    pub review: Option<Option<Truth>>,
+}
+
+pub struct Inspector {
+    theme: Theme,
+    stage: Stage,
+}
+
+enum Stage {
+    Loading(Job<anyhow::Result<State>>),
+    Open(Box<State>),
+}
+
+impl Inspector {
+    /// Returns at once; the inputs are read in the background.
+    pub fn open(request: Request, theme: Theme) -> Self {
+        let size = request
+            .origins
+            .iter()
+            .map(|origin| origin.input.size().unwrap_or(usize::MAX))
+            .fold(0, usize::saturating_add);
+        Self { theme, stage: Stage::Loading(Job::start(size, move || load(request, theme))) }
+    }
+}
+
+fn load(request: Request, theme: Theme) -> anyhow::Result<State> {
+    let Request { origins, opening, settings, review } = request;
+    let (inputs, paths) = origins.into_iter().map(|origin| (origin.input, origin.path)).unzip();
+    let is_review = review.is_some();
+    let scene = Scene::start(opening.open_all(read_all(inputs)?)?, &settings, review, None);
+    Ok(State::new(scene, theme, opening, paths, is_review))
+}
+
+impl Screen for Inspector {
+    fn draw(&mut self, frame: &mut Frame) {
+        match &mut self.stage {
+            Stage::Loading(_) => draw::loading(frame, self.theme),
+            Stage::Open(state) => draw::inspector(frame, state),
+        }
+    }
+
+    fn handle(&mut self, event: Event) -> Flow {
+        match (&mut self.stage, event) {
+            (Stage::Open(state), event) => state.handle(event),
+            (Stage::Loading(_), Event::Key(key)) if key.code == KeyCode::Char('q') => Flow::Quit,
+            (Stage::Loading(_), Event::Key(key)) if key.code == KeyCode::Esc => Flow::Back,
+            (Stage::Loading(_), _) => Flow::Continue,
+        }
+    }
+
+    fn tick(&mut self) -> anyhow::Result<bool> {
+        if let Stage::Loading(job) = &self.stage
+            && let Some(loaded) = job.poll()
+        {
+            self.stage = Stage::Open(Box::new(loaded?));
+        }
+        match &mut self.stage {
+            Stage::Loading(_) => Ok(true),
+            Stage::Open(state) => Ok(state.tick()),
+        }
+    }
+}

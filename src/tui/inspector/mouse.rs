@@ -1,0 +1,69 @@
+use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
+use ratatui::layout::{Position, Rect};
+
+use super::action::Action;
+use super::{Follow, State, Tab};
+use crate::source::{Side, char_start};
+use crate::tui::draw::hex_byte_in_cell;
+
+const WHEEL_ROWS: isize = 3;
+
+impl State {
+    pub(super) fn mouse(&mut self, event: MouseEvent) {
+        let rows = match event.kind {
+            MouseEventKind::ScrollDown => WHEEL_ROWS,
+            MouseEventKind::ScrollUp => -WHEEL_ROWS,
+            MouseEventKind::Down(MouseButton::Left) if self.overlay.is_some() => return self.overlay = None,
+            MouseEventKind::Down(MouseButton::Left) | MouseEventKind::Drag(MouseButton::Left) => {
+                return self.click(Position::new(event.column, event.row));
+            }
+            _ => return,
+        };
+        if self.overlay.is_some() || matches!(self.tab, Tab::Parsers | Tab::Values) {
+            self.apply(Action::Rows(rows));
+        } else {
+            self.scroll(rows);
+        }
+    }
+
+    fn click(&mut self, at: Position) {
+        self.message = None;
+        let (scene, geometry) = (self.scene(), self.geometry.clone());
+        let within =
+            |area: Rect| area.contains(at).then(|| (usize::from(at.x - area.x), usize::from(at.y - area.y)));
+        if let Some(&(_, tab)) = geometry.tabs.iter().find(|(area, _)| area.contains(at)) {
+            (self.tab, self.follow) = (tab, Follow::Centre);
+        } else if let Some((_, row)) = within(geometry.list) {
+            let (selected, top) = &mut self.lists[usize::from(self.tab == Tab::Values)];
+            *selected = *top + row;
+            self.move_selection(0);
+        }
+        for side in Side::BOTH {
+            let (view, index) = (&scene.reading(side).text.view, side.index());
+            let landed = if let Some((cell, row)) = within(geometry.text[index]) {
+                let grid = self.grid(&scene);
+                let row = grid.row(grid.step(self.text_top, row.cast_signed()));
+                grid.offset_in_cell(row, side, self.text_left + cell)
+                    .map(|offset| (view.raw_offset(offset), Follow::No))
+            } else if let Some((cell, row)) = within(geometry.hex[index]) {
+                let column = row * geometry.hex_width + hex_byte_in_cell(cell, geometry.hex_width);
+                match self.tab {
+                    Tab::Hex => scene.raw_alignment().bytes_at(self.hex_top + column)[index]
+                        .map(|offset| (offset, Follow::No)),
+                    _ => (column < scene.reading(side).file.raw().len()).then_some((column, Follow::Centre)),
+                }
+            } else if let Some((cell, _)) = within(geometry.strips[index]) {
+                let offset = view.len() * cell / usize::from(geometry.strips[index].width);
+                Some((view.raw_offset(char_start(view.text(), offset)), Follow::Centre))
+            } else {
+                let (area, first) = geometry.findings[index];
+                within(area).into_iter().for_each(|(_, row)| self.select_spot(side, first + row));
+                None
+            };
+            if let Some((offset, follow)) = landed {
+                self.put(side, offset, follow);
+                self.home = side;
+            }
+        }
+    }
+}

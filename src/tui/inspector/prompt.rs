@@ -1,0 +1,178 @@
+//! The line at the bottom that takes a search, a place, an error, a consumer or a file name.
+
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+use memchr::memmem;
+
+use super::State;
+use crate::source::{Position, Span, counted, visible};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Asking {
+    Search,
+    Place,
+    Error,
+    Consumer,
+    SavePath,
+}
+
+pub struct Prompt {
+    asking: Asking,
+    pub text: String,
+}
+
+impl Prompt {
+    /// What stands before the text, and the hint that stands in for it while it is empty.
+    pub fn words(&self) -> (&'static str, &'static str) {
+        match self.asking {
+            Asking::Search => ("/", "text, or hex such as c2 a0; Enter alone repeats"),
+            Asking::Place => (":", "a byte such as 120 or 0x78, or line:column"),
+            Asking::Error => ("error: ", "paste the error line or the whole traceback"),
+            Asking::Consumer => ("consumer: ", "such as node, fence-or-braces+python or langchain"),
+            Asking::SavePath => ("save the edited copy as: ", "a new file"),
+        }
+    }
+}
+
+impl State {
+    pub(super) fn ask(&mut self, asking: Asking) {
+        let text = match asking {
+            Asking::SavePath if self.selected_copy().is_none() => {
+                return self.say("Select a fix on the Parsers tab (4) to save its edited copy.");
+            }
+            Asking::Consumer => self.selected_consumer().unwrap_or_default(),
+            _ => String::new(),
+        };
+        self.prompt = Some(Prompt { asking, text });
+    }
+
+    /// Outside a prompt, the only thing worth pasting is an error.
+    pub(super) fn paste(&mut self, text: String) {
+        // Terminals send a pasted line break as CR.
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        match &mut self.prompt {
+            Some(prompt) => prompt.text.push_str(&text),
+            None => self.match_error(text),
+        }
+    }
+
+    pub(super) fn edit_prompt(&mut self, key: KeyEvent) {
+        let Some(mut prompt) = self.prompt.take() else { return };
+        match (key.code, key.modifiers == KeyModifiers::CONTROL) {
+            (KeyCode::Esc, _) => return,
+            (KeyCode::Enter, _) => return self.submit(prompt),
+            (KeyCode::Backspace, _) | (KeyCode::Char('h'), true) => drop(prompt.text.pop()),
+            (KeyCode::Char('u' | 'w'), true) => prompt.text.clear(),
+            (KeyCode::Char(character), false) => prompt.text.push(character),
+            _ => {}
+        }
+        self.prompt = Some(prompt);
+    }
+
+    fn submit(&mut self, Prompt { asking, text }: Prompt) {
+        match asking {
+            Asking::Search => {
+                if !text.is_empty() {
+                    (self.query, self.found) = (text, None);
+                }
+                self.search(true);
+            }
+            Asking::Error => self.match_error(text),
+            _ if text.trim().is_empty() => {}
+            Asking::Place => self.go_to(text.trim()),
+            Asking::Consumer => self.choose_consumer(&text),
+            Asking::SavePath => self.save_copy(&text),
+        }
+    }
+
+    fn go_to(&mut self, place: &str) {
+        let scene = self.scene();
+        let file = &scene.reading(self.side).file;
+        let number = |text: &str| text.replace([',', '_'], "").trim().parse::<usize>().ok();
+        let offset = match (place.split_once(':'), place.strip_prefix("0x").or(place.strip_prefix("0X"))) {
+            (Some((line, column)), _) => {
+                let column = if column.is_empty() { Some(1) } else { number(column) };
+                number(line)
+                    .zip(column)
+                    .map(|(line, column)| file.offset(Position { line, column: column.max(1) }))
+            }
+            (None, Some(digits)) => usize::from_str_radix(digits, 16).ok().map(Some),
+            (None, None) => number(place).map(Some),
+        };
+        let place = visible::excerpt(place.as_bytes(), 24);
+        match offset {
+            Some(Some(offset)) if offset <= file.raw().len() => self.jump(self.side, offset),
+            Some(_) => {
+                let (bytes, lines) =
+                    (file.raw().len(), file.position(file.raw().len().saturating_sub(1)).line);
+                self.say(format!(
+                    "There is no {place}: the file has {} in {}.",
+                    counted(bytes, "byte"),
+                    counted(lines, "line")
+                ));
+            }
+            None => {
+                self.say(format!("`{place}` is no place. Give a byte such as 120 or 0x78, or line:column."))
+            }
+        }
+    }
+
+    /// Searches the cursor's side, round the end if need be, and then the other side.
+    pub(super) fn search(&mut self, forward: bool) {
+        if self.query.is_empty() {
+            return;
+        }
+        let scene = self.scene();
+        let hex = parse_hex(&self.query);
+        let find_on = |side| {
+            let reading = scene.reading(side);
+            let from = if side == self.side { self.offset } else { 0 };
+            let past = usize::from(forward && side == self.side && self.found.is_some());
+            let view = &reading.text.view;
+            let as_text = || {
+                Some(view.to_raw(find(
+                    view.text(),
+                    self.query.as_bytes(),
+                    view.offset_of_raw(from) + past,
+                    forward,
+                )?))
+            };
+            let in_raw = |needle: &[u8]| find(reading.file.raw(), needle, from + past, forward);
+            let in_wrapper = || (!view.is_raw()).then(|| in_raw(self.query.as_bytes()))?;
+            Some((side, hex.as_deref().and_then(in_raw).or_else(as_text).or_else(in_wrapper)?))
+        };
+        self.found =
+            find_on(self.side).or_else(|| scene.comparison().and_then(|_| find_on(self.side.other())));
+        let query = visible::excerpt(self.query.as_bytes(), 32);
+        match self.found {
+            Some((side, span)) => {
+                self.jump(side, span.start);
+                self.say(format!("Found `{query}`. n and N repeat the search until Esc."));
+            }
+            None => self.say(format!("`{query}` is not found.")),
+        }
+    }
+}
+
+fn find(text: &[u8], needle: &[u8], from: usize, forward: bool) -> Option<Span> {
+    let from = from.min(text.len());
+    let before = &text[..text.len().min(from + needle.len() - 1)];
+    let at = if forward {
+        memmem::find(&text[from..], needle).map(|found| from + found).or_else(|| memmem::find(before, needle))
+    } else {
+        memmem::rfind(before, needle).or_else(|| Some(from + memmem::rfind(&text[from..], needle)?))
+    };
+    at.map(|at| Span::sized(at, needle.len()))
+}
+
+/// `c2 a0`, `0xc2a0` or `\xc2\xa0`. A lone `ab` or `1234` is text.
+fn parse_hex(query: &str) -> Option<Vec<u8>> {
+    let is_marked = query.starts_with("0x")
+        || query.starts_with("\\x")
+        || (query.contains(' ') && query.split_whitespace().all(|pair| pair.len() == 2));
+    let digits = query.replace("0x", "").replace("\\x", "").replace(' ', "");
+    let digits: Vec<u8> =
+        digits.chars().map(|digit| digit.to_digit(16).map(|value| value as u8)).collect::<Option<_>>()?;
+    let (pairs, odd) = digits.as_chunks::<2>();
+    (is_marked && odd.is_empty() && !pairs.is_empty())
+        .then(|| pairs.iter().map(|[high, low]| high << 4 | low).collect())
+}

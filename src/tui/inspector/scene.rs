@@ -1,0 +1,318 @@
+//! The reports on show, and which of their sections are ready. Drawing asks only for those, so it never waits.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use super::job::in_background;
+use super::spot::{self, Spot};
+use crate::diff::ValueTable;
+use crate::repair::Truth;
+use crate::report::{Answer, Comparison, Pair, Reading, Repair, Settings, StrictStop, Transcript, Verdict};
+use crate::source::{Cancel, Cancelled, Digest, Side, counted};
+use crate::tui::grid::Alignment;
+
+#[derive(Default)]
+struct SideProgress {
+    /// Set once the layout, the findings and the verdict are ready.
+    spots: OnceLock<Vec<Spot>>,
+    sha256: OnceLock<Digest>,
+    payload_sha256: OnceLock<Option<Digest>>,
+    answer: OnceLock<()>,
+    payload_stop: OnceLock<Option<StrictStop>>,
+    parsers: OnceLock<()>,
+    user_parser: OnceLock<()>,
+}
+
+struct Aligned {
+    text: Arc<Alignment>,
+    raw: Arc<Alignment>,
+    summary: String,
+}
+
+#[derive(Default)]
+struct Progress {
+    sides: [SideProgress; 2],
+    aligned: OnceLock<Aligned>,
+    answer: OnceLock<()>,
+    values: OnceLock<()>,
+    /// The review's spots, or why the review that was asked for could not be made.
+    repair: OnceLock<Result<[Vec<Spot>; 2], String>>,
+    running: AtomicUsize,
+    cancel: Cancel,
+}
+
+pub struct Scene {
+    sides: Vec<Arc<Transcript>>,
+    pair: Option<Arc<Pair>>,
+    /// Of the texts and of the raw files, until the diff is ready.
+    unaligned: [Alignment; 2],
+    progress: Arc<Progress>,
+}
+
+impl Scene {
+    /// Starts the work on one reading or two. `compared` is their comparison, if one exists.
+    pub fn start(
+        readings: Vec<Arc<Reading>>,
+        settings: &Settings,
+        review: Option<Option<Truth>>,
+        compared: Option<Arc<Comparison>>,
+    ) -> Self {
+        let sides: Vec<_> = readings
+            .into_iter()
+            .map(|reading| Arc::new(Transcript::new(reading, settings.clone())))
+            .collect();
+        let pair = <[_; 2]>::try_from(sides.clone()).ok().map(|sides| match compared {
+            Some(comparison) => Arc::new(Pair::sharing(sides, comparison)),
+            None => Arc::new(Pair::new(sides)),
+        });
+        let lengths = |length: fn(&Reading) -> usize| {
+            [0, 1].map(|index| sides.get(index).map_or(0, |side| length(&side.reading)))
+        };
+        let lengths =
+            [lengths(|reading| reading.text.view.len()), lengths(|reading| reading.file.raw().len())];
+        let scene =
+            Self { sides, pair, unaligned: lengths.map(Alignment::unaligned), progress: Arc::default() };
+        for (index, side) in scene.sides.iter().enumerate() {
+            scene.spawn(scene.size(), Arc::clone(side), move |side, progress| {
+                analyse(side, &progress.sides[index], &progress.cancel)
+            });
+            scene.spawn(scene.size(), Arc::clone(&side.reading), move |reading, progress| {
+                hash(reading, &progress.sides[index], &progress.cancel)
+            });
+            if settings.user_parser.is_some() {
+                scene.spawn(usize::MAX, Arc::clone(side), move |side, progress| {
+                    side.user_verdict();
+                    let _ = progress.sides[index].user_parser.set(());
+                    Ok(())
+                });
+            }
+        }
+        if let Some(pair) = &scene.pair {
+            scene.spawn(scene.size(), Arc::clone(pair), move |pair, progress| {
+                align(&pair.comparison, lengths, progress)
+            });
+            scene
+                .spawn(scene.size(), Arc::clone(pair), move |pair, progress| compare(pair, review, progress));
+        }
+        scene
+    }
+
+    fn spawn<T: Send + Sync + 'static>(
+        &self,
+        size: usize,
+        subject: Arc<T>,
+        work: impl FnOnce(&T, &Progress) -> Result<(), Cancelled> + Send + 'static,
+    ) {
+        let progress = Arc::clone(&self.progress);
+        progress.running.fetch_add(1, Ordering::SeqCst);
+        in_background(size, move || {
+            let _ = work(&subject, &progress);
+            progress.running.fetch_sub(1, Ordering::SeqCst);
+        });
+    }
+
+    pub fn size(&self) -> usize {
+        self.sides.iter().map(|side| side.reading.file.raw().len()).sum()
+    }
+
+    /// Stops its background work. Its comparison survives only if `successor` shares it.
+    pub fn abandon(&self, successor: Option<&Self>) {
+        self.progress.cancel.cancel();
+        let kept = successor.and_then(Self::comparison);
+        if let Some(comparison) =
+            self.comparison().filter(|&own| !kept.is_some_and(|kept| Arc::ptr_eq(own, kept)))
+        {
+            comparison.cancel.cancel();
+        }
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.progress.running.load(Ordering::SeqCst) > 0
+    }
+
+    /// The first thing that is still being worked out.
+    pub fn waiting_for(&self) -> &'static str {
+        let sides = || self.progress.sides.iter().take(self.sides.len());
+        let is_pair = self.pair.is_some();
+        let stages = [
+            (sides().any(|side| side.spots.get().is_none()), "parsing"),
+            (is_pair && self.progress.aligned.get().is_none(), "comparing"),
+            (is_pair && self.progress.answer.get().is_none(), "explaining"),
+            (sides().any(|side| side.payload_sha256.get().is_none()), "hashing"),
+            (is_pair && self.progress.values.get().is_none(), "listing values"),
+        ];
+        stages.into_iter().find(|(pending, _)| *pending).map_or("running parsers", |(_, stage)| stage)
+    }
+
+    pub fn sides(&self) -> &'static [Side] {
+        &Side::BOTH[..self.sides.len().clamp(1, 2)]
+    }
+
+    /// With one file, either side is that file.
+    pub fn transcript(&self, side: Side) -> &Transcript {
+        &self.sides[side.index().min(self.sides.len() - 1)]
+    }
+
+    pub fn reading(&self, side: Side) -> &Arc<Reading> {
+        &self.transcript(side).reading
+    }
+
+    pub fn readings(&self) -> Vec<Arc<Reading>> {
+        self.sides.iter().map(|side| Arc::clone(&side.reading)).collect()
+    }
+
+    pub fn comparison(&self) -> Option<&Arc<Comparison>> {
+        self.pair.as_ref().map(|pair| &pair.comparison)
+    }
+
+    /// Empty for the side that a single file lacks.
+    pub fn texts(&self) -> [&[u8]; 2] {
+        [0, 1].map(|index| self.sides.get(index).map_or(&[][..], |side| side.reading.text.view.text()))
+    }
+
+    pub fn text_alignment(&self) -> &Alignment {
+        self.progress.aligned.get().map_or(&self.unaligned[0], |aligned| &aligned.text)
+    }
+
+    pub fn raw_alignment(&self) -> &Alignment {
+        self.progress.aligned.get().map_or(&self.unaligned[1], |aligned| &aligned.raw)
+    }
+
+    /// `7 differences: fence ×2, whitespace ×5, nothing else`.
+    pub fn diff_summary(&self) -> Option<&str> {
+        self.progress.aligned.get().map(|aligned| aligned.summary.as_str())
+    }
+
+    fn side(&self, side: Side) -> &SideProgress {
+        &self.progress.sides[side.index()]
+    }
+
+    /// The transcript, once its layout, findings and verdict can be read without waiting.
+    pub fn analysed(&self, side: Side) -> Option<&Transcript> {
+        self.side(side).spots.get().map(|_| self.transcript(side))
+    }
+
+    /// The transcript, once its matrix and what-ifs can be too.
+    pub fn parsed(&self, side: Side) -> Option<&Transcript> {
+        self.side(side).parsers.get().map(|()| self.transcript(side))
+    }
+
+    pub fn user_verdict(&self, side: Side) -> Option<Result<&Verdict, String>> {
+        let verdict =
+            self.side(side).user_parser.get().and_then(|()| self.transcript(side).user_verdict())?;
+        Some(verdict.as_ref().map_err(ToString::to_string))
+    }
+
+    pub fn sha256(&self, side: Side) -> Option<Digest> {
+        self.side(side).sha256.get().copied()
+    }
+
+    pub fn payload_sha256(&self, side: Side) -> Option<Digest> {
+        *self.side(side).payload_sha256.get()?
+    }
+
+    pub fn payload_stop(&self, side: Side) -> Option<&StrictStop> {
+        self.side(side).payload_stop.get()?.as_ref()
+    }
+
+    pub fn spots(&self, side: Side, of_review: bool) -> &[Spot] {
+        let reviewed = self.progress.repair.get().and_then(|spots| spots.as_ref().ok()).filter(|_| of_review);
+        reviewed.map(|spots| &spots[side.index()]).or(self.side(side).spots.get()).map_or(&[], Vec::as_slice)
+    }
+
+    /// The pair, once its explanation, diagnosis and answer are ready.
+    pub fn explained(&self) -> Option<&Pair> {
+        self.progress.answer.get().and(self.pair.as_deref())
+    }
+
+    pub fn answer(&self) -> Option<&Answer> {
+        match &self.pair {
+            Some(_) => self.explained()?.answer().ok(),
+            None => self.side(Side::A).answer.get().map(|()| self.sides[0].answer()),
+        }
+    }
+
+    pub fn repair(&self) -> Option<&Repair> {
+        self.progress.repair.get()?.as_ref().ok().and(self.comparison()?.repair())
+    }
+
+    pub fn review_error(&self) -> Option<&str> {
+        self.progress.repair.get()?.as_ref().err().map(String::as_str)
+    }
+
+    /// `None` while it is being made; `Some(None)` if a payload is not valid.
+    pub fn values(&self) -> Option<Option<&ValueTable>> {
+        self.progress.values.get().and_then(|()| self.comparison()?.values().ok())
+    }
+}
+
+fn analyse(transcript: &Transcript, progress: &SideProgress, cancel: &Cancel) -> Result<(), Cancelled> {
+    let reading = &transcript.reading;
+    reading.file.line_endings();
+    // These build the line indexes.
+    reading.file.position(reading.file.raw().len());
+    reading.text_line(usize::MAX);
+    reading.layout();
+    cancel.check()?;
+    let _ = progress.spots.set(spot::of_culprits(transcript));
+    cancel.check()?;
+    transcript.answer();
+    let _ = progress.answer.set(());
+    cancel.check()?;
+    let _ = progress.payload_stop.set(reading.payload_stop());
+    reading.matrix();
+    cancel.check()?;
+    transcript.what_ifs();
+    let _ = progress.parsers.set(());
+    Ok(())
+}
+
+fn hash(reading: &Reading, progress: &SideProgress, cancel: &Cancel) -> Result<(), Cancelled> {
+    let _ = progress.sha256.set(reading.file.sha256());
+    cancel.check()?;
+    let _ = progress.payload_sha256.set(reading.payload_sha256());
+    Ok(())
+}
+
+fn align(
+    comparison: &Comparison,
+    [text_lengths, raw_lengths]: [[usize; 2]; 2],
+    progress: &Progress,
+) -> Result<(), Cancelled> {
+    let diff = comparison.diff()?;
+    let raw = Arc::new(Alignment::of(raw_lengths, Arc::clone(diff)));
+    let text = if comparison.texts_are_raw() {
+        Arc::clone(&raw)
+    } else {
+        Arc::new(Alignment::of(text_lengths, Arc::clone(comparison.text_diff()?)))
+    };
+    let summary = match (diff.len(), diff.approximate) {
+        (0, _) => "No differences".into(),
+        (count, rough) => format!(
+            "{}{}: {}",
+            counted(count, "difference"),
+            if rough { " (approximate)" } else { "" },
+            diff.summary()
+        ),
+    };
+    let _ = progress.aligned.set(Aligned { text, raw, summary });
+    Ok(())
+}
+
+fn compare(pair: &Pair, review: Option<Option<Truth>>, progress: &Progress) -> Result<(), Cancelled> {
+    let comparison = &pair.comparison;
+    let reviewed =
+        review.map_or(Ok(()), |truth| comparison.review_b(truth)).map_err(|error| error.to_string());
+    let spots = || comparison.repair().map(|repair| spot::of_review(comparison, repair));
+    if let Some(spots) = reviewed.map(|()| spots()).transpose() {
+        let _ = progress.repair.set(spots);
+    }
+    progress.cancel.check()?;
+    pair.answer()?;
+    pair.troubled_side();
+    let _ = progress.answer.set(());
+    progress.cancel.check()?;
+    comparison.values()?;
+    let _ = progress.values.set(());
+    Ok(())
+}

@@ -1,0 +1,80 @@
+//! The places that `e` visits: findings, schema errors, and a review's flagged values.
+
+use crate::repair::Status;
+use crate::report::{Comparison, Reading, Repair, Transcript};
+use crate::source::Span;
+
+/// The Values tab lists every value of a review; this many are also marked in the text.
+const MOST_MARKED: usize = 5000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Level {
+    /// Prose or a fence.
+    Mild,
+    Doubtful,
+    Faulty,
+    /// Where the original of a repair ends.
+    Cut,
+}
+
+#[derive(Clone, Debug)]
+pub struct Spot {
+    pub kind: &'static str,
+    pub message: String,
+    pub level: Level,
+    pub raw: Span,
+    /// The same in the decoded, unwrapped text.
+    pub text: Span,
+    /// The headline is about this one.
+    pub leads: bool,
+}
+
+impl Spot {
+    pub fn has_note(&self) -> bool {
+        self.level != Level::Mild || self.leads
+    }
+}
+
+pub fn of_culprits(transcript: &Transcript) -> Vec<Spot> {
+    let spots = transcript.culprits().iter().enumerate().map(|(index, culprit)| Spot {
+        kind: culprit.kind,
+        message: culprit.message.clone(),
+        level: if culprit.is_mild { Level::Mild } else { Level::Faulty },
+        raw: culprit.span,
+        text: transcript.reading.text.view.span_of_raw(culprit.span),
+        leads: Some(index) == transcript.lead(),
+    });
+    spots.collect()
+}
+
+/// For each side, in text order.
+pub fn of_review(comparison: &Comparison, Repair { original, review }: &Repair) -> [Vec<Spot>; 2] {
+    let mut spots = [Vec::new(), Vec::new()];
+    let mut add = |side: crate::source::Side, text: Span, kind, message, level| {
+        let reading: &Reading = &comparison.sides[side.index()];
+        let leads = spots.iter().all(Vec::is_empty);
+        spots[side.index()].push(Spot { kind, message, level, raw: reading.to_raw(text), text, leads });
+    };
+    if let Some(stop) = review.invalid {
+        add(
+            original.other(),
+            Span::at(stop.at),
+            "invalid",
+            format!("expected {}", stop.expected.words()),
+            Level::Faulty,
+        );
+    }
+    for value in review.values().take(review.doubtful().min(MOST_MARKED)) {
+        let status = value.status();
+        let level = if status == Status::Unfinished { Level::Doubtful } else { Level::Faulty };
+        let in_repair = value.made_up().or(value.repaired()).map(|span| (original.other(), span));
+        if let Some((side, span)) = in_repair.or(value.original().map(|span| (*original, span))) {
+            add(side, span, status.name(), format!("{status}: {}", value.story()), level);
+        }
+    }
+    if let Some(cut) = review.cut {
+        add(*original, Span::at(cut), "cut", "the original ends here".into(), Level::Cut);
+    }
+    spots.iter_mut().for_each(|spots| spots.sort_by_key(|spot| spot.text.start));
+    spots
+}

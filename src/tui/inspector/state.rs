@@ -1,0 +1,283 @@
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crossterm::event::Event;
+use ratatui::layout::Rect;
+
+use super::action::Action;
+use super::job::Job;
+use super::{Prompt, Scene, Spot};
+use crate::report::{Answer, Opening};
+use crate::source::{Side, Span};
+use crate::tui::grid::{RowAt, TextGrid};
+use crate::tui::{Flow, Theme};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tab {
+    Overview,
+    Text,
+    Hex,
+    Parsers,
+    Values,
+}
+
+/// How the next frame brings the cursor into view.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Follow {
+    /// The user scrolled away from it.
+    No,
+    /// Scroll as little as will do.
+    Near,
+    /// After a jump: show what surrounds it.
+    Centre,
+}
+
+pub enum Overlay {
+    Help,
+    /// A printed report.
+    Page {
+        title: &'static str,
+        lines: Vec<String>,
+    },
+}
+
+/// Where the last frame put things. Movement and the mouse go by it.
+#[derive(Clone, Debug, Default)]
+pub struct Geometry {
+    pub tabs: Vec<(Rect, Tab)>,
+    pub text: [Rect; 2],
+    pub hex: [Rect; 2],
+    pub strips: [Rect; 2],
+    /// The findings on the Overview, each area with the index of its first.
+    pub findings: [(Rect, usize); 2],
+    pub list: Rect,
+    pub text_width: usize,
+    pub hex_width: usize,
+    /// Rows in whatever scrolls.
+    pub page: usize,
+}
+
+/// A scene that is being made in the background.
+pub(super) enum Arrival {
+    /// Replaces the files' own scene, with a word to the user.
+    Base(Scene, String),
+    Step(usize, Scene),
+}
+
+pub struct State {
+    pub theme: Theme,
+    /// The files as they are.
+    pub base: Arc<Scene>,
+    /// Shown instead while stepping through the explanation: how many steps are applied, and the result.
+    pub stepped: Option<(usize, Arc<Scene>)>,
+    pub tab: Tab,
+    pub side: Side,
+    /// The cursor, as an offset in the raw file of `side`. It may stand at the very end.
+    pub offset: usize,
+    /// The side that the user chose. The cursor leaves it only where that side has a gap.
+    pub(super) home: Side,
+    /// The cell that vertical movement aims for.
+    pub(super) aim: Option<usize>,
+    pub follow: Follow,
+    pub text_top: RowAt,
+    /// The first cell shown when lines are not wrapped.
+    pub text_left: usize,
+    /// The first column of the alignment that the Hex tab shows.
+    pub hex_top: usize,
+    pub wrap: bool,
+    /// The spot that `e` last went to.
+    pub spot: Option<(Side, usize)>,
+    /// The selected row and the first row shown, of the Parsers tab and of the Values tab.
+    pub lists: [(usize, usize); 2],
+    /// A value's bytes on each side, in offsets of the texts.
+    pub twins: [Option<Span>; 2],
+    /// What a consumer took, in offsets of that side's text.
+    pub shade: Option<(Side, Span)>,
+    /// The last match of the search, in the raw file. While there is one, `n` repeats the search.
+    pub found: Option<(Side, Span)>,
+    pub(super) query: String,
+    pub prompt: Option<Prompt>,
+    /// With the first row shown.
+    pub overlay: Option<(Overlay, usize)>,
+    /// Stands in place of the keys until the next one is pressed.
+    pub message: Option<String>,
+    pub geometry: Geometry,
+    /// `None` until the user chooses: the review is then shown if no chain explains the pair.
+    pub(super) wants_review: Option<bool>,
+    /// The command was `review`.
+    pub(super) is_review: bool,
+    /// The cursor has not been moved since the scene arrived, so it goes where the answer points.
+    pub(super) is_untouched: bool,
+    pub(super) opening: Opening,
+    /// For each side, the file to read again.
+    pub(super) paths: Vec<Option<PathBuf>>,
+    pub(super) arrival: Option<Job<anyhow::Result<Arrival>>>,
+}
+
+impl State {
+    pub(super) fn new(
+        scene: Scene,
+        theme: Theme,
+        opening: Opening,
+        paths: Vec<Option<PathBuf>>,
+        is_review: bool,
+    ) -> Self {
+        Self {
+            theme,
+            base: Arc::new(scene),
+            stepped: None,
+            tab: Tab::Overview,
+            side: Side::A,
+            offset: 0,
+            home: Side::A,
+            aim: None,
+            follow: Follow::Centre,
+            text_top: RowAt::default(),
+            text_left: 0,
+            hex_top: 0,
+            wrap: true,
+            spot: None,
+            lists: [(0, 0); 2],
+            twins: [None; 2],
+            shade: None,
+            found: None,
+            query: String::new(),
+            prompt: None,
+            overlay: None,
+            message: None,
+            geometry: Geometry { text_width: 32, hex_width: 8, page: 8, ..Geometry::default() },
+            wants_review: is_review.then_some(true),
+            is_review,
+            is_untouched: true,
+            opening,
+            paths,
+            arrival: None,
+        }
+    }
+
+    /// The scene on show.
+    pub fn scene(&self) -> Arc<Scene> {
+        Arc::clone(self.stepped.as_ref().map_or(&self.base, |(_, scene)| scene))
+    }
+
+    pub fn tabs(&self) -> &'static [Tab] {
+        const ALL: [Tab; 5] = [Tab::Overview, Tab::Text, Tab::Hex, Tab::Parsers, Tab::Values];
+        &ALL[..3 + self.base.sides().len()]
+    }
+
+    pub fn is_reviewing(&self) -> bool {
+        let is_unexplained =
+            || self.base.answer().is_some_and(|answer| !matches!(answer.chain, Some((_, true))));
+        self.stepped.is_none()
+            && self.base.repair().is_some()
+            && self.wants_review.unwrap_or_else(is_unexplained)
+    }
+
+    pub fn answer(&self) -> Option<Answer> {
+        match self.base.repair().filter(|_| self.is_reviewing()) {
+            Some(repair) => Some(repair.answer()),
+            None => self.base.answer().cloned(),
+        }
+    }
+
+    pub fn spots<'a>(&self, scene: &'a Scene, side: Side) -> &'a [Spot] {
+        scene.spots(side, self.is_reviewing())
+    }
+
+    pub fn grid<'a>(&self, scene: &'a Scene) -> TextGrid<'a> {
+        let notes = Side::BOTH.map(|side| {
+            let spots = self.spots(scene, side).iter().enumerate();
+            spots
+                .filter(|&(index, spot)| spot.has_note() || self.spot == Some((side, index)))
+                .map(|(_, spot)| spot.text.start)
+                .collect()
+        });
+        TextGrid::new(
+            scene.texts(),
+            scene.text_alignment(),
+            if self.wrap { self.geometry.text_width } else { usize::MAX },
+            notes,
+        )
+    }
+
+    /// The cursor, in the text of its side.
+    pub fn text_offset(&self, scene: &Scene) -> usize {
+        scene.reading(self.side).text.view.offset_of_raw(self.offset)
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.arrival.is_some() || self.base.is_busy() || self.scene().is_busy()
+    }
+
+    pub(super) fn say(&mut self, message: impl Into<String>) {
+        self.message = Some(message.into());
+    }
+
+    pub(super) fn handle(&mut self, event: Event) -> Flow {
+        match event {
+            Event::Key(key) => {
+                self.message = None;
+                if self.prompt.is_some() {
+                    self.edit_prompt(key);
+                } else if let Some(action) = Action::of(key) {
+                    let flow = self.apply(action);
+                    self.tick();
+                    return flow;
+                }
+            }
+            Event::Paste(text) => self.paste(text),
+            Event::Mouse(mouse) => self.mouse(mouse),
+            Event::Resize(..) => self.follow = Follow::Near,
+            _ => {}
+        }
+        self.tick();
+        Flow::Continue
+    }
+
+    /// True while work is running.
+    pub(super) fn tick(&mut self) -> bool {
+        if let Some(arrival) = self.arrival.as_ref().and_then(Job::poll) {
+            self.arrival = None;
+            match arrival {
+                Ok(arrival) => self.receive(arrival),
+                Err(error) => self.say(format!("{error:#}")),
+            }
+        }
+        // Read first: work that ends after this is seen by the next tick.
+        let is_busy = self.is_busy();
+        if self.is_untouched {
+            self.go_where_the_answer_points();
+            self.is_untouched = is_busy;
+        }
+        is_busy
+    }
+
+    fn receive(&mut self, arrival: Arrival) {
+        self.leave_steps();
+        match arrival {
+            Arrival::Base(scene, message) => {
+                self.base.abandon(Some(&scene));
+                self.base = Arc::new(scene);
+                self.message = Some(message).filter(|message| !message.is_empty());
+            }
+            Arrival::Step(count, scene) => self.stepped = Some((count, Arc::new(scene))),
+        }
+        self.offset = self.offset.min(self.scene().reading(self.side).file.raw().len());
+    }
+
+    /// Returns to the files as they are, and forgets what pointed into the last scene.
+    pub(super) fn leave_steps(&mut self) {
+        if let Some((_, scene)) = self.stepped.take() {
+            scene.abandon(None);
+        }
+        (self.spot, self.twins, self.shade, self.found) = (None, [None; 2], None, None);
+        (self.lists, self.follow) = ([(0, 0); 2], Follow::Centre);
+    }
+}
+
+impl Drop for State {
+    fn drop(&mut self) {
+        self.leave_steps();
+        self.base.abandon(None);
+    }
+}

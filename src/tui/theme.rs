@@ -1,0 +1,106 @@
+//! Styles by meaning. Only the terminal's own sixteen colours are used, so light themes work.
+
+use ratatui::style::{Color, Modifier, Style};
+
+use crate::source::Side;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Theme {
+    pub colour: bool,
+}
+
+impl Theme {
+    fn ink(self, colour: Color) -> Style {
+        if self.colour { Style::new().fg(colour) } else { Style::new() }
+    }
+
+    /// A block of colour; without colour, an underline, since reverse video is the cursor's.
+    fn block(self, colour: Color) -> Style {
+        if self.colour { self.ink(colour).reversed() } else { Style::new().bold().underlined() }
+    }
+
+    pub fn strong(self) -> Style {
+        Style::new().bold()
+    }
+
+    /// Borders and whitespace.
+    pub fn faint(self) -> Style {
+        if self.colour { self.ink(Color::DarkGray) } else { Style::new().dim() }
+    }
+
+    /// Text that is there to be read, but is not the point.
+    pub fn prose(self) -> Style {
+        self.faint()
+    }
+
+    pub fn accent(self) -> Style {
+        self.ink(Color::Blue)
+    }
+
+    pub fn good(self) -> Style {
+        self.ink(Color::Green)
+    }
+
+    pub fn warn(self) -> Style {
+        self.ink(Color::Yellow)
+    }
+
+    pub fn bad(self) -> Style {
+        self.ink(Color::Red)
+    }
+
+    /// Fences, and the glyphs that stand for invisible or invalid bytes.
+    pub fn special(self) -> Style {
+        self.ink(Color::Magenta)
+    }
+
+    fn side_colour(side: Side) -> Color {
+        [Color::Yellow, Color::Cyan][side.index()]
+    }
+
+    pub fn side(self, side: Side) -> Style {
+        self.ink(Self::side_colour(side))
+    }
+
+    pub fn difference(self, side: Side) -> Style {
+        self.block(Self::side_colour(side))
+    }
+
+    /// For differences so long that a block of colour would be unreadable.
+    pub fn long_difference(self, side: Side) -> Style {
+        if self.colour { self.side(side) } else { self.difference(side) }
+    }
+
+    pub fn culprit(self) -> Style {
+        self.block(Color::Red).bold()
+    }
+
+    pub fn doubt(self) -> Style {
+        self.block(Color::Yellow)
+    }
+
+    pub fn found(self) -> Style {
+        self.block(Color::Green)
+    }
+
+    /// What an extractor took of the payload.
+    pub fn taken(self) -> Style {
+        if self.colour { self.good() } else { self.strong() }
+    }
+
+    /// What an extractor took beyond the payload, or left of it.
+    pub fn mistaken(self) -> Style {
+        self.bad().underlined()
+    }
+
+    pub fn selected(self) -> Style {
+        self.accent().reversed().bold()
+    }
+
+    /// The cursor, on a cell that has the style `under`.
+    pub fn cursor(self, under: Style) -> Style {
+        let is_block = under.add_modifier.contains(Modifier::REVERSED);
+        let cursor = Style::new().reversed().bold();
+        if is_block { cursor.underlined() } else { cursor }
+    }
+}
