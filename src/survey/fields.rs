@@ -58,7 +58,7 @@ impl Fields {
                 (text.clone(), hint)
             }
             (None, Ok(text)) => (text, String::new()),
-            (None, Err(_)) if records.is_empty() => return Err("no line of it is a JSON object".into()),
+
             (None, Err(mut candidates)) => {
                 candidates.truncate(CANDIDATES_SHOWN - 1);
                 candidates.push(String::new());

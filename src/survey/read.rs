@@ -13,7 +13,7 @@ use super::pipeline::Progress;
 use super::{File, Plan, Record, judge, time};
 use crate::json::{Tree, Value};
 use crate::report;
-use crate::source::{Decoded, Encoding, LoadError, Source, Span, View, decode, grouped};
+use crate::source::{Decoded, Encoding, LoadError, Source, Span, View, decode, grouped, visible};
 use crate::wrapper::{self, Part, Wrapper};
 
 /// How many leading lines decide a file's fields, and how many bytes are read to get them.
@@ -157,7 +157,20 @@ fn record_fields(file: &File, sample: &Decoded, plan: &Plan) -> Result<Option<Fi
     } else if lines.is_empty() {
         return Ok(Some(Fields { text: String::new(), time: Err(Vec::new()), hint: String::new() }));
     }
+    if records.is_empty() && plan.text.as_deref() != Some("") {
+        return Err(why_not_lines(lines[0].of(text)).into());
+    }
     Fields::of(&records, plan, file.written()).map(Some)
+}
+
+fn why_not_lines(first_line: &[u8]) -> &'static str {
+    if first_line.starts_with(b"[") {
+        "an array, not JSON Lines; `jq -c '.[]'` converts it"
+    } else if first_line.contains(&b'\r') {
+        "its lines end in a bare CR, and JSON Lines need LF"
+    } else {
+        "no line of it is a JSON object"
+    }
 }
 
 fn whole_file(mut file: File, bytes: Bytes, plan: &Plan) -> Vec<Record> {
@@ -173,6 +186,12 @@ fn whole_file(mut file: File, bytes: Bytes, plan: &Plan) -> Vec<Record> {
         let (time, outcome) = judge_record(read.raw(), text, &fields, plan, file.written());
         file.fields = Some(fields);
         return vec![Record { time: time.or(modified), ..Record::new(&Arc::new(file), outcome) }];
+    }
+    // In a folder, plain transcripts may lie among the records. A named file must have the field.
+    if let Some(pointer) = plan.text.as_ref().filter(|pointer| file.is_named && !pointer.is_empty()) {
+        let missing = format!("has no {}", visible::excerpt(pointer.as_bytes(), 80));
+        let cause = if text.starts_with(b"[") { why_not_lines(text).into() } else { missing };
+        return vec![Record::new(&Arc::new(file), Err(cause))];
     }
     if !plan.raw {
         read.opened = wrapper::open(&read.decoded.view);

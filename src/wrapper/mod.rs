@@ -99,8 +99,7 @@ fn open_nested(mut pending: Vec<Part>) -> Opened {
         limits.push(format!("wrappers nested more than {MAX_NESTING} deep stay closed"));
     }
     if !pending.is_empty() {
-        limits
-            .push(format!("only the first {} parts are opened; `survey` reads them all", grouped(MAX_PARTS)));
+        limits.push(format!("only the first {} parts are opened", grouped(MAX_PARTS)));
     }
     Opened::new(parts, limits)
 }

@@ -1,10 +1,12 @@
 //! Streams: server-sent events, one chunk a line, or an array of chunks.
 
+use memchr::memchr2;
+
 use super::api::{Form, Reply};
 use super::literal::{Literal, Members, starts_at};
 use super::{HEAD, MAX_PARTS, Part, Wrapper, head, line_at};
 use crate::json::{Value, skip_whitespace};
-use crate::source::View;
+use crate::source::{Span, View};
 
 /// Joins chunks into replies. A capture may hold several, such as a dropped one and its retry.
 pub struct Streams<'v> {
@@ -88,8 +90,9 @@ fn open_events(view: &View, start: usize) -> Option<Vec<Part>> {
     let mut streams = Streams::new(view);
     let mut at = start;
     while at < text.len() && !(streams.is_empty() && at > start + HEAD) {
-        let (line, next) = line_at(text, at);
-        at = next;
+        // An event's line may also end at a bare CR.
+        let line = Span::new(at, memchr2(b'\n', b'\r', &text[at..]).map_or(text.len(), |found| at + found));
+        at = line.end + 1;
         if !line.of(text).starts_with(b"data:") {
             continue;
         }

@@ -112,6 +112,7 @@ fn streams_are_joined() {
         + &chunk(r#"{"tool_calls":[{"index":1,"function":{"name":"g","arguments":"[2"}}]}"#)
         + &chunk(r#"{"tool_calls":[{"index":0,"function":{"arguments":"]"}}]}"#);
     check(&[
+        (&format!("{one}{two}").replace('\n', ""), &["stream openai-chat | text | stream-dropped | [1,2"]),
         (&format!(": ping\n\n{one}{two}"), &["stream openai-chat | text | stream-dropped | [1,2"]),
         (&format!("{one}{}", &two[..two.len() - 10]), &["stream openai-chat | text | stream-dropped | [1,"]),
         (
