@@ -37,9 +37,14 @@ impl Demo {
         let (sources, consumer) = match self.case {
             Case::Hosts => (vec![asset!("laptop.json"), asset!("server.txt")], None),
             Case::Verdict => (vec![asset!("verdict.txt")], "fence-or-braces+python".parse().ok()),
-            Case::Repair => (vec![asset!("cut.json"), asset!("repaired.json")], None),
+            Case::Repair => return self.review([asset!("cut.json"), asset!("repaired.json")]),
         };
         show::sources(sources, Settings { consumer, ..Settings::default() }, &self.output)?;
         Ok(ExitCode::SUCCESS)
+    }
+
+    fn review(&self, sources: [Source; 2]) -> anyhow::Result<ExitCode> {
+        let origins = sources.map(crate::tui::Origin::from).into();
+        show::screen(crate::tui::Request { origins, review: Some(None), ..Default::default() }, &self.output)
     }
 }

@@ -82,13 +82,13 @@ impl File {
         format!("{}{}", self.decoded.encoding.label(), if self.decoded.has_bom() { " with BOM" } else { "" })
     }
 
-    /// `CRLF`, `LF, none at end` or `no newline`.
+    /// `CRLF`, `LF · no final ↵` or `no newline`.
     pub fn line_ending_words(&self) -> String {
         match (self.line_endings().label(), self.line_endings().final_newline) {
             ("none", _) => "no newline".into(),
             ("mixed", true) => "mixed line ends".into(),
             (label, true) => label.into(),
-            (label, false) => format!("{label}, none at end"),
+            (label, false) => format!("{label} · no final ↵"),
         }
     }
 

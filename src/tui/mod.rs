@@ -4,6 +4,7 @@
 mod draw;
 mod grid;
 mod inspector;
+mod palette;
 mod terminal;
 mod theme;
 

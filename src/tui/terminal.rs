@@ -1,6 +1,6 @@
 //! Takes the terminal over, and gives it back after a quit, a signal, a suspension or a panic.
 
-use std::io::{self, BufWriter, Stdout, Write};
+use std::io::{self, Stdout, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -14,17 +14,18 @@ use crossterm::{cursor, execute};
 use ratatui::backend::CrosstermBackend;
 use ratatui::{Frame, Terminal};
 
+use super::palette::SixteenColours;
 use crate::host::{OnInterrupt, on_interrupt};
 
 static TAKEN: AtomicBool = AtomicBool::new(false);
 
-fn take() -> io::Result<Terminal<CrosstermBackend<BufWriter<Stdout>>>> {
+fn take() -> io::Result<Terminal<CrosstermBackend<SixteenColours<Stdout>>>> {
     terminal::enable_raw_mode()?;
     TAKEN.store(true, Ordering::SeqCst);
     execute!(io::stdout(), EnterAlternateScreen, Clear(ClearType::All), EnableMouseCapture)?;
     // The old Windows console lacks it; a paste then arrives as keys.
     let _ = execute!(io::stdout(), EnableBracketedPaste);
-    Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(1 << 16, io::stdout())))
+    Terminal::new(CrosstermBackend::new(SixteenColours::new(io::stdout())))
 }
 
 /// Errors are ignored: the terminal may be gone, and each step is worth trying.
@@ -38,7 +39,7 @@ fn give_back() {
 
 pub struct Session {
     /// Never dropped, since its own drop panics once the terminal has hung up.
-    terminal: std::mem::ManuallyDrop<Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
+    terminal: std::mem::ManuallyDrop<Terminal<CrosstermBackend<SixteenColours<Stdout>>>>,
     stop_requested: Arc<AtomicBool>,
     _on_interrupt: OnInterrupt,
 }

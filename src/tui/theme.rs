@@ -34,7 +34,7 @@ impl Theme {
     }
 
     pub fn accent(self) -> Style {
-        self.ink(Color::Blue)
+        self.ink(Color::LightBlue)
     }
 
     pub fn good(self) -> Style {
@@ -90,7 +90,7 @@ impl Theme {
 
     /// What an extractor took beyond the payload, or left of it.
     pub fn mistaken(self) -> Style {
-        self.bad().underlined()
+        if self.colour { self.bad() } else { Style::new().underlined() }
     }
 
     pub fn selected(self) -> Style {

@@ -1,5 +1,6 @@
 //! What the Overview says about one file.
 
+use ratatui::layout::Rect;
 use ratatui::text::Span;
 
 use super::words::{self, Words};
@@ -31,7 +32,7 @@ pub fn of(state: &State, scene: &Scene, side: Side, width: usize, is_roomy: bool
         |digest: Digest| if width >= LABEL + 66 + size.len() { digest.to_string() } else { digest.short() };
     let hash =
         scene.sha256(side).map_or_else(|| pending("hashing"), |digest| vec![Span::raw(digits(digest))]);
-    let gap = " ".repeat(width.saturating_sub(LABEL + words::width(&hash) + size.len()).max(1));
+    let gap = " ".repeat(width.saturating_sub(LABEL + words::width(&hash) + size.len() + 1).max(1));
     let mut facts = vec![
         fact("sha256", [hash, vec![Span::raw(gap), Span::raw(size.replace(' ', "\u{a0}"))]].concat(), 2),
         fact(
@@ -135,8 +136,9 @@ fn parse_and_culprit(theme: Theme, transcript: &Transcript) -> (Words, Words) {
     (vec![parse], culprit.into_iter().collect())
 }
 
-/// A line for each finding, of `count` from the index that is also returned.
-pub fn findings(state: &State, scene: &Scene, side: Side, count: usize) -> (usize, Vec<Words>) {
+/// A line for each finding that fits in `area`, and the index of the first.
+pub fn findings(state: &State, scene: &Scene, side: Side, area: Rect) -> (usize, Vec<Words>) {
+    let count = usize::from(area.height);
     let (theme, spots) = (state.theme, state.spots(scene, side));
     let selected = state.spot.filter(|(on, _)| *on == side).map(|(_, index)| index);
     let first = selected
@@ -161,7 +163,7 @@ pub fn findings(state: &State, scene: &Scene, side: Side, count: usize) -> (usiz
             Span::styled(format!("{glyph} "), style),
             Span::styled(format!("{:>cells$} ", position(spot)), theme.prose()),
             Span::styled(spot.kind, if selected == Some(index) { theme.selected() } else { style }),
-            Span::raw(format!(" {message}")),
+            Span::raw(if area.width >= 44 { format!(" {message}") } else { String::new() }),
         ]
     });
     (first, lines.collect())

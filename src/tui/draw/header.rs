@@ -4,7 +4,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::Span;
 
-use super::pane::{padded, rows, take_top};
+use super::pane::{indented, rows, take_top};
 use super::spinner;
 use super::words::{self, Words};
 use crate::explain::Explanation;
@@ -145,7 +145,7 @@ fn tally(state: &State, scene: &Scene) -> Option<Words> {
 
 /// Takes as many rows of `area` as the answer needs and the terminal can spare.
 pub fn answer(buffer: &mut Buffer, area: &mut Rect, state: &State, scene: &Scene) {
-    let width = usize::from(padded(*area).width);
+    let width = usize::from(indented(*area).width);
     let most = usize::from(area.height / 5).clamp(2, 5);
     let explanation = state.base.explained().and_then(|pair| pair.comparison.explanation().ok().flatten());
     let mut lines = match state.stepped.as_ref().zip(explanation) {
@@ -160,5 +160,21 @@ pub fn answer(buffer: &mut Buffer, area: &mut Rect, state: &State, scene: &Scene
                 .flat_map(|tally| words::wrap(&tally, width, if area.height > 26 { 2 } else { 1 })),
         );
     }
-    words::put_lines(buffer, padded(take_top(area, rows(lines.len()))), lines);
+    if let Some(repair) =
+        scene.repair().filter(|_| !state.is_reviewing() && state.stepped.is_none() && area.height >= 14)
+    {
+        let offer = format!(
+            "if {} is a repair of {}, it is {}. Press v to review it.",
+            repair.original.other(),
+            repair.original,
+            repair.review.verdict
+        );
+        lines.extend(words::labelled(
+            Span::styled("Or: ", state.theme.accent()),
+            &[Span::styled(offer, state.theme.warn())],
+            width,
+            1,
+        ));
+    }
+    words::put_lines(buffer, indented(take_top(area, rows(lines.len()))), lines);
 }

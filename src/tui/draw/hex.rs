@@ -2,6 +2,7 @@
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
+use ratatui::style::Modifier;
 use ratatui::text::Span as Styled;
 
 use super::paint::Paint;
@@ -52,7 +53,7 @@ impl Format {
             first.into_iter().flat_map(|first| scene.raw_alignment().segments_from(side, first)).peekable();
         for &offset in offsets {
             let (digits, character, style) = match offset.map(|offset| (offset, bytes.get(offset))) {
-                None => ("╌╌".into(), ' ', theme.faint()),
+                None => ("--".into(), ' ', theme.faint()),
                 Some((end, None)) => ("∎ ".into(), ' ', paint.end_style(end)),
                 Some((offset, Some(&byte))) => {
                     while segments.next_if(|segment| segment.span(side).end <= offset).is_some() {}
@@ -71,6 +72,13 @@ impl Format {
                     )
                 }
             };
+            // Neighbours that are marked alike form one block.
+            if let [.., last, gap] = &mut line[..]
+                && last.style == style
+                && style.add_modifier.contains(Modifier::REVERSED)
+            {
+                gap.style = style;
+            }
             line.extend([Styled::styled(digits, style), Styled::raw(" ")]);
             characters.push(if character == ' ' {
                 Styled::raw(" ")
@@ -140,19 +148,19 @@ pub fn draw(buffer: &mut Buffer, bodies: &[(Side, Rect)], state: &mut State, sce
     }
     state.hex_top = top.min((alignment.columns / per_row).saturating_sub(height - 1)) * per_row;
     state.geometry.page = height;
-    let end = state.hex_top + height * per_row;
+    let top = state.hex_top;
     for &(side, body) in bodies {
-        let segments =
-            alignment.segments_from_column(state.hex_top).take_while(|segment| segment.column < end);
-        let top = state.hex_top;
+        let (length, last) = (lengths[side.index()], alignment.column_of(side, lengths[side.index()]));
+        let end = (top + height * per_row).min(last + 1);
+        let segments = alignment.segments_from_column(top).take_while(|segment| segment.column < end);
         let cells = segments.flat_map(|segment| {
-            (segment.column.max(top)..segment.end_column().min(end)).map(move |column| {
+            let offset = move |column| {
                 Some(segment.offsets_at(column)[side.index()])
                     .filter(|&offset| segment.span(side).contains(offset))
-            })
+            };
+            (segment.column.max(top)..segment.end_column().min(end).min(last)).map(offset)
         });
-        let offsets: Vec<_> =
-            cells.chain((alignment.columns < end).then_some(Some(lengths[side.index()]))).collect();
+        let offsets: Vec<_> = cells.chain((top..end).contains(&last).then_some(Some(length))).collect();
         format.draw(buffer, body, state, scene, side, &offsets);
     }
 }

@@ -65,7 +65,7 @@ fn help(theme: Theme, width: usize) -> Vec<Words> {
     lines.extend(legend(
         "Hex   ",
         &[
-            ("╌╌", theme.faint(), "gap"),
+            ("--", theme.faint(), "gap"),
             ("←", theme.special(), "CR"),
             ("⋄", theme.special(), "NUL"),
             ("•", theme.special(), "control"),

@@ -4,7 +4,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::Span;
 
-use super::pane::{Pane, padded, rows, take_top};
+use super::pane::{Pane, indented, padded, rows, take_top};
 use super::words::{self, Words};
 use super::{facts, hex, side_areas, side_panes, side_title, strip, text};
 use crate::source::{Side, grouped};
@@ -33,7 +33,7 @@ fn side_by_side(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &
     let mut panes = side_panes(buffer, area, state, scene);
     let facts: Vec<_> = panes
         .iter()
-        .map(|&(side, _)| facts::of(state, scene, side, width.saturating_sub(2).into(), is_roomy))
+        .map(|&(side, _)| facts::of(state, scene, side, width.saturating_sub(1).into(), is_roomy))
         .collect();
     // Each fact takes the same rows on both sides, so that the eye can go straight across.
     for index in 0..facts.iter().map(Vec::len).max().unwrap_or(0) {
@@ -41,7 +41,7 @@ fn side_by_side(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &
         for ((_, pane), facts) in panes.iter_mut().zip(&facts) {
             words::put_lines(
                 buffer,
-                padded(pane.take(rows(height))),
+                indented(pane.take(rows(height))),
                 facts.get(index).cloned().unwrap_or_default(),
             );
         }
@@ -76,7 +76,7 @@ fn side_by_side(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &
 fn one_file(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &Scene) {
     let (theme, side, is_roomy) = (state.theme, Side::A, area.height >= ROOMY);
     let left_width = (area.width / 2).max(44);
-    let facts = facts::of(state, scene, side, usize::from(left_width) - 4, is_roomy).concat();
+    let facts = facts::of(state, scene, side, usize::from(left_width) - 3, is_roomy).concat();
     let heads = (area.height / 8).min(rows(hex::head_rows(left_width - 2, scene))).max(1);
     let height = (rows(facts.len()) + heads + 3).min(area.height - TEXT_ROWS);
     let top = take_top(&mut area, height);
@@ -86,7 +86,7 @@ fn one_file(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &Scen
         side_title(state, scene, side, left_width),
         theme.faint(),
     );
-    words::put_lines(buffer, padded(pane.take(rows(facts.len()))), facts);
+    words::put_lines(buffer, indented(pane.take(rows(facts.len()))), facts);
     pane.divide(buffer, Vec::new());
     hex::head(buffer, pane.rest(), left_width - 2, state, scene, side);
 
@@ -98,7 +98,8 @@ fn one_file(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &Scen
     if let Some((title, lines)) = fixes.filter(|_| pane.free_rows() >= 3) {
         pane.divide(buffer, vec![Span::styled(title, theme.strong())]);
         let area = padded(pane.rest());
-        words::put_lines(buffer, area, lines.iter().flat_map(|line| words::wrap(line, area.width.into(), 1)));
+        let wrapped = |line: &Words| words::labelled(line[0].clone(), &line[1..], area.width.into(), 2);
+        words::put_lines(buffer, area, lines.iter().flat_map(wrapped));
     }
 
     let mut pane = Pane::open(buffer, area, Vec::new(), theme.faint());
@@ -157,7 +158,7 @@ fn findings_title(state: &State, scene: &Scene, side: Side) -> Words {
 }
 
 fn list_findings(buffer: &mut Buffer, area: Rect, state: &mut State, scene: &Scene, side: Side) {
-    let (first, mut lines) = facts::findings(state, scene, side, area.height.into());
+    let (first, mut lines) = facts::findings(state, scene, side, area);
     if lines.is_empty() && scene.analysed(side).is_some() {
         lines.push(vec![Span::styled("✓ none", state.theme.good())]);
     }

@@ -25,6 +25,11 @@ pub fn padded(area: Rect) -> Rect {
     area.inner(Margin::new(1, 0))
 }
 
+/// `area` less one cell on the left, where every cell counts.
+pub fn indented(area: Rect) -> Rect {
+    Rect { x: area.x + area.width.min(1), width: area.width.saturating_sub(1), ..area }
+}
+
 pub fn rows(count: usize) -> u16 {
     u16::try_from(count).unwrap_or(u16::MAX)
 }

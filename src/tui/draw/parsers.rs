@@ -36,7 +36,7 @@ pub fn draw(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &Scen
         return words::put(buffer, padded(cells), vec![Styled::styled("running parsers…", theme.warn())]);
     }
     state.lists[0].0 = ParserRow::settle(&all, state.lists[0].0, true);
-    let name_cells = usize::from(cells.width) * 9 / 20;
+    let name_cells = (usize::from(cells.width) / 2).min(56);
     list::draw(buffer, cells, state, all.len(), |index| line(theme, reading, &all[index], name_cells));
     if let Some(shown) = Shown::of(theme, scene, reading, state, &all[state.lists[0].0]) {
         shown.draw(buffer, area, theme);

@@ -122,7 +122,7 @@ fn glyphs(
             put(cell, if glyph.symbol == " " && is_singled_out { "·" } else { &glyph.symbol }, style);
         }
     }
-    if row.is_last {
+    if row.ends[side.index()] {
         put(end, END_MARK, paint.end_style(row.span(side).end));
     }
     for (cell, symbols, edge) in

@@ -36,11 +36,10 @@ pub fn wrap(words: &[Span], width: usize, most: usize) -> Vec<Words> {
         if is_cut {
             end = fitting(rest, width - 1);
         } else if end < rest.len() {
-            end = rest[..=end]
-                .iter()
-                .rposition(|&(character, _)| character == ' ')
-                .filter(|&space| space > end / 2)
-                .unwrap_or(end);
+            let word_fits = |space: &usize| {
+                *space > 0 && rest[space + 1..].iter().take_while(|cell| cell.0 != ' ').nth(width).is_none()
+            };
+            end = rest[..=end].iter().rposition(|cell| cell.0 == ' ').filter(word_fits).unwrap_or(end);
         }
         let runs = rest[..end].chunk_by(|a, b| a.1 == b.1);
         let mut line: Words = runs

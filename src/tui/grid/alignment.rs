@@ -111,20 +111,22 @@ impl Alignment {
         self.after_checkpoint(index).skip_while(move |segment| segment.span(side).end <= offset)
     }
 
-    /// The end of either side is the column after the last.
+    /// The end of a side is the column after that of its last byte.
     pub fn column_of(&self, side: Side, offset: usize) -> usize {
-        let segment = self.segments_from(side, offset).next();
-        segment.map_or(self.columns, |segment| segment.column + offset - segment.span(side).start)
+        let byte = offset.min(self.lengths[side.index()].saturating_sub(1));
+        let segment = self.segments_from(side, byte).next();
+        segment.map_or(0, |segment| segment.column + offset.min(byte + 1) - segment.span(side).start)
     }
 
     pub fn offsets_at(&self, column: usize) -> [usize; 2] {
         self.segments_from_column(column).next().map_or(self.lengths, |segment| segment.offsets_at(column))
     }
 
-    /// Each side's byte in `column`, if it has one there.
+    /// Each side's byte in `column`, or its end; `None` where it has a gap.
     pub fn bytes_at(&self, column: usize) -> [Option<usize>; 2] {
-        let (here, next) = (self.offsets_at(column), self.offsets_at(column + 1));
-        [0, 1].map(|side| (here[side] < next[side]).then_some(here[side]))
+        let offsets = self.offsets_at(column);
+        Side::BOTH
+            .map(|side| Some(offsets[side.index()]).filter(|&offset| self.column_of(side, offset) == column))
     }
 
     /// The first hunk that starts after `column`, or the last that starts before it.

@@ -23,8 +23,8 @@ pub struct RowAt {
 pub struct Row {
     pub spans: [Span; 2],
     pub differs: bool,
-    /// The end-of-text mark of both sides stands on this row.
-    pub is_last: bool,
+    /// For each side, whether the mark for the end of its text stands on this row.
+    pub ends: [bool; 2],
     /// This row holds no text, but the notes on the row above it, whose spans it repeats.
     pub is_note: bool,
 }
@@ -36,7 +36,7 @@ impl Row {
 
     /// True if the byte at `offset`, or the end of the text there, is on this row.
     pub fn holds(&self, side: Side, offset: usize) -> bool {
-        self.span(side).contains(offset) || (self.is_last && offset == self.span(side).end)
+        self.span(side).contains(offset) || (self.ends[side.index()] && offset == self.span(side).end)
     }
 }
 
@@ -107,12 +107,16 @@ impl<'a> TextGrid<'a> {
 
     fn lay_out(&self, chunk: usize) -> Vec<Row> {
         let (start, end) = (self.chunk_start(chunk), self.chunk_start(chunk + 1));
+        let ends_here =
+            |side: usize| end[side] == self.texts[side].len() && (start[side] < end[side] || chunk == 0);
+        let owes_end_mark = [0, 1].map(ends_here);
         let mut pen = Pen {
             grid: self,
             rows: Vec::new(),
             row: Row { spans: start.map(Span::at), ..Row::default() },
             used: [0; 2],
             is_ended: [false; 2],
+            owes_end_mark,
         };
         let first_column = (chunk * CHUNK).saturating_sub(4);
         for segment in self
@@ -126,13 +130,10 @@ impl<'a> TextGrid<'a> {
                 matched => pen.write_apart(until, matched != Match::Unknown),
             }
         }
-        if chunk == self.last_chunk() {
-            if !(pen.has_room(0, 1) && pen.has_room(1, 1)) {
-                pen.break_row();
-            }
-            pen.row.is_last = true;
-        }
         pen.break_row();
+        if pen.owes_end_mark.contains(&true) {
+            pen.break_row();
+        }
         pen.rows
     }
 
@@ -164,8 +165,10 @@ impl<'a> TextGrid<'a> {
     /// The row of a side's byte.
     pub fn locate(&self, side: Side, offset: usize) -> RowAt {
         let near = (self.alignment.column_of(side, offset) / CHUNK + 1).min(self.last_chunk());
+        // The end of a text is laid out with its last byte.
+        let byte = offset.min(self.texts[side.index()].len().saturating_sub(1));
         let chunk =
-            (0..=near).rev().find(|&chunk| self.chunk_start(chunk)[side.index()] <= offset).unwrap_or(0);
+            (0..=near).rev().find(|&chunk| self.chunk_start(chunk)[side.index()] <= byte).unwrap_or(0);
         let rows = self.chunk(chunk);
         RowAt { chunk, index: rows.iter().position(|row| row.holds(side, offset)).unwrap_or(rows.len() - 1) }
     }
@@ -206,8 +209,10 @@ impl<'a> TextGrid<'a> {
     pub fn offset_in_cell(&self, row: Row, side: Side, cell: usize) -> Option<usize> {
         let last = self.glyphs(row, side).take_while(|(start, ..)| *start <= cell).last();
         match last {
-            Some((start, glyph, ..)) if !row.is_last || cell < start + glyph.width => Some(glyph.span.start),
-            _ => row.is_last.then_some(row.span(side).end),
+            Some((start, glyph, ..)) if !row.ends[side.index()] || cell < start + glyph.width => {
+                Some(glyph.span.start)
+            }
+            _ => row.ends[side.index()].then_some(row.span(side).end),
         }
     }
 }
@@ -220,6 +225,7 @@ struct Pen<'g, 'a> {
     used: [usize; 2],
     /// The side's line has ended on this row.
     is_ended: [bool; 2],
+    owes_end_mark: [bool; 2],
 }
 
 impl<'a> Pen<'_, 'a> {
@@ -238,6 +244,14 @@ impl<'a> Pen<'_, 'a> {
     }
 
     fn break_row(&mut self) {
+        for side in [0, 1] {
+            if self.owes_end_mark[side]
+                && self.row.spans[side].end == self.grid.texts[side].len()
+                && self.has_room(side, 1)
+            {
+                (self.row.ends[side], self.owes_end_mark[side]) = (true, false);
+            }
+        }
         let row = self.row;
         let has_note = Side::BOTH.into_iter().any(|side| {
             let notes = &self.grid.notes[side.index()];

@@ -45,11 +45,7 @@ impl State {
 
     fn land_in_column(&mut self, scene: &Scene, column: usize) {
         let alignment = scene.raw_alignment();
-        let bytes = if column < alignment.columns {
-            alignment.bytes_at(column)
-        } else {
-            alignment.offsets_at(column).map(Some)
-        };
+        let bytes = alignment.bytes_at(column.min(alignment.columns));
         self.land(scene, Follow::Near, |side| bytes[side.index()]);
     }
 

@@ -153,7 +153,7 @@ impl State {
         self.jump(side, offset.unwrap_or(0));
         self.shade = taken.map(|span| (side, span));
         if taken.is_some() {
-            self.say("What was taken is shaded; where it departs from the payload, underlined. Esc clears.");
+            self.say("What was taken is shaded against the payload. Esc clears.");
         }
     }
 
