@@ -133,7 +133,7 @@ mod tests {
         drop(pty.slave);
         let mut output = Vec::new();
         let _ = pty.master.try_clone_reader().unwrap().read_to_end(&mut output);
-        let mut terminal = vt100::Parser::new(24, 80, 0);
+        let mut terminal = vt100::Parser::default();
         terminal.process(&output);
         let screen = terminal.screen();
         assert_eq!(child.wait().unwrap().exit_code(), 101);
