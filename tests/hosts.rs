@@ -153,6 +153,23 @@ fn a_failed_write_leaves_the_old_file() {
 }
 
 #[test]
+fn the_two_shells_differ_by_a_startup_file() {
+    let home = Home::new();
+    home.write("reply", "```json\n{}\n```\n");
+    home.write("rc", INCIDENT);
+    let shells = |line| {
+        home.run_program("env", &["ENV=./rc", "SHELL=/bin/sh", BINARY, "capture", "--json", "--shells", line])
+    };
+    let ran = shells("cat reply");
+    assert!(ran.code == 1 && ran.stderr.contains("runs twice"), "{}", ran.stderr);
+    assert_eq!((&ran.json()["a"]["shape"], &ran.json()["b"]["shape"]), (&"raw".into(), &"fenced".into()));
+    assert_eq!(shells("head reply").code, 0);
+    shells("no-such-program").assert_refused("both shells");
+    home.run(&["capture", "--shells", "sleep 600", "--timeout", "1"]).assert_refused("--timeout");
+    home.run(&["capture", "--shells", "true", "--shell", "no-such-shell"]).assert_refused("not found");
+}
+
+#[test]
 fn doctor_shows_the_guilty_line_and_runs_nothing() {
     let home = Home::new();
     home.write(".bashrc", format!("{INCIDENT}touch ran\n. ~/pipe\necho '\x1b[2J'\n"));
@@ -242,4 +259,9 @@ fn a_remote_failure_names_both_readings() {
     assert!(!home.path("ran").exists());
     home.fake_ssh("sh -c \"$command\"");
     home.run(&["doctor", "--max-size", "2", "--against", "web:file"]).assert_refused("--max-size");
+}
+
+#[test]
+fn standard_input_is_read_once() {
+    Home::new().run(&["compare", "-", "-"]).assert_refused("only once");
 }

@@ -8,8 +8,9 @@ use serde_json::json;
 
 use crate::cli::input::InputOptions;
 use crate::cli::options::OutputOptions;
-use crate::cli::say;
+use crate::cli::{say, show};
 use crate::host::{self, Finished, Overwrite, Shell, Startup};
+use crate::report::Settings;
 use crate::source::{LoadError, Source, counted, visible};
 
 /// The arguments that reach `own_session` below.
@@ -99,16 +100,7 @@ impl Capture {
         let failed_twice =
             !interactive.success() && !clean.success() && a.bytes.is_empty() && b.bytes.is_empty();
         ensure!(!failed_twice, "the line failed in both shells and printed nothing to compare");
-        let mut out = self.output.stdout();
-        for Source { name, bytes } in [&a, &b] {
-            out.line(format!(
-                "{name}: {}, sha256 {}",
-                counted(bytes.len(), "byte"),
-                crate::source::Digest::of(bytes)
-            ))?;
-        }
-        out.flush()?;
-        Ok(crate::cli::answer(a.bytes == b.bytes))
+        show::sources(vec![a, b], Settings::default(), &self.output)
     }
 
     fn run_in(&self, shell: &Shell, line: &str, startup: Startup) -> anyhow::Result<(Source, ExitStatus)> {
