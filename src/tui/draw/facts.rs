@@ -73,8 +73,9 @@ pub fn of(state: &State, scene: &Scene, side: Side, width: usize, is_roomy: bool
         }
         None => vec![mark(theme, false, "none")],
     };
-    let says = (!verdict.accepted && is_roomy)
-        .then(|| Span::raw(format!("{}: {}", verdict.short_name(), verdict.words(240))));
+    let says = (!verdict.accepted
+        && (is_roomy || (transcript.has_own_consumer() && scene.comparison().is_none())))
+    .then(|| Span::raw(verdict.words(240)));
     let errors = transcript.schema_errors().total;
     let has_contract = !transcript.settings.contract.is_empty()
         && (transcript.passes() || reading.layout().payload().is_some_and(|payload| payload.valid));

@@ -59,7 +59,7 @@ fn help(theme: Theme, width: usize) -> Vec<Words> {
             ("‹ff›", theme.special(), "invalid"),
             ("∎", theme.faint(), "end"),
             ("~", differs, "differs"),
-            ("+", differs, "only here"),
+            ("+", differs, "added"),
         ],
     ));
     lines.extend(legend(

@@ -41,10 +41,11 @@ pub fn wrap(words: &[Span], width: usize, most: usize) -> Vec<Words> {
             };
             end = rest[..=end].iter().rposition(|cell| cell.0 == ' ').filter(word_fits).unwrap_or(end);
         }
+        // Our no-break spaces have done their job, and a copy from the screen should not hold them.
+        let shown = |cell: &(char, Style)| if cell.0 == '\u{a0}' { ' ' } else { cell.0 };
         let runs = rest[..end].chunk_by(|a, b| a.1 == b.1);
-        let mut line: Words = runs
-            .map(|run| Span::styled(run.iter().map(|cell| cell.0).collect::<String>(), run[0].1))
-            .collect();
+        let mut line: Words =
+            runs.map(|run| Span::styled(run.iter().map(shown).collect::<String>(), run[0].1)).collect();
         line.extend(is_cut.then(|| Span::styled("…", rest[end].1)));
         lines.push(line);
         rest = &rest[end..];

@@ -1,0 +1,168 @@
+//! The real binary in a pseudo-terminal.
+
+use std::io::{Read, Write};
+use std::sync::mpsc::{Receiver, channel};
+use std::time::Duration;
+
+use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
+use vt100::{MouseProtocolMode, Screen};
+
+use crate::{BINARY, case};
+
+/// Only a failing test waits this long.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+struct Terminal {
+    master: Box<dyn MasterPty + Send>,
+    keyboard: Box<dyn Write + Send>,
+    output: Receiver<Vec<u8>>,
+    written: Vec<u8>,
+    parser: vt100::Parser,
+    child: Box<dyn Child + Send + Sync>,
+    first_settings: String,
+}
+
+impl Terminal {
+    /// Runs a line of `sh`, in which `$0` is the binary and `$1` a fenced reply.
+    fn run(line: &str) -> Self {
+        let pty = native_pty_system().openpty(PtySize::default()).unwrap();
+        let first_settings = format!("{:?}", pty.master.get_termios());
+        let mut command = CommandBuilder::new("sh");
+        command.args(["-c", line, BINARY, &case("single/fence-plain.txt")]);
+        command.env("TERM", "xterm");
+        command.env_remove("NO_COLOR");
+        let child = pty.slave.spawn_command(command).unwrap();
+        let (sender, output) = channel();
+        let mut reader = pty.master.try_clone_reader().unwrap();
+        std::thread::spawn(move || {
+            let mut buffer = [0; 4096];
+            while let Ok(length @ 1..) = reader.read(&mut buffer) {
+                let _ = sender.send(buffer[..length].to_vec());
+            }
+        });
+        let keyboard = pty.master.take_writer().unwrap();
+        Self {
+            master: pty.master,
+            keyboard,
+            output,
+            written: Vec::new(),
+            parser: vt100::Parser::default(),
+            child,
+            first_settings,
+        }
+    }
+
+    #[track_caller]
+    fn wait_until(&mut self, is_so: impl Fn(&Screen) -> bool) -> &mut Self {
+        while !is_so(self.parser.screen()) {
+            let Ok(bytes) = self.output.recv_timeout(PATIENCE) else {
+                panic!("gave up at:\n{}", self.parser.screen().contents())
+            };
+            self.parser.process(&bytes);
+            self.written.extend(bytes);
+        }
+        self
+    }
+
+    #[track_caller]
+    fn wait_for(&mut self, text: &str) -> &mut Self {
+        self.wait_until(|screen| screen.contents().contains(text))
+    }
+
+    fn press(&mut self, keys: &str) -> &mut Self {
+        self.keyboard.write_all(keys.as_bytes()).unwrap();
+        self
+    }
+
+    /// The shell line prints `text` once the inspector has given the terminal back.
+    #[track_caller]
+    fn is_restored_at(&mut self, text: &str) -> &mut Self {
+        self.wait_for(text);
+        let screen = self.parser.screen();
+        assert!(!screen.alternate_screen() && !screen.hide_cursor() && !screen.bracketed_paste());
+        assert_eq!(screen.mouse_protocol_mode(), MouseProtocolMode::None);
+        assert_eq!(format!("{:?}", self.master.get_termios()), self.first_settings);
+        self
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+const THEN_WAIT: &str = "; echo ended $?; read line";
+
+#[test]
+fn quitting_and_ctrl_c_restore_the_terminal() {
+    for key in ["q", "\x03"] {
+        let mut terminal = Terminal::run(&format!(r#""$0" "$1"{THEN_WAIT}"#));
+        terminal.wait_for("q quit");
+        assert_ne!(terminal.parser.screen().mouse_protocol_mode(), MouseProtocolMode::None);
+        terminal.press(key).is_restored_at("ended 0");
+    }
+}
+
+#[test]
+fn sigterm_restores_the_terminal() {
+    let mut terminal =
+        Terminal::run(&format!(r#"sh -c 'echo pid $$; read line; exec "$0" "$1"' "$0" "$1"{THEN_WAIT}"#));
+    terminal.wait_until(|screen| screen.cursor_position().0 > 0);
+    let pid = terminal.parser.screen().contents().trim().replace("pid ", "");
+    terminal.press("\n").wait_for("q quit");
+    assert!(std::process::Command::new("sh").args(["-c", r#"kill "$0""#, &pid]).status().unwrap().success());
+    terminal.is_restored_at("ended 143");
+}
+
+#[test]
+fn ctrl_z_restores_the_terminal_and_fg_takes_it_again() {
+    let mut terminal =
+        Terminal::run(&format!(r#"set -m; "$0" "$1"; echo suspended; read line; fg{THEN_WAIT}"#));
+    terminal.wait_for("q quit").press("\x1a").is_restored_at("suspended");
+    terminal.press("\n").wait_for("q quit").press("q").is_restored_at("ended 0");
+}
+
+#[test]
+fn keys_work_when_the_transcript_is_piped_in() {
+    let mut terminal = Terminal::run(&format!(r#"cat "$1" | "$0" - "$1"{THEN_WAIT}"#));
+    terminal
+        .wait_for("Identical bytes")
+        .press(":8\r")
+        .wait_for("LEFT CURLY BRACKET")
+        .press("Y")
+        .wait_for("Copied");
+    assert!(String::from_utf8_lossy(&terminal.written).contains("\x1b]52;c;eyJzdGVw"));
+    terminal.press("q").is_restored_at("ended 0");
+}
+
+#[test]
+fn an_input_that_never_ends_shows_progress_and_can_be_quit() {
+    let folder = tempfile::tempdir().unwrap();
+    let pipe = folder.path().join("pipe").display().to_string();
+    let mut terminal = Terminal::run(&format!(r#"mkfifo '{pipe}'; "$0" - <>'{pipe}'{THEN_WAIT}"#));
+    terminal.wait_for("reading").press("q").is_restored_at("ended 0");
+}
+
+#[test]
+fn an_input_past_the_limit_is_refused_on_a_restored_terminal() {
+    let mut terminal = Terminal::run(&format!(r#""$0" /dev/zero --max-size 200M{THEN_WAIT}"#));
+    terminal.is_restored_at("ended 2").wait_for("--max-size");
+}
+
+#[test]
+fn no_color_leaves_every_cell_in_the_default_colours() {
+    let mut terminal = Terminal::run(r#"NO_COLOR=1 "$0" demo"#);
+    terminal.wait_for("q quit");
+    let cells = (0..24)
+        .flat_map(|row| (0..80).map(move |column| (row, column)))
+        .filter_map(|(row, column)| terminal.parser.screen().cell(row, column));
+    let (coloured, underlined) = cells.fold((0, 0), |(coloured, underlined), cell| {
+        (
+            coloured + usize::from(cell.fgcolor() != vt100::Color::Default),
+            underlined + usize::from(cell.underline()),
+        )
+    });
+    assert!(coloured == 0 && underlined > 20, "{coloured} {underlined}");
+}
