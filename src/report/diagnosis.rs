@@ -47,10 +47,13 @@ pub(super) fn diagnose(pair: &Pair) -> Result<Vec<Diagnosis>, Cancelled> {
     {
         let (name, to) = (step.name(), from.other());
         found.push(Diagnosis {
-            leads: step.is_lossy(),
+            leads: step.is_lossy() && is_explained,
             ..entry(
                 "the path to the file",
-                format!("{name} happened on the way to {to}"),
+                format!(
+                    "{name} {} what {to} holds",
+                    if is_explained { "explains" } else { "explains a part of" }
+                ),
                 format!("On the way to {to}, look for {}.", step.cause()),
                 "Do not blame the model.",
             )

@@ -63,7 +63,16 @@ impl Pair {
         }
         let explanation = comparison.explanation()?;
         let (mood, sentence) = match (comparison.same_value(), explanation) {
-            (_, Some(found)) if found.is_lossy() => (Mood::Broken, "The data changed on the way.".into()),
+            (_, Some(found)) if found.is_lossy() && found.verified => {
+                (Mood::Broken, "The data changed on the way.".into())
+            }
+            (_, Some(found)) if found.is_lossy() => (
+                Mood::Broken,
+                format!(
+                    "The data changed, and no known step explains {}.",
+                    counted(found.residue.len(), "difference")
+                ),
+            ),
             (Some(true), _) => (Mood::Wary, "Same JSON value, different bytes.".into()),
             (same_value, Some(found)) if found.verified => {
                 (Mood::Broken, self.about_proven(found.from.other(), same_value.is_some()))
