@@ -1,1 +1,16 @@
-//! Scores a repairer on fixtures.
+//! Scores a repairer on fixtures, each reply judged by the same review that gates a repair.
+
+mod archive;
+mod damage;
+mod documents;
+mod drift;
+mod fixtures;
+mod run;
+mod score;
+
+pub use archive::Archive;
+#[cfg(test)]
+pub use documents::document;
+pub use drift::{Change, Drift};
+pub use fixtures::{DEFAULT_PER_CLASS, Fixture};
+pub use run::{Bench, Outcome, Row, Run, Score};

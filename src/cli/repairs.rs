@@ -1,10 +1,37 @@
+//! `review`, `repair` and `bench`.
+
+mod bench;
+mod repair;
+mod repairer;
+mod review;
+
 use std::process::ExitCode;
 
+use super::input::InputOptions;
+use super::options::OutputOptions;
+use crate::report::{LIST_LIMIT, Opening};
+
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Show where each value of a repair came from; exit 0 if it is faithful
+    Review(review::Arguments),
+    /// Write repaired JSON, unless the repair would make up, change or lose a value
+    Repair(repair::Arguments),
+    /// Score a repairer on broken documents whose truth is known
+    Bench(bench::Arguments),
+}
 
 impl Command {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        match self {}
+        match self {
+            Self::Review(arguments) => arguments.run(),
+            Self::Repair(arguments) => arguments.run(),
+            Self::Bench(arguments) => arguments.run(),
+        }
     }
+}
+
+fn opening(unwrap: bool, input: &InputOptions, output: &OutputOptions) -> Opening {
+    let limit = if output.all { usize::MAX } else { LIST_LIMIT };
+    Opening { unwrap, part: None, max_size: input.max_size, limit }
 }

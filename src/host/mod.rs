@@ -4,6 +4,7 @@
 //! - [`save`] writes a file that appears whole or not at all.
 //! - [`Remote`] reads `HOST:PATH`; [`capture`] and [`Shell`] get a command's output.
 //! - [`doctor`] examines startup files, which [`script::parse`] reads without running them.
+//! - [`Endpoint`] posts JSON to the URL that the user named.
 //! - [`on_interrupt`] is the one place that handles fatal signals.
 
 use std::path::{Path, PathBuf};
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 mod capture;
 mod doctor;
 mod files;
+mod http;
 mod interrupt;
 mod process;
 mod remote;
@@ -20,6 +22,7 @@ mod shells;
 pub use capture::capture;
 pub use doctor::{Checkup, Differences, Facts, Offence, OtherReport, Program, Suspect, doctor, from_home};
 pub use files::{Overwrite, save};
+pub use http::{Endpoint, Exchange};
 pub use interrupt::{OnInterrupt, on_interrupt};
 pub use process::{Finished, RunError, fatal_signal, last_words, run_filter};
 pub use remote::{Remote, RemoteError};

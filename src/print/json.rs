@@ -8,16 +8,16 @@ use crate::report::{Answer, Pair, Reading, StrictStop, Transcript, Verdict};
 use crate::source::{Cancelled, grouped};
 
 /// Messages and paths stop at this many bytes, unless `--all` is given.
-const TEXT_LIMIT: usize = 4096;
+pub(super) const TEXT_LIMIT: usize = 4096;
 
 /// Shortens lists and texts, and keeps a note of each that it did.
-struct Limits {
-    entries: usize,
-    notes: Vec<String>,
+pub(super) struct Limits {
+    pub entries: usize,
+    pub notes: Vec<String>,
 }
 
 impl Limits {
-    fn list<T>(
+    pub fn list<T>(
         &mut self,
         name: &str,
         total: usize,
@@ -34,7 +34,7 @@ impl Limits {
         items.into_iter().take(self.entries).map(|item| entry(self, item)).collect()
     }
 
-    fn text(&mut self, text: &str) -> String {
+    pub fn text(&mut self, text: &str) -> String {
         const MARK: &str = "… [shortened; see --all]";
         if text.len() <= TEXT_LIMIT || self.entries == usize::MAX {
             return text.to_owned();
@@ -153,7 +153,7 @@ pub fn compare(pair: &Pair) -> Result<Value, Cancelled> {
     Ok(report)
 }
 
-fn answer(answer: &Answer) -> Value {
+pub(super) fn answer(answer: &Answer) -> Value {
     json!({ "text": answer.text(), "next": answer.next })
 }
 

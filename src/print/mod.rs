@@ -1,5 +1,6 @@
 //! Reports as text and as JSON.
 
+pub mod bench;
 pub mod compare;
 pub mod doctor;
 mod excerpt;
@@ -7,6 +8,7 @@ pub mod gates;
 pub mod inspect;
 pub mod json;
 mod out;
+pub mod review;
 pub mod survey;
 
 pub use out::{Out, Tone};

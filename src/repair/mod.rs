@@ -3,12 +3,16 @@
 //! - [`review`] gives a [`Review`]: a verdict, notes, and one [`Traced`] for each leaf of either
 //!   side, with those that need a decision first. Its spans are offsets in the texts given.
 //! - [`looks_like_repair`] says cheaply whether a pair is worth reviewing.
+//! - [`mend`] is the built-in repairer, and a [`Repairer`] is a command or an endpoint.
 
 mod align;
+mod chat;
 mod items;
 mod leaf;
+mod mend;
 mod original;
 mod outline;
+mod repairer;
 mod resemble;
 mod review;
 mod status;
@@ -18,7 +22,10 @@ mod words;
 
 use bytes::Bytes;
 
+pub use chat::Chat;
+pub use mend::{Mended, Unmendable, mend};
 pub use outline::TooLarge;
+pub use repairer::{Attempt, Repairer};
 pub use resemble::looks_like_repair;
 pub use review::{Note, Review, Traced, Truth, review};
 pub use status::{Status, Verdict};

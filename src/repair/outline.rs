@@ -99,7 +99,7 @@ impl Outline {
 
     pub fn key(&self, id: Id) -> Option<Cow<'_, [u8]>> {
         let key = self.node(id).key;
-        (!key.is_empty()).then(|| token_text(&self.text, key, true))
+        (!key.is_empty()).then(|| key_text(&self.text, key))
     }
 
     pub fn children(&self, id: Id) -> impl Iterator<Item = Id> + '_ {
@@ -128,12 +128,28 @@ impl Outline {
     }
 }
 
-/// [`string::text_of`], with a short cut for the usual token.
+/// The text of a string token that the reader took to be `closed`.
 #[inline]
 pub fn token_text(text: &[u8], token: Span, closed: bool) -> Cow<'_, [u8]> {
     match token.of(text) {
-        [b'"', body @ .., b'"'] if closed => string::decode(body),
+        [b'"', body @ .., b'"'] if closed => {
+            // A last quote that is escaped and has a partner is text: the closing one is missing.
+            let is_escaped = body.iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1;
+            let is_text = is_escaped && bytecount::count(body, b'"') % 2 == 1;
+            string::decode(if is_text { &token.of(text)[1..] } else { body })
+        }
         _ => string::text_of(text, token, closed),
+    }
+}
+
+/// The text of a key, which the reader lets end with a quote of another kind than it began with.
+#[inline]
+pub fn key_text(text: &[u8], token: Span) -> Cow<'_, [u8]> {
+    match token.of(text) {
+        [b'"', body @ .., b'\''] | [b'\\', b'"', body @ .., b'"'] if !body.ends_with(b"\\") => {
+            string::decode(body)
+        }
+        _ => token_text(text, token, true),
     }
 }
 

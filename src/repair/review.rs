@@ -11,6 +11,7 @@ use super::{Status, Text, Verdict, leaf, words};
 use crate::json::strict::{self, Stop};
 use crate::json::{Container, skip_whitespace};
 use crate::source::{BOM, Side, Span};
+use crate::wrapper::{Ending, Part, Role};
 
 /// Something that the verdict leaves unsaid.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,6 +42,8 @@ pub struct Review {
     pub cut: Option<usize>,
     /// Where the repair stops being JSON. It then has no values.
     pub invalid: Option<Stop>,
+    /// The repair's JSON, without any fence.
+    pub payload: Option<Span>,
     pub notes: Vec<Note>,
     pub(super) original: Outline,
     pub(super) repaired: Outline,
@@ -84,6 +87,7 @@ pub fn review(original: Text, repaired: Text, truth: Option<Truth>) -> Result<Re
         verdict,
         cut,
         invalid: found.err(),
+        payload: found.ok(),
         notes: Vec::new(),
         original: source,
         repaired: outline,
@@ -145,6 +149,22 @@ fn places_in_truth(truth: &Outline, repaired: &Outline, entries: &[Entry]) -> Ha
 }
 
 impl Review {
+    /// Adds what the original's wrapper knows: it may have been cut although its text looks whole.
+    pub fn heed(&mut self, part: Option<&Part>) {
+        let Some(part) = part.filter(|part| part.ending.is_abnormal()) else { return };
+        let end = self.original.text.len();
+        let closed_for_it = matches!(part.ending, Ending::Limit(_)) && part.role == Role::ParsedToolCall;
+        if closed_for_it || matches!(part.ending, Ending::Clipped(_) | Ending::Cut) {
+            self.cut.get_or_insert(end);
+            self.verdict = self.verdict.max(Verdict::Incomplete);
+        }
+        self.notes.extend(part.ending.evidence().map(|message| Note {
+            message,
+            side: Side::A,
+            span: Span::at(end),
+        }));
+    }
+
     /// What needs a decision comes first; within a status, text order.
     pub fn values(&self) -> impl ExactSizeIterator<Item = Traced<'_>> {
         self.entries.iter().map(|&entry| Traced { review: self, entry })
@@ -157,6 +177,11 @@ impl Review {
 
     pub fn count(&self, status: Status) -> usize {
         self.counts[status as usize]
+    }
+
+    /// How many values are extended or invented.
+    pub fn made_up(&self) -> usize {
+        self.count(Status::Extended) + self.count(Status::Invented)
     }
 
     /// The statuses that occur, worst first.
@@ -174,7 +199,7 @@ impl Review {
         self.truth.as_ref()?;
         let guesses = self.values().take_while(|value| value.status().is_made_up());
         let right = guesses.filter(|value| value.is_right() == Some(true)).count();
-        Some((right, self.count(Status::Extended) + self.count(Status::Invented)))
+        Some((right, self.made_up()))
     }
 }
 

@@ -44,14 +44,13 @@ impl Review {
     }
 
     pub fn next(&self) -> &'static str {
-        let made_up = self.get(0).is_some_and(|worst| worst.status().is_made_up());
         match self.verdict {
             Verdict::Faithful => "Use it. Only the syntax changed.",
             Verdict::Incomplete if self.cut.is_some() => {
                 "Ask for the reply again. Use this only if a part of the data will do."
             }
             Verdict::Incomplete => "Ask again for the whole value; the omitted items cannot be recovered.",
-            Verdict::Unfaithful if made_up && self.cut.is_some() => {
+            Verdict::Unfaithful if self.made_up() > 0 && self.cut.is_some() => {
                 "Do not use it. Ask for the reply again; what was cut cannot be repaired."
             }
             Verdict::Unfaithful => "Do not use it as it is. Check each flagged value against its source.",
@@ -67,10 +66,9 @@ impl Review {
 
     /// `made up 2 values and dropped 1`.
     fn deeds(&self) -> String {
-        let made_up = self.count(Status::Extended) + self.count(Status::Invented);
         let others = [Status::Dropped, Status::Altered, Status::Moved]
             .map(|status| (status.name(), self.count(status)));
-        let done = [("made up", made_up)].into_iter().chain(others).filter(|&(_, count)| count > 0);
+        let done = [("made up", self.made_up())].into_iter().chain(others).filter(|&(_, count)| count > 0);
         let amount = |index, count| if index == 0 { counted(count, "value") } else { grouped(count) };
         let mut deeds: Vec<String> = done
             .enumerate()

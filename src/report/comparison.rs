@@ -50,9 +50,14 @@ impl Comparison {
 
     /// Reviews B as the repair of A, whether or not it looks like one.
     pub fn review_b(&self, truth: Option<repair::Truth>) -> Result<(), TooLarge> {
-        let review = repair::review(self.text(Side::A), self.text(Side::B), truth)?;
-        let _ = self.repair.set(Some(Repair { original: Side::A, review }));
+        let _ = self.repair.set(Some(self.review(Side::A, truth)?));
         Ok(())
+    }
+
+    fn review(&self, original: Side, truth: Option<repair::Truth>) -> Result<Repair, TooLarge> {
+        let mut review = repair::review(self.text(original), self.text(original.other()), truth)?;
+        review.heed(self.sides[original.index()].part());
+        Ok(Repair { original, review })
     }
 
     fn text(&self, side: Side) -> Text<'_> {
@@ -121,10 +126,7 @@ impl Comparison {
             let original = Side::BOTH
                 .into_iter()
                 .find(|&side| repair::looks_like_repair(self.text(side), self.text(side.other())))?;
-            Some(Repair {
-                original,
-                review: repair::review(self.text(original), self.text(original.other()), None).ok()?,
-            })
+            self.review(original, None).ok()
         };
         self.repair.get_or_init(find).as_ref()
     }

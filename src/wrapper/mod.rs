@@ -58,6 +58,13 @@ pub fn might_nest(text: &[u8]) -> bool {
     }
 }
 
+/// Opens an API's response or stream, and nothing inside it.
+pub fn open_response(view: &View) -> Option<Vec<Part>> {
+    let text = view.text();
+    let start = skip_whitespace(text, if text.starts_with(BOM) { BOM.len() } else { 0 });
+    stream::open(view, start).or_else(|| api::open(view, start))
+}
+
 /// Opens one layer.
 fn open_once(view: &View) -> Option<Vec<Part>> {
     let text = view.text();

@@ -129,7 +129,8 @@ impl<V: Visitor> Reader<'_, V> {
         let cut_after_key = peek::is_end(text, skip_whitespace(text, first.end));
         let colon = body.of(text).iter().position(|&byte| byte == b':').map(|at| body.start + at);
         if let Some(colon) = colon.filter(|_| !cut_after_key) {
-            return Ending::Quote(Span::at(colon));
+            let escaped = 2 * usize::from(text[body.start..colon].ends_with(b"\\\""));
+            return Ending::Quote(Span::new(colon - escaped, colon));
         }
         // Quotes inside a key, as in "the "best" one": take the one that its colon follows.
         let line = Span::sized(
@@ -185,12 +186,13 @@ impl<V: Visitor> Reader<'_, V> {
             open_braces +=
                 bytecount::count(between, b'{') as isize - bytecount::count(between, b'}') as isize;
             let closes = quote != first && self.may_follow_value(quote.end);
-            if in_quotation {
+            let boundary = self.member_boundary(previous, quote, open_braces);
+            if in_quotation && boundary.is_none() {
                 second_best = second_best.or(closes.then_some(quote));
                 in_quotation = false;
-            } else if closes {
+            } else if closes && !in_quotation {
                 return (Some(quote), quote.end);
-            } else if let Some(end) = self.member_boundary(previous, quote, open_braces) {
+            } else if let Some(end) = boundary {
                 let unpaired = (previous != opening.quote && !self.opens_quotation(previous))
                     .then_some(previous)
                     .filter(|&quote| quote == first);
@@ -238,7 +240,11 @@ impl<V: Visitor> Reader<'_, V> {
         // A cut string may end in the same marks, so they need support: a Windows path, or no partner.
         let before = &self.text[within.start..end - mark.len()];
         let supported = match *mark {
-            "\\\"" => before.get(1) == Some(&b':') && !before.contains(&b'"'),
+            "\\\"" => {
+                let is_followed = within.end < self.text.len();
+                (is_followed || before.get(1) == Some(&b':'))
+                    && bytecount::count(before, b'"').is_multiple_of(2)
+            }
             _ => memmem::find_iter(before, "“").count() <= memmem::find_iter(before, "”").count(),
         };
         (closes && supported).then(|| Span::new(end - mark.len(), end))

@@ -123,7 +123,13 @@ impl<V: Visitor> Reader<'_, V> {
                         [Edit::delete(comma)],
                     );
                 }
-                Ok(self.close_bracket(mark, length))
+                let depth = self.open.len();
+                let next = self.close_bracket(mark, length);
+                // After a spare bracket, the first member is still to come.
+                Ok(if comma.is_none() && self.open.len() == depth { Next::Member { comma } } else { next })
+            }
+            Some((b',', length)) if comma.is_none() && self.key_follows_array(length) => {
+                Ok(Next::Member { comma: Some(self.take_mark(b',', length)) })
             }
             Some((mark @ (b',' | b':'), _)) => {
                 let length = self.text[self.at..].iter().take_while(|&&byte| byte == mark).count();
@@ -146,10 +152,39 @@ impl<V: Visitor> Reader<'_, V> {
             }
             None if peek::is_ellipsis(self.text, self.at) => Ok(self.ellipsis(comma)),
             None if self.prose_begins(before) => Err(self.cut_back_to(before)),
+            None if in_object && self.skip_junk_before_key() => Ok(Next::Member { comma }),
             None if in_object => self.key_and_colon(),
             None if peek::is_quoted_key(self.text, self.at) => Ok(self.key_in_array(comma)),
             _ => self.value(),
         }
+    }
+
+    /// Text right before a quoted key is no key itself, as in `{note "a": 1}`.
+    fn skip_junk_before_key(&mut self) -> bool {
+        let (text, at) = (self.text, self.at);
+        if peek::is_quote(text, at) {
+            return false;
+        }
+        let word = text[at..].iter().take(64).take_while(|byte| !b"\"':=,{}[]\n".contains(byte)).count();
+        let junk = Span::sized(at, word).trimmed(text);
+        let key = skip_whitespace(text, junk.end);
+        let is_junk = !junk.is_empty() && key > junk.end && peek::is_quoted_key(text, key);
+        if is_junk {
+            self.skip_junk(junk);
+        }
+        is_junk
+    }
+
+    fn skip_junk(&mut self, junk: Span) {
+        self.visitor.aside(Aside::Junk, junk);
+        self.note_junk(junk, "text that belongs to no value");
+        self.at = junk.end;
+    }
+
+    /// True at the comma of `"a": [, "b": 1`, where an empty array has lost its bracket.
+    fn key_follows_array(&self, comma_length: usize) -> bool {
+        (self.top(), self.parent()) == (Some(Container::Array), Some(Container::Object))
+            && peek::is_quoted_key(self.text, peek::next_token(self.text, self.at + comma_length))
     }
 
     /// Notes the dots under the reader, with any remark that belongs to them.
@@ -266,10 +301,7 @@ impl<V: Visitor> Reader<'_, V> {
             );
             return Ok(Next::Member { comma: None });
         }
-        let junk = Span::new(at, self.bare_end(crate::source::char_span(text, at).end));
-        self.visitor.aside(Aside::Junk, junk);
-        self.note_junk(junk, "text that belongs to no value");
-        self.at = junk.end;
+        self.skip_junk(Span::new(at, self.bare_end(crate::source::char_span(text, at).end)));
         Ok(Next::Separator)
     }
 

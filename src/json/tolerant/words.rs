@@ -164,6 +164,13 @@ impl<V: Visitor> Reader<'_, V> {
             self.faults.add(kind, culprit.shifted(span.start), phrase, [Edit::replace(span, meant)]);
         } else if str::from_utf8(word).is_err() {
             self.note_junk(span, "");
+        } else if without_closing_quote(word).is_some() {
+            self.faults.add_unfaithful(
+                Kind::Syntax,
+                span,
+                "a string with no opening quote",
+                [Edit::insert(span.start, "\"")],
+            );
         } else if matches!(unsigned, [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] | []) {
             match respelled_number(word) {
                 Some(meant) => drop(self.faults.add(
@@ -179,13 +186,6 @@ impl<V: Visitor> Reader<'_, V> {
                     quoting(word, span),
                 ),
             }
-        } else if without_closing_quote(word).is_some() {
-            self.faults.add_unfaithful(
-                Kind::Syntax,
-                span,
-                "a string with no opening quote",
-                [Edit::insert(span.start, "\"")],
-            );
         } else if word == b"undefined" || word.contains(&b'(') {
             self.faults.add(Kind::Syntax, span, "code, not a JSON value", []);
         } else {

@@ -1,4 +1,6 @@
 mod cases;
+mod mending;
+mod properties;
 
 use bytes::Bytes;
 
@@ -28,4 +30,12 @@ fn flagged(review: &Review) -> String {
     let values = review.values().take(review.doubtful());
     let values: Vec<_> = values.map(|value| format!(" {} {}", value.pointer(99), value.status())).collect();
     format!("{}:{}", review.verdict, values.join(","))
+}
+
+/// Our repair and its review, unless the repairer refuses.
+fn mended(original: &[u8]) -> Option<(Vec<u8>, Review)> {
+    let original = Owned::new(original);
+    let text = mend(original.text()).ok()?.text;
+    let review = review(original.text(), Owned::new(&text).text(), None).unwrap();
+    Some((text, review))
 }

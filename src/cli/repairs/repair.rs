@@ -1,0 +1,119 @@
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::{Context, anyhow};
+use bytes::Bytes;
+use clap::Args;
+use serde_json::Value;
+
+use super::opening;
+use super::repairer::RepairerOptions;
+use super::review::{review_second, text_of};
+use crate::cli::input::InputOptions;
+use crate::cli::options::{OutputOptions, Stdout};
+use crate::cli::{answer, say};
+use crate::print::Out;
+use crate::print::review::{Refusal, Reviewed};
+use crate::repair::{Mended, Repairer, Review, Verdict, mend};
+use crate::report::{Comparison, File, Reading};
+use crate::source::Source;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The broken text. The repair goes to stdout, and its review to stderr
+    file: PathBuf,
+    /// Write the repair even if the original is cut off or marks an omission
+    #[arg(long)]
+    allow_incomplete: bool,
+    /// Open gzip, API responses, streams and log lines, and repair the text inside
+    #[arg(long, overrides_with = "raw")]
+    unwrap: bool,
+    /// Repair the bytes as they are, which is the default
+    #[arg(long, overrides_with = "unwrap")]
+    raw: bool,
+    #[command(flatten)]
+    input: InputOptions,
+    #[command(flatten)]
+    output: OutputOptions,
+    #[command(flatten)]
+    repairer: RepairerOptions,
+}
+
+impl Arguments {
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        let repairer = self.repairer.repairer()?;
+        let readings =
+            opening(self.unwrap, &self.input, &self.output).open_all(vec![self.input.load(&self.file)?])?;
+        let original = readings.into_iter().next().context("nothing to repair")?;
+        let (candidate, faults) = match &repairer {
+            Some(repairer) => (self.ask(repairer, &original)?, None),
+            None => match mend(text_of(&original)) {
+                Ok(Mended { text, faults }) => (text.into(), Some(faults)),
+                Err(cause) => {
+                    let refusal = Refusal { original: &original, cause: &cause };
+                    return self.conclude(Some(""), || refusal.json(), |out| refusal.print(out));
+                }
+            },
+        };
+        let name = repairer.as_ref().map_or("built-in".into(), Repairer::name);
+        let repaired = Reading::of(Arc::new(File::as_is(Source::new(name, candidate))), original.limit);
+        let comparison = Comparison::new([original, Arc::new(repaired)]);
+        let repair = review_second(&comparison, None)?;
+        let objection = match repair.review.verdict {
+            Verdict::Faithful => None,
+            Verdict::Incomplete if self.allow_incomplete => None,
+            Verdict::Incomplete => Some(" --allow-incomplete writes the part that is there."),
+            Verdict::Unfaithful | Verdict::Invalid => Some(""),
+        };
+        if objection.is_none() {
+            write_repair(&comparison.sides[1], &repair.review)?;
+        }
+        let reviewed = Reviewed { sides: &comparison.sides, repair, mended: faults.as_ref() };
+        self.conclude(objection, || reviewed.json(), |out| reviewed.print(out))
+    }
+
+    fn ask(&self, repairer: &Repairer, original: &Reading) -> anyhow::Result<Bytes> {
+        self.repairer.announce(Some(repairer), 1);
+        let attempt = repairer.repair(original.text.body())?;
+        attempt.remark.into_iter().for_each(say);
+        attempt
+            .reply
+            .map_err(|cause| anyhow!("{}: no repair from {}: {cause}", original.file.name(), repairer.name()))
+    }
+
+    /// Prints the review. `objection` is set if nothing was written, and holds any way out.
+    fn conclude(
+        &self,
+        objection: Option<&str>,
+        json: impl FnOnce() -> Value,
+        text: impl FnOnce(&mut Out) -> io::Result<()>,
+    ) -> anyhow::Result<ExitCode> {
+        let mut out = self.output.stderr();
+        let printed = if self.output.json {
+            let mut report = json();
+            report["written"] = objection.is_none().into();
+            out.report(&report)
+        } else {
+            text(&mut out).and_then(|()| {
+                objection.map_or(Ok(()), |way_out| out.line(format!("\nNothing was written.{way_out}")))
+            })
+        };
+        // A closed stderr must not turn a refusal into exit 0.
+        let _ = printed.and_then(|()| out.flush());
+        Ok(answer(objection.is_none()))
+    }
+}
+
+/// Writes the JSON without any fence around it.
+fn write_repair(repaired: &Reading, review: &Review) -> io::Result<()> {
+    let (layout, whole) = (repaired.layout(), repaired.text.body());
+    let fenced = review.payload.filter(|_| layout.payload_fence().is_some());
+    let json = fenced.map_or(whole, |span| span.of(layout.json_text()));
+    Stdout.write_all(json)?;
+    if fenced.is_some() || (io::stdout().is_terminal() && !json.ends_with(b"\n")) {
+        Stdout.write_all(b"\n")?;
+    }
+    Stdout.flush()
+}

@@ -1,0 +1,68 @@
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::{Context, anyhow};
+use clap::Args;
+
+use super::opening;
+use crate::cli::answer;
+use crate::cli::input::InputOptions;
+use crate::cli::options::OutputOptions;
+use crate::print::review::Reviewed;
+use crate::repair::{Text, Truth, Verdict};
+use crate::report::{Comparison, Opening, Reading, Repair, read_all};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// The broken text
+    original: PathBuf,
+    /// What a model or a library made of it
+    repaired: PathBuf,
+    /// The undamaged source, to show which guesses were right
+    #[arg(long, value_name = "FILE")]
+    truth: Option<PathBuf>,
+    /// Do not unwrap API responses, streams, logs or gzip
+    #[arg(long)]
+    raw: bool,
+    #[command(flatten)]
+    input: InputOptions,
+    #[command(flatten)]
+    output: OutputOptions,
+}
+
+impl Arguments {
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        let opening = opening(!self.raw, &self.input, &self.output);
+        let inputs = vec![self.input.open(&self.original)?, self.input.open(&self.repaired)?];
+        let truth = self.truth.as_deref().map(|path| self.read_truth(path, opening)).transpose()?;
+        let sides = opening.open_all(read_all(inputs)?)?;
+        let comparison = Comparison::new(sides.try_into().map_err(|_| anyhow!("a review needs two inputs"))?);
+        let repair = review_second(&comparison, truth)?;
+        let reviewed = Reviewed { sides: &comparison.sides, repair, mended: None };
+        let mut out = self.output.stdout();
+        if self.output.json { out.report(&reviewed.json()) } else { reviewed.print(&mut out) }?;
+        out.flush()?;
+        Ok(answer(repair.review.verdict == Verdict::Faithful))
+    }
+
+    fn read_truth(&self, path: &Path, opening: Opening) -> anyhow::Result<Truth> {
+        let name = || path.display().to_string();
+        let reading = opening.open_all(vec![self.input.load(path)?])?.pop().with_context(name)?;
+        let truth = Truth::read(text_of(&reading)).with_context(name)?;
+        truth.with_context(|| format!("{}: the truth must be JSON, and this is not", name()))
+    }
+}
+
+pub fn text_of(reading: &Arc<Reading>) -> Text<'_> {
+    Text { bytes: reading.text.view.bytes(), layout: reading.layout() }
+}
+
+/// Reviews the second side as the repair of the first.
+pub fn review_second(comparison: &Comparison, truth: Option<Truth>) -> anyhow::Result<&Repair> {
+    let [original, repaired] = &comparison.sides;
+    let names = || format!("{} or {}", original.file.name(), repaired.file.name());
+    rayon::join(|| original.layout(), || repaired.layout());
+    comparison.review_b(truth).with_context(names)?;
+    comparison.repair().with_context(names)
+}
