@@ -9,7 +9,7 @@ use std::process::ExitCode;
 
 use super::input::InputOptions;
 use super::options::OutputOptions;
-use crate::report::{LIST_LIMIT, Opening};
+use crate::report::Opening;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -32,6 +32,5 @@ impl Command {
 }
 
 fn opening(unwrap: bool, input: &InputOptions, output: &OutputOptions) -> Opening {
-    let limit = if output.all { usize::MAX } else { LIST_LIMIT };
-    Opening { unwrap, part: None, max_size: input.max_size, limit }
+    Opening { unwrap, max_size: input.max_size, ..super::show::opening(output) }
 }

@@ -9,9 +9,11 @@ use super::opening;
 use crate::cli::answer;
 use crate::cli::input::InputOptions;
 use crate::cli::options::OutputOptions;
+use crate::cli::show::{origin, theme};
 use crate::print::review::Reviewed;
 use crate::repair::{Text, Truth, Verdict};
 use crate::report::{Comparison, Opening, Reading, Repair, read_all};
+use crate::tui::{self, Inspector, Request};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -34,8 +36,15 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         let opening = opening(!self.raw, &self.input, &self.output);
-        let inputs = vec![self.input.open(&self.original)?, self.input.open(&self.repaired)?];
+        let origins = vec![origin(&self.input, &self.original)?, origin(&self.input, &self.repaired)?];
         let truth = self.truth.as_deref().map(|path| self.read_truth(path, opening)).transpose()?;
+        if self.output.wants_screen() {
+            let request = Request { origins, opening, review: Some(truth), ..Request::default() };
+            let mut inspector = Inspector::open(request, theme(&self.output));
+            tui::run(&mut inspector)?;
+            return Ok(answer(inspector.verdict() == Some(Verdict::Faithful)));
+        }
+        let inputs = origins.into_iter().map(|origin| origin.input).collect();
         let sides = opening.open_all(read_all(inputs)?)?;
         let comparison = Comparison::new(sides.try_into().map_err(|_| anyhow!("a review needs two inputs"))?);
         let repair = review_second(&comparison, truth)?;

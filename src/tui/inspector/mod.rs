@@ -26,7 +26,7 @@ pub use spot::{Level, Spot};
 pub use state::{Follow, Geometry, Overlay, State, Tab};
 
 use super::{Flow, Screen, Theme, draw};
-use crate::repair::Truth;
+use crate::repair::{Truth, Verdict};
 use crate::report::{Opening, Settings, read_all};
 use crate::source::{Input, Source};
 use job::Job;
@@ -73,6 +73,12 @@ impl Inspector {
             .map(|origin| origin.input.size().unwrap_or(usize::MAX))
             .fold(0, usize::saturating_add);
         Self { theme, stage: Stage::Loading(Job::start(size, move || load(request, theme))) }
+    }
+
+    /// The verdict of the review on show, once there is one.
+    pub fn verdict(&self) -> Option<Verdict> {
+        let Stage::Open(state) = &self.stage else { return None };
+        Some(state.scene().repair()?.review.verdict)
     }
 }
 
