@@ -12,7 +12,7 @@ use std::fmt;
 use bytes::Bytes;
 use serde::{Serialize, Serializer};
 
-pub use walk::is_html_page;
+pub use walk::starts_with_html;
 
 use crate::json::tolerant::ansi_escape_end;
 use crate::source::{Span, char_at, visible};

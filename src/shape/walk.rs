@@ -49,15 +49,35 @@ pub(super) fn walk(text: &[u8]) -> Found {
         in_think_block: false,
         absent_closers: Vec::new(),
     };
-    if !is_html_page(text) {
-        walker.search_reply(if text.starts_with(BOM) { BOM.len() } else { 0 });
+    match html_page_json(text) {
+        Some(block) => walker.search_plain(block),
+        None => walker.search_reply(if text.starts_with(BOM) { BOM.len() } else { 0 }),
     }
     walker.found
 }
 
-pub fn is_html_page(text: &[u8]) -> bool {
+/// True if `text` begins with one of HTML's own tags. A model's `<json>` or `<answer>` is none.
+pub fn starts_with_html(text: &[u8]) -> bool {
+    const TAGS: [&str; 14] = [
+        "!doctype", "html", "head", "body", "div", "pre", "code", "p", "b", "h1", "title", "center", "span",
+        "br",
+    ];
     let head = Span::sized(skip_blank(text, 0), 16).of(text).to_ascii_lowercase();
-    ["<!doctype html", "<html", "<head>", "<body"].iter().any(|tag| head.starts_with(tag.as_bytes()))
+    let name = head.strip_prefix(b"<").and_then(|tag| tag.split(|byte| b" \r\n/>".contains(byte)).next());
+    name.is_some_and(|name| TAGS.iter().any(|tag| tag.as_bytes() == name))
+}
+
+/// For an HTML page, where JSON may stand: in its `<pre>`, as a browser saves it, and not in its scripts.
+fn html_page_json(text: &[u8]) -> Option<Span> {
+    let is_page = starts_with_html(text)
+        && ["<script", "<style", "<body", "<BODY"]
+            .iter()
+            .any(|tag| memmem::find(text, tag.as_bytes()).is_some());
+    let block = || {
+        memmem::find(text, b"<pre")
+            .and_then(|start| Some(Span::sized(start, memmem::find(&text[start..], b"</pre>")?)))
+    };
+    is_page.then(|| block().unwrap_or_default())
 }
 
 /// The rest of the line from `at`, without its ending, and the start of the next line.

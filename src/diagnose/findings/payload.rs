@@ -13,6 +13,20 @@ use crate::source::{Span, grouped, visible};
 pub(super) fn faults(layout: &Layout, found: &mut Collector) {
     let Some(payload) = layout.payload() else { return };
     let text = layout.json_text();
+    let opening = payload.span.of(text).iter().take_while(|byte| b"{[ \r\n\t".contains(byte)).count();
+    if let Some(entity) = ["&quot;", "&#34;"]
+        .into_iter()
+        .find(|entity| payload.span.of(text)[opening..].starts_with(entity.as_bytes()))
+    {
+        let finding = Finding::new(
+            Kind::Html,
+            Span::sized(payload.span.start + opening, entity.len()),
+            "the quotes are HTML entities",
+        );
+        return found.add_always(
+            finding.with_next("Take the reply from the API, not from a web page or a template."),
+        );
+    }
     let mut suspected = Collector { found: Default::default(), limit: found.limit };
     let mut suspects = Suspects::new(text, &mut suspected);
     if payload.valid {

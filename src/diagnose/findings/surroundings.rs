@@ -4,7 +4,7 @@ use super::{Collector, quoted};
 use crate::finding::{Edit, Finding, Kind};
 use crate::json::skip_whitespace;
 use crate::json::tolerant::{ansi_escape_end, special_token_end};
-use crate::shape::{Candidate, Fence, Layout, Shape, Standing, is_html_page, skip_blank};
+use crate::shape::{Candidate, Fence, Layout, Shape, Standing, skip_blank, starts_with_html};
 use crate::source::{BOM, Span, char_at, char_span, counted, grouped, visible};
 
 pub(super) fn describe(layout: &Layout, found: &mut Collector) {
@@ -77,8 +77,8 @@ fn without_payload(layout: &Layout, found: &mut Collector) {
                 ));
             });
         }
-        _ if is_html_page(text) => {
-            Finding::new(Kind::Html, rest, format!("an HTML page{}, not JSON", page_title(text)))
+        _ if starts_with_html(text) => {
+            Finding::new(Kind::Html, rest, format!("this is an HTML page{}", page_title(text)))
         }
         _ if rest.is_empty() => return,
         _ => Finding::new(
@@ -256,9 +256,16 @@ fn describe_prose(text: &[u8], side: Span, claimed: &[Span], kind: Kind, found: 
         );
     }
     if let (Some(first), Some(last)) = (prose.first(), prose.last()) {
-        let (span, place) =
-            (Span::new(first.start, last.end), if kind == Kind::ProseBefore { "before" } else { "after" });
-        let message = format!("text comes {place} the JSON: {}", quoted(*first, text));
+        let span = Span::new(first.start, last.end);
+        let place = if kind == Kind::ProseBefore { "before" } else { "after" };
+        let is_comment = prose.len() == 1
+            && span.of(text).starts_with(b"/")
+            && skip_comments(text, span.start) >= span.end;
+        let (kind, message) = match kind {
+            _ if is_comment => (Kind::Comment, format!("a comment comes {place} the JSON")),
+            Kind::ProseBefore if starts_with_html(text) => (Kind::Html, "HTML markup wraps the JSON".into()),
+            _ => (kind, format!("text comes {place} the JSON: {}", quoted(*first, text))),
+        };
         return found
             .add_always(Finding::new(kind, span, message).with_fix(prose.into_iter().map(Edit::delete)));
     }
@@ -266,5 +273,20 @@ fn describe_prose(text: &[u8], side: Span, claimed: &[Span], kind: Kind, found: 
         let message =
             || format!("an invisible {} stands beside the JSON", visible::name_at(text, span.start));
         found.add(|| Finding::new(Kind::InvisibleCharacter, span, message()).with_fix([Edit::delete(span)]));
+    }
+}
+
+/// The end of the `//` and `/* */` comments that follow each other from `at`.
+fn skip_comments(text: &[u8], mut at: usize) -> usize {
+    loop {
+        let closer: &[u8] = match text[at..] {
+            [b'/', b'/', ..] => b"\n",
+            [b'/', b'*', ..] => b"*/",
+            _ => return at,
+        };
+        at = skip_whitespace(
+            text,
+            memchr::memmem::find(&text[at..], closer).map_or(text.len(), |end| at + end + closer.len()),
+        );
     }
 }
