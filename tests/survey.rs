@@ -254,6 +254,42 @@ fn fields_are_inferred_only_when_obvious() {
 }
 
 #[test]
+fn without_a_terminal_a_folder_or_a_log_prints_its_survey() {
+    let stream = b"{\"response\":\"[1\",\"done\":false}\n{\"response\":\"]\",\"done\":true}\n";
+    let folder = folder(&[("logs/log.jsonl", audit().as_bytes()), ("stream.jsonl", stream)]);
+    let shown = |arguments: &[&str]| records(&run(folder.path(), arguments, b"")).remove(0);
+    for path in ["logs", "logs/log.jsonl"] {
+        assert_eq!(shown(&[path, "--json"]), report(folder.path(), &[path]));
+    }
+    assert_eq!(shown(&["stream.jsonl", "--json"])["wrappers"], json!(["stream", "ollama"]));
+    assert_eq!(shown(&["logs/log.jsonl", "--json", "--part", "2"])["wrappers"], json!(["jsonl"]));
+}
+
+#[test]
+fn two_folders_are_paired_by_name_and_grouped() {
+    let folder = folder(&[
+        ("a/1.json", b"{\n\"n\": 1\n}\n"),
+        ("b/1.json", b"{\r\n\"n\": 1\r\n}\r\n"),
+        ("a/deep/2.json", b"[\n2\n]\n"),
+        ("b/deep/2.txt", b"[\r\n2\r\n]\r\n"),
+        ("a/same.json", b"{}"),
+        ("b/same.json", b"{}"),
+        ("b/lone.json", b"{}"),
+    ]);
+    let output = run(folder.path(), &["a", "b", "--json"], b"");
+    let group = |group: &Value| json!([group["kind"], group["verified"], group["count"]]);
+    let groups: Value = records(&output)[0]["groups"].as_array().unwrap().iter().map(group).collect();
+    assert_eq!(groups, json!([["explained", true, 2], ["only-in-b", false, 1], ["identical", false, 1]]));
+    assert_eq!(
+        (output.status.code(), run(folder.path(), &["a", "a"], b"").status.code()),
+        (Some(1), Some(0))
+    );
+    insta::assert_snapshot!(
+        String::from_utf8(run(folder.path(), &["a", "b"], b"").stdout).unwrap().replace('\\', "/")
+    );
+}
+
+#[test]
 fn a_closed_pipe_stops_the_records() {
     let mut child = std::process::Command::new(env!("CARGO_BIN_EXE_fencescope"))
         .args(["survey", "--records", "-"])

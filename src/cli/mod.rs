@@ -39,6 +39,8 @@ struct Cli {
     b: Option<PathBuf>,
     #[command(flatten)]
     options: show::ShowOptions,
+    #[command(flatten)]
+    fields: surveys::FieldOptions,
 }
 
 #[derive(Subcommand)]
@@ -94,10 +96,10 @@ fn answer(yes: bool) -> ExitCode {
 }
 
 pub fn run() -> ExitCode {
-    let Cli { command, a, b, options } = Cli::parse();
+    let Cli { command, a, b, options, fields } = Cli::parse();
     let outcome = match command {
         Some(command) => command.run(),
-        None => options.show(&a.into_iter().chain(b).collect::<Vec<_>>()),
+        None => surveys::browse_or_show(a.into_iter().chain(b).collect(), fields, &options),
     };
     outcome.unwrap_or_else(|error| {
         if is_closed_pipe(&error) {

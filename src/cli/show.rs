@@ -42,7 +42,7 @@ pub struct ShowOptions {
 }
 
 impl ShowOptions {
-    fn settings(&self) -> anyhow::Result<Settings> {
+    pub fn settings(&self) -> anyhow::Result<Settings> {
         let user_parser =
             |command| UserParser { command, timeout: self.timeout, max_output: self.input.max_size };
         Ok(Settings {
@@ -53,7 +53,7 @@ impl ShowOptions {
         })
     }
 
-    fn opening(&self) -> Opening {
+    pub fn opening(&self) -> Opening {
         let part = self.part.map(|number| number.get() - 1);
         Opening { unwrap: !self.raw, part, max_size: self.input.max_size, ..opening(&self.output) }
     }

@@ -3,6 +3,7 @@
 use std::io::{self, BufWriter, IsTerminal};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::bail;
@@ -13,10 +14,12 @@ use super::answer;
 use super::contract::ContractOptions;
 use super::input::InputOptions;
 use super::options::OutputOptions;
+use super::show::{ShowOptions, theme};
 use crate::print::{self, Out};
-use crate::report::LIST_LIMIT;
+use crate::report::{LIST_LIMIT, Opening, Settings};
 use crate::source::{LoadError, counted};
-use crate::survey::{self, DEFAULT_CONSUMER, Period, Plan, Progress, Tally, listed_pointers};
+use crate::survey::{self, DEFAULT_CONSUMER, Groups, Period, Plan, Progress, Tally, listed_pointers};
+use crate::tui::{self, Browser};
 
 /// A survey that is over sooner shows no progress bar.
 const BAR_DELAY: Duration = Duration::from_millis(200);
@@ -100,6 +103,69 @@ impl Survey {
         check_paths(&plan)?;
         if self.records { print_records(&plan) } else { print_counts(&plan, self.by, &self.output) }
     }
+}
+
+/// `fencescope A [B]`: a folder or a log opens the survey, two folders their pairs, and anything else
+/// the inspector.
+pub fn browse_or_show(
+    paths: Vec<PathBuf>,
+    fields: FieldOptions,
+    options: &ShowOptions,
+) -> anyhow::Result<ExitCode> {
+    let (output, opening) = (&options.output, options.opening());
+    let mut plan = Plan {
+        paths,
+        text: fields.text,
+        time: fields.time,
+        consumer: options.contract.consumer.unwrap_or(DEFAULT_CONSUMER),
+        contract: Arc::default(),
+        raw: options.raw,
+        max_size: opening.max_size,
+        keep: output.wants_screen(),
+    };
+    let folders = match &plan.paths[..] {
+        [a, b] if a.is_dir() && b.is_dir() => Some([a.clone(), b.clone()]),
+        [path] if path.is_dir() || plan.text.is_some() => None,
+        [path] if !options.raw && opening.part.is_none() && survey::is_json_lines(path, &plan) => None,
+        _ if plan.text.is_some() || plan.time.is_some() => {
+            bail!("--text and --time are for one log or one folder")
+        }
+        paths => return options.show(paths),
+    };
+    check_paths(&plan)?;
+    let settings = options.settings()?;
+    plan.contract = Arc::clone(&settings.contract);
+    let mut browser = match (folders, output.wants_screen()) {
+        (Some(folders), true) => Browser::pairs(folders, opening, settings, theme(output)),
+        (None, true) => Browser::survey(plan, opening, settings, theme(output)),
+        _ if settings.error.is_some() || settings.user_parser.is_some() => {
+            bail!("--error and --run are for one transcript or a pair; use `inspect` or `compare`")
+        }
+        (Some(folders), false) => return print_pairs(&folders, opening, settings, output),
+        (None, false) => return print_counts(&plan, None, output),
+    };
+    tui::run(&mut browser)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn print_pairs(
+    folders: &[PathBuf; 2],
+    opening: Opening,
+    settings: Settings,
+    output: &OutputOptions,
+) -> anyhow::Result<ExitCode> {
+    let mut groups = Groups::default();
+    for paired in survey::compare_all(survey::match_names(folders), opening, settings).flatten() {
+        groups.add(&paired, opening.limit);
+    }
+    let mut out = output.stdout();
+    if output.json {
+        print::survey::pairs_json(&mut out, folders, &groups)
+    } else {
+        print::survey::pairs_text(&mut out, &groups, output.all)
+    }?;
+    out.flush()?;
+    Ok(answer(groups.identical() == groups.total))
 }
 
 /// A mistyped path is the user's error, not a fact about the transcripts.

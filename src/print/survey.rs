@@ -1,15 +1,18 @@
-//! A survey as text, as JSON, and as one JSON line a record.
+//! A survey as text, as JSON, and as one JSON line a record; and two folders' pairs.
 
 use std::collections::BTreeMap;
 use std::io;
+use std::path::PathBuf;
 
 use serde::Serialize;
+use serde_json::json;
 
 use super::{Out, Tone};
 use crate::consumer::Consumer;
+use crate::report::Mood;
 use crate::shape::Shape;
-use crate::source::{Span, counted, grouped, visible};
-use crate::survey::{Counts, Period, Record, Tally, listed_pointers, share, timestamp};
+use crate::source::{Side, Span, counted, grouped, visible};
+use crate::survey::{Counts, Groups, Likeness, Period, Record, Tally, listed_pointers, share, timestamp};
 
 /// Without `--all`, the text shows this many rows of the trend, and this many places in a list.
 const TREND_ROWS: usize = 60;
@@ -294,4 +297,45 @@ impl Survey<'_> {
         notes.dedup();
         notes
     }
+}
+
+pub fn pairs_json(out: &mut Out, folders: &[PathBuf; 2], groups: &Groups) -> io::Result<()> {
+    let name = |path: &PathBuf| path.to_string_lossy().into_owned();
+    let mut listed = Vec::new();
+    for (likeness, group) in groups.ranked() {
+        let (from, steps, verified) = match likeness {
+            Likeness::Explained { from, steps, verified } => (Some(Side::BOTH[*from]), &steps[..], *verified),
+            _ => (None, &[][..], false),
+        };
+        let pair = |paths: &[Option<PathBuf>; 2]| json!({"a": paths[0].as_ref().map(name), "b": paths[1].as_ref().map(name)});
+        let pairs: Vec<_> = group.members.iter().map(|twins| pair(&twins.paths)).collect();
+        listed.push(json!({
+            "kind": likeness.name(), "title": likeness.title(), "from": from, "steps": steps,
+            "verified": verified, "count": group.count, "pairs": pairs,
+        }));
+    }
+    let (a, b) = (name(&folders[0]), name(&folders[1]));
+    out.report(
+        &json!({"a": a, "b": b, "total": groups.total, "identical": groups.identical(), "groups": listed}),
+    )
+}
+
+pub fn pairs_text(out: &mut Out, groups: &Groups, all: bool) -> io::Result<()> {
+    let answer = groups.answer();
+    let glyph =
+        |out: &Out, mood: Mood| out.paint([Tone::Good, Tone::Warn, Tone::Bad][mood as usize], mood.glyph());
+    out.line(format!("{} {}", glyph(out, answer.mood), out.paint(Tone::Strong, answer.sentence)))?;
+    if let Some(next) = answer.next {
+        out.line(format!("{} {next}", out.paint(Tone::Strong, "Next:")))?;
+    }
+    for (likeness, group) in groups.ranked() {
+        let proof =
+            if matches!(likeness, Likeness::Explained { verified: true, .. }) { ", proven" } else { "" };
+        let title = out.paint(Tone::Strong, format!("{}{proof}", likeness.title()));
+        out.line(format!("\n{} {title} ({})", glyph(out, group.mood), grouped(group.count)))?;
+        let shown = if all { group.count } else { PLACES };
+        group.members.iter().take(shown).try_for_each(|twins| out.line(format!("  {}", twins.name)))?;
+        Survey::rest(out, group.count.saturating_sub(shown), "more")?;
+    }
+    Ok(())
 }

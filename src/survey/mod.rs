@@ -6,6 +6,7 @@
 mod fields;
 mod judge;
 mod lines;
+mod pairs;
 mod pipeline;
 mod read;
 mod record;
@@ -17,10 +18,14 @@ use std::sync::Arc;
 
 pub use fields::listed_pointers;
 pub use judge::Judgement;
+pub use pairs::{Groups, Likeness, Paired, compare_all, match_names};
 pub use pipeline::{Progress, run};
-pub use record::{File, Record};
+pub use read::is_json_lines;
+pub use record::Record;
 pub use tally::{Counts, Tally, share};
 pub use time::{Period, timestamp};
+
+use record::File;
 
 use crate::consumer::{Consumer, Extractor, Parser};
 use crate::diagnose::Contract;

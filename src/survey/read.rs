@@ -1,6 +1,7 @@
 //! Opens one file, and decides whether it is a transcript, JSON Lines or a log.
 
 use std::io::{self, Read};
+use std::path::Path;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -125,6 +126,18 @@ fn read_sample(reader: &mut impl Read, head: &mut Vec<u8>, file: &File) -> io::R
         lines += bytecount::count(&head[known..], b'\n');
     }
     Ok(())
+}
+
+/// Whether a file on disk is named as JSON Lines, and is not the stream of one reply.
+pub fn is_json_lines(path: &Path, plan: &Plan) -> bool {
+    let (file, progress) = (File::at(path.into(), true), Progress::default());
+    if !path.is_file() || !file.is_named_as_lines() {
+        return false;
+    }
+    let Ok((reader, mut head, _)) = open(&file, &progress) else { return false };
+    // Damage is reported by whichever reader goes on.
+    let _ = reader.take(BLOCK as u64).read_to_end(&mut head);
+    !matches!(record_fields(&file, &decode(&View::raw(head)), plan), Ok(None))
 }
 
 /// The fields to read, if the file is JSON Lines.

@@ -5,6 +5,7 @@ mod draw;
 mod grid;
 mod inspector;
 mod palette;
+mod survey;
 mod terminal;
 mod theme;
 
@@ -14,6 +15,7 @@ use crossterm::event::{self, Event, KeyCode, KeyEventKind, KeyModifiers};
 use ratatui::Frame;
 
 pub use inspector::{Inspector, Origin, Request};
+pub use survey::Browser;
 pub use theme::Theme;
 
 /// What the event loop does next.

@@ -30,15 +30,18 @@ impl<W: Write> Write for SixteenColours<W> {
 
 /// Only our own sequences can match, since an ESC in a transcript is drawn as a label.
 fn respell(frame: &[u8]) -> Vec<u8> {
-    const INDEXED: &[u8] = b"\x1b[38;5;";
     let (mut out, mut copied) = (Vec::with_capacity(frame.len()), 0);
-    for at in memmem::find_iter(frame, INDEXED) {
-        let rest = &frame[at + INDEXED.len()..];
-        let digits = &rest[..rest.iter().take_while(|byte| byte.is_ascii_digit()).count()];
-        if let Ok(index @ 0..16) = String::from_utf8_lossy(digits).parse::<u8>() {
+    for start in memmem::find_iter(frame, b"\x1b[38;5;") {
+        let mut at = start + 2;
+        // A background, if there is one, follows in the same sequence.
+        for (indexed, classic) in [(b"38;5;", 30), (b"48;5;", 40)] {
+            let Some(rest) = frame.get(at..).and_then(|rest| rest.strip_prefix(indexed)) else { break };
+            let digits = &rest[..rest.iter().take_while(|byte| byte.is_ascii_digit()).count()];
+            let Ok(index @ 0..16) = String::from_utf8_lossy(digits).parse::<u8>() else { break };
             out.extend_from_slice(&frame[copied..at]);
-            out.extend(format!("\x1b[{}", if index < 8 { 30 + index } else { 82 + index }).bytes());
-            copied = at + INDEXED.len() + digits.len();
+            out.extend((classic + if index < 8 { index } else { 52 + index }).to_string().bytes());
+            copied = at + indexed.len() + digits.len();
+            at = copied + usize::from(frame.get(copied) == Some(&b';'));
         }
     }
     out.extend_from_slice(&frame[copied..]);
@@ -50,8 +53,8 @@ mod tests {
     #[test]
     fn theme_colours_get_their_classic_codes() {
         assert_eq!(
-            super::respell(b"\x1b[38;5;1;49m38;5;1\x1b[38;5;12m\x1b[38;5;200m"),
-            b"\x1b[31;49m38;5;1\x1b[94m\x1b[38;5;200m"
+            super::respell(b"\x1b[38;5;1;49m38;5;1\x1b[38;5;12;48;5;3m\x1b[38;5;200m"),
+            b"\x1b[31;49m38;5;1\x1b[94;43m\x1b[38;5;200m"
         );
     }
 }

@@ -14,6 +14,7 @@ mod state;
 mod tests;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use crossterm::event::{Event, KeyCode};
 use ratatui::Frame;
@@ -27,8 +28,8 @@ pub use state::{Follow, Geometry, Overlay, State, Tab};
 
 use super::{Flow, Screen, Theme, draw};
 use crate::repair::{Truth, Verdict};
-use crate::report::{Opening, Settings, read_all};
-use crate::source::{Input, Source};
+use crate::report::{Opening, Reading, Settings, read_all};
+use crate::source::{Input, LoadError, Source};
 use job::Job;
 
 /// One side's bytes, not yet read.
@@ -79,6 +80,21 @@ impl Inspector {
     pub fn verdict(&self) -> Option<Verdict> {
         let Stage::Open(state) = &self.stage else { return None };
         Some(state.scene().repair()?.review.verdict)
+    }
+
+    /// Opens readings that are not simply files, such as the records of a survey.
+    pub fn of_readings(
+        read: impl FnOnce() -> Result<Vec<Arc<Reading>>, LoadError> + Send + 'static,
+        opening: Opening,
+        settings: Settings,
+        theme: Theme,
+    ) -> Self {
+        let load = move || {
+            let readings = read()?;
+            let paths = vec![None; readings.len()];
+            Ok(State::new(Scene::start(readings, &settings, None, None), theme, opening, paths, false))
+        };
+        Self { theme, stage: Stage::Loading(Job::start(usize::MAX, load)) }
     }
 }
 

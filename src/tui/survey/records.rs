@@ -1,0 +1,247 @@
+//! The records of a survey, under a chart of their shapes over time.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::tui::draw::words::{self, Words};
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+use ratatui::text::Span;
+
+use super::chart::{self, STACK, Scale, swatch};
+use super::preview::Preview;
+use super::{Feed, Listing, Opener, mood_style};
+use crate::report::{Answer, LIST_LIMIT, Mood, Reading};
+use crate::shape::Shape;
+use crate::source::{grouped, visible};
+use crate::survey::{self, Period, Plan, Progress, Record, Tally, share, timestamp};
+use crate::tui::Theme;
+
+pub struct Records {
+    plan: Arc<Plan>,
+    feed: Feed<Record>,
+    progress: Progress,
+    tally: Tally,
+    /// The user's choice; `None` fits the period to the chart.
+    period: Option<Period>,
+    scale: Option<Scale>,
+}
+
+fn verdict(record: &Record) -> (Mood, &'static str) {
+    match &record.outcome {
+        Err(_) => (Mood::Broken, "unreadable"),
+        Ok(judgement) => match &judgement.cause {
+            Some(cause) => (Mood::Broken, cause.name()),
+            None if judgement.schema_error.is_some() => (Mood::Broken, "schema fails"),
+            None if judgement.value_differs => (Mood::Wary, "misread"),
+            None if judgement.at_risk => (Mood::Wary, "at risk"),
+            None => (Mood::Fine, "accepted"),
+        },
+    }
+}
+
+/// A shape's swatch where it stands beside a word.
+fn key(shape: Shape, theme: Theme) -> (&'static str, Style) {
+    let (glyph, style) = swatch(shape, theme);
+    (if theme.colour { "■" } else { glyph }, style)
+}
+
+fn time(record: &Record) -> String {
+    record.time.map_or(String::new(), |second| timestamp(second).strftime("%Y-%m-%d %H:%M").to_string())
+}
+
+fn filter_words(record: &Record) -> String {
+    let (shape, outcome, remark) = match &record.outcome {
+        Ok(judgement) if judgement.cause.is_some() => (judgement.shape.name(), "rejected", record.remark()),
+        Ok(judgement) => {
+            (judgement.shape.name(), "accepted", judgement.schema_error.as_deref().unwrap_or_default())
+        }
+        Err(reason) => ("", "", reason.as_str()),
+    };
+    [&record.place(), &time(record), shape, outcome, verdict(record).1, remark].join(" ")
+}
+
+impl Records {
+    pub fn start(plan: Plan) -> Self {
+        let progress = Progress::default();
+        progress.measure(&plan);
+        let feed = Feed::start(survey::run(&plan, &progress), filter_words);
+        Self { plan: Arc::new(plan), feed, progress, tally: Tally::new(1), period: None, scale: None }
+    }
+
+    /// The place, less the folder or file that every record shares.
+    fn short_place(&self, record: &Record) -> String {
+        let root = self.plan.paths.first().filter(|_| self.plan.paths.len() == 1);
+        let path =
+            root.and_then(|root| record.file.path.strip_prefix(root).ok()).unwrap_or(&record.file.path);
+        match (visible::line(path.as_os_str().as_encoded_bytes()), record.line) {
+            (name, Some(line)) if name.is_empty() => format!("line {line}"),
+            (name, Some(line)) => format!("{name}:{line}"),
+            (name, None) if name.is_empty() => record.place(),
+            (name, None) => name,
+        }
+    }
+
+    /// The shapes in the order of the stack, then the commonest causes.
+    fn legend(&self, rows: usize, theme: Theme) -> Vec<Words> {
+        let all = &self.tally.all;
+        let shapes = STACK
+            .iter()
+            .rev()
+            .filter_map(|shape| Some((key(*shape, theme), shape.name(), *all.shapes.get(shape)?)));
+        let causes =
+            self.tally.causes().into_iter().map(|(name, listed)| (("✗", theme.bad()), name, listed.count));
+        let entries: Vec<_> = shapes.chain(causes).collect();
+        let kept = if entries.len() > rows { rows - 1 } else { rows };
+        let names = entries.iter().take(kept).map(|(_, name, _)| name.len()).max().unwrap_or(0);
+        let line = |&((glyph, style), name, count): &((&'static str, Style), &str, usize)| {
+            let counts = format!(" {name:<names$} {:>1$}", grouped(count), grouped(all.total).len());
+            vec![
+                Span::styled(glyph, style),
+                counts.into(),
+                Span::styled(format!(" {:>5}", share(count, all.total)), theme.faint()),
+            ]
+        };
+        let rest = (entries.len() > rows)
+            .then(|| vec![Span::styled(format!("  and {} more", entries.len() - kept), theme.faint())]);
+        entries.iter().take(kept).map(line).chain(rest).collect()
+    }
+}
+
+impl Listing for Records {
+    fn receive(&mut self) -> Option<f64> {
+        let (read, total) = self.progress.bytes();
+        self.feed
+            .receive(|record| self.tally.add(record))
+            .then(|| if total == 0 { 0.0 } else { read as f64 / total as f64 })
+    }
+
+    fn words(&self) -> &[Box<str>] {
+        &self.feed.words
+    }
+
+    fn titles(&self) -> (&'static str, String) {
+        let name = |path: &PathBuf| visible::line(path.as_os_str().as_encoded_bytes());
+        ("record", self.plan.paths.iter().map(name).collect::<Vec<_>>().join("  "))
+    }
+
+    fn answer(&self) -> Answer {
+        let tally = &self.tally;
+        let mood = match tally.all.at_risk + tally.all.value_differs + tally.unreadable {
+            _ if !tally.is_clean() => Mood::Broken,
+            0 if tally.all.total > 0 => Mood::Fine,
+            _ => Mood::Wary,
+        };
+        let next = tally.next().or(tally.unreadable_places.first().map(Record::remark)).map(str::to_owned);
+        Answer { mood, sentence: tally.headline(self.plan.consumer), chain: None, next }
+    }
+
+    fn presets(&self) -> &'static [&'static str] {
+        &["rejected", "schema fails", "misread", "at risk", "unreadable"]
+    }
+
+    fn mood(&self, item: usize) -> Mood {
+        verdict(&self.feed.items[item]).0
+    }
+
+    fn place(&self, item: usize) -> String {
+        self.feed.items[item].place()
+    }
+
+    fn cells(&self, item: usize, theme: Theme) -> Vec<Words> {
+        let record = &self.feed.items[item];
+        let shape = record.outcome.as_ref().map_or(Vec::new(), |judgement| {
+            let (glyph, style) = key(judgement.shape, theme);
+            vec![Span::styled(glyph, style), format!(" {}", judgement.shape).into()]
+        });
+        let (mood, verdict) = verdict(record);
+        let remark = if mood == Mood::Broken { record.remark() } else { "" };
+        let style = if mood == Mood::Fine { theme.faint() } else { mood_style(theme, mood) };
+        vec![
+            vec![self.short_place(record).into()],
+            vec![Span::styled(time(record), theme.faint())],
+            shape,
+            vec![Span::styled(verdict, style), format!("  {remark}").into()],
+        ]
+    }
+
+    fn about(&self, item: usize, theme: Theme) -> [Words; 2] {
+        let record = &self.feed.items[item];
+        let remark = Some(record.remark()).filter(|remark| !remark.is_empty()).unwrap_or("accepted");
+        let cause = record.outcome.as_ref().ok().and_then(|judgement| judgement.cause.as_ref());
+        let next = cause
+            .iter()
+            .flat_map(|cause| [Span::styled("Next: ", theme.accent()), cause.next.clone().into()]);
+        [
+            vec![Span::styled(self.short_place(record), theme.strong()), format!("  {remark}").into()],
+            next.collect(),
+        ]
+    }
+
+    fn preview(&self, item: usize) -> Option<Preview> {
+        Preview::of(&self.feed.items[item], &self.plan)
+    }
+
+    fn lead(&self) -> Option<usize> {
+        let commonest = self.tally.causes().first().map(|&(name, _)| name);
+        let leads =
+            |(mood, name)| mood == Mood::Broken && commonest.is_none_or(|commonest| commonest == name);
+        self.feed.items.iter().position(|record| leads(verdict(record)))
+    }
+
+    fn section(&self, item: usize) -> Option<i64> {
+        Some(self.scale?.bar(self.feed.items[item].time?))
+    }
+
+    fn is_grouped(&self) -> bool {
+        false
+    }
+
+    fn draw_summary(
+        &mut self,
+        buffer: &mut Buffer,
+        area: Rect,
+        selected: Option<usize>,
+        theme: Theme,
+    ) -> (u16, String) {
+        let legend = self.legend(area.height.into(), theme);
+        let legend_width =
+            (legend.iter().map(|line| words::width(line)).max().unwrap_or(0) as u16).min(area.width);
+        let chart = Rect { width: area.width.saturating_sub(legend_width + 1), ..area };
+        let columns = chart.width.saturating_sub(chart::widest_gutter(&self.tally));
+        let extent = self.tally.extent().filter(|_| columns >= 12 && area.height >= 4);
+        self.scale = extent.map(|extent| Scale::fit(extent, self.period, columns.into()));
+        let left = if self.scale.is_some() { area.right() - legend_width } else { area.x };
+        let entries = legend.len() as u16;
+        words::put_lines(buffer, Rect { x: left, width: legend_width, ..area }, legend);
+        let Some(scale) = self.scale else {
+            let has_no_time = self.tally.extent().is_none() && self.tally.undated > 0;
+            return (
+                entries,
+                if has_no_time { "shapes; --time POINTER gives a chart" } else { "shapes" }.into(),
+            );
+        };
+        let time = selected.and_then(|item| self.feed.items[item].time);
+        chart::draw(buffer, chart, &self.tally, scale, time, theme);
+        let undated = match self.tally.undated {
+            0 => String::new(),
+            count => format!(" · {} undated", grouped(count)),
+        };
+        (area.height, format!("shapes and rejections {}{undated}", scale.title()))
+    }
+
+    fn next_period(&mut self) {
+        let after = |scale: Scale| {
+            Period::ALL.into_iter().cycle().skip_while(|&period| period != scale.period).nth(1)
+        };
+        self.period = self.scale.and_then(after);
+    }
+
+    fn opener(&self, items: &[usize]) -> Opener {
+        let records: Vec<Record> = items.iter().map(|&item| self.feed.items[item].clone()).collect();
+        let plan = Arc::clone(&self.plan);
+        let read = move |record: Record| Ok(Arc::new(Reading::of(Arc::new(record.open(&plan)?), LIST_LIMIT)));
+        Box::new(|| records.into_iter().map(read).collect())
+    }
+}

@@ -1,0 +1,159 @@
+use std::path::Path;
+use std::sync::Arc;
+
+use crossterm::event::{Event, KeyCode};
+use proptest::prelude::*;
+use ratatui::Terminal;
+use ratatui::backend::TestBackend;
+use serde_json::json;
+use tempfile::{TempDir, tempdir};
+
+use super::Browser;
+use crate::report::{Opening, Settings};
+use crate::source::DEFAULT_MAX_SIZE;
+use crate::survey::{DEFAULT_CONSUMER, Plan};
+use crate::testing::seeded;
+use crate::tui::{Screen, Theme};
+
+const THEME: Theme = Theme { colour: false };
+
+fn write(folder: &Path, name: &str, text: &str) {
+    let path = folder.join(name);
+    std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+    std::fs::write(path, text).unwrap();
+}
+
+fn settle(browser: &mut Browser) {
+    while browser.tick().unwrap() {
+        std::thread::yield_now();
+    }
+}
+
+/// Two weeks in which bare replies grow common, and a few are rejected.
+fn survey(count: usize) -> (TempDir, Browser) {
+    let line = |index: usize| {
+        let day = index * 14 / count;
+        let reply = match index % 20 {
+            0 if day >= 11 => "Done: {\"ok\": true} See a.{c,h}.".into(),
+            turn if turn <= day / 2 + 1 => format!("Done: {{\"n\": {index}}}"),
+            _ => format!("```json\n{{\"n\": {index}}}\n```"),
+        };
+        format!("{}\n", json!({"ts": 1_772_409_600 + index * 14 * 86_400 / count, "reply": reply}))
+    };
+    let folder = tempdir().unwrap();
+    write(folder.path(), "log.jsonl", &(0..count).map(line).collect::<String>());
+    let plan = Plan {
+        paths: vec![folder.path().join("log.jsonl")],
+        text: None,
+        time: None,
+        consumer: DEFAULT_CONSUMER,
+        contract: Arc::default(),
+        raw: false,
+        max_size: DEFAULT_MAX_SIZE,
+        keep: true,
+    };
+    let mut browser = Browser::survey(plan, Opening::default(), Settings::default(), THEME);
+    settle(&mut browser);
+    (folder, browser)
+}
+
+fn pairs() -> (TempDir, Browser) {
+    let folder = tempdir().unwrap();
+    for (name, a, b) in [
+        ("one.json", "{\"n\": 1}\n", "```json\n{\"n\": 1}\n```\n"),
+        ("same.json", "{}", "{}"),
+        ("two.json", "{\"n\": 2}\n", "```json\n{\"n\": 2}\n```\n"),
+        ("windows.json", "{\n\"n\": 3\n}\n", "{\r\n\"n\": 3\r\n}\r\n"),
+    ] {
+        write(&folder.path().join("a"), name, a);
+        write(&folder.path().join("b"), name, b);
+    }
+    write(folder.path(), "a/lone.json", "{}");
+    let folders = ["a", "b"].map(|name| folder.path().join(name));
+    let mut browser = Browser::pairs(folders, Opening::default(), Settings::default(), THEME);
+    settle(&mut browser);
+    (folder, browser)
+}
+
+fn shown(browser: &mut Browser, width: u16, height: u16) -> Vec<String> {
+    let mut terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
+    terminal.draw(|frame| browser.draw(frame)).unwrap();
+    let rows = terminal.backend().buffer().content.chunks(usize::from(width.max(1)));
+    rows.map(|row| row.iter().map(|cell| cell.symbol()).collect::<String>().trim_end().into()).collect()
+}
+
+/// The screen at 80×24 after some keys, less the title, which holds a temporary path.
+fn after(browser: &mut Browser, keys: &str) -> String {
+    for key in keys.chars() {
+        shown(browser, 80, 24);
+        browser.handle(Event::Key(code(key).into()));
+        settle(browser);
+    }
+    shown(browser, 80, 24)[1..].join("\n")
+}
+
+fn code(key: char) -> KeyCode {
+    match key {
+        '\n' => KeyCode::Enter,
+        '\x1b' => KeyCode::Esc,
+        _ => KeyCode::Char(key),
+    }
+}
+
+#[test]
+fn the_first_screen_has_the_chart_and_the_first_rejection() {
+    insta::assert_snapshot!(after(&mut survey(280).1, ""));
+}
+
+#[test]
+fn two_folders_are_grouped_by_explanation() {
+    let (_folder, mut browser) = pairs();
+    insta::assert_snapshot!(after(&mut browser, "g"));
+    assert!(after(&mut browser, "l").contains("▶! windows.json"));
+    assert!(after(&mut browser, "\n").contains("line-endings"));
+}
+
+#[test]
+fn filters_narrow_the_list() {
+    let (_folder, mut browser) = survey(280);
+    assert!(after(&mut browser, "f").contains("3 of 280 records: rejected"));
+    assert!(after(&mut browser, "\x1b/BARE 03-15 -stray\n").contains("7 of 280 records"));
+    assert!(after(&mut browser, "/ zz").contains("Nothing matches"));
+    assert!(after(&mut browser, "\x1bgl").contains("21 of 280"));
+    assert!(after(&mut browser, "nn").contains("241 of 280"));
+}
+
+#[test]
+fn enter_inspects_and_escape_returns() {
+    let (folder, mut browser) = survey(280);
+    let list = after(&mut browser, "");
+    let inspector = after(&mut browser, "\n");
+    assert!(inspector.contains("log.jsonl:221") && inspector.contains("bare-in-prose"), "{inspector}");
+    assert_eq!(after(&mut browser, "\x1b"), list);
+    let pair = after(&mut browser, "gmjm\n");
+    assert!(pair.contains("/n is 0 in A and 1 in B"), "{pair}");
+    drop(folder);
+    assert!(after(&mut browser, "\x1b\n").contains("log.jsonl:1: "));
+}
+
+#[test]
+fn a_long_log_is_browsed_to_its_end() {
+    let (_folder, mut browser) = survey(100_000);
+    assert!(browser.selected().is_some());
+    assert!(after(&mut browser, "G").contains("{\"n\": 99999}"));
+}
+
+proptest! {
+    #![proptest_config(seeded(24))]
+
+    #[test]
+    fn no_keys_or_size_panic(keys in "[jkhlgGnNm/fb?y\n\x1b-]{0,16}", sizes in prop::collection::vec((0..140_u16, 0..50_u16), 16), is_pairs: bool) {
+        let (_folder, mut browser) = if is_pairs { pairs() } else { survey(60) };
+        for (key, (width, height)) in keys.chars().zip(sizes) {
+            browser.handle(Event::Key(code(key).into()));
+            browser.tick().unwrap();
+            shown(&mut browser, width, height);
+            prop_assert!(browser.selected().is_some() || browser.shown.is_empty());
+        }
+    }
+}
