@@ -3,7 +3,9 @@
 use std::process::ExitCode;
 
 use super::options::OutputOptions;
+use super::repairs::review;
 use super::show;
+use crate::consumer::{Consumer, Extractor, Parser};
 use crate::report::Settings;
 use crate::source::Source;
 
@@ -34,17 +36,24 @@ macro_rules! asset {
 impl Demo {
     /// The cases are broken on purpose, so showing one is a success.
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        let (sources, consumer) = match self.case {
-            Case::Hosts => (vec![asset!("laptop.json"), asset!("server.txt")], None),
-            Case::Verdict => (vec![asset!("verdict.txt")], "fence-or-braces+python".parse().ok()),
-            Case::Repair => return self.review([asset!("cut.json"), asset!("repaired.json")]),
-        };
-        show::sources(sources, Settings { consumer, ..Settings::default() }, &self.output)?;
+        let output = &self.output;
+        match self.case {
+            Case::Hosts => {
+                show::sources(vec![asset!("laptop.json"), asset!("server.txt")], Settings::default(), output)
+            }
+            Case::Verdict => {
+                let consumer = Some(Consumer::Pipeline(Extractor::FenceOrBraces, Parser::Python313));
+                show::sources(
+                    vec![asset!("verdict.txt")],
+                    Settings { consumer, ..Settings::default() },
+                    output,
+                )
+            }
+            Case::Repair => {
+                let origins = vec![asset!("cut.json").into(), asset!("repaired.json").into()];
+                review::show(origins, show::opening(output), None, output)
+            }
+        }?;
         Ok(ExitCode::SUCCESS)
-    }
-
-    fn review(&self, sources: [Source; 2]) -> anyhow::Result<ExitCode> {
-        let origins = sources.map(crate::tui::Origin::from).into();
-        show::screen(crate::tui::Request { origins, review: Some(None), ..Default::default() }, &self.output)
     }
 }

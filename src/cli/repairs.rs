@@ -3,7 +3,7 @@
 mod bench;
 mod repair;
 mod repairer;
-mod review;
+pub mod review;
 
 use std::process::ExitCode;
 

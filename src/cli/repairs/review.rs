@@ -13,7 +13,7 @@ use crate::cli::show::{origin, theme};
 use crate::print::review::Reviewed;
 use crate::repair::{Text, Truth, Verdict};
 use crate::report::{Comparison, Opening, Reading, Repair, read_all};
-use crate::tui::{self, Inspector, Request};
+use crate::tui::{self, Inspector, Origin, Request};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -38,21 +38,7 @@ impl Arguments {
         let opening = opening(!self.raw, &self.input, &self.output);
         let origins = vec![origin(&self.input, &self.original)?, origin(&self.input, &self.repaired)?];
         let truth = self.truth.as_deref().map(|path| self.read_truth(path, opening)).transpose()?;
-        if self.output.wants_screen() {
-            let request = Request { origins, opening, review: Some(truth), ..Request::default() };
-            let mut inspector = Inspector::open(request, theme(&self.output));
-            tui::run(&mut inspector)?;
-            return Ok(answer(inspector.verdict() == Some(Verdict::Faithful)));
-        }
-        let inputs = origins.into_iter().map(|origin| origin.input).collect();
-        let sides = opening.open_all(read_all(inputs)?)?;
-        let comparison = Comparison::new(sides.try_into().map_err(|_| anyhow!("a review needs two inputs"))?);
-        let repair = review_second(&comparison, truth)?;
-        let reviewed = Reviewed { sides: &comparison.sides, repair, mended: None };
-        let mut out = self.output.stdout();
-        if self.output.json { out.report(&reviewed.json()) } else { reviewed.print(&mut out) }?;
-        out.flush()?;
-        Ok(answer(repair.review.verdict == Verdict::Faithful))
+        show(origins, opening, truth, &self.output)
     }
 
     fn read_truth(&self, path: &Path, opening: Opening) -> anyhow::Result<Truth> {
@@ -61,6 +47,30 @@ impl Arguments {
         let truth = Truth::read(text_of(&reading)).with_context(name)?;
         truth.with_context(|| format!("{}: the truth must be JSON, and this is not", name()))
     }
+}
+
+/// The review on the screen if there is a terminal, else printed.
+pub fn show(
+    origins: Vec<Origin>,
+    opening: Opening,
+    truth: Option<Truth>,
+    output: &OutputOptions,
+) -> anyhow::Result<ExitCode> {
+    if output.wants_screen() {
+        let request = Request { origins, opening, review: Some(truth), ..Request::default() };
+        let mut inspector = Inspector::open(request, theme(output));
+        tui::run(&mut inspector)?;
+        return Ok(answer(inspector.verdict() == Some(Verdict::Faithful)));
+    }
+    let inputs = origins.into_iter().map(|origin| origin.input).collect();
+    let sides = opening.open_all(read_all(inputs)?)?;
+    let comparison = Comparison::new(sides.try_into().map_err(|_| anyhow!("a review needs two inputs"))?);
+    let repair = review_second(&comparison, truth)?;
+    let reviewed = Reviewed { sides: &comparison.sides, repair, mended: None };
+    let mut out = output.stdout();
+    if output.json { out.report(&reviewed.json()) } else { reviewed.print(&mut out) }?;
+    out.flush()?;
+    Ok(answer(repair.review.verdict == Verdict::Faithful))
 }
 
 pub fn text_of(reading: &Arc<Reading>) -> Text<'_> {
