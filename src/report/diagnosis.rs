@@ -42,8 +42,9 @@ pub(super) fn diagnose(pair: &Pair) -> Result<Vec<Diagnosis>, Cancelled> {
             .contains(&name)
     };
     let steps = explanation.into_iter().flat_map(|found| found.steps.iter().map(|step| (found.from, step)));
-    if let Some((from, step)) =
-        steps.filter(|(_, step)| !is_covered(step.name())).min_by_key(|(_, step)| !step.is_lossy())
+    if let Some((from, step)) = steps
+        .filter(|(_, step)| !is_covered(step.name()))
+        .min_by_key(|(_, step)| (!step.is_lossy(), step.name() == "line-endings"))
     {
         let (name, to) = (step.name(), from.other());
         found.push(Diagnosis {

@@ -49,6 +49,12 @@ impl Verdict {
         }
     }
 
+    /// What two verdicts must share to be shown as one. Where the payload came through, the span is no news.
+    fn outcome(&self) -> impl PartialEq + '_ {
+        let taken = self.span.filter(|_| !self.accepted || self.value_differs);
+        (self.accepted, taken, self.stop, self.cause, &self.message, &self.returned, self.consumer.is_some())
+    }
+
     /// The consumer's name, without the extractor that takes everything.
     pub fn short_name(&self) -> &str {
         self.name.strip_prefix("whole+").unwrap_or(&self.name)
@@ -66,17 +72,7 @@ impl<'a> Group<'a> {
     pub fn all(verdicts: impl IntoIterator<Item = &'a Verdict>) -> Vec<Self> {
         let mut groups: Vec<Self> = Vec::new();
         for verdict in verdicts {
-            let same = |group: &&mut Self| {
-                let first = group.first;
-                (first.accepted, first.stop, &first.message, &first.returned, first.consumer.is_some())
-                    == (
-                        verdict.accepted,
-                        verdict.stop,
-                        &verdict.message,
-                        &verdict.returned,
-                        verdict.consumer.is_some(),
-                    )
-            };
+            let same = |group: &&mut Self| group.first.outcome() == verdict.outcome();
             match groups.iter_mut().find(same) {
                 Some(group) => group.members.push(verdict),
                 None => groups.push(Self { first: verdict, members: vec![verdict] }),

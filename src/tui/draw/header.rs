@@ -160,8 +160,12 @@ pub fn answer(buffer: &mut Buffer, area: &mut Rect, state: &State, scene: &Scene
                 .flat_map(|tally| words::wrap(&tally, width, if area.height > 26 { 2 } else { 1 })),
         );
     }
-    if let Some(repair) =
-        scene.repair().filter(|_| !state.is_reviewing() && state.stepped.is_none() && area.height >= 14)
+    // A cut file and its completion are the same bytes whichever came first; other proven chains have a direction.
+    let may_be_repair = explanation
+        .is_none_or(|found| !found.verified || found.steps.iter().any(|step| step.name() == "truncate"));
+    if let Some(repair) = scene
+        .repair()
+        .filter(|_| may_be_repair && !state.is_reviewing() && state.stepped.is_none() && area.height >= 14)
     {
         let offer = format!(
             "if {} is a repair of {}, it is {}. Press v to review it.",

@@ -5,9 +5,12 @@ use ratatui::layout::Rect;
 use ratatui::text::Span;
 
 use super::pane::{Pane, indented, padded, rows, take_top};
+use super::parsers::outcome_mark;
 use super::words::{self, Words};
 use super::{facts, hex, side_areas, side_panes, side_title, strip, text};
+use crate::report::Transcript;
 use crate::source::{Side, grouped};
+use crate::tui::Theme;
 use crate::tui::inspector::{Follow, Scene, State};
 
 /// The text keeps this many rows before anything optional gets any.
@@ -92,14 +95,17 @@ fn one_file(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &Scen
 
     let right = Rect { x: top.x + left_width, width: top.width - left_width, ..top };
     let mut pane = Pane::open(buffer, right, findings_title(state, scene, side), theme.faint());
-    let fixes = what_ifs(state, scene);
     let listed = rows(state.spots(scene, side).len().max(1)).min(pane.free_rows());
     list_findings(buffer, padded(pane.take(listed)), state, scene, side);
-    if let Some((title, lines)) = fixes.filter(|_| pane.free_rows() >= 3) {
-        pane.divide(buffer, vec![Span::styled(title, theme.strong())]);
-        let area = padded(pane.rest());
-        let wrapped = |line: &Words| words::labelled(line[0].clone(), &line[1..], area.width.into(), 2);
-        words::put_lines(buffer, area, lines.iter().flat_map(wrapped));
+    for (title, lines) in scene.parsed(side).into_iter().flat_map(|transcript| tallies(theme, transcript)) {
+        let wrapped = |line: &Words| {
+            words::labelled(line[0].clone(), &line[1..], right.width.saturating_sub(4).into(), 2)
+        };
+        let lines: Vec<Words> = lines.iter().flat_map(wrapped).collect();
+        if !lines.is_empty() && pane.free_rows() > rows(lines.len()) {
+            pane.divide(buffer, vec![Span::styled(title, theme.strong())]);
+            words::put_lines(buffer, padded(pane.take(rows(lines.len()))), lines);
+        }
     }
 
     let mut pane = Pane::open(buffer, area, Vec::new(), theme.faint());
@@ -107,37 +113,24 @@ fn one_file(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &Scen
     strip::draw(buffer, pane.bottom_edge(), state, scene, side);
 }
 
-/// The fixes that were tried, or else how the consumers divide.
-fn what_ifs(state: &State, scene: &Scene) -> Option<(String, Vec<Words>)> {
-    let transcript = scene.parsed(Side::A)?;
-    let rows = &transcript.what_ifs().rows;
-    if rows.len() > 1 {
-        let line = |row: &crate::diagnose::WhatIf| {
-            vec![
-                super::parsers::outcome_mark(state.theme, row.outcome.accepted, row.outcome.value_differs),
-                Span::raw(row.label()),
-            ]
-        };
-        return Some(("What if".into(), rows[1..].iter().map(line).collect()));
-    }
-    let kinds = [
-        (true, false, "return the payload"),
-        (true, true, "return something else"),
-        (false, false, "reject it"),
-    ];
-    let lines = kinds.into_iter().filter_map(|(accepted, differs, words)| {
+/// The fixes that were tried, and how the consumers divide. Each line starts with its mark.
+fn tallies(theme: Theme, transcript: &Transcript) -> [(&'static str, Vec<Words>); 2] {
+    let fixes = transcript.what_ifs().rows.iter().skip(1);
+    let fixes = fixes.map(|row| {
+        vec![outcome_mark(theme, row.outcome.accepted, row.outcome.value_differs), Span::raw(row.label())]
+    });
+    let kinds = [(true, false, "the payload"), (true, true, "something else"), (false, false, "an error")];
+    let consumers = kinds.into_iter().filter_map(|(accepted, differs, words)| {
         let count = transcript
             .modelled_verdicts()
             .filter(|verdict| (verdict.accepted, verdict.value_differs) == (accepted, differs))
             .count();
+        let verb = if count == 1 { "gives" } else { "give" };
         (count > 0).then(|| {
-            vec![
-                super::parsers::outcome_mark(state.theme, accepted, differs),
-                Span::raw(format!("{count:>2} {words}")),
-            ]
+            vec![outcome_mark(theme, accepted, differs), Span::raw(format!("{count} {verb} {words}"))]
         })
     });
-    Some(("Consumers".into(), lines.collect()))
+    [("What if", fixes.collect()), ("Consumers", consumers.collect())]
 }
 
 fn findings_title(state: &State, scene: &Scene, side: Side) -> Words {

@@ -68,9 +68,9 @@ impl Paint {
         self.over.push((span, style));
     }
 
-    /// A long culprit is a block only at its first character.
+    /// A long culprit is a block only at its first character, and lets differences show through.
     pub fn mark_culprit(&mut self, text: &[u8], span: Span) {
-        self.mark(span, self.theme.bad());
+        self.under.push((span, self.theme.bad()));
         self.mark(if span.len() <= SHORT { span } else { char_span(text, span.start) }, self.theme.culprit());
     }
 
