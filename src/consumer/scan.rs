@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use bytes::Bytes;
 
 use crate::json::{Container, Scalar, Visitor, number, strict};
-use crate::source::Span;
+use crate::source::{Span, View};
 
 /// The most that a dialect rereads, a single long token aside. Small in tests, to exercise resuming.
 const MARK_DISTANCE: usize = if cfg!(test) { 4 } else { 1 << 14 };
@@ -212,6 +212,11 @@ impl<'a> Slice<'a> {
 
     pub fn bytes(self) -> &'a [u8] {
         self.span.of(&self.scans.text)
+    }
+
+    /// The whole text, to build a view on.
+    pub fn view(self) -> View {
+        View::raw(self.scans.text.clone())
     }
 
     /// The slice's bytes ahead of `at`.

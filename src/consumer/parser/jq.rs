@@ -3,11 +3,11 @@
 use memchr::{memchr, memchr2, memchr3, memrchr};
 
 use super::{Parsed, lost_surrogate, other_number};
-use crate::consumer::scan::{Inexact, Slice};
+use crate::consumer::scan::{Inexact, Scans, Slice};
 use crate::consumer::text::last_line;
 use crate::consumer::{Change, Rejection, Returned};
 use crate::json::{Container, is_whitespace, number, skip_whitespace, string};
-use crate::source::{BOM, Span, counted};
+use crate::source::{BOM, Span, View, ViewBuilder, counted};
 
 const RECORD_SEPARATOR: u8 = 0x1e;
 
@@ -26,11 +26,26 @@ pub enum Jq {
 impl Jq {
     pub fn parse(self, slice: Slice) -> Parsed {
         let last_piece = last_piece(slice);
-        // 1.6 measures a last piece that has no LF as a C string.
-        let hidden = memchr(0, &slice.text()[last_piece..]).filter(|_| self == Self::V1_6);
-        let end = hidden.map_or(slice.span.end, |nul| last_piece + nul);
+        if self == Self::V1_8 {
+            return self.read(slice, last_piece);
+        }
+        // 1.6 measures each piece that has no LF as a C string, so a NUL hides the rest of it.
+        let end = memchr(0, &slice.text()[last_piece..]).map_or(slice.span.end, |nul| last_piece + nul);
         let slice = slice.narrowed(Span::new(slice.span.start, end));
+        let Some(view) = without_hidden_parts(slice, last_piece) else { return self.read(slice, last_piece) };
+        match self.read(Scans::new(view.bytes().clone()).whole(), view.len() - (end - last_piece)) {
+            Ok((returned, _)) => {
+                let change = Change::overall("a value without the bytes that a NUL hid");
+                Ok((Returned::changed(view.to_raw(returned.value), change), Inexact::default()))
+            }
+            Err(rejection) => {
+                Err(Rejection { stop: rejection.stop.map(|stop| view.raw_offset(stop)), ..rejection })
+            }
+        }
+    }
 
+    fn read(self, slice: Slice, last_piece: usize) -> Parsed {
+        let end = slice.span.end;
         let bom = slice.bytes().iter().zip(BOM).take_while(|(found, wanted)| found == wanted).count();
         if (1..BOM.len()).contains(&bom) && bom < slice.span.len() {
             return Err(Rejection::at(slice.span.start, "Malformed BOM"));
@@ -102,6 +117,26 @@ impl Jq {
 fn last_piece(slice: Slice) -> usize {
     let line = memrchr(b'\n', slice.bytes()).map_or(0, |newline| newline + 1);
     slice.span.end - (slice.span.len() - line) % PIECE
+}
+
+/// What 1.6 sees of the slice, if NULs hide anything in the long lines before `last_piece`.
+fn without_hidden_parts(slice: Slice, last_piece: usize) -> Option<View> {
+    let text = slice.text();
+    memchr(0, &text[slice.span.start..last_piece])?;
+    let mut builder = None;
+    let (mut at, mut copied) = (slice.span.start, slice.span.start);
+    while at < last_piece {
+        let piece = Span::sized(at, PIECE).of(text);
+        let newline = memchr(b'\n', piece);
+        if let (None, Some(nul)) = (newline, memchr(0, piece)) {
+            builder.get_or_insert_with(|| ViewBuilder::new(&slice.view())).copy(Span::new(copied, at + nul));
+            copied = at + piece.len();
+        }
+        at += newline.map_or(PIECE, |newline| newline + 1);
+    }
+    let mut builder = builder?;
+    builder.copy(Span::new(copied, slice.span.end));
+    Some(builder.finish())
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

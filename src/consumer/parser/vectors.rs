@@ -154,6 +154,15 @@ fn jq_1_6_drops_what_is_open_at_a_record_separator() {
 }
 
 #[test]
+fn in_jq_1_6_a_nul_hides_the_rest_of_a_long_lines_piece() {
+    let outcome = run("jq1.6", format!("[1,\0{} x]\n", " ".repeat(4100)).as_bytes());
+    assert_eq!(
+        (outcome.message.unwrap().as_str(), outcome.stop),
+        ("Invalid numeric literal at line 1, column 15", Some(4106))
+    );
+}
+
+#[test]
 fn strict_names_what_it_found() {
     for (text, message) in [
         (&b"```"[..], "expected a value, found U+0060 GRAVE ACCENT"),
