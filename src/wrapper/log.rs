@@ -29,13 +29,12 @@ struct Log<'v> {
 
 pub fn open(view: &View, start: usize) -> Option<Vec<Part>> {
     let text = view.text();
-    let first = origin_at(text, start);
+    let first = opening_origin(text, start);
     let is_string = text.get(start) == Some(&b'"');
-    let is_list_of_calls =
-        text.get(start) == Some(&b'[') && text.get(start + 1).is_some_and(u8::is_ascii_uppercase);
-    let is_document = matches!(text.get(start), Some(b'{' | b'[' | b'`') | None)
-        && first != Origin::Log
-        && !is_list_of_calls;
+    let is_tag_or_call =
+        text.get(start) == Some(&b'[') && text.get(start + 1).is_some_and(u8::is_ascii_alphabetic);
+    let is_document =
+        matches!(text.get(start), Some(b'{' | b'[' | b'`') | None) && first != Origin::Log && !is_tag_or_call;
     // A JSON string alone is the finding `double-encoded`.
     if first == Origin::Prose
         || is_document
@@ -65,6 +64,18 @@ pub fn open(view: &View, start: usize) -> Option<Vec<Part>> {
     log.parts.extend(log.streams.finish().into_iter().map(|part| part.behind(&[Wrapper::LogLine], "")));
     log.parts.extend(log.chunks.map(|(text, wrappers)| Part::quoted(wrappers, "", text.finish())));
     Some(log.parts)
+}
+
+/// The origin of the first line; or a log's, if that is a scrap such as `Starting up` before log lines.
+fn opening_origin(text: &[u8], start: usize) -> Origin {
+    let first = origin_at(text, start);
+    let (line, next) = line_at(&text[..text.len().min(start + PREFIX_LENGTH)], start);
+    let line = line.of(text).trim_ascii_end();
+    let is_scrap = first == Origin::Prose
+        && text[..next].ends_with(b"\n")
+        && !line.iter().any(|byte| b"{[`".contains(byte))
+        && !matches!(line.last(), Some(b'.' | b':' | b'!' | b'?'));
+    if is_scrap && origin_at(text, next) == Origin::Log { Origin::Log } else { first }
 }
 
 fn origin_at(text: &[u8], start: usize) -> Origin {

@@ -220,6 +220,16 @@ impl Opened {
     }
 }
 
+/// The parts of several replies, each labelled with its reply's number if there is more than one.
+pub(super) fn numbered(noun: &str, replies: Vec<Vec<Part>>) -> Vec<Part> {
+    let several = replies.len() > 1;
+    let labelled = |(index, parts): (usize, Vec<Part>)| {
+        let label = if several { format!("{noun} {}", index + 1) } else { String::new() };
+        parts.into_iter().map(move |part| part.behind(&[], &label))
+    };
+    replies.into_iter().enumerate().flat_map(labelled).collect()
+}
+
 pub fn most_telling(parts: &[Part]) -> usize {
     match parts.len() {
         1 => 0,

@@ -33,7 +33,7 @@ const LABEL_WORDS: [&str; 19] = [
     "chunk",
     "data",
 ];
-const PROSE_WORDS: [&str; 16] = [
+const PROSE_WORDS: [&str; 17] = [
     "here",
     "sure",
     "i",
@@ -50,6 +50,7 @@ const PROSE_WORDS: [&str; 16] = [
     "should",
     "will",
     "following",
+    "note",
 ];
 
 /// Whether `text` starts like `pattern`, in which `9` is any digit.
@@ -120,7 +121,10 @@ pub fn origin(prefix: &[u8]) -> Origin {
         if word(1) == b"|" { 2 } else { usize::from(word(0).starts_with(b"[") && word(0).ends_with(b"]")) };
     let is_report = prefix.starts_with(b"Traceback (most recent call last)")
         || (word(1) == b"validation" && word(2).starts_with(b"error") && word(3) == b"for");
-    if is_report || [0, skipped].iter().any(|&at| opens_log(word(at), word(at + 1), word(at + 2))) {
+    if is_report
+        || word(0) == b"$"
+        || [0, skipped].iter().any(|&at| opens_log(word(at), word(at + 1), word(at + 2)))
+    {
         return Origin::Log;
     }
     let mentions = |known: &[&str]| {
@@ -128,7 +132,11 @@ pub fn origin(prefix: &[u8]) -> Origin {
         names.any(|name| known.iter().any(|known| name.eq_ignore_ascii_case(known.as_bytes())))
     };
     let ends_as_label = matches!(prefix.trim_ascii_end().last(), Some(b':' | b'=' | b'('));
-    let is_label = words.len() <= 12 && ends_as_label && mentions(&LABEL_WORDS) && !mentions(&PROSE_WORDS);
+    let is_tagged = words.len() > 1 && matches!(word(0).last(), Some(b':' | b']'));
+    let is_label = words.len() <= 12
+        && (ends_as_label || is_tagged)
+        && mentions(&LABEL_WORDS)
+        && !mentions(&PROSE_WORDS);
     if is_label || matches!(prefix.trim_ascii(), b"" | b"b" | b"(" | b"[") {
         Origin::Label
     } else {

@@ -4,6 +4,7 @@ use memchr::memchr2;
 
 use super::api::{Form, Reply};
 use super::literal::{Literal, Members, starts_at};
+use super::part::numbered;
 use super::{HEAD, MAX_PARTS, Part, Wrapper, head, line_at};
 use crate::json::{Value, skip_whitespace};
 use crate::source::{Span, View};
@@ -68,12 +69,7 @@ impl<'v> Streams<'v> {
 
     pub fn finish(mut self) -> Vec<Part> {
         self.end_reply();
-        let several = self.finished.len() > 1;
-        let labelled = |(index, parts): (usize, Vec<Part>)| {
-            let label = if several { format!("stream {}", index + 1) } else { String::new() };
-            parts.into_iter().map(move |part| part.behind(&[], &label))
-        };
-        self.finished.into_iter().enumerate().flat_map(labelled).collect()
+        numbered("stream", self.finished)
     }
 }
 
@@ -115,7 +111,9 @@ fn open_chunks(view: &View, start: usize) -> Option<Vec<Part>> {
     let root = opening.tree.root()?;
     let is_followed = skip_whitespace(text, opening.end) < text.len();
     let form = Form::of(root).or_else(|| bare_ollama(root, text, opening.end))?;
-    if !(in_array && form.api == Wrapper::Gemini) && !(form.is_chunk && opening.closed && is_followed) {
+    let is_gemini_array = in_array && form.api == Wrapper::Gemini;
+    let is_sequence = form.is_chunk && opening.closed && is_followed;
+    if !is_gemini_array && !is_sequence {
         return None;
     }
     let mut streams = Streams::new(view);

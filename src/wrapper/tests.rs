@@ -77,6 +77,11 @@ fn whole_responses_open() {
             r#"{"candidates":[{"content":{"parts":[{"text":"hm","thought":true},{"text":"[1"},{"text":",2"}]},"finishReason":"MAX_TOKENS"}]}"#,
             &["gemini | reasoning | unknown | hm", "*gemini | text | token-limit | [1,2"],
         ),
+        (r#"{"object":"error","message":"too long","code":400}"#, &["api-error | text | api-error | "]),
+        (
+            &"{\n\"choices\":[{\"message\":{\"content\":\"[]\"}}]}\n".repeat(2),
+            &["*openai-chat | response 1 | unknown | []", "openai-chat | response 2 | unknown | []"],
+        ),
         (r#"{"promptFeedback":{"blockReason":"SAFETY"}}"#, &["gemini | text | stopped | "]),
         (
             r#"{"model":"m","response":"[1]","done":true,"done_reason":"stop"}"#,
@@ -186,6 +191,12 @@ fn logs_and_dumps_open() {
             r#"'```json\n{"a":\xa01}\n```'"#,
             &["python-repr | line 1 | unknown | ```json\n{\"a\":\u{a0}1}\n```"],
         ),
+        (r#"[worker-3] dropping reply "{\"a\": 1""#, &[r#"quoted-string | line 1 | unknown | {"a": 1"#]),
+        ("Starting up\nERROR bad '{\"a\": 1'", &[r#"log-line python-repr | line 2 | unknown | {"a": 1"#]),
+        (
+            "$ curl localhost\n{\"choices\":[{\"message\":{\"content\":\"[\"}}]}",
+            &["log-line openai-chat | line 2 | unknown | ["],
+        ),
         (r#"raw reply: "{\"a\": 1}""#, &[r#"quoted-string | line 1 | unknown | {"a": 1}"#]),
         (
             r#"Mar  2 10:14:07 box app[1]: got '{"a": "lo...'"#,
@@ -292,6 +303,8 @@ fn what_a_model_might_write_is_never_a_wrapper() {
         r#"{"type":"message","content":[{"type":"text","text":"hello"}]}"#,
         r#"{"role":"assistant","content":"hello"}"#,
         r#"{"output":[{"type":"message","content":"hello"}]}"#,
+        r#"{"candidates":[{"name":"Ada","finish_reason":"retired"}]}"#,
+        "[true, \"{\\\"a\\\": 1}\"]",
         r#"{"error":"not found"}"#,
         r#"{"error":{"code":404,"message":"not found"}}"#,
         r#"{"error":{"type":"validation_error","message":"no name"}}"#,
@@ -318,6 +331,15 @@ fn what_a_model_might_write_is_never_a_wrapper() {
         "HTTP/1.1 is a protocol. {\"a\": 1}",
     ];
     check(&replies.map(|reply| (reply, &[] as &[&str])));
+}
+
+#[test]
+fn a_long_text_may_come_before_the_members_that_tell() {
+    let long = "x".repeat(3 * HEAD);
+    let response =
+        json!({"content": [{"text": long, "type": "text"}], "role": "assistant", "stop_reason": "end_turn"});
+    assert_eq!(opened(&response.to_string()).unwrap().parts[0].view.text(), long.as_bytes());
+    assert!(opened(&json!({"content": long, "title": "t"}).to_string()).is_none());
 }
 
 #[test]

@@ -18,7 +18,10 @@ pub fn form(value: Value) -> Option<Form> {
         let has_blocks = value.member("content").is_some_and(Value::is_array);
         let has_id = value.word("id").is_some_and(|id| id.starts_with(b"msg_"));
         let is_typed = value.is("type", "message") && value.is("role", "assistant");
-        has_blocks && (is_typed || has_id || value.get("stop_reason").is_some())
+        let uses_tool = || {
+            value.is("role", "assistant") && value.items("content").any(|block| block.is("type", "tool_use"))
+        };
+        has_blocks && (is_typed || uses_tool() || has_id || value.get("stop_reason").is_some())
     };
     (is_event || is_message()).then_some(Form { api: Wrapper::Anthropic, is_chunk: is_event })
 }

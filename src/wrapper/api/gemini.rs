@@ -13,8 +13,10 @@ fn feedback(value: Value<'_>) -> Option<Value<'_>> {
 }
 
 pub fn form(value: Value) -> Option<Form> {
+    let is_constant = |word: &[u8]| !word.iter().any(u8::is_ascii_lowercase);
     let first = value.items("candidates").next();
-    let has_reason = first.is_some_and(|first| REASONS.iter().any(|field| first.has(field)));
+    let has_reason =
+        first.is_some_and(|first| REASONS.iter().filter_map(|field| first.word(field)).any(is_constant));
     let has_parts =
         first.and_then(|first| first.member("content")?.member("parts")).is_some_and(Value::is_array);
     let is_blocked =

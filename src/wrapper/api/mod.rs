@@ -13,7 +13,9 @@ use memchr::memmem::Finder;
 pub use reply::Reply;
 
 use super::literal::{Literal, Members, is_elided};
-use super::{Ending, Part, Role, Wrapper, head, holds_json};
+use super::part::numbered;
+use super::quoted::Quoted;
+use super::{Ending, MAX_PARTS, Part, Role, Wrapper, head, holds_json};
 use crate::json::{Value, skip_whitespace};
 use crate::source::{View, visible};
 
@@ -67,18 +69,47 @@ pub fn has_telltale(text: &[u8]) -> bool {
     FINDERS.iter().any(|finder| finder.find(text).is_some())
 }
 
-/// Opens a text that is one response and nothing else.
+/// Opens a text that is one response, or several indented ones, and nothing else.
 pub fn open(view: &View, start: usize) -> Option<Vec<Part>> {
     let text = view.text();
-    let mut literal = Literal::read(head(text, start), start);
-    Form::of(literal.tree.root()?)?;
+    let mut literal = glance(text, start)?;
     if !literal.closed {
         literal = Literal::read(text, start);
     }
-    let rest = &text[skip_whitespace(text, literal.end)..];
-    let is_alone = rest.is_empty() || rest.starts_with(b"curl: (");
-    let parts = open_value(view, literal.tree.root().filter(|_| is_alone)?)?;
-    Some(parts.into_iter().map(|part| part.behind(literal.dialect.as_slice(), "")).collect())
+    let is_indented = memchr::memchr(b'\n', &text[start..literal.end]).is_some();
+    let mut responses = Vec::new();
+    loop {
+        let parts = open_value(view, literal.tree.root()?)?;
+        responses.push(parts.into_iter().map(|part| part.behind(literal.dialect.as_slice(), "")).collect());
+        let next = skip_whitespace(text, literal.end);
+        if next == text.len() || text[next..].starts_with(b"curl: (") || responses.len() > MAX_PARTS {
+            return Some(numbered("response", responses));
+        } else if !literal.closed || !is_indented {
+            return None;
+        }
+        literal = Literal::read(text, next);
+    }
+}
+
+/// The start of the value at `start`, if that shows it to be a response. A long text may come before
+/// the members that tell, so the first few are passed over.
+fn glance(text: &[u8], start: usize) -> Option<Literal<'_>> {
+    const LONG_TEXTS: usize = 3;
+    let mut from = start;
+    for _ in 0..=LONG_TEXTS {
+        let seen = head(text, from);
+        let literal = Literal::read(seen, start);
+        if Form::of(literal.tree.root()?).is_some() {
+            return Some(literal);
+        }
+        let last =
+            literal.tree.values().next_back().filter(|last| !last.is_closed() && seen.len() < text.len())?;
+        last.key().filter(|key| {
+            matches!(&**key, b"text" | b"content" | b"thinking" | b"response" | b"instructions")
+        })?;
+        from = Quoted::at(text, last.span().start)?.end;
+    }
+    None
 }
 
 /// Opens a value of `view`'s text, if it is a response.
@@ -101,6 +132,7 @@ fn read(reply: &mut Reply, value: Value, api: Wrapper) {
         Wrapper::Anthropic => anthropic::read(reply, value),
         Wrapper::Gemini => gemini::read(reply, value),
         Wrapper::Ollama => ollama::read(reply, value),
+        Wrapper::ApiError if !value.has("error") => reply.fail(value),
         Wrapper::ChatMessage => {
             openai::read_message(reply, 0, value);
             if let Some(metadata) = value.member("response_metadata") {
@@ -150,6 +182,10 @@ fn open_batch(view: &View, line: Value, batch: Wrapper) -> Vec<Part> {
 
 /// A model may well answer `{"error": …}` itself, so only the APIs' own layouts count.
 fn is_error_body(value: Value) -> bool {
+    // vLLM's has no `error` around it.
+    if value.is("object", "error") && value.has("message") {
+        return true;
+    }
     let Some(error) = value.member("error").filter(|error| error.has("message")) else { return false };
     let is_alone = value.children().all(|member| {
         member.key().is_some_and(|key| matches!(&*key, b"error" | b"type" | b"request_id" | b"user_id"))
