@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use super::input::InputOptions;
 use crate::consumer::Consumer;
 use crate::diagnose::{Contract, Keys, Schema};
-use crate::source::{DEFAULT_MAX_SIZE, Source};
 
 #[derive(Args, Clone, Debug, Default)]
 pub struct ContractOptions {
@@ -23,8 +23,8 @@ pub struct ContractOptions {
 }
 
 impl ContractOptions {
-    pub fn contract(&self) -> anyhow::Result<Contract> {
-        self.shape.contract()
+    pub fn contract(&self, input: &InputOptions) -> anyhow::Result<Contract> {
+        self.shape.contract(input)
     }
 }
 
@@ -41,8 +41,8 @@ pub struct ShapeOptions {
 }
 
 impl ShapeOptions {
-    pub fn contract(&self) -> anyhow::Result<Contract> {
-        let source = self.schema.as_ref().map(|path| Source::load(path, DEFAULT_MAX_SIZE)).transpose()?;
+    pub fn contract(&self, input: &InputOptions) -> anyhow::Result<Contract> {
+        let source = self.schema.as_ref().map(|path| input.load(path)).transpose()?;
         Ok(Contract { keys: self.keys.clone(), schema: source.as_ref().map(Schema::compile).transpose()? })
     }
 }

@@ -102,7 +102,7 @@ type Judged = (bool, Option<Value>);
 impl Files {
     fn check(self) -> anyhow::Result<ExitCode> {
         let consumer = self.contract.consumer.unwrap_or(CHECK_CONSUMER);
-        let contract = self.contract.contract()?;
+        let contract = self.contract.contract(&self.options.input)?;
         let OutputOptions { json, all, .. } = self.options.output;
         self.judge_each(|out, reading| {
             let check = Check::of(reading, consumer, &contract);
@@ -122,7 +122,7 @@ impl Files {
 
     fn lint(self) -> anyhow::Result<ExitCode> {
         let consumer = self.contract.consumer.unwrap_or(LINT_CONSUMER);
-        let contract = self.contract.contract()?;
+        let contract = self.contract.contract(&self.options.input)?;
         let OutputOptions { json, all, .. } = self.options.output;
         self.judge_each(|out, reading| {
             let lint = Lint::of(reading, consumer, &contract);
@@ -183,7 +183,7 @@ pub struct Extract {
 impl Extract {
     fn run(self) -> anyhow::Result<ExitCode> {
         let output = &self.options.output;
-        let contract = self.shape.contract()?;
+        let contract = self.shape.contract(&self.options.input)?;
         let reading = self.options.read(&self.file)?;
         let extracted = gates::extract(&reading, &contract);
         let folder = self.save_rejects.as_deref().filter(|_| extracted.is_err());

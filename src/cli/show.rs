@@ -47,7 +47,7 @@ impl ShowOptions {
             |command| UserParser { command, timeout: self.timeout, max_output: self.input.max_size };
         Ok(Settings {
             consumer: self.contract.consumer,
-            contract: Arc::new(self.contract.contract()?),
+            contract: Arc::new(self.contract.contract(&self.input)?),
             error: self.error.clone(),
             user_parser: self.run.clone().map(user_parser),
         })

@@ -95,7 +95,7 @@ impl Survey {
             text: self.fields.text,
             time: self.fields.time,
             consumer: self.contract.consumer.unwrap_or(DEFAULT_CONSUMER),
-            contract: self.contract.contract()?.into(),
+            contract: self.contract.contract(&self.input)?.into(),
             raw: self.raw,
             max_size: self.input.max_size,
             keep: false,

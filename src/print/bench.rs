@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
 use super::inspect::{answer, heading, rest_note};
-use super::json::Limits;
+use super::limits::Limits;
 use super::{Out, Tone};
 use crate::bench::{Change, Drift, Outcome, Row, Run, Score};
 use crate::report::{Answer, LIST_LIMIT, Mood};

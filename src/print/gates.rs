@@ -4,6 +4,7 @@ use std::io;
 
 use serde_json::{Value, json};
 
+use super::limits::shortened;
 use super::{Out, Tone};
 use crate::consumer::Consumer;
 use crate::report::Reading;
@@ -11,17 +12,6 @@ use crate::report::gates::{Check, Lint, Problem};
 use crate::source::{char_span, counted, visible};
 
 const HEAD_CHARACTERS: usize = 80;
-
-/// A message stops at this many bytes, unless `--all` is given.
-const MESSAGE_LIMIT: usize = 4096;
-
-fn shortened(message: &str, all: bool) -> String {
-    const MARK: &str = "… [shortened; see --all]";
-    if all || message.len() <= MESSAGE_LIMIT {
-        return message.into();
-    }
-    format!("{}{MARK}", &message[..message.floor_char_boundary(MESSAGE_LIMIT - MARK.len())])
-}
 
 /// One safe line in which a newline is `\n` and a tab stays, as in the script that `check` replaces.
 fn one_line(bytes: &[u8]) -> String {

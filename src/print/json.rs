@@ -2,50 +2,11 @@
 
 use serde_json::{Value, json};
 
+use super::limits::Limits;
 use crate::diagnose::WhatIf;
 use crate::finding::Finding;
 use crate::report::{Answer, Pair, Reading, StrictStop, Transcript, Verdict};
-use crate::source::{Cancelled, grouped};
-
-/// Messages and paths stop at this many bytes, unless `--all` is given.
-pub(super) const TEXT_LIMIT: usize = 4096;
-
-/// Shortens lists and texts, and keeps a note of each that it did.
-pub(super) struct Limits {
-    pub entries: usize,
-    pub notes: Vec<String>,
-}
-
-impl Limits {
-    pub fn list<T>(
-        &mut self,
-        name: &str,
-        total: usize,
-        items: impl IntoIterator<Item = T>,
-        mut entry: impl FnMut(&mut Self, T) -> Value,
-    ) -> Vec<Value> {
-        if total > self.entries {
-            self.notes.push(format!(
-                "{name}: {} of {} are listed; --all lists them all",
-                grouped(self.entries),
-                grouped(total)
-            ));
-        }
-        items.into_iter().take(self.entries).map(|item| entry(self, item)).collect()
-    }
-
-    pub fn text(&mut self, text: &str) -> String {
-        const MARK: &str = "… [shortened; see --all]";
-        if text.len() <= TEXT_LIMIT || self.entries == usize::MAX {
-            return text.to_owned();
-        }
-        let note = "messages and paths stop at 4 KiB; --all gives them whole".to_owned();
-        if !self.notes.contains(&note) {
-            self.notes.push(note);
-        }
-        format!("{}{MARK}", &text[..text.floor_char_boundary(TEXT_LIMIT - MARK.len())])
-    }
-}
+use crate::source::Cancelled;
 
 pub fn inspect(transcript: &Transcript) -> Value {
     let reading = &*transcript.reading;

@@ -7,6 +7,7 @@ mod excerpt;
 pub mod gates;
 pub mod inspect;
 pub mod json;
+mod limits;
 mod out;
 pub mod review;
 pub mod survey;

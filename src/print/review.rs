@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
 use super::inspect::{answer, heading, rest_note};
-use super::json::{Limits, TEXT_LIMIT};
+use super::limits::{Limits, TEXT_LIMIT};
 use super::{Out, Tone, excerpt};
 use crate::finding::Kind;
 use crate::repair::{Status, Traced, Unmendable, Verdict};

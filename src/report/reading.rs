@@ -105,17 +105,7 @@ impl Reading {
 
     pub fn subject(&self) -> &Subject {
         self.subject.get_or_init(|| {
-            let layout = self.layout();
-            let payload = layout.payload().zip(layout.payload_bytes()).map(|(payload, bytes)| Payload {
-                span: if self.text.view.len() == self.seen.len() && !self.text.encoding.is_utf16() {
-                    payload.span
-                } else {
-                    self.seen.span_of_raw(self.to_raw(payload.span))
-                },
-                bytes,
-                rivals: layout.rivals().next().is_some(),
-            });
-            Subject::new(self.seen.bytes().clone(), payload)
+            Subject::new(self.seen.bytes().clone(), Payload::of(&self.seen, &self.text.view, self.layout()))
         })
     }
 

@@ -145,6 +145,13 @@ impl Layout {
             text: text.clone(),
             unquoted: found.unquoted.map(Bytes::from),
         };
+        // Of values in a row, the first is the payload and the others are concatenated to it.
+        while let Some(index) = layout.payload.and_then(|index| index.checked_sub(1))
+            && layout.candidates[index].standing >= Standing::Doubtful
+            && layout.adjoins(&layout.candidates[index], &layout.candidates[index + 1])
+        {
+            layout.payload = Some(index);
+        }
         layout.shape = layout.classify();
         layout
     }

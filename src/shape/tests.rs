@@ -31,6 +31,7 @@ fn the_payload_is_what_the_writer_meant() {
         ("⟨{\"a\": \"~json\\n{}\\n~\"}⟩", Raw, 0),
         ("\x1b[1m⟨{\x1b[0m\"a\": 1}⟩\x1b[0m", Raw, 0),
         ("⟨{\"a\": 1}⟩{\"a\": 2}\n{\"a\": 3}", Raw, 2),
+        ("⟨[1, 2]⟩\n{\"b\": 2}", Raw, 1),
         ("⟨{\"a\": \"Fl⟩{\"a\": \"Fluss\"}", Raw, 1),
         ("~json\r\n⟨{}⟩\r\n~\r\n", Fenced, 0),
         ("~json ⟨{\"a\": 1}⟩~", Fenced, 0),

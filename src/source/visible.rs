@@ -59,7 +59,7 @@ pub fn dump_glyph(byte: u8) -> char {
         b'\t' => '→',
         b' ' => '·',
         0 => '⋄',
-        0x21..0x7f => char::from(byte),
+        b'!'..=b'~' => char::from(byte),
         0x80.. => '×',
         _ => '•',
     }

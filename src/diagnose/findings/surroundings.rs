@@ -234,8 +234,7 @@ fn describe_prose(text: &[u8], side: Span, claimed: &[Span], kind: Kind, found: 
         } else if char_at(free, at).is_some_and(visible::is_invisible) {
             match hidden.last_mut() {
                 Some(Span { end, .. }) if *end == at => *end = piece.end,
-                _ if prose.is_empty() => hidden.push(piece),
-                _ => {}
+                _ => hidden.push(piece),
             }
             piece.end
         } else {
@@ -266,8 +265,9 @@ fn describe_prose(text: &[u8], side: Span, claimed: &[Span], kind: Kind, found: 
             Kind::ProseBefore if starts_with_html(text) => (Kind::Html, "HTML markup wraps the JSON".into()),
             _ => (kind, format!("text comes {place} the JSON: {}", quoted(*first, text))),
         };
-        return found
-            .add_always(Finding::new(kind, span, message).with_fix(prose.into_iter().map(Edit::delete)));
+        return found.add_always(
+            Finding::new(kind, span, message).with_fix(prose.into_iter().chain(hidden).map(Edit::delete)),
+        );
     }
     for span in hidden {
         let message =

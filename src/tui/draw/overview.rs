@@ -51,7 +51,7 @@ fn side_by_side(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &
     }
     let spare = panes[0].1.free_rows().saturating_sub(TEXT_ROWS + 1);
     let most_spots = panes.iter().map(|&(side, _)| state.spots(scene, side).len()).max().unwrap_or(0);
-    let listed = if spare >= 8 { rows(most_spots).min(spare / 4) } else { 0 };
+    let listed = if spare >= 11 { rows(most_spots).min(spare / 4) } else { 0 };
     // The heads are worth a row of text, on any terminal that has six for the two.
     let heads = (spare / 3)
         .max(if spare >= 2 { 2 } else { u16::from(panes[0].1.free_rows() >= 5) })
