@@ -5,6 +5,7 @@ mod demo;
 mod gates;
 mod hosts;
 mod input;
+mod manual;
 mod options;
 mod repairs;
 mod show;
@@ -71,6 +72,8 @@ enum Command {
     Surveys(surveys::Command),
     #[command(flatten)]
     Hosts(hosts::Command),
+    #[command(flatten)]
+    Manual(manual::Command),
 }
 
 impl Command {
@@ -83,6 +86,7 @@ impl Command {
             Self::Repairs(command) => command.run(),
             Self::Surveys(command) => command.run(),
             Self::Hosts(command) => command.run(),
+            Self::Manual(command) => command.run(),
         }
     }
 }
