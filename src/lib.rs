@@ -8,6 +8,9 @@ mod diagnose;
 mod diff;
 mod explain;
 mod finding;
+#[cfg(any(fuzzing, test))]
+#[doc(hidden)]
+pub mod fuzz;
 mod host;
 mod json;
 mod print;

@@ -20,6 +20,8 @@ pub mod script;
 mod shells;
 
 pub use capture::capture;
+#[cfg(any(fuzzing, test))]
+pub use doctor::examine_alone;
 pub use doctor::{Checkup, Differences, Facts, Offence, OtherReport, Program, Suspect, doctor, from_home};
 pub use files::{Overwrite, save};
 pub use http::{Endpoint, Exchange};

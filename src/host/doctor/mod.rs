@@ -17,6 +17,8 @@ use serde::{Deserialize, Serialize};
 
 pub use against::{Differences, OtherReport};
 pub use facts::{Facts, Program};
+#[cfg(any(fuzzing, test))]
+pub use walk::examine_alone;
 
 use crate::source::LoadError;
 

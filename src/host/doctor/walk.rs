@@ -32,40 +32,22 @@ pub struct Findings {
 /// `is_own` says that this is the home of the user who runs us, so that the environment and the
 /// system's files belong with it.
 pub fn examine(home: &Path, is_own: bool) -> Findings {
-    let mut walk = Walk {
-        home: home.to_owned(),
-        scope: Scope::new(home, is_own),
-        found: Findings::default(),
-        bytes_left: MAX_TOTAL_BYTES,
-        seen: HashSet::new(),
-        helpers: Vec::new(),
-        functions: HashMap::new(),
-        calls: HashSet::new(),
-        reported: HashSet::new(),
-    };
+    let mut walk = Walk::new(home, is_own);
     for (word, dialect) in STARTUP_FILES.into_iter().filter(|(word, _)| is_own || !word.starts_with('/')) {
         for path in walk.resolve(word, home).unwrap_or_default() {
             walk.read(&path, dialect, Flow::default());
         }
     }
-    let Walk { mut found, helpers, scope, home, .. } = walk;
-    let has_more_unread = found.unread.len() >= MAX_LISTED;
-    let room = MAX_LISTED + 1;
-    found.suspects.splice(..0, judge(&helpers, &scope.fence_holders).take(room));
-    let mut limit = |reason| {
-        found.unread.insert(Unread { file: home.to_string_lossy().into_owned(), line: None, reason })
-    };
-    if scope.is_exhausted() {
-        limit("the startup files expand past the work limit; the rest was not followed".into());
-    }
-    if has_more_unread {
-        limit(format!("only the first {} unexamined places are listed", grouped(MAX_LISTED)));
-    }
-    if found.suspects.len() > MAX_LISTED {
-        limit(format!("only the first {} suspects are listed", grouped(MAX_LISTED)));
-        found.suspects.truncate(MAX_LISTED);
-    }
-    found
+    walk.finish()
+}
+
+/// Examines one startup file's bytes as if there were no other file.
+#[cfg(any(fuzzing, test))]
+pub fn examine_alone(raw: &[u8], dialect: Dialect) -> Findings {
+    let home = Path::new("/home/user");
+    let mut walk = Walk { sees_disk: false, ..Walk::new(home, false) };
+    walk.follow(&home.join("startup"), raw.to_vec(), dialect, Flow::default());
+    walk.finish()
 }
 
 struct Walk {
@@ -80,6 +62,8 @@ struct Walk {
     /// Each function is followed once for each list of arguments.
     calls: HashSet<(String, Vec<String>, bool)>,
     reported: HashSet<(PathBuf, usize)>,
+    /// False where a made-up script must not lead to real files.
+    sees_disk: bool,
 }
 
 /// How control reached a statement.
@@ -96,9 +80,45 @@ struct Flow<'a> {
 }
 
 impl Walk {
+    fn new(home: &Path, is_own: bool) -> Self {
+        Self {
+            home: home.to_owned(),
+            scope: Scope::new(home, is_own),
+            found: Findings::default(),
+            bytes_left: MAX_TOTAL_BYTES,
+            seen: HashSet::new(),
+            helpers: Vec::new(),
+            functions: HashMap::new(),
+            calls: HashSet::new(),
+            reported: HashSet::new(),
+            sees_disk: true,
+        }
+    }
+
+    fn finish(self) -> Findings {
+        let Walk { mut found, helpers, scope, home, .. } = self;
+        let has_more_unread = found.unread.len() >= MAX_LISTED;
+        let room = MAX_LISTED + 1;
+        found.suspects.splice(..0, judge(&helpers, &scope.fence_holders).take(room));
+        let mut limit = |reason| {
+            found.unread.insert(Unread { file: home.to_string_lossy().into_owned(), line: None, reason })
+        };
+        if scope.is_exhausted() {
+            limit("the startup files expand past the work limit; the rest was not followed".into());
+        }
+        if has_more_unread {
+            limit(format!("only the first {} unexamined places are listed", grouped(MAX_LISTED)));
+        }
+        if found.suspects.len() > MAX_LISTED {
+            limit(format!("only the first {} suspects are listed", grouped(MAX_LISTED)));
+            found.suspects.truncate(MAX_LISTED);
+        }
+        found
+    }
+
     fn resolve(&mut self, word: &str, file: &Path) -> Option<Vec<PathBuf>> {
-        let patterns = self.scope.expand(word, file)?;
-        Some(patterns.iter().flat_map(|pattern| self.scope.matches(pattern)).collect())
+        let (patterns, sees_disk) = (self.scope.expand(word, file)?, self.sees_disk);
+        Some(patterns.iter().filter(|_| sees_disk).flat_map(|pattern| self.scope.matches(pattern)).collect())
     }
 
     fn note(&mut self, path: &Path, line: Option<usize>, reason: impl Into<String>) {
@@ -131,6 +151,10 @@ impl Walk {
                 format!("only the first {} bytes were read (limit: {limits})", grouped(raw.len())),
             );
         }
+        self.follow(path, raw, dialect, flow);
+    }
+
+    fn follow(&mut self, path: &Path, raw: Vec<u8>, dialect: Dialect, flow: Flow) {
         let file = Rc::new(StartupFile::new(path, &self.home, raw, dialect));
         self.found.files.push(file.name());
         if let Some((offset, doubt)) = file.script.doubt {
