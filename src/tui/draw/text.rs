@@ -64,7 +64,11 @@ fn scroll(state: &mut State, scene: &Scene, grid: &TextGrid) {
         }
         top = top.clamp(highest_top, cursor.max(highest_top));
         let cell = grid.cell_of(grid.row(cursor), state.side, offset);
-        if !state.wrap && !(state.text_left..state.text_left + width.saturating_sub(1)).contains(&cell) {
+        if !state.wrap
+            && !(state.text_left + usize::from(state.text_left > 0)
+                ..state.text_left + width.saturating_sub(1))
+                .contains(&cell)
+        {
             state.text_left = cell.saturating_sub(width / 2);
         }
     }
@@ -98,43 +102,42 @@ fn glyphs(
     paint: &Paint,
     (theme, left): (Theme, usize),
 ) {
-    let (width, mut end) = (usize::from(area.width), 0);
+    let (width, whole) = (usize::from(area.width), row.span(side));
+    let (row, skipped) = grid.clip_left(row, side, left);
+    let (mut end, mut shown) = (skipped, Span::at(row.span(side).start));
     let mut put = |cell: usize, symbol: &str, style| {
         if let Some(x) = cell.checked_sub(left).filter(|&x| x < width) {
             buffer.set_stringn(area.x + rows(x), area.y, symbol, width - x, style);
         }
     };
-    // In a window on a long line, the edges say whether a difference lies beyond them.
-    let mut hidden = [None, None];
     for (cell, glyph, matched, length) in grid.glyphs(row, side) {
-        end = cell + glyph.width;
+        if skipped + cell + glyph.width > left + width && cell > 0 {
+            break;
+        }
         let own = match glyph.look {
             Look::Text => None,
             Look::Blank => Some(theme.faint()),
             Look::StandIn => Some(theme.special()),
         };
-        if cell < left || (end > left + width && cell > 0) {
-            let differs = matches!(matched, crate::tui::grid::Match::Differs(_));
-            let edge = &mut hidden[usize::from(cell >= left)];
-            *edge = Some(differs || *edge == Some(true));
-        } else {
-            let (style, is_singled_out) = paint.style(glyph.span, own, matched, length);
-            put(cell, if glyph.symbol == " " && is_singled_out { "·" } else { &glyph.symbol }, style);
-        }
+        let (style, is_singled_out) = paint.style(glyph.span, own, matched, length);
+        put(end, if glyph.symbol == " " && is_singled_out { "·" } else { &glyph.symbol }, style);
+        (end, shown.end) = (end + glyph.width, glyph.span.end);
     }
-    if row.ends[side.index()] {
-        put(end, END_MARK, paint.end_style(row.span(side).end));
+    if row.ends[side.index()] && shown.end == whole.end {
+        put(end, END_MARK, paint.end_style(whole.end));
     }
-    for (cell, symbols, edge) in
-        [(left, ["‹", "«"], hidden[0]), (left + width.max(1) - 1, ["›", "»"], hidden[1])]
-    {
-        if let Some(differs) = edge {
-            put(
-                cell,
-                symbols[usize::from(differs)],
-                if differs { theme.difference(side) } else { theme.accent() },
-            );
-        }
+    // In a window on a long line, the edges say whether a difference lies beyond them.
+    let edges = [
+        (left, ["‹", "«"], Span::new(whole.start, shown.start)),
+        (left + width.max(1) - 1, ["›", "»"], Span::new(shown.end, whole.end)),
+    ];
+    for (cell, symbols, hidden) in edges.into_iter().filter(|(.., hidden)| !hidden.is_empty()) {
+        let differs = grid.differs(side, hidden);
+        put(
+            cell,
+            symbols[usize::from(differs)],
+            if differs { theme.difference(side) } else { theme.accent() },
+        );
     }
 }
 

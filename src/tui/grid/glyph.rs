@@ -66,6 +66,15 @@ impl<'t> Glyph<'t> {
         Some(Self { span, symbol: String::from_utf8_lossy(span.of(text)), width, look })
     }
 
+    /// How many bytes from `at`, up to `most`, are each one cell and nothing more. Rows of a long
+    /// line are mostly these, and counting them is far quicker than making their glyphs.
+    pub fn plain_run(text: &[u8], at: usize, most: usize) -> usize {
+        let rest = text.get(at..).unwrap_or_default();
+        let run = rest.iter().take(most).take_while(|byte| (b' '..=b'~').contains(byte)).count();
+        // The last one may carry a combining mark.
+        run.saturating_sub(usize::from(rest.get(run).is_some_and(|byte| !byte.is_ascii())))
+    }
+
     pub fn all(text: &'t [u8], within: Span) -> impl Iterator<Item = Self> + use<'t> {
         let text = &text[..within.end.min(text.len())];
         std::iter::successors(Self::at(text, within.start), move |last| Self::at(text, last.span.end))

@@ -197,6 +197,28 @@ impl<'a> TextGrid<'a> {
             })
     }
 
+    /// Whether a side has differing bytes in `within`.
+    pub fn differs(&self, side: Side, within: Span) -> bool {
+        let mut segments = self
+            .alignment
+            .segments_from(side, within.start)
+            .take_while(|segment| segment.span(side).start < within.end);
+        !within.is_empty()
+            && segments
+                .any(|segment| matches!(segment.matched, Match::Differs(_)) && !segment.span(side).is_empty())
+    }
+
+    /// The row without those glyphs of a side that start before `cell`, and the cells that they take.
+    pub fn clip_left(&self, mut row: Row, side: Side, cell: usize) -> (Row, usize) {
+        let span = &mut row.spans[side.index()];
+        let (text, mut skipped) = (&self.texts[side.index()][..span.end], 0);
+        while let Some(glyph) = Glyph::at(text, span.start).filter(|_| skipped < cell) {
+            let run = Glyph::plain_run(text, glyph.span.end, cell.saturating_sub(skipped + glyph.width));
+            (span.start, skipped) = (glyph.span.end + run, skipped + glyph.width + run);
+        }
+        (row, skipped)
+    }
+
     /// The cell in which the byte at `offset` is drawn; past the last glyph if it is not on the row.
     pub fn cell_of(&self, row: Row, side: Side, offset: usize) -> usize {
         self.glyphs(row, side)
@@ -243,6 +265,19 @@ impl<'a> Pen<'_, 'a> {
         self.used[side] += glyph.width;
     }
 
+    /// Writes as much plain text as fits on all of `sides`, which hold the same bytes here.
+    fn put_plain(&mut self, sides: &[usize], until: usize) {
+        let room = |&side: &usize| {
+            if self.is_ended[side] { 0 } else { self.grid.width.saturating_sub(self.used[side]) }
+        };
+        let most = sides.iter().map(room).min().unwrap_or(0);
+        let run = Glyph::plain_run(&self.grid.texts[sides[0]][..until], self.row.spans[sides[0]].end, most);
+        for &side in sides {
+            self.row.spans[side].end += run;
+            self.used[side] += run;
+        }
+    }
+
     fn break_row(&mut self) {
         for side in [0, 1] {
             if self.owes_end_mark[side]
@@ -273,6 +308,7 @@ impl<'a> Pen<'_, 'a> {
             }
             self.put(0, &glyph);
             self.put(1, &glyph);
+            self.put_plain(&[0, 1], until);
         }
     }
 
@@ -287,6 +323,7 @@ impl<'a> Pen<'_, 'a> {
                         break;
                     }
                     self.put(side, &glyph);
+                    self.put_plain(&[side], until[side]);
                     self.row.differs |= differs;
                 }
             }
