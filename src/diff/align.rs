@@ -16,8 +16,10 @@ const WINDOW: usize = 16 << 10;
 const LARGE_GAP: usize = 1 << 20;
 /// Edits that come more often than this may be a run of look-alike records, out of step by one.
 const SPARSE_EDIT_DISTANCE: usize = 16 << 10;
-/// The bytes that `similar` may be given in all, besides a share of the input.
+/// The bytes that `similar` may be given in all, besides a share of the input. Short and long gaps have
+/// one each, so that an unrelated stretch does not blur the small edits after it.
 const REFINE_ALLOWANCE: usize = 1 << 20;
+const SHORT_GAP: usize = 256;
 /// The bytes that may be fingerprinted in all, besides twice the input.
 const FINGERPRINT_ALLOWANCE: usize = 16 << 20;
 
@@ -31,7 +33,7 @@ pub fn align(a: &[u8], b: &[u8], cancel: &Cancel) -> Result<(Hunks, bool), Cance
         hunks: Hunks::default(),
         last: None,
         approximate: false,
-        refine_allowance: REFINE_ALLOWANCE + size / 128,
+        refine_allowances: [REFINE_ALLOWANCE + size / 256; 2],
         fingerprint_allowance: FINGERPRINT_ALLOWANCE + size * 2,
         sparse_edits: 0,
     };
@@ -64,7 +66,7 @@ struct Aligner<'t> {
     /// Held back, since the next difference may touch it. True if it is known to be whitespace.
     last: Option<(Gap, bool)>,
     approximate: bool,
-    refine_allowance: usize,
+    refine_allowances: [usize; 2],
     fingerprint_allowance: usize,
     sparse_edits: usize,
 }
@@ -72,6 +74,15 @@ struct Aligner<'t> {
 /// Takes `cost` from an allowance, if it has that much.
 fn spend(allowance: &mut usize, cost: usize) -> bool {
     allowance.checked_sub(cost).map(|left| *allowance = left).is_some()
+}
+
+/// True if two texts start with the same mark or the same word. One shared letter may be chance.
+#[inline]
+fn go_on_alike(a: &[u8], b: &[u8]) -> bool {
+    const CONVINCING: usize = 8;
+    let is_letter = |text: &[u8], at: usize| text.get(at).is_some_and(u8::is_ascii_alphanumeric);
+    let mut in_word = (0..CONVINCING).take_while(|&at| is_letter(a, at) && is_letter(b, at));
+    a.first() == b.first() && in_word.all(|at| a[at] == b[at])
 }
 
 impl Aligner<'_> {
@@ -110,7 +121,7 @@ impl Aligner<'_> {
                 ([b'\n', ..], [b'\r', b'\n', ..]) => (in_a, in_b + 1),
                 _ => {
                     let mut end = (skip_whitespace(a, in_a), skip_whitespace(b, in_b));
-                    if end == gap.start() || a.get(end.0) != b.get(end.1) {
+                    if end == gap.start() || !go_on_alike(&a[end.0..], &b[end.1..]) {
                         return Ok(gap);
                     }
                     while end.0 > in_a && end.1 > in_b && a[end.0 - 1] == b[end.1 - 1] {
@@ -155,11 +166,19 @@ impl Aligner<'_> {
             self.to_do.push((Gap::between(gap.start(), cut), Method::Windows));
             return Ok(());
         }
-        if !spend(&mut self.refine_allowance, window.size()) {
+        let allowance = &mut self.refine_allowances[usize::from(window.longer() > SHORT_GAP)];
+        if !spend(allowance, window.size()) {
             self.give_up(gap);
             return Ok(());
         }
         let mut parts = refine::differences(self.texts, window);
+        let unequal: usize = parts.iter().map(|part| part.size()).sum();
+        // The search takes time in proportion to the square of what differs.
+        *allowance = allowance.saturating_sub(unequal * unequal / 2048);
+        if unequal * 8 > window.size() * 7 && window != gap {
+            self.give_up(gap);
+            return Ok(());
+        }
         if window != gap {
             self.approximate = true;
             // Near its edge the window's alignment is forced, so only the first half is believed.

@@ -7,7 +7,7 @@ use bytes::Bytes;
 use memchr::memmem;
 
 use super::step::Transform;
-use crate::diff::{common_prefix, common_suffix};
+use crate::diff::{Diff, common_prefix, common_suffix};
 use crate::shape::Layout;
 use crate::source::{Cancel, Span, char_start};
 
@@ -51,6 +51,17 @@ impl<'t> Pair<'t> {
         self.shared < END || common_suffix(tail(self.now), tail(self.goal)) < END
     }
 
+    /// Would a step that works character by character move the first difference on?
+    pub fn is_advanced_by(&self, step: &Move) -> bool {
+        let (now, goal) = (self.now.slice_ref(self.now_sample), self.goal.slice_ref(self.goal_sample));
+        let shared = if step.peels {
+            step.transform.undo(&goal).map(|goal| common_prefix(&now, &goal))
+        } else {
+            step.transform.apply(&now).map(|now| common_prefix(&now, &goal))
+        };
+        shared.is_some_and(|shared| shared > common_prefix(&now, &goal))
+    }
+
     /// The layout of `now`.
     pub fn layout(&self) -> &Layout {
         self.layout.get_or_init(|| Layout::of(self.now))
@@ -77,6 +88,13 @@ pub fn head(text: &[u8]) -> &[u8] {
 
 pub fn tail(text: &[u8]) -> &[u8] {
     Span::new(text.len().saturating_sub(SAMPLE), text.len()).of(text)
+}
+
+/// True if the first few pages of two texts are mostly equal.
+pub fn start_alike(a: &[u8], b: &[u8], cancel: &Cancel) -> bool {
+    let length = a.len().min(b.len()).min(SAMPLE / 8);
+    Diff::of(&a[..length], &b[..length], cancel)
+        .is_ok_and(|diff| diff.iter().map(|hunk| hunk.a.len()).sum::<usize>() * 4 < length)
 }
 
 pub fn holds(text: &[u8], needle: &[u8]) -> bool {
@@ -137,10 +155,15 @@ pub struct Move {
     /// It is undone on the goal, and not applied to the original.
     pub peels: bool,
     pub cost: usize,
+    /// Its place in the order in which a reply usually meets the steps.
+    pub stage: usize,
 }
 
 #[derive(Default)]
-pub struct Moves(pub Vec<Move>);
+pub struct Moves {
+    pub offered: Vec<Move>,
+    pub stage: usize,
+}
 
 impl Moves {
     /// The cost of being a step at all.
@@ -148,14 +171,19 @@ impl Moves {
 
     /// Offers `transform` as the next step.
     pub fn next(&mut self, odds: Odds, transform: impl Transform + 'static) {
-        self.0.push(Move { transform: Arc::new(transform), peels: false, cost: Self::STEP + odds as usize });
+        self.offer(odds, Arc::new(transform), false);
     }
 
     /// Offers `transform` as the last step that is still unexplained.
     pub fn last(&mut self, odds: Odds, transform: impl Transform + 'static) {
-        self.0.push(Move { transform: Arc::new(transform), peels: true, cost: Self::STEP + odds as usize });
+        self.offer(odds, Arc::new(transform), true);
     }
 
+    fn offer(&mut self, odds: Odds, transform: Arc<dyn Transform>, peels: bool) {
+        self.offered.push(Move { transform, peels, cost: Self::STEP + odds as usize, stage: self.stage });
+    }
+
+    /// Offers it both ways, since steps that only go forward may come before it or after.
     pub fn either(&mut self, odds: Odds, transform: impl Transform + Clone + 'static) {
         self.last(odds, transform.clone());
         self.next(odds, transform);

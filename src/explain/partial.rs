@@ -4,7 +4,7 @@ use bytes::Bytes;
 use memchr::memmem;
 
 use super::Explanation;
-use super::evidence::{Moves, Pair};
+use super::evidence::{Moves, Pair, start_alike};
 use super::finish::replay;
 use super::search::State;
 use crate::diff::{Diff, Hunk, HunkKind};
@@ -77,7 +77,9 @@ pub fn best(
     states.sort_by_key(|state| (state.distance.0 + state.cost / 50, state.cost));
     let size = files[0].len() + files[1].len();
     let is_large = size > DIFF_ALLOWANCE * 8;
-    states.retain(|state| !is_large || state.distance.0 * 2 < start.0);
+    states.retain(|state| {
+        !is_large || (state.distance.0 * 2 < start.0 && start_alike(&state.now, &state.goal, cancel))
+    });
     let mut best: Option<(usize, usize, State)> = None;
     for state in states.into_iter().take((DIFF_ALLOWANCE / size).clamp(1, CANDIDATES)) {
         let diff = Diff::of(&state.now, &state.goal, cancel)?;

@@ -34,6 +34,8 @@ pub struct State {
     /// They turn `goal` into the result. Each comes with the text that it starts from.
     pub peeled: Vec<(Arc<dyn Transform>, Bytes)>,
     pub cost: usize,
+    /// The stages of the steps on either side of the hole.
+    stages: (usize, usize),
     /// A rough measure of how far apart `now` and `goal` are.
     pub distance: (usize, usize),
 }
@@ -53,12 +55,22 @@ impl State {
         !swaps_prose && uses <= usize::from(traits.repeats)
     }
 
+    /// Of steps that commute, the usual order is a little cheaper.
+    fn cost_with(&self, step: &Move) -> usize {
+        self.cost
+            + step.cost
+            + usize::from(step.stage < self.stages.0)
+            + usize::from(step.stage > self.stages.1)
+    }
+
     fn after(&self, step: &Move) -> Option<Self> {
-        let mut next = Self { cost: self.cost + step.cost, ..self.clone() };
+        let mut next = Self { cost: self.cost_with(step), ..self.clone() };
         if step.peels {
+            next.stages.1 = step.stage;
             next.goal = step.transform.undo(&self.goal)?;
             next.peeled.insert(0, (step.transform.clone(), next.goal.clone()));
         } else {
+            next.stages.0 = step.stage;
             next.now = step.transform.apply(&self.now)?;
             next.applied.push(step.transform.clone());
         }
@@ -133,7 +145,7 @@ impl<'t> Search<'t> {
         for from in Side::BOTH {
             let [now, goal] = [from, from.other()].map(|side| self.files[side.index()].clone());
             let (applied, peeled, cost, distance) = Default::default();
-            self.expand(State { from, applied, now, goal, peeled, cost, distance })?;
+            self.expand(State { from, applied, now, goal, peeled, cost, stages: (0, usize::MAX), distance })?;
         }
         while allowance > 0
             && let Some(Reverse((_, _, index))) = self.queue.pop()
@@ -177,7 +189,7 @@ impl<'t> Search<'t> {
             tries.extend(moves.filter(|step| state.admits(step.transform.as_ref())).map(Some));
         }
         for step in tries {
-            let cost = state.cost + step.as_ref().map_or(finish::CUT_COST, |step| step.cost);
+            let cost = step.as_ref().map_or(state.cost + finish::CUT_COST, |step| state.cost_with(step));
             let distance = if self.strategy == Strategy::Closest { state.distance } else { (0, 0) };
             self.queue.push(Reverse((distance, cost, self.tries.len())));
             self.tries.push((self.states.len(), step));

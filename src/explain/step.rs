@@ -60,6 +60,8 @@ pub struct Traits {
     pub needs_proof: bool,
     /// It may stand twice in a chain.
     pub repeats: bool,
+    /// It treats any part of a text as it would the whole, so a sample shows what it will do.
+    pub is_local: bool,
 }
 
 /// A transform as it was replayed.

@@ -57,6 +57,12 @@ HOSTS = [
 ]
 
 
+def shell_line(step: Any) -> Any:
+    line = step["shell"]
+    needs_old_jq = line and line.startswith("jq") and step.get("respelled_by") == "jq1.6"
+    return f'"$OLD"/{line}' if needs_old_jq else line
+
+
 @dataclass
 class Bench:
     fencescope: Path
@@ -84,7 +90,7 @@ class Bench:
         names = [step["name"] for step in found["steps"]] if found else None
         if not found or not found["verified"]:
             return f"not proven: {names}\n  {result!r}"
-        shell = [step["shell"] for step in found["steps"]]
+        shell = [shell_line(step) for step in found["steps"]]
         original = files.pop(found["from"])
         if all(shell) and [self.pipe(shell, original)] != list(files.values()):
             return f"the shell lines give other bytes: {shell}"

@@ -63,7 +63,7 @@ impl Transform for Colour {
     }
 
     fn traits(&self) -> Traits {
-        Traits { repeats: true, ..Traits::default() }
+        Traits { repeats: true, is_local: matches!(self, Self::Removed), ..Traits::default() }
     }
 
     fn detail(&self) -> String {

@@ -4,7 +4,7 @@ use bytes::Bytes;
 use serde_json::{Value, json};
 
 use crate::explain::evidence::{Moves, Odds, Pair};
-use crate::explain::step::Transform;
+use crate::explain::step::{Traits, Transform};
 use std::fmt::Write;
 
 use crate::explain::evidence::holds;
@@ -80,6 +80,10 @@ impl Transform for AsciiEscape {
 
     fn apply(&self, text: &Bytes) -> Option<Bytes> {
         Some(self.escape(text))
+    }
+
+    fn traits(&self) -> Traits {
+        Traits { is_local: true, ..Traits::default() }
     }
 
     fn detail(&self) -> String {

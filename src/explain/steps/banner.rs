@@ -119,7 +119,7 @@ pub fn propose(pair: &Pair, moves: &mut Moves) {
         let is_new = (start == 0 || !pair.now.starts_with(&banner.before))
             && (end == goal.len() || !pair.now.ends_with(&banner.after));
         if is_new && banner.parts().all(|part| !is_suspect(part)) {
-            moves.last(if banner.traits().adds_prose { Odds::Rare } else { Odds::Unusual }, banner);
+            moves.last(if banner.traits().adds_prose { Odds::LastResort } else { Odds::Unusual }, banner);
         }
     }
 }

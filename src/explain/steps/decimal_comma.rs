@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::explain::evidence::Quotes;
 use crate::explain::evidence::{Moves, Odds, Pair};
-use crate::explain::step::Transform;
+use crate::explain::step::{Traits, Transform};
 
 #[derive(Debug)]
 struct DecimalComma {
@@ -20,7 +20,7 @@ fn between_digits(text: &[u8], mark: u8) -> impl Iterator<Item = usize> {
 pub fn propose(pair: &Pair, moves: &mut Moves) {
     let [now, goal] =
         [pair.now_sample, pair.goal_sample].map(|text| b".,".map(|mark| between_digits(text, mark).count()));
-    if goal[0] * 2 < now[0] && goal[1] > 0 || (goal[0] < now[0] && goal[1] > now[1] && !pair.is_large()) {
+    if goal[0] < now[0] && goal[1] > 0 && (goal[1] > now[1] || goal[0] * 2 < now[0]) {
         moves.next(Odds::Plausible, DecimalComma { in_strings: false });
         moves.next(Odds::Unusual, DecimalComma { in_strings: true });
     }
@@ -41,6 +41,10 @@ impl Transform for DecimalComma {
 
     fn damages(&self, _before: &Bytes, _after: &Bytes) -> bool {
         true
+    }
+
+    fn traits(&self) -> Traits {
+        Traits { is_local: true, ..Traits::default() }
     }
 
     fn detail(&self) -> String {

@@ -87,7 +87,7 @@ impl Transform for Echo {
     }
 
     fn traits(&self) -> Traits {
-        Traits { repeats: true, needs_proof: *self == Self::Read, ..Traits::default() }
+        Traits { repeats: true, needs_proof: *self == Self::Read, is_local: true, ..Traits::default() }
     }
 
     fn detail(&self) -> String {

@@ -25,7 +25,9 @@ fn with_ending(text: &Bytes, ending: &[u8]) -> Bytes {
 
 pub fn propose(pair: &Pair, moves: &mut Moves) {
     let [before, after] = [pair.now, pair.goal].map(|text| text.slice(ending_start(text)..));
-    if before == after || after.ends_with(b"\r") {
+    let rest_differs = pair.shared < ending_start(pair.now);
+    // Long texts leave this for last, where it costs one try.
+    if before == after || after.ends_with(b"\r") || (rest_differs && !pair.is_short()) {
         return;
     }
     let odds = match count(&after, b"\n").cmp(&count(&before, b"\n")) {
@@ -36,7 +38,7 @@ pub fn propose(pair: &Pair, moves: &mut Moves) {
     let step = FinalNewline { before, after };
     moves.next(odds, step.clone());
     // Where the rest is equal, one way round is as good as the other.
-    if pair.shared < ending_start(pair.now) && !pair.is_large() {
+    if rest_differs {
         moves.last(odds, step);
     }
 }

@@ -62,9 +62,9 @@ fn form_of(text: &[u8]) -> Option<&[u8]> {
     }
     form = &form[..=form.iter().rposition(|byte| b" \t|>:]".contains(byte))?];
     // On a single line, words before the payload are prose unless they look like a log's.
-    let is_logged = is_stamp(form) || form.iter().any(|byte| b"|>]\t".contains(byte));
+
     let has_lines = lines(head(text)).filter(|line| !line.trim_ascii().is_empty()).nth(1).is_some();
-    (is_logged || has_lines || !super::banner::reads_as_prose(form)).then_some(form)
+    (is_logged(form) || has_lines || !super::banner::reads_as_prose(form)).then_some(form)
 }
 
 /// `[web-1] ` or `[12:00:01] `, and not the start of an array.
@@ -75,6 +75,10 @@ fn is_label(text: &[u8]) -> bool {
         let is_plain = !text[1..end].iter().any(|byte| b"[{\"".contains(byte));
         is_followed && is_plain && !crate::json::strict::is_valid(&text[..=end])
     })
+}
+
+fn is_logged(form: &[u8]) -> bool {
+    is_stamp(form) || form.iter().any(|byte| b"|>]\t".contains(byte))
 }
 
 fn is_stamp(form: &[u8]) -> bool {
@@ -155,8 +159,7 @@ impl Transform for LinePrefix {
 
     fn traits(&self) -> Traits {
         let is_lone = matches!(self, Self::Added(prefixes) if prefixes.len() == 1);
-        let adds_prose =
-            is_lone && !is_stamp(self.example()) && !self.example().iter().any(|byte| b"|>]".contains(byte));
+        let adds_prose = is_lone && !is_logged(self.example());
         Traits { adds_prose, repeats: true, ..Traits::default() }
     }
 

@@ -93,7 +93,11 @@ impl Transform for LossyDecode {
     }
 
     fn traits(&self) -> Traits {
-        Traits { needs_proof: matches!(self, Self::Dropped), ..Traits::default() }
+        Traits {
+            needs_proof: matches!(self, Self::Dropped),
+            is_local: !matches!(self, Self::Split(_)),
+            ..Traits::default()
+        }
     }
 
     fn detail(&self) -> String {

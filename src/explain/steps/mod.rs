@@ -49,26 +49,33 @@ const PROPOSERS: [fn(&Pair, &mut Moves); 22] = [
     lossy_decode::propose,
     mask::propose,
     hard_wrap::propose,
-    encoding::propose,
-    bom::propose,
-    line_endings::propose,
     mojibake::propose,
-    final_newline::propose,
-    line_prefix::propose,
-    banner::propose,
-    ansi::propose,
     json_encode::propose,
+    final_newline::propose,
+    ansi::propose,
+    banner::propose,
+    line_prefix::propose,
+    line_endings::propose,
+    bom::propose,
+    encoding::propose,
 ];
 
 pub fn propose(pair: &Pair) -> Vec<Move> {
     let mut moves = Moves::default();
     // No other evidence can be read through UTF-16.
     if sniff_utf16(pair.now).or(sniff_utf16(pair.goal)).is_some() {
+        moves.stage = PROPOSERS.len();
         encoding::propose(pair, &mut moves);
     } else {
-        PROPOSERS.iter().for_each(|propose| propose(pair, &mut moves));
+        for (stage, propose) in PROPOSERS.iter().enumerate() {
+            moves.stage = stage;
+            propose(pair, &mut moves);
+        }
     }
-    moves.0
+    if pair.is_large() {
+        moves.offered.retain(|step| !step.transform.traits().is_local || pair.is_advanced_by(step));
+    }
+    moves.offered
 }
 
 /// `text` with every `old` replaced.

@@ -105,7 +105,7 @@ impl Transform for Mojibake {
     }
 
     fn traits(&self) -> Traits {
-        Traits { repeats: true, ..Traits::default() }
+        Traits { repeats: true, is_local: true, ..Traits::default() }
     }
 
     fn detail(&self) -> String {

@@ -4,7 +4,7 @@ use bytes::Bytes;
 use serde_json::{Value, json};
 
 use crate::explain::evidence::{Moves, Odds, Pair};
-use crate::explain::step::Transform;
+use crate::explain::step::{Traits, Transform};
 use bstr::ByteSlice;
 use unicode_normalization::UnicodeNormalization;
 
@@ -28,7 +28,13 @@ pub fn propose(pair: &Pair, moves: &mut Moves) {
             text.split(|byte| byte.is_ascii_whitespace() || *byte == b'"').filter(|word| !word.is_ascii());
         bstr::join(" ", words.take(256)).to_str_lossy().into_owned()
     };
-    let (now, goal) = (foreign(pair.now_sample), foreign(&crate::json::string::decode(pair.goal_sample)));
+    let now = foreign(pair.now_sample);
+    // A later step may have escaped them all.
+    let goal = if pair.goal_sample.is_ascii() {
+        foreign(&crate::json::string::decode(pair.goal_sample))
+    } else {
+        foreign(pair.goal_sample)
+    };
     let forms = [
         (Form::Nfd, Odds::Usual),
         (Form::Nfc, Odds::Plausible),
@@ -71,6 +77,10 @@ impl Transform for Form {
     /// The strings look the same, but no JSON parser finds them equal.
     fn damages(&self, _before: &Bytes, _after: &Bytes) -> bool {
         true
+    }
+
+    fn traits(&self) -> Traits {
+        Traits { is_local: true, ..Traits::default() }
     }
 
     fn detail(&self) -> String {

@@ -4,7 +4,7 @@ use bytes::Bytes;
 use serde_json::{Value, json};
 
 use crate::explain::evidence::{Moves, Odds, Pair};
-use crate::explain::step::Transform;
+use crate::explain::step::{Traits, Transform};
 
 #[derive(Debug)]
 struct StripQuotes {
@@ -43,6 +43,10 @@ impl Transform for StripQuotes {
 
     fn damages(&self, _before: &Bytes, _after: &Bytes) -> bool {
         true
+    }
+
+    fn traits(&self) -> Traits {
+        Traits { is_local: true, ..Traits::default() }
     }
 
     fn detail(&self) -> String {

@@ -43,13 +43,19 @@ struct Strip {
     drops_prose: bool,
     /// A payload that could as well have been meant goes too.
     drops_rival: bool,
-    /// The fence is the first, of three backticks at the margin, and so the usual sed line finds it.
+    /// The usual shell line finds it: a valid payload, or the only fence, of backticks at the margin.
     is_plain: bool,
 }
 
-pub fn propose(pair: &Pair, moves: &mut Moves) {
+/// Finding the layout of a large text takes a scan, which its ends can often rule out.
+fn is_worth_a_scan(pair: &Pair) -> bool {
     let is_bare = matches!(pair.now.trim_ascii(), [b'{', .., b'}'] | [b'[', .., b']']);
-    if !pair.ends_differ() || (is_bare && pair.is_large()) {
+    let is_fenced = |text: &[u8]| text.starts_with(b"```") && text.trim_ascii_end().ends_with(b"```");
+    !is_bare && !(is_fenced(pair.now) && is_fenced(pair.goal)) && str::from_utf8(head(pair.now)).is_ok()
+}
+
+pub fn propose(pair: &Pair, moves: &mut Moves) {
+    if !pair.ends_differ() || (pair.is_large() && !is_worth_a_scan(pair)) {
         return;
     }
     let (layout, now) = (pair.layout(), &pair.now[..]);
@@ -75,6 +81,7 @@ pub fn propose(pair: &Pair, moves: &mut Moves) {
                     && at_margin(fence.closer(now).start)
             });
         let (drops_prose, drops_rival) = (keeps_only && is_prose, keeps_only && drops_rival);
+        let is_plain = if part == Part::Prose { payload.valid } else { is_plain };
         moves.next(odds, Strip { part, edges, drops_prose, drops_rival, is_plain });
     };
     if layout.thinking.first().is_some_and(|block| !holds(head(pair.goal), head(block.of(now)))) {
@@ -82,8 +89,11 @@ pub fn propose(pair: &Pair, moves: &mut Moves) {
             .into_iter()
             .for_each(|edges| offer(Odds::Usual, Part::Think, edges));
     }
-    let prose_odds =
-        if layout.thinking.is_empty() && !reads_as_prose(&outside) { Odds::Rare } else { Odds::Plausible };
+    let prose_odds = if layout.thinking.is_empty() && !reads_as_prose(&outside) {
+        Odds::LastResort
+    } else {
+        Odds::Plausible
+    };
     match layout.payload_fence() {
         Some(fence) if is_gone(Span::sized(fence.span.start, 3).of(now)) => {
             offer(Odds::Usual, Part::Fence, Edges::Kept);
@@ -177,7 +187,7 @@ impl Transform for Strip {
             Part::ProseAroundFence if self.is_plain => "sed -n '/^```/,/^```/p'",
             Part::FenceLines => "sed '/^```/d'",
             Part::FenceMarks => "sed 's/```json//g; s/```//g'",
-            Part::Prose => "fencescope extract -",
+            Part::Prose if self.is_plain => "fencescope extract -",
             Part::Think => r"perl -0777 -pe 's/(<think\w*>|\A).*?<\/think\w*>//s'",
             _ => return None,
         };

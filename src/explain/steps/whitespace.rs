@@ -3,7 +3,7 @@
 use bytes::Bytes;
 
 use crate::explain::evidence::{Moves, Odds, Pair};
-use crate::explain::step::Transform;
+use crate::explain::step::{Traits, Transform};
 use bstr::ByteSlice;
 
 use super::{lines, replaced};
@@ -87,6 +87,10 @@ impl Transform for Whitespace {
             let mut quotes = crate::explain::evidence::Quotes::new(before);
             before.find_iter("  ").any(|at| quotes.is_inside(at)) && super::changes_the_value(before, after)
         }
+    }
+
+    fn traits(&self) -> Traits {
+        Traits { is_local: !matches!(self, Self::Trimmed { .. }), ..Traits::default() }
     }
 
     fn detail(&self) -> String {

@@ -8,10 +8,10 @@ use super::order::{Order, ordered};
 use super::writer::Writer;
 use super::{each_value, numbers};
 use crate::diff::common_prefix;
-use crate::explain::evidence::head;
 use crate::explain::evidence::{Moves, Odds, Pair};
+use crate::explain::evidence::{head, holds, start_alike};
 use crate::explain::step::Transform;
-use crate::json::{Container, Scalar, Visitor};
+use crate::json::{Container, Scalar, Visitor, string};
 use crate::source::Span;
 
 /// Indenting deep nesting takes quadratic space. The result may be this many times the input.
@@ -24,17 +24,27 @@ struct Reformat {
     writer: Option<Writer>,
     /// The writer keeps escapes of characters past ASCII.
     ascii: bool,
+    /// There are such escapes and no such characters, as if the writer had been told to escape them all.
+    escapes_all: bool,
     final_newline: bool,
     /// The writers that would print this very text.
     agreeing: Vec<Writer>,
 }
 
 pub fn propose(pair: &Pair, moves: &mut Moves) {
-    let ascii = pair.goal_sample.is_ascii() && pair.goal_sample.contains(&b'\\');
+    let ascii = pair.goal_sample.is_ascii()
+        && (!string::decode(pair.goal_sample).is_ascii() || holds(pair.goal_sample, b"\\u007f"));
     let final_newline = pair.goal.ends_with(b"\n");
     let (now, goal) = (head(pair.now), head(pair.goal));
     for spacing in Spacing::of(goal) {
-        let plain = Reformat { spacing, writer: None, ascii, final_newline, agreeing: Vec::new() };
+        let plain = Reformat {
+            spacing,
+            writer: None,
+            ascii,
+            escapes_all: false,
+            final_newline,
+            agreeing: Vec::new(),
+        };
         let by = |writer| Reformat { writer: Some(writer), agreeing: vec![writer], ..plain.clone() };
         let preview = |step: &Reformat| {
             if pair.is_short() { step.apply(pair.now).unwrap_or_default() } else { step.write(now).0.into() }
@@ -58,15 +68,19 @@ pub fn propose(pair: &Pair, moves: &mut Moves) {
         }
         for (text, step) in distinct {
             let changes_only_the_end = !text.is_empty() && now.starts_with(text.trim_ascii_end());
-            let gets_closer = text.is_empty() || common_prefix(&text, goal) > pair.shared;
+            let gets_closer = || {
+                text.is_empty()
+                    || (common_prefix(&text, goal) > pair.shared && start_alike(&text, goal, pair.cancel))
+            };
             let odds = match (&step.spacing.indent, step.writer) {
                 (Some(_), None) => Odds::Common,
                 (None, None) if step.spacing.is_minified() => Odds::Plausible,
                 (Some(_), Some(_)) => Odds::Plausible,
                 _ => Odds::Unusual,
             };
-            if !changes_only_the_end && (gets_closer || !pair.is_large()) {
-                moves.next(odds, step);
+            if !changes_only_the_end && (!pair.is_large() || gets_closer()) {
+                let has_escapes = ascii && text.is_ascii() && !string::decode(&text).is_ascii();
+                moves.next(odds, Reformat { escapes_all: has_escapes, ..step });
             }
         }
     }
@@ -204,7 +218,8 @@ impl Reformat {
             }
             _ => return None,
         };
-        Some(format!("jq{}{options} .", if self.final_newline { "" } else { " -j" }))
+        let ascii = if self.escapes_all { " -a" } else { "" };
+        Some(format!("jq{}{ascii}{options} .", if self.final_newline { "" } else { " -j" }))
     }
 }
 
@@ -255,7 +270,8 @@ impl Transform for Reformat {
         let Spacing { indent, comma, colon } = &self.spacing;
         let python = || {
             let indent = indent.as_ref().map_or("None".into(), |indent| format!("{indent:?}"));
-            let options = format!("indent={indent}, separators=({comma:?}, {colon:?}), ensure_ascii=False");
+            let ascii = if self.escapes_all { "" } else { ", ensure_ascii=False" };
+            let options = format!("indent={indent}, separators=({comma:?}, {colon:?}){ascii}");
             super::super::python(
                 "json, sys",
                 &format!("(json.dumps(json.loads(text), {options}){ending}).encode()"),
@@ -270,8 +286,8 @@ impl Transform for Reformat {
         let fits_node = self.spacing.is_minified() || (jq.is_some() && indent.is_some());
         (jq.clone().filter(|_| has(Writer::Jq16) && has(Writer::Jq18)))
             .or_else(|| has(Writer::Python).then(python))
-            .or_else(|| (has(Writer::JavaScript) && fits_node).then(node))
-            .or(jq.filter(|_| has(Writer::Jq16) || has(Writer::Jq18)))
+            .or_else(|| (has(Writer::JavaScript) && fits_node && !self.escapes_all).then(node))
+            .or(jq.filter(|_| has(Writer::Jq18) || self.writer == Some(Writer::Jq16)))
     }
 
     fn parameters(&self) -> Value {
