@@ -19,7 +19,7 @@ from typing import Any
 import replies
 
 NODE = "node -e 'console.log(JSON.stringify(JSON.parse(fs.readFileSync(0, \"utf8\")), null, %d))'"
-PYTHON = "python3 -c 'import json, sys, textwrap, unicodedata; text = sys.stdin.read(); print(%s)'"
+PYTHON = "python3 -c 'import json, sys, unicodedata; text = sys.stdin.read(); print(%s)'"
 
 # Each frame, with the helpers that take it off.
 FRAMES = {
@@ -42,10 +42,10 @@ FORMATTERS = [
 ]
 # In an order in which a reply could meet them. A chain takes one line at most from each group.
 HOSTS = [
-    [PYTHON % 'unicodedata.normalize("NFD", text), end=""'],
+    [PYTHON % 'unicodedata.normalize("NFD", text), end=""', r"LC_ALL=C tr '\200-\377' '?'"],
     [r"sed -E 's/([0-9])\.([0-9])/\1,\2/g'", "sed -E 's/\"([^\"]*)\"/“\\1”/g'", "tr -d '\"'"],
     ["dash -c 'echo \"$(cat)\"'", "bash -fc 'echo $(cat)'", "jq -Rs .", r"tr -d '\n'"],
-    ["iconv -f latin1 -t utf-8", "iconv -f cp437 -t utf-8", r"LC_ALL=C tr '\200-\377' '?'"],
+    ["iconv -f latin1 -t utf-8", "iconv -f cp437 -t utf-8"],
     ["sed 's/hunter2/***/g'", "sed 's/[{}]/***/g'"],
     ["fold -s -w 72", "fold -b -w 80"],
     ["dash -c 'printf %s \"$(cat)\"'"],

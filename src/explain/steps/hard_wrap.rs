@@ -12,12 +12,15 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::explain::evidence::Quotes;
 use crate::explain::splices::Splices;
-use crate::source::counted;
+use crate::source::{Span, counted};
 
 /// A newline after less than this is no evidence of a width.
 const NARROWEST: usize = 10;
 /// Some wrappers keep this many columns free.
 const MARGIN: usize = 2;
+/// A width may count bytes, characters or cells.
+const MEASURES: [fn(&[u8]) -> usize; 3] =
+    [<[u8]>::len, |line| line.chars().count(), |line| line.to_str_lossy().width()];
 const ERASE_LINE: &[u8] = b"\x1b[K\n";
 
 #[derive(Debug)]
@@ -27,26 +30,67 @@ struct HardWrap {
     width: usize,
     /// Every break is at exactly that many bytes.
     is_fold: bool,
+    /// The breaks were read off the goal alone.
+    is_guess: bool,
 }
 
 pub fn propose(pair: &Pair, moves: &mut Moves) {
-    if !pair.has_more(b"\n") {
-        return;
+    if pair.has_more(b"\n") {
+        propose_from_both(pair, moves);
     }
+    if !pair.is_large() && pair.goal_sample.trim_ascii_end().contains(&b'\n') {
+        propose_from_the_goal(pair.goal, moves);
+    }
+}
+
+/// The lines of the goal that look broken, for when other steps hide the breaks from a comparison.
+fn propose_from_the_goal(goal: &[u8], moves: &mut Moves) {
+    let lines: Vec<&[u8]> = goal.split(|&byte| byte == b'\n').collect();
+    let measures = if goal.is_ascii() { &MEASURES[..1] } else { &MEASURES[..] };
+    for (index, measure) in measures.iter().enumerate() {
+        let width = lines.iter().map(|line| measure(line)).max().unwrap_or(0);
+        let is_full = |line: &[u8]| measure(line) == width;
+        // The longest line of any text is full, so it takes a second sign to believe that it was broken.
+        let is_open = |line: &[u8]| {
+            Quotes::new(line).is_inside(line.len()) || !b",{}[].:".contains(&line[line.len() - 1])
+        };
+        let full_lines_broke =
+            width >= NARROWEST * 2 && lines.iter().any(|line| is_full(line) && is_open(line));
+        let (mut breaks, mut at, mut is_fold) = (Splices::default(), 0, index == 0);
+        for [line, next] in lines.array_windows() {
+            at += line.len();
+            let overflows =
+                line.ends_with(b" ") && measure(line) + measure(first_word(next)) + MARGIN > width;
+            if !next.is_empty() && (overflows || (full_lines_broke && is_full(line))) {
+                breaks.push(Span::at(at), b"\n");
+                is_fold &= is_full(line);
+            } else {
+                at += 1;
+            }
+        }
+        if breaks.len() > 0 && width >= NARROWEST * 2 {
+            moves.last(Odds::Plausible, HardWrap { breaks, width, is_fold, is_guess: true });
+        }
+    }
+}
+
+fn first_word(text: &[u8]) -> &[u8] {
+    Span::new(0, 4096).of(text).split_inclusive(u8::is_ascii_whitespace).next().unwrap_or_default()
+}
+
+fn propose_from_both(pair: &Pair, moves: &mut Moves) {
     let Some(breaks) = Splices::read(pair, |in_now, in_goal| {
         let (before, now, goal) = (&pair.now[..in_now], &pair.now[in_now..], &pair.goal[in_goal..]);
         redrawn_word(before, goal).or_else(|| plain_break(now, goal))
     }) else {
         return;
     };
-    let measures: [fn(&[u8]) -> usize; 3] =
-        [<[u8]>::len, |line| line.chars().count(), |line| line.to_str_lossy().width()];
-    let fitted = measures.into_iter().enumerate().find_map(|(index, measure)| {
+    let fitted = MEASURES.into_iter().enumerate().find_map(|(index, measure)| {
         width_of(pair.now, &breaks, measure).map(|(width, all_full)| (width, all_full && index == 0))
     });
     if let Some((width, all_full)) = fitted {
         let is_fold = all_full && breaks.iter().all(|(span, noise)| span.is_empty() && noise == b"\n");
-        moves.next(Odds::Common, HardWrap { breaks, width, is_fold });
+        moves.next(Odds::Common, HardWrap { breaks, width, is_fold, is_guess: false });
     }
 }
 
@@ -81,9 +125,7 @@ fn width_of(text: &[u8], breaks: &Splices, measure: fn(&[u8]) -> usize) -> Optio
         let width = measure(line) + if line.len() == span.start - start { carried } else { 0 };
         widest = lines.map(measure).fold(widest.max(width), usize::max);
         narrowest = narrowest.min(width);
-        let rest = crate::source::Span::sized(span.end, 4096).of(text);
-        let next_word = rest.split_inclusive(u8::is_ascii_whitespace).next().unwrap_or_default();
-        least_overflow = least_overflow.min(width + span.len() + measure(next_word));
+        least_overflow = least_overflow.min(width + span.len() + measure(first_word(&text[span.end..])));
         (start, carried) = (span.end, noise.rsplit(|&byte| byte == b'\n').next().map_or(0, measure));
     }
     let last_line = text[start..].lines().next().map_or(0, measure);
@@ -102,6 +144,14 @@ impl Transform for HardWrap {
         self.breaks.apply(text)
     }
 
+    fn undo(&self, text: &Bytes) -> Option<Bytes> {
+        let mut joins = Splices::default();
+        for (earlier, (place, _)) in self.breaks.iter().enumerate() {
+            joins.push(Span::sized(place.start + earlier, 1), b"");
+        }
+        joins.apply(text)
+    }
+
     fn damages(&self, before: &Bytes, after: &Bytes) -> bool {
         let mut quotes = Quotes::new(before);
         let in_word = |at: usize| {
@@ -116,7 +166,7 @@ impl Transform for HardWrap {
 
     /// One newline is what a wrapper leaves, but so does a different reply.
     fn traits(&self) -> Traits {
-        Traits { needs_proof: self.breaks.len() == 1, ..Traits::default() }
+        Traits { needs_proof: self.is_guess || self.breaks.len() == 1, ..Traits::default() }
     }
 
     fn detail(&self) -> String {

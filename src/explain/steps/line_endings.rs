@@ -23,6 +23,10 @@ enum LineEndings {
 pub fn propose(pair: &Pair, moves: &mut Moves) {
     let [now, goal] =
         [pair.now_sample, pair.goal_sample].map(|text| (count(text, b"\r\n"), count(text, b"\n")));
+    // In a large text, a stray CR is not worth a copy.
+    if pair.is_large() && now.0 * 2 <= now.1 && goal.0 * 2 <= goal.1 && goal.1 > 0 {
+        return;
+    }
     if goal.0 > 0 && (now.0 == 0 || pair.has_more(b"\r\r\n")) {
         let kind = if pair.goal.ends_with(b"\r") { LineEndings::CrlfToTheEnd } else { LineEndings::Crlf };
         if goal.0 == goal.1 {

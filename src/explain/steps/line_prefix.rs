@@ -108,7 +108,15 @@ pub fn propose(pair: &Pair, moves: &mut Moves) {
             moves.next(Odds::Rare, LinePrefix::Removed(pair.now.slice_ref(form)));
         }
         (own, Some(form)) if own != Some(form) => {
-            if let Some(prefixes) = prefixes(pair.goal, form) {
+            // The text's own first words may look like more of the prefix.
+            let first_word = pair.now.split(u8::is_ascii_whitespace).next().filter(|word| !word.is_empty());
+            let before_it =
+                first_word.and_then(|word| memchr::memmem::rfind(form, word)).map(|at| &form[..at]);
+            let forms = before_it
+                .filter(|form| form.ends_with(b" ") || form.ends_with(b"\t"))
+                .into_iter()
+                .chain([form]);
+            for prefixes in forms.filter_map(|form| prefixes(pair.goal, form)) {
                 moves.last(Odds::Usual, LinePrefix::Added(prefixes));
             }
         }

@@ -3,10 +3,10 @@
 use bytes::Bytes;
 use serde_json::{Value, json};
 
-use crate::explain::evidence::{Moves, Odds, Pair};
+use crate::explain::evidence::{Moves, Odds, Pair, holds};
 use crate::explain::splices::Splices;
-use crate::explain::step::Transform;
-use crate::source::counted;
+use crate::explain::step::{Traits, Transform};
+use crate::source::{Span, counted};
 
 /// What editors write for what was typed. Longer originals come first.
 const SUBSTITUTIONS: [(&str, &str); 13] = [
@@ -26,7 +26,11 @@ const SUBSTITUTIONS: [(&str, &str); 13] = [
 ];
 
 #[derive(Debug)]
-struct SmartPunctuation(Splices);
+struct SmartPunctuation {
+    marks: Splices,
+    /// Their reverse, if they were read off the goal alone.
+    plain: Option<Splices>,
+}
 
 pub fn propose(pair: &Pair, moves: &mut Moves) {
     if pair.goal_sample.is_ascii() || !SUBSTITUTIONS.iter().any(|(_, smart)| pair.has_more(smart.as_bytes()))
@@ -41,8 +45,29 @@ pub fn propose(pair: &Pair, moves: &mut Moves) {
         SUBSTITUTIONS.into_iter().find(stands).map(|(plain, smart)| (plain.len(), smart.len()))
     });
     if let Some(splices) = splices {
-        moves.next(Odds::Plausible, SmartPunctuation(splices));
+        moves.next(Odds::Plausible, SmartPunctuation { marks: splices, plain: None });
     }
+    if !pair.is_large() {
+        moves.last(Odds::Unusual, every_new_mark(pair));
+    }
+}
+
+/// For when other steps hide the marks from a comparison: each kind that only the goal has was made.
+fn every_new_mark(pair: &Pair) -> SmartPunctuation {
+    let is_new = |(_, smart): &(&str, &str)| !holds(pair.now, smart.as_bytes());
+    let kinds: Vec<(&str, &str)> = SUBSTITUTIONS.into_iter().filter(is_new).collect();
+    let (mut marks, mut reverse) = (Splices::default(), Splices::default());
+    let (mut removed, mut added) = (0, 0);
+    for at in memchr::memchr2_iter(0xc2, 0xe2, pair.goal) {
+        if let Some((plain, smart)) =
+            kinds.iter().find(|(_, smart)| pair.goal[at..].starts_with(smart.as_bytes()))
+        {
+            marks.push(Span::sized(at + added - removed, plain.len()), smart.as_bytes());
+            reverse.push(Span::sized(at, smart.len()), plain.as_bytes());
+            (removed, added) = (removed + smart.len(), added + plain.len());
+        }
+    }
+    SmartPunctuation { marks, plain: Some(reverse) }
 }
 
 impl Transform for SmartPunctuation {
@@ -51,7 +76,15 @@ impl Transform for SmartPunctuation {
     }
 
     fn apply(&self, text: &Bytes) -> Option<Bytes> {
-        self.0.apply(text)
+        self.marks.apply(text)
+    }
+
+    fn undo(&self, text: &Bytes) -> Option<Bytes> {
+        self.plain.as_ref()?.apply(text)
+    }
+
+    fn traits(&self) -> Traits {
+        Traits { needs_proof: self.plain.is_some(), ..Traits::default() }
     }
 
     fn damages(&self, _before: &Bytes, _after: &Bytes) -> bool {
@@ -59,11 +92,11 @@ impl Transform for SmartPunctuation {
     }
 
     fn detail(&self) -> String {
-        let only_spaces = self.0.iter().all(|(_, smart)| smart == "\u{a0}".as_bytes());
+        let only_spaces = self.marks.iter().all(|(_, smart)| smart == "\u{a0}".as_bytes());
         if only_spaces {
-            format!("{} made no-break", counted(self.0.len(), "space"))
+            format!("{} made no-break", counted(self.marks.len(), "space"))
         } else {
-            format!("{} made typographic", counted(self.0.len(), "mark"))
+            format!("{} made typographic", counted(self.marks.len(), "mark"))
         }
     }
 
@@ -72,6 +105,6 @@ impl Transform for SmartPunctuation {
     }
 
     fn parameters(&self) -> Value {
-        json!({"substitutions": self.0.len()})
+        json!({"substitutions": self.marks.len()})
     }
 }

@@ -39,8 +39,11 @@ impl Truncate {
     pub fn leaves_evidence(kept: &[u8]) -> bool {
         const SHORTEST: usize = 6;
         let kept = kept.trim_ascii_start();
-        let body =
-            if kept.starts_with(b"```") { super::lines(kept).next().map_or(0, <[u8]>::len) } else { 0 };
+        let body = if kept.starts_with(b"```") {
+            kept.iter().take_while(|byte| **byte == b'`' || byte.is_ascii_alphabetic()).count()
+        } else {
+            0
+        };
         let kept = kept[body..].trim_ascii();
         let is_number = kept.iter().all(|byte| b"0123456789.eE+-".contains(byte));
         kept.len() >= SHORTEST

@@ -43,10 +43,14 @@ impl Spacing {
             let indent = text[start..start + blanks(start)].to_str_lossy();
             let comma = if text.contains_str(", \n") { ", " } else { "," };
             found.push(Self::new(Some(&indent), comma, colon.as_deref().unwrap_or(": ")));
-        } else if let [b'{' | b'[', b' ' | b'\r', ..] = text {
+        } else if let [b'{' | b'[', b' ' | b'\t' | b'\r', ..] = text {
             // Its lines were joined.
-            let indent = " ".repeat(blanks(1));
-            found.push(Self::new(Some(if indent.len() > 1 { &indent } else { "  " }), ",", ": "));
+            let indent = text[1..=blanks(1)].to_str_lossy();
+            found.push(Self::new(
+                Some(if indent.len() > 1 || indent == "\t" { &indent } else { "  " }),
+                ",",
+                ": ",
+            ));
         }
         if second_line.is_none_or(|start| text[..start].trim_ascii().len() > 3) {
             found.push(Self::new(
