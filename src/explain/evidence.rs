@@ -23,16 +23,18 @@ pub struct Pair<'t> {
     /// The two texts around their first difference; all of them if they are short.
     pub now_sample: &'t [u8],
     pub goal_sample: &'t [u8],
+    /// The chain has a step that lays out JSON already, and a second would overwrite it.
+    pub is_formatted: bool,
     pub cancel: &'t Cancel,
     layout: OnceCell<Layout>,
 }
 
 impl<'t> Pair<'t> {
-    pub fn new(now: &'t Bytes, goal: &'t Bytes, cancel: &'t Cancel) -> Self {
+    pub fn new(now: &'t Bytes, goal: &'t Bytes, is_formatted: bool, cancel: &'t Cancel) -> Self {
         let shared = common_prefix(now, goal);
         let start = char_start(now, shared.saturating_sub(SAMPLE / 2));
         let [now_sample, goal_sample] = [now, goal].map(|text| head(&text[start..]));
-        Self { now, goal, shared, now_sample, goal_sample, cancel, layout: OnceCell::new() }
+        Self { now, goal, shared, now_sample, goal_sample, is_formatted, cancel, layout: OnceCell::new() }
     }
 
     /// Too large to try steps on the off chance.
@@ -157,6 +159,20 @@ pub struct Move {
     pub cost: usize,
     /// Its place in the order in which a reply usually meets the steps.
     pub stage: usize,
+}
+
+impl Move {
+    /// The turn that comes after all likely steps.
+    pub const LATE: usize = 1000;
+
+    /// When to try it among the steps from one state: peel the outermost noise first, since it hides
+    /// evidence, then go forward in the usual order.
+    pub fn turn(&self) -> usize {
+        const MIDDLE: usize = 100;
+        let is_unlikely = self.cost >= Moves::STEP + Odds::Rare as usize;
+        let turn = if self.peels { MIDDLE - self.stage } else { MIDDLE + self.stage };
+        if is_unlikely { Self::LATE + turn } else { turn }
+    }
 }
 
 #[derive(Default)]

@@ -70,15 +70,20 @@ pub fn best(
     mut states: Vec<State>,
     cancel: &Cancel,
 ) -> Result<Option<Explanation>, Cancelled> {
-    let Some(start) = states.first().map(|root| root.distance) else { return Ok(None) };
+    let [from_a, from_b, ..] = &states[..] else { return Ok(None) };
+    let starts = [from_a.distance, from_b.distance];
+    let start = |state: &State| starts[state.from.index()];
     states.retain(|state| {
-        state.cost > 0 && state.distance <= start && !state.transforms().any(|step| step.traits().needs_proof)
+        state.cost > 0
+            && state.distance <= start(state)
+            && !state.transforms().any(|step| step.traits().needs_proof)
     });
-    states.sort_by_key(|state| (state.distance.0 + state.cost / 50, state.cost));
+    states.sort_by_key(|state| (state.distance.0 + state.cost / 25, state.cost));
+    states.dedup_by(|next, last| next.now == last.now && next.goal == last.goal);
     let size = files[0].len() + files[1].len();
     let is_large = size > DIFF_ALLOWANCE * 8;
     states.retain(|state| {
-        !is_large || (state.distance.0 * 2 < start.0 && start_alike(&state.now, &state.goal, cancel))
+        !is_large || (state.distance.0 * 2 < start(state).0 && start_alike(&state.now, &state.goal, cancel))
     });
     let mut best: Option<(usize, usize, State)> = None;
     for state in states.into_iter().take((DIFF_ALLOWANCE / size).clamp(1, CANDIDATES)) {

@@ -9,19 +9,24 @@ use std::sync::Arc;
 use bytes::Bytes;
 use foldhash::HashSet;
 
-use super::evidence::{Move, Pair, head};
+use super::evidence::{Move, Moves, Pair, head};
 use super::step::Transform;
 use super::{Explanation, finish, partial, steps};
 use crate::diff::common_prefix;
 use crate::source::{Cancel, Cancelled, Side};
 
 const LONGEST_CHAIN: usize = 8;
-/// The bytes that the search for the shortest chain may handle.
-const SHORTEST_ALLOWANCE: usize = 12 << 20;
-/// The same for the search that follows the closest match, besides a multiple of the input.
-const CLOSEST_ALLOWANCE: usize = 12 << 20;
+/// The bytes that the search for any chain may handle, besides a multiple of the input.
+const CLOSEST_ALLOWANCE: usize = 1 << 20;
+/// The bytes that the search for a shorter one may handle, likewise.
+const SHORTEST_ALLOWANCE: usize = 1 << 20;
+/// Larger pairs keep the first chain that is proven.
+const LARGEST_SHORTENED: usize = 1 << 20;
 /// What trying a step costs however short the texts are.
-const OVERHEAD: usize = 2048;
+const OVERHEAD: usize = 1024;
+/// A true step may bring the texts no closer, as indenting does before the lines are joined. A chain
+/// with more of them is a wild guess.
+const MOST_STALLS: usize = 1;
 
 /// A chain with a hole in the middle: `now` has yet to become `goal`.
 #[derive(Clone)]
@@ -36,8 +41,14 @@ pub struct State {
     pub cost: usize,
     /// The stages of the steps on either side of the hole.
     stages: (usize, usize),
+    /// How many of its steps brought the texts no closer.
+    stalls: usize,
     /// A rough measure of how far apart `now` and `goal` are.
     pub distance: (usize, usize),
+}
+
+fn family(transform: &dyn Transform) -> &'static str {
+    if transform.name() == "minify" { "pretty-print" } else { transform.name() }
 }
 
 impl State {
@@ -46,7 +57,6 @@ impl State {
     }
 
     fn admits(&self, next: &dyn Transform) -> bool {
-        let family = |transform: &dyn Transform| transform.name().replace("minify", "pretty-print");
         let (name, traits) = (family(next), next.traits());
         let swaps_prose = self.transforms().map(|other| other.traits()).any(|other| {
             (other.drops_prose && traits.adds_prose) || (other.adds_prose && traits.drops_prose)
@@ -56,7 +66,8 @@ impl State {
     }
 
     /// Of steps that commute, the usual order is a little cheaper.
-    fn cost_with(&self, step: &Move) -> usize {
+    fn cost_with(&self, step: Option<&Move>) -> usize {
+        let Some(step) = step else { return self.cost + finish::CUT_COST };
         self.cost
             + step.cost
             + usize::from(step.stage < self.stages.0)
@@ -64,7 +75,7 @@ impl State {
     }
 
     fn after(&self, step: &Move) -> Option<Self> {
-        let mut next = Self { cost: self.cost_with(step), ..self.clone() };
+        let mut next = Self { cost: self.cost_with(Some(step)), ..self.clone() };
         if step.peels {
             next.stages.1 = step.stage;
             next.goal = step.transform.undo(&self.goal)?;
@@ -74,11 +85,19 @@ impl State {
             next.now = step.transform.apply(&self.now)?;
             next.applied.push(step.transform.clone());
         }
+        next.distance = distance(&next.now, &next.goal);
+        let is_closer = next.distance.0 < self.distance.0
+            || common_prefix(&next.now, &next.goal) > common_prefix(&self.now, &self.goal);
+        // Only the heads of long texts are measured, and a small step may shift more out of them than it mends.
+        let is_within_noise = head(&self.now).len() < self.now.len()
+            && next.distance.0 <= self.distance.0 + self.distance.0 / 16;
+        next.stalls += usize::from(!is_closer && !is_within_noise);
         Some(next)
     }
 }
 
-/// How many three-byte sequences only one head has, then how much follows the first difference.
+/// How many three-byte sequences only one head has, then how much follows the first difference. What
+/// only `now` has counts for less, since a cut may take it.
 fn distance(now: &[u8], goal: &[u8]) -> (usize, usize) {
     const BUCKET_BITS: u32 = 11;
     let mut balance = [0_i32; 1 << BUCKET_BITS];
@@ -89,45 +108,43 @@ fn distance(now: &[u8], goal: &[u8]) -> (usize, usize) {
             balance[(recent.wrapping_mul(0x9e37_79b1) >> (32 - BUCKET_BITS)) as usize] += sign;
         }
     }
-    let unshared = balance.iter().map(|count| count.unsigned_abs() as usize).sum();
+    let unshared = balance.iter().map(|&count| count.max(-3 * count) as usize).sum();
     (unshared, now.len().max(goal.len()) - common_prefix(now, goal))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Strategy {
-    /// Cheapest chains first, so the first that is proven is the shortest.
-    Shortest,
-    /// Go on from wherever the texts are closest. It needs far fewer tries.
+    /// Go on from wherever the texts are closest, with the steps in their usual order.
     Closest,
+    /// Cheapest chains first, so the first that is proven is the shortest. It needs far more tries.
+    Shortest { below: usize },
 }
 
 pub fn run(files: [&Bytes; 2], cancel: &Cancel) -> Result<Option<Explanation>, Cancelled> {
     let size = files[0].len() + files[1].len();
-    let mut search = Search::new(files, Strategy::Shortest, cancel);
-    let mut proven = None;
-    let worth_trying = size < SHORTEST_ALLOWANCE / 32;
-    if worth_trying {
-        proven = search.run(SHORTEST_ALLOWANCE)?;
-    }
-    if proven.is_none() && (!worth_trying || !search.queue.is_empty()) {
-        let earlier = search.states;
-        search = Search::new(files, Strategy::Closest, cancel);
-        proven = search.run(CLOSEST_ALLOWANCE + (size * 64).min(256 << 20).max(size * 8))?;
-        search.states.extend(earlier);
+    let mut search = Search::new(files, Strategy::Closest, cancel);
+    let mut proven = search.run(CLOSEST_ALLOWANCE + (size * 128).min(128 << 20).max(size * 8))?;
+    let mut states = search.states;
+    if size <= LARGEST_SHORTENED && (proven.is_some() || !search.queue.is_empty()) {
+        let below = proven.as_ref().map_or(usize::MAX, |(cost, _)| *cost);
+        let mut search = Search::new(files, Strategy::Shortest { below }, cancel);
+        proven = search.run(SHORTEST_ALLOWANCE + size * 32)?.or(proven);
+        states.extend(search.states);
     }
     match proven {
-        Some(explanation) => Ok(Some(explanation)),
-        None => partial::best(files, search.states, cancel),
+        Some((_, explanation)) => Ok(Some(explanation)),
+        None => partial::best(files, states, cancel),
     }
 }
 
-/// The distance if it counts, the cost, and the index in `tries`, which keeps ties in order.
-type Priority = Reverse<((usize, usize), usize, usize)>;
+/// Three keys that the strategy chooses, then the index in `tries`, which keeps ties in order.
+type Priority = Reverse<([usize; 3], usize)>;
 
 struct Search<'t> {
     files: [&'t Bytes; 2],
     strategy: Strategy,
     cancel: &'t Cancel,
+    /// The first two are the files themselves, from A and from B.
     states: Vec<State>,
     /// A state's index, and a step from it that is not yet applied. Without one, try cutting it short.
     tries: Vec<(usize, Option<Move>)>,
@@ -141,32 +158,44 @@ impl<'t> Search<'t> {
         Self { files, strategy, cancel, states, tries, queue, seen }
     }
 
-    fn run(&mut self, mut allowance: usize) -> Result<Option<Explanation>, Cancelled> {
+    /// The first chain that is proven, and its cost.
+    fn run(&mut self, mut allowance: usize) -> Result<Option<(usize, Explanation)>, Cancelled> {
         for from in Side::BOTH {
             let [now, goal] = [from, from.other()].map(|side| self.files[side.index()].clone());
-            let (applied, peeled, cost, distance) = Default::default();
-            self.expand(State { from, applied, now, goal, peeled, cost, stages: (0, usize::MAX), distance })?;
+            let (applied, peeled, distance) = (Vec::new(), Vec::new(), distance(&now, &goal));
+            let stages = (0, usize::MAX);
+            let root = State { from, applied, now, goal, peeled, cost: 0, stages, stalls: 0, distance };
+            self.expand(root, usize::MAX)?;
         }
         while allowance > 0
-            && let Some(Reverse((_, _, index))) = self.queue.pop()
+            && let Some(Reverse(([rank, ..], index))) = self.queue.pop()
         {
             self.cancel.check()?;
             let (state, step) = &self.tries[index];
             let state = &self.states[*state];
             allowance = allowance.saturating_sub(state.now.len() + state.goal.len() + OVERHEAD);
+            let cost = state.cost_with(step.as_ref());
             let proven = match step.as_ref().map(|step| state.after(step)) {
                 None => finish::by_cutting(self.files, state),
                 Some(None) => None,
                 Some(Some(next)) if next.now == next.goal => finish::exactly(self.files, &next),
                 Some(Some(next)) => {
-                    if (next.now != state.now || next.goal != state.goal) && self.is_new(&next) {
-                        self.expand(next)?;
+                    // The distance is rough, so a step that leaves it much as it was is followed too.
+                    let is_worse = next.distance.0 > state.distance.0 + state.distance.0 / 16;
+                    let rank = if is_worse {
+                        rank.saturating_add(1)
+                    } else {
+                        next.distance.0.min(rank.saturating_sub(1))
+                    };
+                    let has_moved = next.now != state.now || next.goal != state.goal;
+                    if has_moved && next.stalls <= MOST_STALLS && self.is_new(&next) {
+                        self.expand(next, rank)?;
                     }
                     None
                 }
             };
-            if proven.is_some() {
-                return Ok(proven);
+            if let Some(explanation) = proven {
+                return Ok(Some((cost, explanation)));
             }
         }
         Ok(None)
@@ -177,21 +206,30 @@ impl<'t> Search<'t> {
         self.seen.insert(foldhash::quality::FixedState::default().hash_one(content))
     }
 
-    fn expand(&mut self, mut state: State) -> Result<(), Cancelled> {
-        state.distance = distance(&state.now, &state.goal);
-        let pair = Pair::new(&state.now, &state.goal, self.cancel);
+    /// Queues the steps that the evidence in `state` calls for. The lower its rank, the closer it is.
+    fn expand(&mut self, state: State, rank: usize) -> Result<(), Cancelled> {
+        let below = if let Strategy::Shortest { below } = self.strategy { below } else { usize::MAX };
         let mut tries = Vec::new();
-        if finish::may_be_cut(&state, pair.shared) {
-            tries.push(None);
+        if state.cost + Moves::STEP < below {
+            let is_formatted = state.transforms().any(|step| family(step.as_ref()) == "pretty-print");
+            let pair = Pair::new(&state.now, &state.goal, is_formatted, self.cancel);
+            if finish::may_be_cut(&state, pair.shared) {
+                tries.push(None);
+            }
+            if state.transforms().count() < LONGEST_CHAIN && !partial::is_edited(&pair)? {
+                let moves = steps::propose(&pair).into_iter();
+                tries.extend(moves.filter(|step| state.admits(step.transform.as_ref())).map(Some));
+            }
         }
-        if state.transforms().count() < LONGEST_CHAIN && !partial::is_edited(&pair)? {
-            let moves = steps::propose(&pair).into_iter();
-            tries.extend(moves.filter(|step| state.admits(step.transform.as_ref())).map(Some));
-        }
+        tries.retain(|step| state.cost_with(step.as_ref()) < below);
+        // Of the two files, the one with the likeliest step is taken as the original first.
+        let cheapest = tries.iter().map(|step| state.cost_with(step.as_ref())).min().unwrap_or(0);
         for step in tries {
-            let cost = step.as_ref().map_or(state.cost + finish::CUT_COST, |step| state.cost_with(step));
-            let distance = if self.strategy == Strategy::Closest { state.distance } else { (0, 0) };
-            self.queue.push(Reverse((distance, cost, self.tries.len())));
+            let keys = match self.strategy {
+                Strategy::Closest => [rank, cheapest, step.as_ref().map_or(Move::LATE, Move::turn)],
+                Strategy::Shortest { .. } => [state.cost_with(step.as_ref()), 0, 0],
+            };
+            self.queue.push(Reverse((keys, self.tries.len())));
             self.tries.push((self.states.len(), step));
         }
         self.states.push(state);

@@ -112,6 +112,10 @@ pub fn propose(pair: &Pair, moves: &mut Moves) {
         let start = memmem::find(&goal[..extra + head(pair.now).len()], head(pair.now));
         inner_ends.splice(0..0, start.map(|start| (start, start + pair.now.len())));
     }
+    // Or its first line may, while later steps changed the rest.
+    let first_line = lines(head(pair.now)).next().unwrap_or_default();
+    let start = memmem::find(head(goal), &[b"\n", first_line].concat()).map(|at| at + 1);
+    inner_ends.extend(start.filter(|&start| start < before).map(|start| (start, goal.len())));
     inner_ends.dedup();
     for (start, end) in inner_ends.into_iter().filter(|&(start, end)| start < end && end - start < goal.len())
     {

@@ -36,10 +36,11 @@ pub fn propose(pair: &Pair, moves: &mut Moves) {
         std::cmp::Ordering::Equal => Odds::Rare,
     };
     let step = FinalNewline { before, after };
-    moves.next(odds, step.clone());
-    // Where the rest is equal, one way round is as good as the other.
+    // Steps that are still to come may set the ending themselves, so they are tried first.
     if rest_differs {
-        moves.last(odds, step);
+        moves.last(Odds::Rare, step);
+    } else {
+        moves.next(odds, step);
     }
 }
 

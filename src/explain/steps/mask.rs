@@ -29,8 +29,9 @@ pub fn propose(pair: &Pair, moves: &mut Moves) {
         Splices::read(pair, |in_now, in_goal| {
             let (now, after) = (&pair.now[in_now..], pair.goal[in_goal..].strip_prefix(marker.as_bytes())?);
             let known = secrets.iter().find(|secret| now.starts_with(secret)).map(Bytes::len);
-            let length = known.or_else(|| secret_length(now, after, marker))?;
-            if known.is_none() && secrets.len() < MOST_SECRETS {
+            let length = known
+                .or_else(|| secret_length(now, after, marker).filter(|_| secrets.len() < MOST_SECRETS))?;
+            if known.is_none() {
                 secrets.push(pair.now.slice(in_now..in_now + length));
             }
             Some((length, marker.len()))

@@ -90,7 +90,8 @@ impl Transform for Whitespace {
     }
 
     fn traits(&self) -> Traits {
-        Traits { is_local: !matches!(self, Self::Trimmed { .. }), ..Traits::default() }
+        let is_local = !matches!(self, Self::Trimmed { .. });
+        Traits { is_local, needs_proof: is_local, ..Traits::default() }
     }
 
     fn detail(&self) -> String {

@@ -37,15 +37,17 @@ impl Spacing {
         let is_spaced = colon.as_ref().or(comma.as_ref()).is_some_and(|mark| mark.len() > 1);
         let (usual_comma, usual_colon) = if is_spaced { (", ", ": ") } else { (",", ":") };
         let mut found = Vec::new();
+        // A mask may stand for the bracket.
+        let opener = text.iter().take_while(|&&byte| byte == b'*').count().saturating_sub(1);
         let second_line = text.trim_ascii_end().find_byte(b'\n').map(|at| at + 1);
         let opens_alone = |at: &usize| text[..*at].trim_ascii().len() <= 3 || blanks(*at) > 0;
         if let Some(start) = second_line.filter(opens_alone) {
             let indent = text[start..start + blanks(start)].to_str_lossy();
             let comma = if text.contains_str(", \n") { ", " } else { "," };
             found.push(Self::new(Some(&indent), comma, colon.as_deref().unwrap_or(": ")));
-        } else if let [b'{' | b'[', b' ' | b'\t' | b'\r', ..] = text {
+        } else if let [b'{' | b'[' | b'*', b' ' | b'\t' | b'\r', ..] = text[opener..] {
             // Its lines were joined.
-            let indent = text[1..=blanks(1)].to_str_lossy();
+            let indent = text[opener + 1..=opener + blanks(opener + 1)].to_str_lossy();
             found.push(Self::new(
                 Some(if indent.len() > 1 || indent == "\t" { &indent } else { "  " }),
                 ",",

@@ -11,7 +11,9 @@ use crate::explain::evidence::{Moves, Pair};
 pub fn propose(pair: &Pair, moves: &mut Moves) {
     let text = pair.now.trim_ascii();
     if matches!(text, [b'{' | b'[', .., b'}' | b']']) && (pair.is_large() || is_json(text)) {
-        reformat::propose(pair, moves);
+        if !pair.is_formatted {
+            reformat::propose(pair, moves);
+        }
         order::propose(pair, moves);
         numbers::propose(pair, moves);
     }
