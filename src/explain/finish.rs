@@ -34,7 +34,23 @@ pub fn replay<'c>(
     Some(text)
 }
 
-fn prove(files: [&Bytes; 2], state: &State, chain: &Chain) -> Option<Explanation> {
+/// Proves `chain`, without any step that a later one makes needless.
+fn prove(files: [&Bytes; 2], state: &State, mut chain: Chain) -> Option<Explanation> {
+    const LARGEST_PRUNED: usize = 4 << 20;
+    let mut proven = replayed(files, state, &chain)?;
+    if chain.len() > 1 && files[0].len() + files[1].len() <= LARGEST_PRUNED {
+        for index in (0..chain.len()).rev() {
+            let step = chain.remove(index);
+            match replayed(files, state, &chain) {
+                Some(shorter) => proven = shorter,
+                None => chain.insert(index, step),
+            }
+        }
+    }
+    Some(proven)
+}
+
+fn replayed(files: [&Bytes; 2], state: &State, chain: &Chain) -> Option<Explanation> {
     let mut steps = Vec::new();
     let result = replay(chain, files[state.from.index()].clone(), &mut steps)?;
     let verified = result == files[state.from.other().index()];
@@ -43,7 +59,7 @@ fn prove(files: [&Bytes; 2], state: &State, chain: &Chain) -> Option<Explanation
 
 /// Proves a state whose two ends have met.
 pub fn exactly(files: [&Bytes; 2], state: &State) -> Option<Explanation> {
-    prove(files, state, &state.transforms().cloned().collect()).or_else(|| by_cutting(files, state))
+    prove(files, state, state.transforms().cloned().collect()).or_else(|| by_cutting(files, state))
 }
 
 pub fn may_be_cut(state: &State, shared: usize) -> bool {
@@ -61,7 +77,7 @@ pub fn by_cutting(files: [&Bytes; 2], state: &State) -> Option<Explanation> {
         Truncate::ending_as(cut_text).find_map(|cut| {
             let mut chain: Chain = state.transforms().cloned().collect();
             chain.insert(state.applied.len() + place, Arc::new(cut));
-            prove(files, state, &chain)
+            prove(files, state, chain)
         })
     })
 }

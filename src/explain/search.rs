@@ -174,7 +174,7 @@ impl<'t> Search<'t> {
             let (state, step) = &self.tries[index];
             let state = &self.states[*state];
             allowance = allowance.saturating_sub(state.now.len() + state.goal.len() + OVERHEAD);
-            let cost = state.cost_with(step.as_ref());
+            let (cost, length) = (state.cost_with(step.as_ref()), state.transforms().count() + 1);
             let proven = match step.as_ref().map(|step| state.after(step)) {
                 None => finish::by_cutting(self.files, state),
                 Some(None) => None,
@@ -195,7 +195,8 @@ impl<'t> Search<'t> {
                 }
             };
             if let Some(explanation) = proven {
-                return Ok(Some((cost, explanation)));
+                let pruned = length.saturating_sub(explanation.steps.len());
+                return Ok(Some((cost.saturating_sub(pruned * Moves::STEP), explanation)));
             }
         }
         Ok(None)

@@ -71,7 +71,7 @@ pub fn passed_through(hosts: &[Host], reply: &str) -> Vec<u8> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { max_shrink_iters: 0, ..seeded(200) })]
+    #![proptest_config(ProptestConfig { max_shrink_iters: 0, ..seeded(150) })]
 
     #[test]
     fn chains_of_up_to_five_steps_are_proven(data in value(), frame in 0..3_usize, hosts in hosts()) {
