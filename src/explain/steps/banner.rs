@@ -122,7 +122,9 @@ pub fn propose(pair: &Pair, moves: &mut Moves) {
         let banner = Banner { before: goal.slice(..start), after: goal.slice(end..) };
         let is_new = (start == 0 || !pair.now.starts_with(&banner.before))
             && (end == goal.len() || !pair.now.ends_with(&banner.after));
-        if is_new && banner.parts().all(|part| !is_suspect(part)) {
+        // An indented line after the text is more of the text, as when it was cut.
+        let continues = matches!(banner.after[..], [b' ' | b'\t', ..]);
+        if is_new && !continues && banner.parts().all(|part| !is_suspect(part)) {
             moves.last(if banner.traits().adds_prose { Odds::LastResort } else { Odds::Unusual }, banner);
         }
     }
