@@ -11,6 +11,9 @@ use super::leaf::{has_no_valid_part, judge};
 use super::outline::{Id, NodeKind, Outline, fingerprint};
 use crate::json::Container;
 
+/// Comparing larger values byte for byte would take quadratic time where they nest deeply.
+const COMPARED_WHOLE: usize = 2048;
+
 /// A leaf and what stands for it on the other side, which may be a container.
 #[derive(Clone, Copy, Debug)]
 pub struct Entry {
@@ -54,6 +57,9 @@ impl Aligner<'_> {
         let mut pending: Vec<(Id, Id)> = root.map(|root| (root, 0)).into_iter().collect();
         let (mut in_a, mut in_b) = (Vec::new(), Vec::new());
         while let Some((a, b)) = pending.pop() {
+            if self.trace_copy(a, b) {
+                continue;
+            }
             let (node, kind) = (original.node(a), repaired.node(b).kind);
             match (original.is_leaf(a), repaired.is_leaf(b)) {
                 (true, true) => match judge(original, a, repaired, b) {
@@ -66,6 +72,7 @@ impl Aligner<'_> {
                     self.trace(if node.cut { Status::Unfinished } else { Status::Altered }, a, b)
                 }
                 (false, false) => {
+                    let first = pending.len();
                     in_a.clear();
                     in_a.extend(original.children(a));
                     in_b.clear();
@@ -75,9 +82,28 @@ impl Aligner<'_> {
                     } else {
                         pair_members(self.sides, &in_a, &in_b, &mut pending);
                     }
+                    // Text order is much kinder to the cache.
+                    pending[first..].reverse();
                 }
             }
         }
+    }
+
+    /// Traces all of a small value at once if the repair has the very same bytes, as it mostly does.
+    fn trace_copy(&mut self, a: Id, b: Id) -> bool {
+        let Sides { original, repaired } = self.sides;
+        let (before, after) = (original.node(a), repaired.node(b));
+        let is_copy = before.print == after.print
+            && !before.cut
+            && before.span.len() <= COMPARED_WHOLE
+            && before.next - a == after.next - b
+            && original.spelling(a) == repaired.spelling(b);
+        if is_copy {
+            for leaf in (b..after.next).filter(|&id| repaired.is_leaf(id)) {
+                self.trace(Status::Kept, leaf - b + a, leaf);
+            }
+        }
+        is_copy
     }
 
     fn is_untraced_leaf(&self, b: Id) -> bool {

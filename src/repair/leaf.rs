@@ -6,8 +6,9 @@ use memchr::memchr;
 
 use super::Status;
 use super::outline::{Id, NodeKind, Outline, fingerprint, token_text};
+use crate::diff::common_prefix;
 use crate::json::tolerant::{Bare, read_bare};
-use crate::json::{Container, Scalar, number, skip_whitespace, string};
+use crate::json::{Container, Scalar, number, skip_whitespace, strict, string};
 use crate::source::{Span, char_span};
 
 #[derive(Debug)]
@@ -143,7 +144,7 @@ pub fn judge(original: &Outline, a: Id, repaired: &Outline, b: Id) -> Status {
         NodeKind::Scalar(_) if node.cut => judge_cut_word(spelling, &before, &after),
         _ if !before.equals(&after) => Status::Altered,
         _ if node.cut => Status::Unfinished,
-        NodeKind::Container(_) if skip_whitespace(spelling, 1) + 1 == spelling.len() => Status::Kept,
+        NodeKind::Container(_) if strict::is_valid(spelling) => Status::Kept,
         _ => Status::Normalized,
     }
 }
@@ -187,19 +188,35 @@ fn judge_cut_word(word: &[u8], before: &Meaning, after: &Meaning) -> Status {
 pub fn extension(original: &Outline, a: Id, repaired: &Outline, b: Id) -> Span {
     let (span, text) = (repaired.node(b).span, &repaired.text);
     match (original.meaning(a), repaired.meaning(b)) {
-        (Meaning::Text(known), Meaning::Text(_)) => {
-            let (mut at, mut decoded) = (span.start + 1, 0);
-            while decoded < known.len() && at < span.end - 1 {
-                let escape = (text[at] == b'\\').then(|| string::escape(text, at).ok()).flatten();
-                let plain = char_span(text, at);
-                let (length, end) = escape.map_or((plain.len(), plain.end), |(c, end)| (c.len_utf8(), end));
-                (decoded, at) = (decoded + length, end);
-            }
-            Span::new(at, span.end - 1)
-        }
+        (Meaning::Text(known), Meaning::Text(_)) => Span::new(
+            span.start + offset_of_text(span.of(text), known.len()).min(span.len() - 1),
+            span.end - 1,
+        ),
         (_, Meaning::Empty(_)) => Span::new(span.start + 1, span.end - 1),
-        _ => {
-            Span::new(span.start + crate::diff::common_prefix(original.spelling(a), span.of(text)), span.end)
+        _ => Span::new(span.start + common_prefix(original.spelling(a), span.of(text)), span.end),
+    }
+}
+
+/// Where, in the spelling of a string, its first `length` bytes of text end.
+fn offset_of_text(token: &[u8], length: usize) -> usize {
+    let (mut at, mut decoded) = (string::opening_quote(token).map_or(0, |(quote, _)| quote.len()), 0);
+    while decoded < length && at < token.len() {
+        let escape = (token[at] == b'\\').then(|| string::escape(token, at).ok()).flatten();
+        let plain = char_span(token, at);
+        let (size, end) =
+            escape.map_or((plain.len(), plain.end), |(character, end)| (character.len_utf8(), end));
+        (decoded, at) = (decoded + size, end);
+    }
+    at
+}
+
+/// Where the two values part, as an offset in the spelling of each.
+pub fn parting(original: &Outline, a: Id, repaired: &Outline, b: Id) -> [usize; 2] {
+    let spellings = [original.spelling(a), repaired.spelling(b)];
+    match (original.meaning(a), repaired.meaning(b)) {
+        (Meaning::Text(before), Meaning::Text(after)) => {
+            spellings.map(|token| offset_of_text(token, common_prefix(&before, &after)))
         }
+        _ => [common_prefix(spellings[0], spellings[1]); 2],
     }
 }

@@ -3,6 +3,7 @@
 use bytes::Bytes;
 
 use super::Text;
+use super::leaf::CutWord;
 use super::outline::{Builder, Id, NodeKind, Outline, TooLarge};
 use crate::json::tolerant::{self, Bare, CutIn, is_quoted_key, read_bare};
 use crate::json::{Aside, Container, Scalar, Visitor, skip_whitespace, string};
@@ -52,6 +53,9 @@ pub struct Asides {
     pub guesses: Tally,
     /// Last keys whose value never began.
     pub empty_keys: Tally,
+    /// The key that the text ends in or after.
+    pub cut_key: Option<Span>,
+    pub bare_texts: Tally,
     pub prose: Tally,
 }
 
@@ -123,7 +127,7 @@ impl Reader<'_> {
         let reading = tolerant::read(&text[..limit], start, 0, self);
         let Some(cut) = reading.cut else { return (reading.span, None) };
         match (cut.inside, self.builder.outline.nodes.last_mut()) {
-            (CutIn::Key(key), _) => self.asides.empty_keys.add(key),
+            (CutIn::Key(key), _) => self.asides.cut_key = Some(key),
             // A whole keyword cannot have gone on.
             (CutIn::Word(word), Some(last)) if last.span == word => {
                 last.cut = matches!(last.kind, NodeKind::Scalar(Scalar::Number | Scalar::Bare));
@@ -166,7 +170,12 @@ impl Reader<'_> {
     }
 }
 
+fn is_last(text: &[u8], span: Span) -> bool {
+    skip_whitespace(text, span.end) == text.len()
+}
+
 fn is_fence_line(line: &[u8]) -> bool {
+    let line = &line[line.iter().take_while(|byte| b"> ".contains(byte)).count()..];
     line.starts_with(b"```") || line.starts_with(b"~~~")
 }
 
@@ -200,12 +209,17 @@ impl Visitor for Reader<'_> {
     }
 
     fn scalar(&mut self, scalar: Scalar, span: Span) {
-        if scalar == Scalar::Bare && read_bare(span.of(self.text)) == Bare::Omission {
-            self.builder.take_key();
-            self.asides.omissions.add(span);
-        } else {
-            self.builder.scalar(scalar, span);
+        match (scalar == Scalar::Bare).then(|| read_bare(span.of(self.text))) {
+            Some(Bare::Omission) => {
+                self.builder.take_key();
+                return self.asides.omissions.add(span);
+            }
+            Some(Bare::Text(word)) if CutWord::of(word) == CutWord::Other || !is_last(self.text, span) => {
+                self.asides.bare_texts.add(span);
+            }
+            _ => {}
         }
+        self.builder.scalar(scalar, span);
     }
 
     fn aside(&mut self, aside: Aside, span: Span) {

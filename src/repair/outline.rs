@@ -97,6 +97,7 @@ impl Outline {
         self.node(id).key.of(&self.text)
     }
 
+    #[inline]
     pub fn key(&self, id: Id) -> Option<Cow<'_, [u8]>> {
         let key = self.node(id).key;
         (!key.is_empty()).then(|| key_text(&self.text, key))

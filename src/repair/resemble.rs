@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use super::Text;
 use super::leaf::Meaning;
 use super::original::extents;
-use super::outline::{NodeKind, fingerprint, token_text};
+use super::outline::{NodeKind, fingerprint, key_text};
 use super::review::json_span;
 use crate::json::tolerant::{self, CutIn};
 use crate::json::{Scalar, Visitor, strict};
@@ -68,7 +68,7 @@ struct Sample<'t> {
 
 impl Visitor for Sample<'_> {
     fn key(&mut self, span: Span) {
-        self.key = fingerprint(token_text(self.text, span, true));
+        self.key = fingerprint(key_text(self.text, span));
         self.clues.push((self.key, None));
     }
 

@@ -48,6 +48,7 @@ pub struct Review {
     pub(super) original: Outline,
     pub(super) repaired: Outline,
     pub(super) asides: Asides,
+    pub(super) documents: usize,
     entries: Vec<Entry>,
     counts: [usize; Status::ALL.len()],
     /// The truth, and its value in the place of each of the repair's doubtful ones.
@@ -92,6 +93,7 @@ pub fn review(original: Text, repaired: Text, truth: Option<Truth>) -> Result<Re
         original: source,
         repaired: outline,
         asides,
+        documents: documents.len(),
         entries,
         counts,
         truth,

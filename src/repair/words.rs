@@ -2,8 +2,8 @@
 
 use super::original::{Document, Tally};
 use super::outline::NodeKind;
-use super::{Note, Review, Status, Text, Traced, Verdict};
-use crate::source::{BOM, Side, Span, counted, grouped, visible};
+use super::{Note, Review, Status, Text, Traced, Verdict, leaf};
+use crate::source::{BOM, Side, Span, char_start, counted, grouped, visible};
 
 /// Values and pointers in a sentence are cut to this many characters.
 const QUOTED: usize = 32;
@@ -24,9 +24,9 @@ impl Review {
                 format!("The repair {}: {}.", self.deeds(), worst.sentence())
             }
             (Verdict::Incomplete, Some(last)) => format!("The original is cut off: {}.", last.sentence()),
-            (Verdict::Incomplete, None) if self.cut.is_some() => match self.asides.empty_keys {
-                Tally { count: 1, first } => {
-                    format!("The original is cut off at the key {}, before its value.", self.quote(first))
+            (Verdict::Incomplete, None) if self.cut.is_some() => match self.asides.cut_key {
+                Some(key) => {
+                    format!("The original is cut off at the key {}, before its value.", self.quote(key))
                 }
                 _ => "The original is cut off: nothing was made up, but more may have followed.".into(),
             },
@@ -50,6 +50,9 @@ impl Review {
                 "Ask for the reply again. Use this only if a part of the data will do."
             }
             Verdict::Incomplete => "Ask again for the whole value; the omitted items cannot be recovered.",
+            Verdict::Unfaithful if self.documents > 1 && self.made_up() == 0 => {
+                "Do not use it. Split the original's documents, or ask for exactly one."
+            }
             Verdict::Unfaithful if self.made_up() > 0 && self.cut.is_some() => {
                 "Do not use it. Ask for the reply again; what was cut cannot be repaired."
             }
@@ -120,19 +123,27 @@ impl Traced<'_> {
 
     /// Both sides, from a little before where they part if they are long.
     fn excerpts(self) -> (String, String) {
-        let before = self.original().unwrap_or_default().of(&self.review.original.text);
-        let after = self.repaired().unwrap_or_default().of(&self.review.repaired.text);
-        let shared = match self.status() {
-            Status::Extended | Status::Altered | Status::Unfinished => {
-                crate::diff::common_prefix(before, after)
+        let Review { original, repaired, .. } = self.review;
+        let partings = match (self.status(), self.entry.original.zip(self.entry.repaired)) {
+            (Status::Extended | Status::Altered | Status::Unfinished, Some((a, b))) => {
+                leaf::parting(original, a, repaired, b)
             }
-            _ => 0,
+            _ => [0; 2],
         };
-        let skipped =
-            if shared > QUOTED - 8 { crate::source::char_start(after, shared - QUOTED / 2) } else { 0 };
-        let lead = if skipped > 0 { "…" } else { "" };
-        let excerpt = |value: &[u8]| format!("{lead}{}", visible::excerpt(&value[skipped..], QUOTED));
-        (excerpt(before), excerpt(after))
+        let excerpt = |span: Option<Span>, text: &[u8], parting: usize| {
+            let value = span.unwrap_or_default().of(text);
+            match parting > QUOTED - 8 {
+                true => format!(
+                    "…{}",
+                    visible::excerpt(&value[char_start(value, parting - QUOTED / 2)..], QUOTED)
+                ),
+                false => visible::excerpt(value, QUOTED),
+            }
+        };
+        (
+            excerpt(self.original(), &original.text, partings[0]),
+            excerpt(self.repaired(), &repaired.text, partings[1]),
+        )
     }
 }
 
@@ -169,6 +180,7 @@ pub(super) fn notes(review: &Review, original: Text, repaired: Text, documents: 
             "a quote or bracket of the original can be read in more than one way; this review takes the likeliest",
         ),
         (asides.empty_keys, "a last key of the original has no value"),
+        (asides.bare_texts, "a value without quotes in the original is read as a string"),
         (asides.comments, "a comment of the original does not count as data"),
         (asides.prose, "a line of text outside the original's JSON does not count as data"),
     ] {

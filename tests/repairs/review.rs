@@ -92,3 +92,43 @@ fn text_stays_text_and_trouble_is_one_line() {
     desk.run("review b b --truth a").assert_trouble("a: the truth must be JSON");
     desk.run("review deep b").assert_trouble("10,000 levels");
 }
+
+#[cfg(unix)]
+#[test]
+fn on_a_terminal_the_screen_opens_and_the_exit_code_is_the_verdict() {
+    use std::io::{Read, Write};
+
+    use portable_pty::{CommandBuilder, PtySize, native_pty_system};
+
+    let desk = Desk::with(&[("cut", CUT), ("guess", GUESS)]);
+    for (original, headline, code) in [("cut", "made up 2 values", 1), ("guess", "is faithful", 0)] {
+        let pty = native_pty_system().openpty(PtySize::default()).unwrap();
+        let mut command = CommandBuilder::new(env!("CARGO_BIN_EXE_fencescope"));
+        command.cwd(desk.path(""));
+        command.args(["review", original, "guess"]);
+        let mut child = pty.slave.spawn_command(command).unwrap();
+        drop(pty.slave);
+        let mut killer = child.clone_killer();
+        let (_alive, ended) = std::sync::mpsc::channel::<()>();
+        std::thread::spawn(move || {
+            if ended.recv_timeout(std::time::Duration::from_secs(60))
+                == Err(std::sync::mpsc::RecvTimeoutError::Timeout)
+            {
+                let _ = killer.kill();
+            }
+        });
+        let (mut output, mut terminal) =
+            (pty.master.try_clone_reader().unwrap(), vt100::Parser::new(24, 80, 0));
+        while !terminal.screen().contents().contains(headline) {
+            let mut chunk = [0; 4096];
+            let length = output.read(&mut chunk).unwrap_or(0);
+            assert!(length > 0, "{}", terminal.screen().contents());
+            terminal.process(&chunk[..length]);
+        }
+        assert!(terminal.screen().alternate_screen());
+        let mut keys = pty.master.take_writer().unwrap();
+        keys.write_all(b"q").unwrap();
+        let _ = output.read_to_end(&mut Vec::new());
+        assert_eq!(child.wait().unwrap().exit_code(), code);
+    }
+}

@@ -80,7 +80,7 @@ pub fn text_of(reading: &Arc<Reading>) -> Text<'_> {
 /// Reviews the second side as the repair of the first.
 pub fn review_second(comparison: &Comparison, truth: Option<Truth>) -> anyhow::Result<&Repair> {
     let [original, repaired] = &comparison.sides;
-    let names = || format!("{} or {}", original.file.name(), repaired.file.name());
+    let names = || format!("{} with its repair ({})", original.file.name(), repaired.file.name());
     rayon::join(|| original.layout(), || repaired.layout());
     comparison.review_b(truth).with_context(names)?;
     comparison.repair().with_context(names)

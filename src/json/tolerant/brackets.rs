@@ -36,12 +36,34 @@ impl<V: Visitor> Reader<'_, V> {
             );
             self.at += 1;
         }
-        self.push(container, bracket.start, doubled)
+        self.push(Level { container, doubled, tuple: false }, bracket.start)
     }
 
-    fn push(&mut self, container: Container, at: usize, doubled: bool) -> Next {
-        self.visitor.open(container, at);
-        self.open.push(Level { container, doubled });
+    pub(super) fn open_tuple(&mut self) -> Next {
+        let bracket = Span::sized(self.at, 1);
+        self.faults.habit(
+            Kind::PythonLiteral,
+            bracket,
+            "opens a Python tuple, not a JSON array",
+            [Edit::replace(bracket, "[")],
+        );
+        self.at = bracket.end;
+        self.push(Level { container: Container::Array, doubled: false, tuple: true }, bracket.start)
+    }
+
+    /// `comma` is the one that a tuple of one item ends with.
+    pub(super) fn close_tuple(&mut self, comma: Option<Span>) -> Next {
+        let bracket = Span::sized(self.at, 1);
+        let fix = comma.map(Edit::delete).into_iter().chain([Edit::replace(bracket, "]")]);
+        self.faults.extend_habit(Kind::PythonLiteral, fix);
+        self.at = bracket.end;
+        self.pop(self.at);
+        Next::Separator
+    }
+
+    fn push(&mut self, level: Level, at: usize) -> Next {
+        self.visitor.open(level.container, at);
+        self.open.push(level);
         self.last_value_end = self.at;
         Next::Member { comma: None }
     }
@@ -60,7 +82,7 @@ impl<V: Visitor> Reader<'_, V> {
             "the opening { is missing",
             [Edit::insert(at, "{")],
         );
-        self.push(Container::Object, at, false)
+        self.push(Level { container: Container::Object, doubled: false, tuple: false }, at)
     }
 
     /// Closes the innermost container where its bracket should have been.
@@ -82,7 +104,7 @@ impl<V: Visitor> Reader<'_, V> {
     }
 
     pub(super) fn close_bracket(&mut self, mark: u8, length: usize) -> Next {
-        let Some(&Level { container, doubled }) = self.open.last() else { return Next::Separator };
+        let Some(&Level { container, doubled, .. }) = self.open.last() else { return Next::Separator };
         let bracket = Span::sized(self.at, length);
         if mark != container.closer() {
             self.mismatch(container, mark, bracket);

@@ -103,6 +103,8 @@ struct Level {
     container: Container,
     /// Opened with `{{`.
     doubled: bool,
+    /// Opened with `(`.
+    tuple: bool,
 }
 
 /// The value ended before its root closed; the reader stands at its end.
@@ -131,6 +133,10 @@ struct Reader<'a, V> {
 impl<V> Reader<'_, V> {
     fn top(&self) -> Option<Container> {
         self.open.last().map(|level| level.container)
+    }
+
+    fn closes_tuple(&self, at: usize) -> bool {
+        self.text.get(at) == Some(&b')') && self.open.last().is_some_and(|level| level.tuple)
     }
 
     /// How far the next look-ahead may go. The allowance grows with the text read, so the sum is linear.

@@ -128,8 +128,13 @@ pub fn is_end(text: &[u8], at: usize) -> bool {
     }
 }
 
+#[inline]
 pub fn is_quote(text: &[u8], at: usize) -> bool {
-    text.get(at..).is_some_and(|rest| rest.starts_with(b"\"") || string::opening_quote(rest).is_some())
+    match text.get(at) {
+        Some(b'"' | b'\'') => true,
+        Some(b'\\' | 0x80..) => string::opening_quote(&text[at..]).is_some(),
+        _ => false,
+    }
 }
 
 pub fn is_ellipsis(text: &[u8], at: usize) -> bool {
@@ -149,6 +154,9 @@ pub fn is_omission_comment(comment: &[u8]) -> bool {
 
 /// True if a quoted key and its colon start at `at`.
 pub fn is_quoted_key(text: &[u8], at: usize) -> bool {
+    if !is_quote(text, at) {
+        return false;
+    }
     let window = near(text, at);
     let Some((opener, closers)) = window.get(at..).and_then(string::opening_quote) else { return false };
     let mut end = at + opener.len();
@@ -190,6 +198,17 @@ pub fn is_value(text: &[u8], at: usize) -> bool {
         || is_mark(text, at, b"{[")
         || is_quote(text, at)
         || WORDS.iter().any(is_word)
+}
+
+/// True if a Python tuple that is a whole value starts at `at`, and closes nearby on the same line.
+#[inline]
+pub fn is_tuple(text: &[u8], at: usize) -> bool {
+    let Some(end) = (text.get(at) == Some(&b'(')).then(|| group_end(text, at)).flatten() else {
+        return false;
+    };
+    let items = &text[at + 1..end - 1];
+    (items.is_empty() || (items.contains(&b',') && (items[0] == b'(' || is_value(items, 0))))
+        && matches!(text.get(skip_whitespace(text, end)), None | Some(b',' | b'}' | b']' | b')'))
 }
 
 /// The end of the bracketed group that opens at `at`, if it closes nearby on the same line.

@@ -53,6 +53,7 @@ impl<V: Visitor> Reader<'_, V> {
         Ok(Span::new(start, self.at))
     }
 
+    #[inline]
     fn well_formed_string(&self) -> Option<usize> {
         (self.text[self.at] == b'"').then(|| string::scan(self.text, self.at).ok())?
     }
@@ -254,6 +255,9 @@ impl<V: Visitor> Reader<'_, V> {
     fn may_follow_value(&self, end: usize) -> bool {
         let text = self.text;
         let Some(top) = self.top() else { return true };
+        if matches!(text[end..], [b'}' | b']', ..] | [b',', b'"' | b'\n', ..] | [b',', b' ', b'"', ..]) {
+            return true;
+        }
         // `"#fff"` and `"//host"` quoted inside a string are no comments.
         if matches!(text[end..], [b'#' | b'/' | b'\\', next, ..] if !matches!((text[end], next), (b'/', b'*') | (b'\\', b'n')))
         {
@@ -265,6 +269,8 @@ impl<V: Visitor> Reader<'_, V> {
             Some((b',', length)) => {
                 let member = peek::next_token(text, next + length);
                 self.member_begins(member)
+                    || self.closes_tuple(member)
+                    || peek::is_tuple(text, member)
                     || peek::is_end(text, member)
                     || peek::punctuation(text, member).is_some()
                     || peek::is_ellipsis(text, member)
@@ -273,7 +279,9 @@ impl<V: Visitor> Reader<'_, V> {
                         && text.len() - member < 64
                         && text[member..].trim_ascii_end().iter().all(u8::is_ascii_alphanumeric))
             }
-            _ if peek::is_end(text, next) || text[end..next].contains(&b'\n') => true,
+            _ if self.closes_tuple(next) || peek::is_end(text, next) || text[end..next].contains(&b'\n') => {
+                true
+            }
             _ if text[next] == b';' => peek::is_key(text, skip_whitespace(text, next + 1)),
             _ if top == Container::Object => {
                 peek::is_quoted_key(text, next) || (next > end && peek::is_key(text, next))

@@ -34,7 +34,21 @@ impl<V: Visitor> Reader<'_, V> {
     }
 
     /// Moves to the next token. If the value cannot go on there, stays put and reports a cut.
+    #[inline]
     fn advance(&mut self, inside: CutIn) -> Result<(), Broke> {
+        let next = skip_whitespace(self.text, self.at);
+        if matches!(
+            self.text.get(next),
+            Some(b'"' | b',' | b':' | b'{' | b'}' | b'[' | b']' | b'0'..=b'9' | b'a'..=b'z')
+        ) {
+            self.at = next;
+            return Ok(());
+        }
+        self.advance_past_filler(inside)
+    }
+
+    #[cold]
+    fn advance_past_filler(&mut self, inside: CutIn) -> Result<(), Broke> {
         let mut end = self.at;
         self.at = skip_whitespace(self.text, self.at);
         while let Some((kind, filler_end)) = peek::filler(self.text, self.at) {
@@ -76,6 +90,7 @@ impl<V: Visitor> Reader<'_, V> {
     }
 
     /// Consumes the structural character under the reader, which may be a lookalike of `mark`.
+    #[inline]
     pub(super) fn take_mark(&mut self, mark: u8, length: usize) -> Span {
         let span = Span::sized(self.at, length);
         if length > 1 {
@@ -104,6 +119,7 @@ impl<V: Visitor> Reader<'_, V> {
                 self.faults.add(Kind::Syntax, Span::at(self.at), "a value is missing here", []);
             }
             None if peek::is_quote(self.text, self.at) => self.string_value()?,
+            None if peek::is_tuple(self.text, self.at) => return Ok(self.open_tuple()),
             None => self.word_value()?,
         }
         Ok(Next::Separator)
@@ -113,6 +129,9 @@ impl<V: Visitor> Reader<'_, V> {
         let before = self.at;
         self.advance(CutIn::Gap)?;
         let in_object = self.top() == Some(Container::Object);
+        if in_object && self.text[self.at] == b'"' {
+            return self.key_and_colon();
+        }
         match peek::punctuation(self.text, self.at) {
             Some((mark @ (b'}' | b']'), length)) => {
                 if let Some(comma) = comma {
@@ -150,6 +169,7 @@ impl<V: Visitor> Reader<'_, V> {
                 self.check_restart(CutIn::Gap)?;
                 Ok(self.container_without_key(comma))
             }
+            None if self.closes_tuple(self.at) => Ok(self.close_tuple(comma)),
             None if peek::is_ellipsis(self.text, self.at) => Ok(self.ellipsis(comma)),
             None if self.prose_begins(before) => Err(self.cut_back_to(before)),
             None if in_object && self.skip_junk_before_key() => Ok(Next::Member { comma }),
@@ -263,6 +283,7 @@ impl<V: Visitor> Reader<'_, V> {
         match peek::punctuation(text, at) {
             Some((b',', length)) => return Ok(Next::Member { comma: Some(self.take_mark(b',', length)) }),
             Some((mark @ (b'}' | b']'), length)) => return Ok(self.close_bracket(mark, length)),
+            None if self.closes_tuple(at) => return Ok(self.close_tuple(None)),
             _ => self.check_restart(CutIn::Gap)?,
         }
         if text[at] == b';' {

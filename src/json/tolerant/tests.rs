@@ -40,6 +40,7 @@ fn one_fault_gives_one_finding_and_its_smallest_fix() {
         ("{⟨a: 1, b_c: 2}", UnquotedKey, r#"{"a": 1, "b_c": 2}"#),
         (r#"{"a": 1, ⟨b": 2}"#, UnquotedKey, r#"{"a": 1, "b": 2}"#),
         (r#"{"a": ⟨None}"#, PythonLiteral, r#"{"a": null}"#),
+        (r#"{"a": ⟨(1, ("b",), ())}"#, PythonLiteral, r#"{"a": [1, ["b"], []]}"#),
         ("[⟨-Infinity]", NonFiniteNumber, r#"["-Infinity"]"#),
         ("[⟨.5]", BadNumber, "[0.5]"),
         (r#"{"a": ⟨00417}"#, BadNumber, r#"{"a": "00417"}"#),

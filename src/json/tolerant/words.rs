@@ -43,6 +43,7 @@ impl<V: Visitor> Reader<'_, V> {
             None | Some(b'}' | b']' | b';' | b'"') => true,
             _ => {
                 self.open.is_empty()
+                    || self.closes_tuple(next)
                     || text[end..next].contains(&b'\n')
                     || peek::is_end(text, next)
                     || peek::filler(&text[..text.len().min(next + 64)], next).is_some_and(|(kind, after)| {
@@ -85,6 +86,7 @@ impl<V: Visitor> Reader<'_, V> {
             let after_space = at > 0 && text[at - 1] == b' ';
             let stops = match byte {
                 b',' | b'}' | b']' | b'\n' | b'\r' | 0x1b => true,
+                b')' => self.closes_tuple(at),
                 b'/' => after_space && matches!(text.get(at + 1), Some(b'/' | b'*')),
                 b'#' => after_space && text.get(at + 1) == Some(&b' '),
                 b'"' | b'\'' => after_space && peek::is_quoted_key(text, at),

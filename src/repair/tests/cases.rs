@@ -140,6 +140,14 @@ fn made_up_bytes_are_marked_and_checked_against_the_truth() {
 }
 
 #[test]
+fn a_long_value_is_quoted_where_it_changed() {
+    let long = "é".repeat(40);
+    let review = reviewed(format!("['{long} 5 mg']"), format!(r#"["{} 50 mg"]"#, "\\u00e9".repeat(40)));
+    let story = review.get(0).unwrap().story();
+    assert!(story.contains("é 5 mg' became …") && story.ends_with(" 50 mg\""), "{story}");
+}
+
+#[test]
 fn depth_has_a_limit() {
     let (deep, empty) = (Owned::new("[".repeat(10_001)), Owned::new("[]"));
     assert_eq!(review(deep.text(), empty.text(), None).err(), Some(TooLarge::Depth));
