@@ -47,8 +47,11 @@ impl Fixture {
 
     pub fn read(source: &Source) -> anyhow::Result<Vec<Self>> {
         let decoded = source::decode(&View::raw(source.bytes.clone()));
-        let fixtures = serde_json::Deserializer::from_slice(decoded.body()).into_iter();
-        let fixtures: Vec<Self> = fixtures.collect::<Result<_, _>>().map_err(|error| {
+        let fixtures = match decoded.body() {
+            list if list.trim_ascii_start().starts_with(b"[") => serde_json::from_slice(list),
+            lines => serde_json::Deserializer::from_slice(lines).into_iter().collect(),
+        };
+        let fixtures: Vec<Self> = fixtures.map_err(|error| {
             anyhow!(
                 "{}: {error}; fixtures are JSON Lines of {{class, broken, truth}}, where broken is text",
                 source.name

@@ -24,7 +24,7 @@ pub use capture::capture;
 pub use doctor::examine_alone;
 pub use doctor::{Checkup, Differences, Facts, Offence, OtherReport, Program, Suspect, doctor, from_home};
 pub use files::{Overwrite, save};
-pub use http::{Endpoint, Exchange};
+pub use http::Endpoint;
 pub use interrupt::{OnInterrupt, on_interrupt};
 pub use process::{Finished, RunError, fatal_signal, last_words, run_filter};
 pub use remote::{Remote, RemoteError};

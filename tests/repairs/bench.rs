@@ -34,7 +34,12 @@ fn printed_fixtures_can_be_read_back() {
 fn fixtures_may_come_from_any_editor() {
     let desk = Desk::with(&[]);
     let windows = format!("\u{feff}\r\n{}\r\n", FIXTURES.replace('\n', "\r\n\r\n"));
-    for bytes in [windows.clone().into_bytes(), windows.encode_utf16().flat_map(u16::to_le_bytes).collect()] {
+    let array = format!("[{}]", FIXTURES.trim().replace('\n', ","));
+    for bytes in [
+        array.into_bytes(),
+        windows.clone().into_bytes(),
+        windows.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+    ] {
         desk.write("f", bytes);
         assert_eq!(desk.run("bench --json --fixtures f").json()["total"]["correct"], 2);
     }

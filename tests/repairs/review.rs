@@ -117,8 +117,10 @@ fn on_a_terminal_the_screen_opens_and_the_exit_code_is_the_verdict() {
                 let _ = killer.kill();
             }
         });
-        let (mut output, mut terminal) =
-            (pty.master.try_clone_reader().unwrap(), vt100::Parser::new(24, 80, 0));
+        let (mut output, mut terminal) = (
+            pty.master.try_clone_reader().unwrap(),
+            vt100::Parser::new(24.try_into().unwrap(), 80.try_into().unwrap(), 0),
+        );
         while !terminal.screen().contents().contains(headline) {
             let mut chunk = [0; 4096];
             let length = output.read(&mut chunk).unwrap_or(0);
