@@ -44,6 +44,9 @@ fn scan_rest(text: &[u8], mut at: usize) -> Result<usize, Stop> {
             Some(b'"') => return Ok(at + 1),
             Some(b'\\') => at = escape(text, at)?.1,
             Some(..0x20) => return Err(Stop::new(at, Expected::EscapedControl)),
+            // Two-byte and most three-byte characters need no more than a look at their tail.
+            Some(0xc2..=0xdf) if matches!(text[at + 1..], [0x80..=0xbf, ..]) => at += 2,
+            Some(0xe1..=0xec) if matches!(text[at + 1..], [0x80..=0xbf, 0x80..=0xbf, ..]) => at += 3,
             Some(0x80..) => {
                 let length = text[at..].iter().take_while(|byte| !byte.is_ascii()).count();
                 if let Err(error) = str::from_utf8(&text[at..at + length]) {

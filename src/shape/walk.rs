@@ -80,6 +80,19 @@ fn html_page_json(text: &[u8]) -> Option<Span> {
     is_page.then(|| block().unwrap_or_default())
 }
 
+/// The next byte of prose that may begin something: a line end, a fence, a tag, a bracket or an escape.
+fn next_of_note(text: &[u8], mut at: usize) -> usize {
+    let is_of_note = |byte: &u8| matches!(byte, b'\n' | b'`' | b'<' | b'{' | b'[' | 0x1b);
+    // Without an early exit, the test of a whole block becomes a few vector instructions.
+    while text[at..]
+        .first_chunk::<32>()
+        .is_some_and(|block| !block.iter().fold(false, |any, byte| any | is_of_note(byte)))
+    {
+        at += 32;
+    }
+    at + text[at..].iter().take_while(|byte| !is_of_note(byte)).count()
+}
+
 /// The rest of the line from `at`, without its ending, and the start of the next line.
 pub(super) fn line_at(text: &[u8], at: usize) -> (Span, usize) {
     match memchr(b'\n', &text[at..]) {
@@ -118,10 +131,7 @@ impl Walker<'_> {
             if starts_line && let Some(offset) = self.blocks.next_line(line_at(text, at).0.of(text)) {
                 at = self.block_fence(at + offset, within.end);
             } else {
-                at += text[at..]
-                    .iter()
-                    .take_while(|byte| !matches!(byte, b'\n' | b'`' | b'<' | b'{' | b'[' | 0x1b))
-                    .count();
+                at = next_of_note(text, at);
                 at = match text.get(at) {
                     None => break,
                     Some(b'\n') => at + 1,

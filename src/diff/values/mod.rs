@@ -7,7 +7,7 @@ mod table;
 pub use same::same_value;
 pub use table::{Change, ValueRow, ValueTable};
 
-use crate::json::{number, skip_whitespace, strict, string};
+use crate::json::{Container, Scalar, Visitor, number, skip_whitespace, strict, string};
 use crate::source::Span;
 
 /// Do two scalars, as written, have the same value?
@@ -28,16 +28,53 @@ struct Children<'t> {
 }
 
 impl Children<'_> {
+    fn next_start(&self) -> usize {
+        let at = skip_whitespace(self.text, self.at);
+        skip_whitespace(self.text, at + usize::from(matches!(self.text.get(at), Some(b',' | b':'))))
+    }
+
     fn item(&mut self) -> Option<Span> {
+        let start = self.next_start();
         self.at = skip_whitespace(self.text, self.at);
-        let separator = usize::from(matches!(self.text.get(self.at), Some(b',' | b':')));
-        let start = skip_whitespace(self.text, self.at + separator);
         self.at = strict::value(self.text, start, &mut ()).ok()?;
         Some(Span::new(start, self.at))
+    }
+
+    /// Passes the next item of both if it has the same bytes, at the cost of one scan. Returns its leaves.
+    fn skip_twin(&mut self, other: &mut Self) -> Option<usize> {
+        let (start, other_start, mut leaves) = (self.next_start(), other.next_start(), Leaves::default());
+        let end = strict::value(self.text, start, &mut leaves).ok()?;
+        let rest = other.text[other_start..].strip_prefix(&self.text[start..end])?;
+        let goes_on = matches!(rest.first(), Some(b'0'..=b'9' | b'.' | b'e' | b'E'));
+        (!goes_on).then(|| {
+            (self.at, other.at) = (end, other_start + end - start);
+            leaves.count
+        })
     }
 
     /// A key, with its quotes, and its value.
     fn member(&mut self) -> Option<(Span, Span)> {
         Some((self.item()?, self.item()?))
+    }
+}
+
+/// Counts scalars and empty containers.
+#[derive(Default)]
+struct Leaves {
+    count: usize,
+    has_just_opened: bool,
+}
+
+impl Visitor for Leaves {
+    fn open(&mut self, _container: Container, _at: usize) {
+        self.has_just_opened = true;
+    }
+
+    fn close(&mut self, _end: usize) {
+        self.count += usize::from(std::mem::take(&mut self.has_just_opened));
+    }
+
+    fn scalar(&mut self, _scalar: Scalar, _span: Span) {
+        (self.count, self.has_just_opened) = (self.count + 1, false);
     }
 }

@@ -151,9 +151,17 @@ impl<'t> Walk<'t> {
         match kind {
             _ if self.path.len() == DEEPEST_LEVEL => {}
             b'[' => {
-                let pairs = std::iter::repeat_with(|| (a.item(), b.item()));
-                for (index, (in_a, in_b)) in pairs.take_while(|pair| *pair != (None, None)).enumerate() {
-                    self.compare_child(Token::Index(index), in_a, in_b)?;
+                for index in 0.. {
+                    if self.groups[2].len() >= self.limit
+                        && let Some(leaves) = a.skip_twin(&mut b)
+                    {
+                        self.table.totals[Change::Same as usize] += leaves;
+                        continue;
+                    }
+                    match (a.item(), b.item()) {
+                        (None, None) => break,
+                        (in_a, in_b) => self.compare_child(Token::Index(index), in_a, in_b)?,
+                    }
                 }
             }
             b'{' => {
@@ -195,12 +203,19 @@ type Member<'t> = (Cow<'t, [u8]>, [Option<Span>; 2]);
 
 /// Each key once, with its last value on either side: A's keys in order, then those that only B has.
 fn members_by_key(sides: [Children<'_>; 2]) -> Vec<Member<'_>> {
-    let mut members: Vec<Member> = Vec::new();
+    const FEW_KEYS: usize = 12;
+    let mut members: Vec<Member> = Vec::with_capacity(FEW_KEYS);
     let mut places = HashMap::default();
     for (side, mut children) in sides.into_iter().enumerate() {
         while let Some((key, value)) = children.member() {
             let key = string::decode(&children.text[key.start + 1..key.end - 1]);
-            let place = *places.entry(key.clone()).or_insert(members.len());
+            // The first few keys are searched one by one, which spares most objects a map.
+            let listed = members.iter().take(FEW_KEYS).position(|(known, _)| *known == key);
+            let place = match listed {
+                Some(place) => place,
+                None if members.len() < FEW_KEYS => members.len(),
+                None => *places.entry(key.clone()).or_insert(members.len()),
+            };
             if place == members.len() {
                 members.push((key, [None, None]));
             }
@@ -239,6 +254,13 @@ mod tests {
         assert_eq!(rows[2].b.unwrap().of(b.as_bytes()), br#""false""#);
         let short = table(a, b, 2);
         assert_eq!((short.rows.len(), short.total(), short.count(Change::OnlyA)), (2, 8, 2));
+    }
+
+    #[test]
+    fn equal_items_that_are_not_listed_are_still_counted() {
+        let list = |last| format!(r#"[1, {{"a": [], "b": [2, "x"]}}, 12, {last}]"#);
+        let (short, whole) = (table(&list("12"), &list("123"), 1), table(&list("12"), &list("123"), 99));
+        assert_eq!((short.totals, short.count(Change::Same)), (whole.totals, 5));
     }
 
     #[test]
