@@ -58,7 +58,22 @@ done
 expect 0 review bash -c '. ./completions.bash; COMP_WORDS=(fencescope rev) COMP_CWORD=1
     _fencescope fencescope rev fencescope; echo "${COMPREPLY[@]}"'
 expect 0 --consumer fish --no-config -c 'source completions.fish; complete -C "fencescope lint --cons"'
-expect 0 '' zsh -n completions.zsh
+expect 0 --consumer fish --no-config -c 'source completions.fish; complete -C "fencescope reply.txt --cons"'
+
+# zsh completes only on a terminal. This types its argument, Tab and Enter, and prints the words run.
+cat >type.zsh <<'END'
+zmodload zsh/zpty
+zpty shell zsh -f -i
+zpty -w shell 'autoload compinit; compinit -D -u; . ./completions.zsh; fencescope() { print -r "ran:$*:$?" }'
+zpty -w shell "fencescope $1"$'\t'
+zpty -r shell output '*ran:*:[0-9]*'
+print -r $output
+END
+expect 0 ran:review timeout 60 zsh -f type.zsh revi
+expect 0 ran:type.zsh timeout 60 zsh -f type.zsh typ
+expect 0 'ran:review --truth' timeout 60 zsh -f type.zsh 'review --tru'
+expect 0 'ran:reply.txt type.zsh' timeout 60 zsh -f type.zsh 'reply.txt typ'
+expect 0 'ran:reply.txt --consumer' timeout 60 zsh -f type.zsh 'reply.txt --cons'
 
 git init --quiet project
 cd project

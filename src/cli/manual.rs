@@ -25,17 +25,41 @@ pub enum Command {
 
 impl Command {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        // clap_complete panics if a write fails, so it writes to memory.
         let mut text = Vec::new();
         match self {
-            Self::Completions { shell } => {
-                clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_PKG_NAME"), &mut text);
-            }
+            Self::Completions { shell } => text = completions(shell),
             Self::Man => man_page(&mut text)?,
         }
         Stdout.write_all(&text)?;
         Stdout.flush()?;
         Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// The first word is a command or a file, which clap_complete cannot express: for zsh it expects two
+/// files and then a command, and for fish it offers no flag after a file. So these two scripts are
+/// told that what follows a file is what follows `inspect`.
+fn completions(shell: Shell) -> Vec<u8> {
+    let mut root = Cli::command();
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut root, "fencescope", &mut script);
+    let names: Vec<_> = root.get_subcommands().map(clap::Command::get_name).collect();
+    match shell {
+        Shell::Zsh => {
+            let [files, commands] = ["':a -- ", "\":: :_fencescope_commands\""].map(|line| script.find(line));
+            let Some((files, commands)) = files.zip(commands) else { return script };
+            script.drain(files..commands);
+            let fallback = format!("[[ $line[1] == ({}) ]] || line[1]=inspect", names.join("|"));
+            script
+                .replace(":_fencescope_commands\"", ":{_fencescope_commands; _files}\"")
+                .replace("words=($line[3]", format!("{fallback}\n        words=($line[1]"))
+                .replace("$line[3]", "$line[1]")
+        }
+        Shell::Fish => {
+            let known = format!("contains -- $argv[1] {}", names.join(" "));
+            script.replace("echo $argv[1]", format!("{known}; and echo $argv[1]; or echo inspect"))
+        }
+        _ => script,
     }
 }
 
@@ -104,6 +128,14 @@ mod tests {
                 assert!(section.contains(&format!("--{flag}")), "{} --{flag}", command.get_name());
             }
         }
+    }
+
+    #[test]
+    fn zsh_and_fish_take_a_command_or_a_file_first() {
+        let zsh = completions(Shell::Zsh);
+        assert!(zsh.contains_str("{_fencescope_commands; _files}") && zsh.contains_str("|| line[1]=inspect"));
+        assert!(!zsh.contains_str("$line[3]"));
+        assert!(completions(Shell::Fish).contains_str("or echo inspect"));
     }
 
     #[test]
