@@ -90,11 +90,6 @@ impl HunkKind {
         matches!(self, Self::Inserted | Self::Deleted | Self::Changed)
     }
 
-    /// The kind of the hunk that sets `in_a` of `a` against `in_b` of `b`.
-    pub fn between(a: &[u8], in_a: Span, b: &[u8], in_b: Span) -> Self {
-        Self::of(Texts { a, b }, Gap { a: in_a, b: in_b })
-    }
-
     pub(super) fn of(texts: Texts, gap: Gap) -> Self {
         let (a, b) = (gap.a.of(texts.a), gap.b.of(texts.b));
         if a.iter().chain(b).all(|&byte| is_whitespace(byte)) {

@@ -98,7 +98,7 @@ impl State {
 
 /// How many three-byte sequences only one head has, then how much follows the first difference. What
 /// only `now` has counts for less, since a cut may take it.
-fn distance(now: &[u8], goal: &[u8]) -> (usize, usize) {
+pub fn distance(now: &[u8], goal: &[u8]) -> (usize, usize) {
     const BUCKET_BITS: u32 = 11;
     let mut balance = [0_i32; 1 << BUCKET_BITS];
     for (text, sign) in [(now, 1), (goal, -1)] {

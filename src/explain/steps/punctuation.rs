@@ -84,7 +84,7 @@ impl Transform for SmartPunctuation {
     }
 
     fn traits(&self) -> Traits {
-        Traits { needs_proof: self.plain.is_some(), ..Traits::default() }
+        Traits { needs_proof: self.plain.is_some(), repeats: true, ..Traits::default() }
     }
 
     fn damages(&self, _before: &Bytes, _after: &Bytes) -> bool {

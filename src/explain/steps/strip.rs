@@ -51,7 +51,8 @@ struct Strip {
 fn is_worth_a_scan(pair: &Pair) -> bool {
     let is_bare = matches!(pair.now.trim_ascii(), [b'{', .., b'}'] | [b'[', .., b']']);
     let is_fenced = |text: &[u8]| text.starts_with(b"```") && text.trim_ascii_end().ends_with(b"```");
-    !is_bare && !(is_fenced(pair.now) && is_fenced(pair.goal)) && str::from_utf8(head(pair.now)).is_ok()
+    let stays_fenced = is_fenced(pair.now) && is_fenced(pair.goal);
+    !is_bare && !stays_fenced && str::from_utf8(head(pair.now)).is_ok()
 }
 
 pub fn propose(pair: &Pair, moves: &mut Moves) {

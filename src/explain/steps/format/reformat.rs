@@ -10,6 +10,7 @@ use super::{each_value, numbers};
 use crate::diff::common_prefix;
 use crate::explain::evidence::{Moves, Odds, Pair};
 use crate::explain::evidence::{head, holds, start_alike};
+use crate::explain::search::distance;
 use crate::explain::step::Transform;
 use crate::json::{Container, Scalar, Visitor, string};
 use crate::source::Span;
@@ -58,7 +59,10 @@ pub fn propose(pair: &Pair, moves: &mut Moves) {
                 None => distinct.push((text, step)),
             }
         }
-        if !pair.is_short() {
+        if pair.is_short() {
+            // The wrong writer comes close enough to keep the search busy, so the closest goes first.
+            distinct.sort_by_cached_key(|(text, _)| distance(text, goal).0);
+        } else {
             distinct.sort_by_key(|(text, _)| std::cmp::Reverse(common_prefix(text, goal)));
             // What sets the writers apart may lie past the preview.
             if pair.shared >= now.len() {
