@@ -183,7 +183,7 @@ impl<'t> Search<'t> {
                     // The distance is rough, so a step that leaves it much as it was is followed too.
                     let is_worse = next.distance.0 > state.distance.0 + state.distance.0 / 16;
                     let rank = if is_worse {
-                        rank.saturating_add(1)
+                        next.distance.0.max(rank.saturating_add(1))
                     } else {
                         next.distance.0.min(rank.saturating_sub(1))
                     };

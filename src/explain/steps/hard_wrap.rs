@@ -69,7 +69,7 @@ fn propose_from_the_goal(goal: &[u8], moves: &mut Moves) {
             }
         }
         if breaks.len() > 0 && width >= NARROWEST * 2 {
-            moves.last(Odds::Plausible, HardWrap { breaks, width, is_fold, is_guess: true });
+            moves.last(Odds::Rare, HardWrap { breaks, width, is_fold, is_guess: true });
         }
     }
 }
