@@ -26,6 +26,8 @@ pub struct ErrorMatch {
     pub outcome: Option<Outcome>,
     /// Set if the match needs the bytes to have been read in some way; completes "after …".
     pub reading: Option<&'static str>,
+    /// Other parsers that say exactly the same of the same bytes.
+    pub ties: Vec<Parser>,
 }
 
 /// One consumer's rejection of one reading of the bytes.
@@ -59,9 +61,27 @@ pub fn match_error(subject: &Subject, pasted: &str, chosen: Consumer) -> ErrorMa
     let (closeness, trial) = match (of_chosen.or(longest), trials.iter().find(|trial| trial.at_position)) {
         (Some(trial), _) => (Closeness::Exact, trial),
         (None, Some(trial)) => (Closeness::Position, trial),
-        (None, None) => return ErrorMatch { closeness: Closeness::None, outcome: None, reading: None },
+        (None, None) => {
+            return ErrorMatch { closeness: Closeness::None, outcome: None, reading: None, ties: Vec::new() };
+        }
     };
-    ErrorMatch { closeness, outcome: Some(trial.outcome.clone()), reading: trial.reading }
+    let ties = trials
+        .iter()
+        .filter(|other| other.matched.is_some() && other.matched == trial.matched && of_chosen.is_none());
+    let ties = ties.filter_map(|other| match (trial.outcome.consumer, other.outcome.consumer) {
+        (Consumer::Pipeline(extractor, parser), Consumer::Pipeline(same, other))
+            if extractor == same && parser != other =>
+        {
+            Some(other)
+        }
+        _ => None,
+    });
+    ErrorMatch {
+        closeness,
+        outcome: Some(trial.outcome.clone()),
+        reading: trial.reading,
+        ties: ties.collect(),
+    }
 }
 
 /// Every consumer, simplest and newest first.

@@ -31,6 +31,7 @@ impl Evidence<'_> {
         let Some(payload) = self.layout.payload().map(|payload| payload.span) else {
             return self.first_of(&[
                 Kind::Truncated,
+                Kind::MismatchedBracket,
                 Kind::Empty,
                 Kind::Html,
                 Kind::NoJson,

@@ -45,6 +45,16 @@ impl Answer {
     pub(super) fn of_transcript(transcript: &Transcript) -> Self {
         let verdict = transcript.verdict();
         let closeness = transcript.error_match().map(|found| found.closeness);
+        if closeness == Some(Closeness::None)
+            && !transcript.settings.error.as_deref().is_some_and(may_be_parse_error)
+        {
+            let sentence = "That does not look like a parse error; if it is one, these are probably not the bytes that failed.";
+            return Self::new(
+                Mood::Wary,
+                sentence,
+                Some("If a key or a type is at fault, check the payload with --keys or --schema."),
+            );
+        }
         if closeness == Some(Closeness::None) {
             let sentence =
                 "No consumer gives that error here, so these are probably not the bytes that failed.";
@@ -63,8 +73,14 @@ impl Answer {
                 .error_match()
                 .and_then(|found| found.reading)
                 .map_or_else(String::new, |reading| format!(", after {reading}"));
+            let ties: String = transcript
+                .error_match()
+                .into_iter()
+                .flat_map(|found| &found.ties)
+                .map(|parser| format!(" or {}", parser.name()))
+                .collect();
             let who = match closeness {
-                Some(Closeness::Exact) => format!("{name} gives exactly that error{how}"),
+                Some(Closeness::Exact) => format!("{name}{ties} gives exactly that error{how}"),
                 Some(_) => format!("{name} stops at that position, in other words{how}"),
                 None if payload.is_some_and(|payload| payload.valid) => {
                     format!("{name} rejects a valid payload")
@@ -105,6 +121,17 @@ impl Answer {
     }
 
     fn of_clean(transcript: &Transcript) -> Self {
+        if let Some(Ok(own)) = transcript.user_verdict()
+            && !own.accepted
+        {
+            let sentence =
+                format!("Nothing here is suspect, but your parser rejects it: {}.", own.words(160));
+            return Self::new(
+                Mood::Broken,
+                sentence,
+                Some("Look at what that command asks of the data; the syntax is not at fault."),
+            );
+        }
         if transcript.has_own_consumer() {
             return Self::new(
                 Mood::Fine,
@@ -135,4 +162,20 @@ impl Answer {
 pub(super) fn blame(transcript: &Transcript, culprit: &Culprit) -> String {
     let position = transcript.reading.file.position(culprit.span.start);
     format!("{} ({position}, byte {})", culprit.message, grouped(culprit.span.start))
+}
+
+/// Judged by the last line, since a traceback's frames name the JSON module whatever went wrong.
+fn may_be_parse_error(pasted: &str) -> bool {
+    let last = pasted.trim_end().lines().last().unwrap_or_default().to_ascii_lowercase();
+    ![
+        "keyerror",
+        "typeerror",
+        "indexerror",
+        "attributeerror",
+        "cannot index",
+        "cannot read propert",
+        "field required",
+    ]
+    .iter()
+    .any(|words| last.contains(words))
 }

@@ -4,8 +4,8 @@ use serde::Serialize;
 
 use super::{Pair, Transcript};
 use crate::diff::Change;
-use crate::finding::Kind;
-use crate::json::strict;
+use crate::finding::{Group, Kind};
+use crate::shape::Candidate;
 use crate::source::{Cancelled, Side, visible};
 use crate::wrapper::Ending;
 
@@ -64,11 +64,24 @@ pub(super) fn diagnose(pair: &Pair) -> Result<Vec<Diagnosis>, Cancelled> {
         _ if comparison.is_identical() => {
             found.extend(parser(pair).or_else(|| found.is_empty().then(same_on_both)))
         }
+        Some(true) if explanation.is_some_and(|found| found.is_lossy()) => {}
+        Some(true) if !is_explained && pair.sides.iter().all(|side| has_prose(side)) => found.push(entry(
+            "the text around the payload",
+            "the payloads agree, and the prose around them does not",
+            "These may be two replies with one payload. Compare how each host extracts it.",
+            "Do not treat either as a copy of the other.",
+        )),
         Some(true) => found.push(derivative()),
+        None if explanation.is_none() && differs_before_cut(pair) => found.push(entry(
+            PROMPT,
+            "they also differ before the cut, so they may be two different replies",
+            "Compare the prompt, the model and its settings too.",
+            "Do not complete one from the other.",
+        )),
         Some(false) if !is_explained && !only_coerced(pair)? => found.push(Diagnosis {
             leads: found.iter().all(|entry| entry.layer == HELPER),
             ..entry(
-                "the prompt",
+                PROMPT,
                 "the values differ: these are two different replies",
                 "These are two different replies. Compare the prompt, the model and its settings.",
                 "Do not look for the cause in the transport or the parser.",
@@ -81,6 +94,43 @@ pub(super) fn diagnose(pair: &Pair) -> Result<Vec<Diagnosis>, Cancelled> {
     Ok(found)
 }
 
+fn has_prose(transcript: &Transcript) -> bool {
+    transcript
+        .reading
+        .findings()
+        .list
+        .iter()
+        .any(|finding| matches!(finding.kind, Kind::ProseBefore | Kind::ProseAfter))
+}
+
+/// One payload is cut and the other is valid, and whitespace aside the first does not begin the second.
+fn differs_before_cut(pair: &Pair) -> bool {
+    let payload = |side: Side| {
+        let layout = pair.side(side).reading.layout();
+        layout.payload().map(|payload| {
+            (
+                payload.valid,
+                payload.span.of(layout.json_text()).iter().filter(|byte| !byte.is_ascii_whitespace()),
+            )
+        })
+    };
+    Side::BOTH.into_iter().any(|side| {
+        let is_only_cut = pair
+            .side(side)
+            .reading
+            .findings()
+            .list
+            .iter()
+            .filter(|finding| finding.kind.group() == Group::Syntax)
+            .map(|finding| finding.kind)
+            .eq([Kind::Truncated]);
+        is_only_cut
+            && payload(side)
+                .zip(payload(side.other()))
+                .is_some_and(|((_, cut), (valid, whole))| valid && cut.zip(whole).any(|(a, b)| a != b))
+    })
+}
+
 fn derivative() -> Diagnosis {
     entry(
         "a saved derivative",
@@ -90,6 +140,8 @@ fn derivative() -> Diagnosis {
     )
 }
 
+const STREAM: &str = "the stream or a bad join";
+pub(super) const PROMPT: &str = "the prompt";
 const HELPER: &str = "a local helper or editor";
 
 fn helper(pair: &Pair) -> Option<Diagnosis> {
@@ -115,20 +167,22 @@ fn stream(pair: &Pair) -> Option<Diagnosis> {
             || (text(side).is_empty() && !text(side.other()).is_empty())
     };
     let is_headless = |&side: &Side| {
-        let payload = pair.side(side).reading.layout().payload().filter(|payload| !payload.valid);
-        let lacks_brace = payload.is_some_and(|payload| {
-            findings(side).any(|finding| {
-                finding.kind == Kind::MismatchedBracket
-                    && finding.span == crate::source::Span::at(payload.span.start)
-            })
-        });
-        let is_tail = text(side).len() < text(side.other()).len()
-            && text(side.other()).ends_with(text(side))
-            && text(side).ends_with(b"}")
-            && !strict::is_valid(text(side))
-            && strict::is_valid(text(side.other()));
-        lacks_brace || is_tail
+        let layout = pair.side(side).reading.layout();
+        let lacks_brace = |payload: &Candidate| {
+            !payload.valid
+                && !matches!(layout.json_text()[payload.span.start], b'{' | b'[' | 0x80..)
+                && payload.span.of(layout.json_text()).ends_with(b"}")
+        };
+        layout.tail.is_some() || layout.payload().is_some_and(lacks_brace)
     };
+    let is_glued = |side: Side| findings(side).any(|finding| finding.kind == Kind::Concatenated);
+    if let Some(side) = Side::BOTH.into_iter().find(|&side| is_glued(side) && !is_glued(side.other())) {
+        let next = format!("Find what joined two values in {side}: a retry, an append or a shared buffer.");
+        return Some(Diagnosis {
+            leads: true,
+            ..entry(STREAM, format!("{side} holds several values in a row"), next, "Do not blame the model.")
+        });
+    }
     let cut = Side::BOTH.into_iter().find(is_cut);
     let side = cut.or_else(|| Side::BOTH.into_iter().find(is_headless))?;
     if let Some(part) =
@@ -143,7 +197,7 @@ fn stream(pair: &Pair) -> Option<Diagnosis> {
         ));
     }
     Some(entry(
-        "the stream or a bad join",
+        STREAM,
         if cut.is_some() {
             format!("{side} is cut short")
         } else {

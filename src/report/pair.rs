@@ -1,7 +1,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::answer::blame;
-use super::diagnosis::diagnose;
+use super::diagnosis::{PROMPT, diagnose};
 use super::{Answer, Comparison, Diagnosis, Mood, Repair, Transcript};
 use crate::repair;
 use crate::source::{Cancelled, Side, counted, visible};
@@ -78,6 +78,9 @@ impl Pair {
                 (Mood::Broken, self.about_proven(found.from.other(), same_value.is_some()))
             }
             (Some(false), _) => (Mood::Broken, self.about_values()?),
+            (None, _) if diagnosis.iter().any(|entry| entry.layer == PROMPT) => {
+                (Mood::Broken, self.about_parsing() + " They also differ before that.")
+            }
             (None, _) => (Mood::Broken, self.about_parsing()),
         };
         let chain = explanation.map(|found| {

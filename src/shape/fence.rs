@@ -120,7 +120,9 @@ impl Walker<'_> {
                 .filter(|probe| !probe.is_cut && (is_closed_after(probe.span.end) || probe.valid))
                 .or(first);
         }
-        if let Some(probe) = first {
+        if searched && self.note_tail(fence.body, first.as_ref()) {
+            searched_from = fence.body.end;
+        } else if let Some(probe) = first {
             searched_from = probe.span.end;
             self.end_after_json(&mut fence, probe.span.end, length, limit);
             let fills = skip_blank(self.json_text(), probe.span.end) >= fence.body.end;

@@ -3,6 +3,7 @@
 mod blocks;
 mod fence;
 mod probe;
+mod tail;
 #[cfg(test)]
 mod tests;
 mod walk;
@@ -120,6 +121,8 @@ pub struct Layout {
     pub thinking: Vec<Span>,
     /// The search ran out of its allowance, so broken candidates may have been missed.
     pub approximate: bool,
+    /// JSON that lost its start. It is no candidate, and nor is anything inside it.
+    pub tail: Option<Span>,
     payload: Option<usize>,
     text: Bytes,
     /// The text with the `>` of quoted fences blanked, if there are any.
@@ -142,6 +145,7 @@ impl Layout {
             candidates: found.candidates,
             thinking: found.thinking,
             approximate: found.approximate,
+            tail: found.tail,
             text: text.clone(),
             unquoted: found.unquoted.map(Bytes::from),
         };

@@ -24,6 +24,7 @@ pub(super) struct Found {
     pub thinking: Vec<Span>,
     pub unquoted: Option<Vec<u8>>,
     pub approximate: bool,
+    pub tail: Option<Span>,
 }
 
 pub(super) struct Walker<'t> {
@@ -116,12 +117,24 @@ impl Walker<'_> {
     fn search_reply(&mut self, start: usize) {
         let whole = Span::new(start, self.text.len());
         match self.probe_leading(whole) {
+            first if self.note_tail(whole, first.as_ref()) => {}
             Some(probe) => {
                 self.record(&probe, probe.standing);
                 self.search_markdown(Span::new(probe.span.end, whole.end), false);
             }
             None => self.search_markdown(whole, true),
         }
+    }
+
+    /// True if `within`, which begins with the JSON `first` if with any, is a document that lost its start.
+    pub(super) fn note_tail(&mut self, within: Span, first: Option<&Probe>) -> bool {
+        let text = self.json_text();
+        // A spare bracket after an object, or a lost brace alone, is that object's own fault.
+        let is_inner_array =
+            |first: &Probe| text[first.span.start] == b'[' && text.get(first.span.end) == Some(&b',');
+        let is_tail = first.is_none_or(is_inner_array) && super::tail::is_tail(within.of(text));
+        self.found.tail = self.found.tail.or(is_tail.then(|| within.trimmed(self.text)));
+        is_tail
     }
 
     fn search_markdown(&mut self, within: Span, mut starts_line: bool) {

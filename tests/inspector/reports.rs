@@ -50,7 +50,10 @@ fn each_symptom_leads_to_its_layer() {
     let fenced = |json: &str| format!("```json\n{json}\n```\n");
     let keys = ["--keys", "name:str,dry_run:bool"];
     let good = r#"{"name": "a", "dry_run": false}"#;
-    let cases: [(String, String, &[&str], &str); 9] = [
+    let cases: [(String, String, &[&str], &str); 12] = [
+        (format!("Sure!\n{good}"), format!("Here you go:\n{good}"), &[], "the text around the payload"),
+        (format!("{good}\n"), format!("{good}\n{good}\n"), &[], "the stream or a bad join"),
+        (good.into(), good[4..].into(), &[], "the stream or a bad join"),
         (good.into(), fenced(good), &[], "a local helper or editor"),
         (fenced(good), fenced(r#"{"title": "a", "dry_run": false}"#), &keys, "the contract"),
         (good.into(), good[..20].into(), &[], "the stream or a bad join"),
@@ -64,6 +67,23 @@ fn each_symptom_leads_to_its_layer() {
     for (a, b, flags, layer) in cases {
         assert_eq!(compare(&a, &b, flags)["diagnosis"][0]["layer"], layer, "{a} {b}");
     }
+}
+
+#[test]
+fn a_headline_says_all_that_is_known_and_no_more() {
+    let headline = |flags: &[&str], text: &str| {
+        run(&[&["inspect", "--json", "-"], flags].concat(), text).json()["answer"]["text"].to_string()
+    };
+    let fenced = "```\n{}\n```";
+    assert!(
+        headline(&["--error", "Expecting value: line 1 column 1 (char 0)"], fenced)
+            .contains("python3.13 or python3.11 gives exactly")
+    );
+    assert!(headline(&["--error", "KeyError: 'dry_run'"], "{}").contains("does not look like a parse error"));
+    assert!(headline(&["--run", "exit 1"], "{}").contains("but your parser rejects it"));
+    let cut = compare(r#"{"verdict":"approve","n":1}"#, r#"{"verdict":"reject","n"#, &[]);
+    assert!(cut["answer"]["text"].to_string().contains("They also differ before that"));
+    assert_eq!(run(&["extract", "-"], r#"ice", "o": {"x": 1}}"#).code, 1);
 }
 
 #[test]

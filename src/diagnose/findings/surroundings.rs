@@ -13,6 +13,17 @@ pub(super) fn describe(layout: &Layout, found: &mut Collector) {
     for &block in &layout.thinking {
         found.add(|| think_block(layout, block));
     }
+    if let Some(tail) = layout.tail {
+        let finding = Finding::new(
+            Kind::MismatchedBracket,
+            Span::at(tail.start),
+            format!("the JSON lost its start: the text begins inside it, at {}", quoted(tail, text)),
+        );
+        found.add_always(
+            finding
+                .with_next("Find what dropped the first bytes: a stream, a prefilled reply or a bad join."),
+        );
+    }
     let Some(payload) = layout.payload() else { return without_payload(layout, found) };
     // What other findings account for is not prose.
     let mut claimed = vec![Span::new(payload.span.start, glued_end(layout, payload))];
@@ -54,6 +65,9 @@ fn think_block(layout: &Layout, block: Span) -> Finding {
 }
 
 fn without_payload(layout: &Layout, found: &mut Collector) {
+    if layout.tail.is_some() {
+        return;
+    }
     let text = layout.json_text();
     let start = layout
         .thinking

@@ -36,6 +36,7 @@ fn each_finding_starts_at_its_culprit() {
         ("⟨<html><body><pre>[1, 2]⟨</pre></body></html>", &[Html, ProseAfter]),
         ("{⟨&quot;a&quot;: 1}", &[Html]),
         ("⟨// a.json\n/* b */ {\"a\": 1} ⟨// done", &[Comment, Comment]),
+        ("⟨me\": \"a\", \"o\": {\"x\": 1}}", &[MismatchedBracket]),
         (" ⟨I cannot help.", &[NoJson]),
         ("⟨\u{feff}{}⟨\0\0", &[Bom, InvisibleCharacter]),
         ("⟨\x1b[1m{\x1b[0m\"a\": 1}\x1b[0m", &[AnsiEscape]),

@@ -24,7 +24,8 @@ pub fn outcome_mark(theme: Theme, accepted: bool, value_differs: bool) -> Styled
 pub fn draw(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &Scene) {
     let (theme, side) = (state.theme, state.side);
     let (all, reading) = (ParserRow::all(scene, side), scene.reading(side));
-    let height = rows(all.len() + 2).min(if area.height < 12 { area.height } else { area.height / 2 }).max(3);
+    let height =
+        rows(all.len() + 2).min(if area.height < 12 { area.height } else { area.height * 5 / 9 }).max(3);
     let mut pane = Pane::open(
         buffer,
         take_top(&mut area, height),
@@ -36,18 +37,32 @@ pub fn draw(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &Scen
         return words::put(buffer, padded(cells), vec![Styled::styled("running parsers…", theme.warn())]);
     }
     state.lists[0].0 = ParserRow::settle(&all, state.lists[0].0, true);
-    let name_cells = (usize::from(cells.width) / 2).min(56);
-    list::draw(buffer, cells, state, all.len(), |index| line(theme, reading, &all[index], name_cells));
+    let longest = all
+        .iter()
+        .take(64)
+        .filter_map(|row| columns(theme, reading, row))
+        .map(|(name, _)| words::width(&name))
+        .max();
+    let name_cells = longest.unwrap_or(0).min(usize::from(cells.width) / 2);
+    list::draw(buffer, cells, state, all.len(), |index| {
+        match (&all[index], columns(theme, reading, &all[index])) {
+            (ParserRow::Heading(heading), _) => {
+                vec![Styled::styled(visible::line(heading.as_bytes()), theme.accent().bold())]
+            }
+            (_, columns) => columns.map_or_else(Vec::new, |(name, said)| {
+                [words::column(&name, name_cells), vec![Styled::raw(format!("  {said}"))]].concat()
+            }),
+        }
+    });
     if let Some(shown) = Shown::of(theme, scene, reading, state, &all[state.lists[0].0]) {
         shown.draw(buffer, area, theme);
     }
 }
 
-fn line(theme: Theme, reading: &Reading, row: &ParserRow, name_cells: usize) -> Words {
+/// A row's marked name, and what it says. A heading has neither.
+fn columns(theme: Theme, reading: &Reading, row: &ParserRow) -> Option<(Words, String)> {
     let (mark, name, said) = match row {
-        ParserRow::Heading(heading) => {
-            return vec![Styled::styled(visible::line(heading.as_bytes()), theme.accent().bold())];
-        }
+        ParserRow::Heading(_) => return None,
         ParserRow::WhatIf(row) => {
             let outcome = &row.outcome;
             let said = match (&outcome.message, &outcome.returned) {
@@ -74,8 +89,7 @@ fn line(theme: Theme, reading: &Reading, row: &ParserRow, name_cells: usize) -> 
             )
         }
     };
-    [words::column(&[mark, Styled::raw(name)], name_cells), vec![Styled::raw("  "), Styled::raw(said)]]
-        .concat()
+    Some((vec![mark, Styled::raw(name)], said))
 }
 
 /// A row, as spans of the text that it is about.

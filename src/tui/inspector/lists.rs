@@ -23,7 +23,10 @@ impl<'a> ParserRow<'a> {
         let (what_ifs, candidates) = (transcript.what_ifs(), &transcript.reading.layout().candidates);
         let mut rows = Vec::new();
         if what_ifs.rows.len() > 1 {
-            rows.push(Self::Heading(format!("What if, under {}", transcript.verdict().short_name())));
+            rows.push(Self::Heading(format!(
+                "What if, under {} (c chooses another)",
+                transcript.verdict().short_name()
+            )));
             rows.extend(what_ifs.rows.iter().map(Self::WhatIf));
         }
         rows.extend(what_ifs.limit.clone().map(Self::Heading));
