@@ -4,7 +4,7 @@ import json
 import random
 from pathlib import Path
 
-WORDS = (
+WORDS = (  # noqa: SIM905
     "the reply was cut before its last field so the parser gave up and a retry wrote another café 青岛 "
     "rotate logs cache disk queue worker deploy staging review approve reject invoice route ferry"
 ).split()

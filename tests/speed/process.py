@@ -62,7 +62,7 @@ class Screen:
         start = time.perf_counter()
         self.child = subprocess.Popen(
             [BINARY, *arguments], stdin=child_side, stdout=child_side, stderr=child_side,
-            start_new_session=True, preexec_fn=capped(memory),
+            start_new_session=True, preexec_fn=capped(memory),  # noqa: PLW1509 (no threads here)
         )  # fmt: skip
         os.close(child_side)
         self.read_until(self.FRAME_END, 30)
