@@ -301,7 +301,7 @@ mod tests {
 
     use super::*;
 
-    /// Keeps the targets in step with the code, and replays what the fuzzers found.
+    /// Keeps the targets in step with the code.
     #[test]
     fn every_seed_passes_every_target() {
         let folders = ["cases/single", "cases/repairs", "fuzz/seeds/shell", "fuzz/seeds/wrappers"];
