@@ -7,6 +7,7 @@
 
 mod align;
 mod chat;
+mod escapes;
 mod items;
 mod leaf;
 mod mend;

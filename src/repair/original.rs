@@ -3,6 +3,7 @@
 use bytes::Bytes;
 
 use super::Text;
+use super::escapes::Escapes;
 use super::leaf::CutWord;
 use super::outline::{Builder, Id, NodeKind, Outline, TooLarge};
 use crate::json::tolerant::{self, Bare, CutIn, is_quoted_key, read_bare};
@@ -57,6 +58,8 @@ pub struct Asides {
     pub cut_key: Option<Span>,
     pub bare_texts: Tally,
     pub prose: Tally,
+    /// Valid escapes whose backslash may be meant literally.
+    pub escapes: Tally,
 }
 
 pub struct Document {
@@ -78,6 +81,7 @@ impl Original {
             builder: Builder::new(text.clone()),
             asides: Asides::default(),
             remnants: Vec::new(),
+            escapes: text.contains(&b'\\').then(Escapes::default),
         };
         let (mut documents, mut taken) = (Vec::new(), original.layout.thinking.clone());
         for extent in extents(original.layout) {
@@ -89,7 +93,8 @@ impl Original {
         if !documents.is_empty() {
             reader.surroundings(taken);
         }
-        let Reader { mut builder, asides, remnants, .. } = reader;
+        let Reader { mut builder, mut asides, remnants, escapes, .. } = reader;
+        asides.escapes = escapes.map(|escapes| escapes.finish(original)).unwrap_or_default();
         for Remnant { span, key, parent } in remnants {
             builder.add_remnant(span, key, parent);
         }
@@ -118,6 +123,8 @@ struct Reader<'t> {
     builder: Builder,
     asides: Asides,
     remnants: Vec<Remnant>,
+    /// `None` if the text has no backslash.
+    escapes: Option<Escapes>,
 }
 
 impl Reader<'_> {
@@ -137,6 +144,12 @@ impl Reader<'_> {
         let end = reading.span.end;
         self.builder.cut_at(end);
         (reading.span, Some(if skip_whitespace(text, end) == text.len() { text.len() } else { end }))
+    }
+
+    fn check_escapes(&mut self, token: Span) {
+        if let Some(escapes) = &mut self.escapes {
+            escapes.check(self.text, token);
+        }
     }
 
     fn remnant(&mut self, span: Span, key: Span) {
@@ -205,6 +218,7 @@ impl Visitor for Reader<'_> {
     }
 
     fn key(&mut self, span: Span) {
+        self.check_escapes(span);
         self.builder.key(span);
     }
 
@@ -214,11 +228,13 @@ impl Visitor for Reader<'_> {
                 self.builder.take_key();
                 return self.asides.omissions.add(span);
             }
+            Some(Bare::Text(_)) if string::opening_quote(span.of(self.text)).is_some() => {}
             Some(Bare::Text(word)) if CutWord::of(word) == CutWord::Other || !is_last(self.text, span) => {
                 self.asides.bare_texts.add(span);
             }
             _ => {}
         }
+        self.check_escapes(span);
         self.builder.scalar(scalar, span);
     }
 

@@ -1,7 +1,9 @@
 //! A repair, traced value by value to the original.
 
+use std::sync::OnceLock;
+
 use bytes::Bytes;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::align::{Entry, align, pair_members};
 use super::items::Sides;
@@ -49,6 +51,8 @@ pub struct Review {
     pub(super) repaired: Outline,
     pub(super) asides: Asides,
     pub(super) documents: usize,
+    /// The fingerprints of the original's values, once a story needs them.
+    original_prints: OnceLock<HashSet<u64>>,
     entries: Vec<Entry>,
     counts: [usize; Status::ALL.len()],
     /// The truth, and its value in the place of each of the repair's doubtful ones.
@@ -94,6 +98,7 @@ pub fn review(original: Text, repaired: Text, truth: Option<Truth>) -> Result<Re
         repaired: outline,
         asides,
         documents: documents.len(),
+        original_prints: OnceLock::new(),
         entries,
         counts,
         truth,
@@ -132,7 +137,7 @@ pub(super) fn json_span(text: Text) -> Result<Span, Stop> {
 /// Follows the repair's pointers in the truth. No item may slide here: a guess is right only in its place.
 fn places_in_truth(truth: &Outline, repaired: &Outline, entries: &[Entry]) -> HashMap<Id, Id> {
     let doubtful = entries.iter().take_while(|entry| entry.status.needs_decision());
-    let doubtful: foldhash::HashSet<Id> = doubtful.filter_map(|entry| entry.repaired).collect();
+    let doubtful: HashSet<Id> = doubtful.filter_map(|entry| entry.repaired).collect();
     let mut places = HashMap::default();
     let mut pending = if doubtful.is_empty() { Vec::new() } else { vec![(0, 0)] };
     while let Some((a, b)) = pending.pop() {
@@ -223,6 +228,13 @@ impl<'r> Traced<'r> {
 
     pub fn repaired(self) -> Option<Span> {
         self.entry.repaired.map(|id| self.review.repaired.node(id).span)
+    }
+
+    /// True if the original holds the repair's value anywhere at all.
+    pub(super) fn occurs_in_original(self) -> bool {
+        let Review { original, repaired, original_prints, .. } = self.review;
+        let prints = original_prints.get_or_init(|| original.nodes.iter().map(|node| node.print).collect());
+        self.entry.repaired.is_some_and(|id| prints.contains(&repaired.node(id).print))
     }
 
     /// The part of [`Self::repaired`] for which the original has nothing.

@@ -45,6 +45,9 @@ impl Review {
 
     pub fn next(&self) -> &'static str {
         match self.verdict {
+            Verdict::Faithful if self.asides.escapes.count > 0 => {
+                "Check the backslashes before you use it. Double each one that is meant literally."
+            }
             Verdict::Faithful => "Use it. Only the syntax changed.",
             Verdict::Incomplete if self.cut.is_some() => {
                 "Ask for the reply again. Use this only if a part of the data will do."
@@ -99,6 +102,9 @@ impl Traced<'_> {
             self.entry.original.is_some_and(|id| self.review.original.node(id).kind == NodeKind::Remnant);
         match self.status() {
             Status::Extended | Status::Altered | Status::Normalized => format!("{before} became {after}"),
+            Status::Invented if self.occurs_in_original() => {
+                format!("{after} is in the original, but not in this place")
+            }
             Status::Invented => format!("{after} is not in the original"),
             Status::Dropped if is_remnant => format!("the text {before} is gone"),
             Status::Dropped => format!("{before} is gone"),
@@ -151,6 +157,26 @@ fn place(pointer: &str) -> String {
     if pointer.is_empty() { "the root".into() } else { visible::excerpt(pointer.as_bytes(), 2 * QUOTED) }
 }
 
+fn doubtful_escape(text: &[u8], escape: Span) -> String {
+    let meaning = match escape.of(text) {
+        b"\\b" => "a backspace",
+        b"\\f" => "a form feed",
+        b"\\r" => "a carriage return",
+        b"\\t" => "a tab",
+        _ => "a newline",
+    };
+    let letters =
+        text[escape.end..].iter().take_while(|byte| byte.is_ascii_alphabetic()).take(QUOTED).count();
+    let word = visible::line(&text[escape.start..escape.end + letters]);
+    format!(
+        "{word} is read as {meaning}{}, but its backslash may be meant literally",
+        match letters {
+            0 => String::new(),
+            _ => format!(" and \"{}\"", visible::line(Span::sized(escape.end, letters).of(text))),
+        }
+    )
+}
+
 pub(super) fn notes(review: &Review, original: Text, repaired: Text, documents: &[Document]) -> Vec<Note> {
     let mut notes = Vec::new();
     let mut note = |side, span, message: String| notes.push(Note { message, side, span });
@@ -173,7 +199,9 @@ pub(super) fn notes(review: &Review, original: Text, repaired: Text, documents: 
         }
     }
     let asides = review.asides;
+    let escape = doubtful_escape(&review.original.text, asides.escapes.first);
     for (Tally { count, first }, message) in [
+        (asides.escapes, escape.as_str()),
         (asides.omissions, "the original marks an omission"),
         (
             asides.guesses,

@@ -4,6 +4,7 @@
 //! look-ahead picks the one that leaves the rest of the text well formed.
 
 mod brackets;
+mod foreign;
 mod peek;
 mod quoted;
 mod string_body;

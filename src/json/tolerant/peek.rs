@@ -137,7 +137,28 @@ pub fn is_quote(text: &[u8], at: usize) -> bool {
     }
 }
 
-pub fn is_ellipsis(text: &[u8], at: usize) -> bool {
+/// True at dots, or at words that say as much.
+pub fn is_omission(text: &[u8], at: usize) -> bool {
+    is_ellipsis(text, at) || et_cetera_end(text, at).is_some()
+}
+
+/// The end of the `etc.` at `at`, if it is the last thing in its container or in the text.
+pub fn et_cetera_end(text: &[u8], at: usize) -> Option<usize> {
+    let rest = near(text, at).get(at..)?;
+    let words = ["etc", "et cetera", "and so on", "and more"].into_iter().find(|words| {
+        rest.get(..words.len()).is_some_and(|start| start.eq_ignore_ascii_case(words.as_bytes()))
+    })?;
+    let dots = match &rest[words.len()..] {
+        after if after.starts_with("…".as_bytes()) => "…".len(),
+        after => after.iter().take_while(|&&byte| byte == b'.').count(),
+    };
+    let end = at + words.len() + dots;
+    // Without its dot, `etc` may be a directory.
+    let next = text.get(skip_whitespace(text, end));
+    (next == Some(&b']') || (dots > 0 && matches!(next, None | Some(b'}')))).then_some(end)
+}
+
+fn is_ellipsis(text: &[u8], at: usize) -> bool {
     text.get(at..).is_some_and(|rest| {
         (rest.starts_with(b"..") && !matches!(rest.get(2), Some(b'/' | b'\\')))
             || rest.starts_with("…".as_bytes())
@@ -158,6 +179,13 @@ pub fn is_quoted_key(text: &[u8], at: usize) -> bool {
         return false;
     }
     let window = near(text, at);
+    // Most strings are plain items of an array.
+    if let Some([b'"', body @ ..]) = window.get(at..)
+        && let Some(length) = body.iter().position(|byte| matches!(byte, b'"' | b'\\' | 0x80..))
+        && matches!(body[length..], [b'"', b',' | b']', ..])
+    {
+        return false;
+    }
     let Some((opener, closers)) = window.get(at..).and_then(string::opening_quote) else { return false };
     let mut end = at + opener.len();
     while let Some(&byte) = window.get(end).filter(|&&byte| byte != b'\n') {

@@ -2,7 +2,7 @@
 
 use memchr::{memchr2, memmem};
 
-use super::{Broke, CutIn, Reader, peek};
+use super::{Broke, CutIn, Reader, foreign, peek};
 use crate::finding::{Edit, Kind};
 use crate::json::{Aside, Container, Scalar, Visitor, skip_whitespace, string};
 use crate::source::Span;
@@ -27,6 +27,7 @@ impl<V: Visitor> Reader<'_, V> {
         let start = self.at;
         let ended = match self.well_formed_string().filter(|&end| self.may_follow_value(end)) {
             Some(end) => Ok(end),
+            None if self.foreign_string() => return Ok(()),
             None => self.damaged_string(Self::value_ending),
         };
         let (scalar, end) = ended.map_or((Scalar::OpenString, self.at), |end| (Scalar::String, end));
@@ -252,7 +253,7 @@ impl<V: Visitor> Reader<'_, V> {
     }
 
     /// True if what stands after `end` can follow a finished value.
-    fn may_follow_value(&self, end: usize) -> bool {
+    pub(super) fn may_follow_value(&self, end: usize) -> bool {
         let text = self.text;
         let Some(top) = self.top() else { return true };
         if matches!(text[end..], [b'}' | b']', ..] | [b',', b'"' | b'\n', ..] | [b',', b' ', b'"', ..]) {
@@ -273,7 +274,8 @@ impl<V: Visitor> Reader<'_, V> {
                     || peek::is_tuple(text, member)
                     || peek::is_end(text, member)
                     || peek::punctuation(text, member).is_some()
-                    || peek::is_ellipsis(text, member)
+                    || peek::is_omission(text, member)
+                    || (top == Container::Array && foreign::is_stand_in(text, member))
                     || text[next..member].contains(&b'\n')
                     || (top == Container::Object
                         && text.len() - member < 64

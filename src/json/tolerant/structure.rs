@@ -1,6 +1,6 @@
 //! The grammar: members, commas and colons.
 
-use super::{Broke, CutIn, Reader, peek};
+use super::{Broke, CutIn, Reader, foreign, peek};
 use crate::finding::{Edit, Kind};
 use crate::json::{Aside, Container, Visitor, skip_whitespace};
 use crate::source::{Span, char_at};
@@ -170,7 +170,7 @@ impl<V: Visitor> Reader<'_, V> {
                 Ok(self.container_without_key(comma))
             }
             None if self.closes_tuple(self.at) => Ok(self.close_tuple(comma)),
-            None if peek::is_ellipsis(self.text, self.at) => Ok(self.ellipsis(comma)),
+            None if peek::is_omission(self.text, self.at) => Ok(self.ellipsis(comma)),
             None if self.prose_begins(before) => Err(self.cut_back_to(before)),
             None if in_object && self.skip_junk_before_key() => Ok(Next::Member { comma }),
             None if in_object => self.key_and_colon(),
@@ -197,7 +197,8 @@ impl<V: Visitor> Reader<'_, V> {
 
     fn skip_junk(&mut self, junk: Span) {
         self.visitor.aside(Aside::Junk, junk);
-        self.note_junk(junk, "text that belongs to no value");
+        let joins = junk.of(self.text).starts_with(b"+ ");
+        self.note_junk(junk, if joins { foreign::JOINED } else { "text that belongs to no value" });
         self.at = junk.end;
     }
 
@@ -209,6 +210,11 @@ impl<V: Visitor> Reader<'_, V> {
 
     /// Notes the dots under the reader, with any remark that belongs to them.
     fn omission(&mut self) -> Span {
+        if let Some(end) = peek::et_cetera_end(self.text, self.at) {
+            let span = Span::new(self.at, end);
+            self.visitor.aside(Aside::Omission, span);
+            return span;
+        }
         let dots = self.text[self.at..].iter().take_while(|&&byte| byte == b'.').count();
         let dots_end = self.at + if dots == 0 { "…".len() } else { dots };
         // "... 40 more" is one marker; in "... 40]" the number is data.
@@ -225,6 +231,14 @@ impl<V: Visitor> Reader<'_, V> {
         span
     }
 
+    fn omission_phrase(&self, marker: Span) -> &'static str {
+        if self.text[marker.start].is_ascii_alphabetic() {
+            "words stand for items that were left out"
+        } else {
+            "dots stand for items that were left out"
+        }
+    }
+
     fn ellipsis(&mut self, comma: Option<Span>) -> Next {
         let span = self.omission();
         let following = peek::next_token(self.text, span.end);
@@ -236,7 +250,7 @@ impl<V: Visitor> Reader<'_, V> {
         }
         let closes = peek::is_mark(self.text, peek::next_token(self.text, self.at), b"}]");
         fix.extend(comma.filter(|_| closes).map(Edit::delete));
-        self.faults.add_unfaithful(Kind::Ellipsis, span, "dots stand for items that were left out", fix);
+        self.faults.add_unfaithful(Kind::Ellipsis, span, self.omission_phrase(span), fix);
         Next::Member { comma: comma.filter(|_| !closes) }
     }
 
@@ -297,13 +311,13 @@ impl<V: Visitor> Reader<'_, V> {
             self.at = sign.end;
             return Ok(Next::Member { comma: Some(sign) });
         }
-        if peek::is_ellipsis(text, at) {
+        if peek::is_omission(text, at) {
             // Dots that trail off, as in `[1, 2...]`; any comma after them is the separator.
             let dots = self.omission();
             self.faults.add_unfaithful(
                 Kind::Ellipsis,
                 dots,
-                "dots stand for items that were left out",
+                self.omission_phrase(dots),
                 [Edit::delete(dots)],
             );
             self.at = dots.end;

@@ -48,6 +48,9 @@ fn one_fault_gives_one_finding_and_its_smallest_fix() {
         ("{\"a\": \"x\" ⟨// it's \"so\"\n}", Comment, "{\"a\": \"x\" \n}"),
         ("[1, ⟨/* ] */ 2]", Comment, "[1,  2]"),
         ("[1, ⟨..., 9]", Ellipsis, "[1,  9]"),
+        ("[1, 2, ⟨etc.]", Ellipsis, "[1, 2 ]"),
+        ("[1, 2 ⟨and so on]", Ellipsis, "[1, 2 ]"),
+        (r#"{"a": "b", ⟨etc...}"#, Ellipsis, r#"{"a": "b" }"#),
         ("[1, ⟨... 40 more]", Ellipsis, "[1 ]"),
         (
             r#"{"a": "Box ⟨"glass", keep up", "b": 2}"#,
@@ -88,6 +91,28 @@ fn one_fault_gives_one_finding_and_its_smallest_fix() {
     for (marked, kind, mended) in cases {
         check(marked, &[kind], Some(mended));
     }
+}
+
+#[test]
+fn what_only_a_guess_would_mend_has_no_fix() {
+    let words = "tru tr Fals nul flase nil NONE NA $null <value> ${HOME} ??? TODO true|false";
+    let values = words.split(' ').chain([
+        r#""""hi""""#,
+        "'''\nsay 'hi', \"b\": 1\n'''",
+        r#""""say "hi"""""#,
+        r#""foo" + "bar""#,
+        "'foo' +\n 'bar'+'baz'",
+        r#""foo" + str(n) + "bar""#,
+        r#""foo" + name"#,
+        r#"name + "bar""#,
+    ]);
+    for value in values {
+        for marked in [format!(r#"{{"a": ⟨{value}, "b": "c"}}"#), format!("[1, ⟨{value}]")] {
+            check(&marked, &[Kind::Syntax], Some(&marked.replace('⟨', "")));
+        }
+    }
+    check(r#"["a", ⟨nil, "b"]"#, &[Kind::Syntax], Some(r#"["a", nil, "b"]"#));
+    check("[⟨1,000, ⟨0,05]", &[Kind::BadNumber; 2], Some("[1,000, 0,05]"));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Numbers, keywords and whatever else stands without quotes.
 
-use super::{Broke, CutIn, Reader, peek};
+use super::{Broke, CutIn, Reader, foreign, peek};
 use crate::finding::{Edit, Kind};
 use crate::json::strict::{self, Expected};
 use crate::json::{Container, Scalar, Visitor, number, skip_whitespace, string};
@@ -50,7 +50,7 @@ impl<V: Visitor> Reader<'_, V> {
                         kind != Kind::InvisibleCharacter || !text.get(after).is_some_and(u8::is_ascii_digit)
                     })
                     || peek::is_mark(text, next, b",}]{[")
-                    || peek::is_ellipsis(text, next)
+                    || peek::is_omission(text, next)
                     || (next > end && self.member_begins(next))
             }
         }
@@ -139,8 +139,10 @@ impl<V: Visitor> Reader<'_, V> {
             }
         }
         let cut_short = self.touches_end(span.end) || self.restarts_at(span.end);
-        if !(cut_short && is_beginning_of_scalar(word)) {
-            self.note_bad_word(span);
+        match foreign::stand_in(word) {
+            _ if cut_short && is_beginning_of_scalar(word) => {}
+            Some(phrase) if !cut_short => self.faults.habit(Kind::Syntax, span, phrase, []),
+            _ => self.note_bad_word(span),
         }
         Scalar::Bare
     }
@@ -155,8 +157,16 @@ impl<V: Visitor> Reader<'_, V> {
                 "is not a JSON number",
                 quoting(word, span),
             );
-        } else if peek::is_ellipsis(word, 0) {
-            self.faults.add(Kind::Ellipsis, span, "dots stand for a value that was left out", []);
+        } else if peek::is_omission(word, 0) {
+            let phrase = if word[0].is_ascii_alphabetic() {
+                "words stand for a value that was left out"
+            } else {
+                "dots stand for a value that was left out"
+            };
+            self.faults.add(Kind::Ellipsis, span, phrase, []);
+        } else if let Some(start) = foreign::grouped_number_start(self.text, span.start) {
+            let phrase = "is one number with a comma in it, or two numbers, and JSON in neither case";
+            self.faults.add(Kind::BadNumber, Span::new(start, span.end), phrase, []);
         } else if let Some((kind, culprit, meant)) = disguised_scalar(word) {
             let phrase = if kind == Kind::InvisibleCharacter {
                 "outside a string"
@@ -258,10 +268,14 @@ pub enum Bare<'t> {
 }
 
 pub fn read_bare(word: &[u8]) -> Bare<'_> {
-    if is_non_finite(word) || word == b"undefined" {
+    if let Some(body) = foreign::triple_quoted_body(word) {
+        return Bare::Text(body);
+    }
+    // Only strings joined by `+` are bare and yet begin with a quote.
+    if is_non_finite(word) || word == b"undefined" || matches!(word, [b'"' | b'\'', ..]) {
         return Bare::Foreign;
     }
-    if peek::is_ellipsis(word, 0) {
+    if peek::is_omission(word, 0) {
         return Bare::Omission;
     }
     match disguised_scalar(word).map(|(_, _, meant)| meant).or_else(|| respelled_number(word)) {

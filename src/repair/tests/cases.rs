@@ -26,6 +26,7 @@ fn syntax_spelling_and_key_order_change_nothing() {
         <think>{"a": 0}</think>{"a": 1,} => ```json↵{"a": 1}↵``` => faithful:
         {"a": 1, "b": } => {"a": 1} => faithful:
         {"a": ../up} => {"a": "../up"} => faithful:
+        {"a": """hi""", "b": nil} => {"a": "hi", "b": "nil"} => faithful:
         'yes' => "yes" => faithful:
         {"a": 1,} => {"a": 1,} => invalid:
         {"a": 1,} => Here: {"a": 1} => invalid:
@@ -145,6 +146,14 @@ fn a_long_value_is_quoted_where_it_changed() {
     let review = reviewed(format!("['{long} 5 mg']"), format!(r#"["{} 50 mg"]"#, "\\u00e9".repeat(40)));
     let story = review.get(0).unwrap().story();
     assert!(story.contains("é 5 mg' became …") && story.ends_with(" 50 mg\""), "{story}");
+}
+
+#[test]
+fn a_value_under_a_new_key_is_not_said_to_be_absent() {
+    let review = reviewed(r#"{"user_nme":"a","b":1,}"#, r#"{"user_name":"a","b":1,"c":2}"#);
+    assert_eq!(flagged(&review), "unfaithful: /user_name invented, /c invented, /user_nme dropped");
+    let stories: Vec<_> = review.values().take(2).map(Traced::story).collect();
+    assert_eq!(stories, [r#""a" is in the original, but not in this place"#, "2 is not in the original"]);
 }
 
 #[test]
