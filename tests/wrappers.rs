@@ -94,6 +94,79 @@ fn a_cut_says_who_made_it() {
     assert!(message(parsed.to_string().as_bytes(), "truncated").contains("token limit"));
 }
 
+#[test]
+fn an_empty_text_gets_the_wrappers_words_alone() {
+    let error = json!({"error": {"message": "Slow down", "type": "rate_limit_error"}});
+    let said = message(format!("HTTP/2 429\r\n\r\n{error}").as_bytes(), "empty");
+    assert!(said.starts_with("the API sent an error") && said.ends_with("Slow down)"), "{said}");
+}
+
+#[test]
+fn unwrapping_explains_a_stream_against_what_was_logged() {
+    let payload = "{\n  \"city\": \"Malmö\",\n  \"stops\": [1, 2, 3]\n}";
+    let reply = format!("Here it is:\n```json\n{payload}\n```\n");
+    let delta = |piece: &str| json!({"type": "text_delta", "text": piece});
+    let streams = [
+        (
+            "openai-chat",
+            events(&reply, 5, |piece| json!({"choices": [{"delta": {"content": piece}}]}))
+                + "data: [DONE]\n\n",
+        ),
+        (
+            "openai-completion",
+            events(
+                &reply,
+                5,
+                |piece| json!({"object": "text_completion", "choices": [{"text": piece, "finish_reason": null}]}),
+            ),
+        ),
+        (
+            "openai-responses",
+            events(
+                &reply,
+                5,
+                |piece| json!({"type": "response.output_text.delta", "output_index": 0, "delta": piece}),
+            ),
+        ),
+        (
+            "anthropic",
+            events(
+                &reply,
+                5,
+                |piece| json!({"type": "content_block_delta", "index": 0, "delta": delta(piece)}),
+            ),
+        ),
+        ("gemini", events(&reply, 5, gemini)),
+        (
+            "ollama",
+            chunks(&reply, 5, |piece| {
+                format!("{}\n", json!({"model": "m", "response": piece, "done": false}))
+            }),
+        ),
+    ];
+    let folder = tempfile::tempdir().unwrap();
+    for (api, stream) in streams {
+        for (logged, steps) in [(reply.clone(), 1), (reply.replace('\n', "\r\n"), 2), (payload.into(), 2)] {
+            std::fs::write(folder.path().join("capture"), &stream).unwrap();
+            std::fs::write(folder.path().join("logged"), &logged).unwrap();
+            for files in [["capture", "logged"], ["logged", "capture"]] {
+                let mut command = cargo_bin_cmd!("fencescope");
+                let output = command.current_dir(&folder).args(["compare", "--json"]).args(files).output();
+                let report: Value = serde_json::from_slice(&output.unwrap().stdout).unwrap();
+                let explanation = &report["explanation"];
+                let chain = explanation["steps"].as_array().unwrap_or_else(|| panic!("{api} {logged:?}"));
+                assert_eq!(explanation["verified"], true, "{api}: {explanation:#}");
+                assert_eq!(
+                    (&chain[0]["name"], chain.len()),
+                    (&json!("unwrap"), steps),
+                    "{api}: {explanation:#}"
+                );
+                assert!(chain[0].to_string().contains(api), "{api}: {explanation:#}");
+            }
+        }
+    }
+}
+
 /// Stands before the planted fault while wrappers are put around it, and is taken out last. No
 /// wrapper escapes it, so it marks the right raw byte without sharing any logic with the product.
 const MARK: char = '~';
@@ -141,7 +214,7 @@ fn gemini(text: &str) -> Value {
 type Wrap = fn(&str, usize) -> String;
 
 /// Each wrapper, by the name that the report must include.
-const WRAPPERS: [(&str, Wrap); 23] = [
+const WRAPPERS: [(&str, Wrap); 25] = [
     ("openai-chat", |text, _| format!("{:#}", chat(text))),
     ("openai-chat", |text, _| {
         ascii(
@@ -187,6 +260,17 @@ const WRAPPERS: [(&str, Wrap); 23] = [
     ("ollama", |text, _| ascii(&json!({"model": "m", "response": text, "done": true}))),
     ("ollama", |text, size| {
         chunks(text, size, |piece| format!("{}\n", json!({"message": {"content": piece}, "done": false})))
+    }),
+    ("openai-chat", |text, size| {
+        chunks(text, size, |piece| {
+            let event = format!("{:#}", json!({"choices": [{"delta": {"content": piece}}]}));
+            format!("data: {}\r\n\r\n", event.replace('\n', "\r\ndata: "))
+        })
+    }),
+    ("docker-log", |text, _| {
+        let record =
+            |line| ascii(&json!({"log": line, "stream": "stdout", "time": "2026-03-02T10:14:07Z"})) + "\n";
+        text.split_inclusive('\n').map(record).collect()
     }),
     ("http", |text, _| format!("HTTP/1.1 200 OK\r\nServer: x\r\n\r\n{text}")),
     ("quoted-string", |text, _| {

@@ -34,14 +34,28 @@ struct Reader<'t> {
     /// Containers open below those in `open`.
     deeper: usize,
     key: Option<Span>,
+    /// The outermost object has no brackets, and only spaces between its members.
+    is_bare: bool,
 }
 
 impl<'t> Literal<'t> {
     /// Reads the object, array or constructor call at `start`, as far as it makes sense.
     pub fn read(text: &'t [u8], start: usize) -> Self {
+        Self::read_as(text, start, false)
+    }
+
+    /// Reads `a=1 b='x'` as an object, as Python's `str` writes a pydantic model.
+    pub fn read_fields(text: &'t [u8], start: usize) -> Self {
+        Self::read_as(text, start, true)
+    }
+
+    fn read_as(text: &'t [u8], start: usize, is_bare: bool) -> Self {
         let literal = Self { tree: Tree::new(text), end: start, closed: false, dialect: None };
-        let mut reader = Reader { text, literal, open: Vec::new(), deeper: 0, key: None };
-        if starts_at(text, start) {
+        let mut reader = Reader { text, literal, open: Vec::new(), deeper: 0, key: None, is_bare };
+        if is_bare {
+            reader.enter(Container::Object, start);
+        }
+        if is_bare || starts_at(text, start) {
             while let Some(end) = reader.step() {
                 reader.literal.end = end;
                 if reader.open.is_empty() {
@@ -49,6 +63,10 @@ impl<'t> Literal<'t> {
                     break;
                 }
             }
+        }
+        if is_bare && reader.open.len() == 1 {
+            reader.leave(reader.literal.end);
+            reader.literal.closed = true;
         }
         let mut literal = reader.literal;
         literal.tree.finish(literal.end);
@@ -101,7 +119,8 @@ impl Reader<'_> {
         let next = skip_whitespace(text, span.end);
         let in_object =
             self.deeper > 0 || self.open.last().is_some_and(|open| open.container == Container::Object);
-        match (&quoted, text.get(next)) {
+        let is_spaced = self.is_bare && self.open.len() == 1 && self.key.is_some() && next > span.end;
+        match (&quoted, if is_spaced { None } else { text.get(next) }) {
             _ if span.is_empty() => None,
             (Some(quoted), _) if !quoted.closed => {
                 self.scalar(Scalar::OpenString, span);
@@ -247,6 +266,6 @@ pub fn append_as_json(builder: &mut ViewBuilder, view: &View, span: Span) {
     }
 }
 
-fn json_string(text: &[u8]) -> String {
+pub fn json_string(text: &[u8]) -> String {
     serde_json::Value::from(String::from_utf8_lossy(text)).to_string()
 }

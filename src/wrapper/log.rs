@@ -122,6 +122,9 @@ impl Log<'_> {
                     }
                     _ => at + 1,
                 };
+            } else if is_word && tried < BRACKETS_TRIED && text[at..line.end].starts_with(b"model='") {
+                tried += 1;
+                at = self.read_printed_ollama(at, line, stamp).unwrap_or(at + 1);
             } else if let Some(quoted) = (is_word && text[at] != b'`').then(|| Quoted::at(text, at)).flatten()
             {
                 let end = quoted.end;
@@ -147,6 +150,24 @@ impl Log<'_> {
         let text = if is_spread { text } else { &text[..line.end] };
         let literal = Literal::read(text, at);
         self.read_to = self.read_to.max(literal.end);
+        self.take_response(&literal, at, line, stamp)
+    }
+
+    /// What `print(chunk)` gives with Ollama's Python client.
+    fn read_printed_ollama(&mut self, at: usize, line: Span, stamp: &[Wrapper]) -> Option<usize> {
+        let literal = Literal::read_fields(&self.view.text()[..line.end], at);
+        api::Form::of(literal.tree.root()?).filter(|form| form.api == Wrapper::Ollama)?;
+        self.take_response(&literal, at, line, stamp)
+    }
+
+    fn take_response(
+        &mut self,
+        literal: &Literal,
+        at: usize,
+        line: Span,
+        stamp: &[Wrapper],
+    ) -> Option<usize> {
+        let text = self.view.text();
         let root = literal.tree.root().filter(|_| literal.closed || literal.end >= line.end)?;
         if !self.streams.take(root, false) {
             let wrappers = [stamp, literal.dialect.as_slice()].concat();

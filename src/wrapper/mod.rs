@@ -6,6 +6,7 @@
 //!    [`Part::explain`], which adds what the wrapper knows about how the text ended.
 
 mod api;
+mod docker;
 mod dump;
 mod ending;
 mod escaped;
@@ -72,6 +73,7 @@ fn open_once(view: &View) -> Option<Vec<Part>> {
     http::open(view, start)
         .or_else(|| stream::open(view, start))
         .or_else(|| api::open(view, start))
+        .or_else(|| docker::open(view, start))
         .or_else(|| trace::open(view, start))
         .or_else(|| log::open(view, start).filter(|parts| !parts.is_empty()))
         .or_else(|| dump::open(view, start))

@@ -25,6 +25,7 @@ pub enum Wrapper {
     ChatMessage,
     ApiError,
     JsonLines,
+    DockerLog,
     LogLine,
     QuotedString,
     PythonRepr,
@@ -49,6 +50,7 @@ impl Wrapper {
             Self::ChatMessage => "chat-message",
             Self::ApiError => "api-error",
             Self::JsonLines => "jsonl",
+            Self::DockerLog => "docker-log",
             Self::LogLine => "log-line",
             Self::QuotedString => "quoted-string",
             Self::PythonRepr => "python-repr",
@@ -179,7 +181,11 @@ impl Part {
         for found in findings {
             let is_symptom = says_nothing(found) || found.kind == Kind::UnclosedFence;
             if found.kind == Kind::Truncated || (is_symptom && !is_normal && !is_cut) {
-                found.message = format!("{evidence}; {}", found.message);
+                found.message = match found.kind {
+                    // The file is not empty, and the wrapper says why its text is.
+                    Kind::Empty => evidence.clone(),
+                    _ => format!("{evidence}; {}", found.message),
+                };
                 found.next = next.into();
             }
         }

@@ -2,12 +2,12 @@
 
 use memchr::memchr2;
 
-use super::api::{Form, Reply};
+use super::api::{Form, Reply, is_ollama_line};
 use super::literal::{Literal, Members, starts_at};
 use super::part::numbered;
 use super::{HEAD, MAX_PARTS, Part, Wrapper, head, line_at};
 use crate::json::{Value, skip_whitespace};
-use crate::source::{Span, View};
+use crate::source::{Span, View, ViewBuilder};
 
 /// Joins chunks into replies. A capture may hold several, such as a dropped one and its retry.
 pub struct Streams<'v> {
@@ -78,26 +78,75 @@ pub fn open(view: &View, start: usize) -> Option<Vec<Part>> {
     let is_events = [&b"data:"[..], b"event:", b"id:", b"retry:", b":"]
         .iter()
         .any(|field| text[start..].starts_with(field));
-    if is_events { open_events(view, start) } else { open_chunks(view, start) }
+    if is_events { open_events(view, start, false) } else { open_chunks(view, start) }
 }
 
-fn open_events(view: &View, start: usize) -> Option<Vec<Part>> {
+/// The line at `at`, which in an event may also end at a bare CR.
+fn event_line(text: &[u8], at: usize) -> Span {
+    Span::new(at, memchr2(b'\n', b'\r', &text[at..]).map_or(text.len(), |found| at + found))
+}
+
+/// Where the data starts, if the line is a `data:` line.
+fn data_start(text: &[u8], line: Span) -> Option<usize> {
+    line.of(text)
+        .starts_with(b"data:")
+        .then(|| skip_whitespace(&text[..line.end], line.start + b"data:".len()))
+}
+
+/// No string runs over two lines, so a line that ends inside one was clipped.
+fn may_go_on(literal: &Literal) -> bool {
+    let last = literal.tree.values().next_back();
+    !literal.closed && last.is_some_and(|last| last.is_closed() || last.is_object() || last.is_array())
+}
+
+/// The data of the line after the one that ends at `end`, if that is no event of its own.
+fn continuation(text: &[u8], end: usize) -> Option<Span> {
+    let next = end + 1 + usize::from(text[end..].starts_with(b"\r\n"));
+    let line = event_line(text, next.min(text.len()));
+    let data = Span::new(data_start(text, line)?, line.end);
+    let is_event = data.of(text).starts_with(b"[DONE]")
+        || Literal::read(&text[..data.end], data.start).tree.root().and_then(Form::of).is_some();
+    (!is_event).then_some(data)
+}
+
+/// The text with the `data:` lines of each event joined into one.
+fn unfolded(view: &View, start: usize) -> View {
+    let text = view.text();
+    let (mut joined, mut at, mut copied) = (ViewBuilder::new(view), start, start);
+    while at < text.len() {
+        let line = event_line(text, at);
+        let mut end = line.end;
+        if data_start(text, line).is_some_and(|data| may_go_on(&Literal::read(&text[..end], data))) {
+            while let Some(more) = continuation(text, end) {
+                joined.copy(Span::new(copied, end));
+                joined.put(Span::new(end, more.start), b" ");
+                (copied, end) = (more.start, more.end);
+            }
+        }
+        at = end + 1;
+    }
+    joined.copy(Span::new(copied, text.len()));
+    joined.finish()
+}
+
+fn open_events(view: &View, start: usize, is_unfolded: bool) -> Option<Vec<Part>> {
     let text = view.text();
     let mut streams = Streams::new(view);
     let mut at = start;
     while at < text.len() && !(streams.is_empty() && at > start + HEAD) {
-        // An event's line may also end at a bare CR.
-        let line = Span::new(at, memchr2(b'\n', b'\r', &text[at..]).map_or(text.len(), |found| at + found));
+        let line = event_line(text, at);
         at = line.end + 1;
-        if !line.of(text).starts_with(b"data:") {
-            continue;
-        }
-        let data = skip_whitespace(&text[..line.end], line.start + b"data:".len());
+        let Some(data) = data_start(text, line) else { continue };
         if text[data..line.end].starts_with(b"[DONE]") {
             streams.done();
-        } else if let Some(value) = Literal::read(&text[..line.end], data).tree.root() {
-            streams.take(value, true);
+            continue;
         }
+        let literal = Literal::read(&text[..line.end], data);
+        let Some(value) = literal.tree.root() else { continue };
+        if !is_unfolded && may_go_on(&literal) && continuation(text, line.end).is_some() {
+            return open_events(&unfolded(view, start), 0, true);
+        }
+        streams.take(value, true);
     }
     Some(streams.finish()).filter(|parts| !parts.is_empty())
 }
@@ -135,14 +184,12 @@ fn open_chunks(view: &View, start: usize) -> Option<Vec<Part>> {
     Some(streams.finish().into_iter().map(|part| part.behind(opening.dialect.as_slice(), "")).collect())
 }
 
-/// Lines of just `response` and `done` are Ollama's only if there are several, and the first is not done.
+/// Lines of just a text and `done` are Ollama's only if there are several, and the first is not done.
 fn bare_ollama(first: Value, text: &[u8], end: usize) -> Option<Form> {
-    let is_line = |value: Value| {
-        value.has("done") && value.member("response").is_some_and(|text| text.string_body().is_some())
-    };
+    let follows = |value: Value| is_ollama_line(value) || value.word("error").is_some();
     let second = skip_whitespace(text, end);
     let fits = first.is("done", "false")
-        && is_line(first)
-        && Literal::read(head(text, second), second).tree.root().is_some_and(is_line);
+        && is_ollama_line(first)
+        && Literal::read(head(text, second), second).tree.root().is_some_and(follows);
     fits.then_some(Form { api: Wrapper::Ollama, is_chunk: true })
 }

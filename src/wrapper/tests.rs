@@ -35,6 +35,95 @@ fn check(cases: &[(&str, &[&str])]) {
 }
 
 #[test]
+fn ollama_opens_on_any_evidence_of_its_own() {
+    let printed =
+        |done: &str, rest: &str| format!("model='m' created_at='2026-03-02T10:14:07Z' done={done} {rest}\n");
+    let said = |text: &str| {
+        format!("eval_count=None message=Message(role='assistant', content='{text}', images=None)")
+    };
+    check(&[
+        (
+            r#"{"model":"m","created_at":"t","response":"No.","done":true}"#,
+            &["ollama | text | unknown | No."],
+        ),
+        (r#"{"response":"No.","done":true,"eval_count":2}"#, &["ollama | text | unknown | No."]),
+        (r#"{"model":"m","response":"[1,]","done":true}"#, &["ollama | text | unknown | [1,]"]),
+        (
+            "{\"model\":\"m\",\"response\":\"N\",\"done\":false}\n{\"model\":\"m\",\"response\":\"o\",\"done\":true}",
+            &["stream ollama | text | unknown | No"],
+        ),
+        (
+            &(printed("False", &said("[1")) + &printed("True done_reason='length'", &said(",2"))),
+            &["log-line stream ollama | text | token-limit | [1,2"],
+        ),
+        (
+            &(printed("False", "response='[1' context=None")
+                + &printed("True", "response=']' context=[1, 2]")),
+            &["log-line stream ollama | text | unknown | [1]"],
+        ),
+    ]);
+}
+
+#[test]
+fn a_docker_log_is_joined_where_a_reply_runs_over_its_records() {
+    let record = |stream: &str, log: &str| {
+        format!("{}\n", json!({"log": log, "stream": stream, "time": "2026-03-02T10:14:07Z"}))
+    };
+    let out = |logs: &[&str]| logs.iter().map(|log| record("stdout", log)).collect::<String>();
+    check(&[
+        (&out(&["```json\n[1,]\n```\n"]), &["docker-log | stdout | unknown | ```json\n[1,]\n```\n"]),
+        (&out(&["{\"a\": 1", "2}\n"]), &["docker-log | stdout | unknown | {\"a\": 12}\n"]),
+        (
+            &(out(&["{\n"]) + &record("stderr", "slow\n") + &out(&["\"a\": 1,}\n"])),
+            &["*docker-log | stdout | unknown | {\n\"a\": 1,}\n", "docker-log | stderr | unknown | slow\n"],
+        ),
+        (&(out(&["[\n"]) + r#"{"log":"1,"#), &["docker-log | stdout | wrapper-cut | [\n1,"]),
+        (
+            &out(&["{\"a\": 1}\n", "{\"a\": 2,}\n"]),
+            &["jsonl | line 1 | unknown | {\"a\": 1}\n", "*jsonl | line 2 | unknown | {\"a\": 2,}\n"],
+        ),
+    ]);
+}
+
+#[test]
+fn arguments_that_come_as_paths_are_put_together() {
+    let calls = [
+        json!({"name": "f", "willContinue": true}),
+        json!({"partialArgs": [{"jsonPath": "$.to", "stringValue": "O\"", "willContinue": true}], "willContinue": true}),
+        json!({"partialArgs": [{"jsonPath": "$.to", "stringValue": "slo"}], "willContinue": true}),
+        json!({"partialArgs": [
+            {"jsonPath": "$.legs[0].km", "numberValue": 3},
+            {"jsonPath": "$.legs[0]['by air']", "boolValue": false},
+            {"jsonPath": "$.legs[1].km", "nullValue": null},
+            {"jsonPath": "$.note", "stringValue": ""},
+        ], "willContinue": true}),
+        json!({}),
+    ];
+    let events = calls.map(|call| {
+        let mut candidate = json!({"content": {"parts": [{"functionCall": call}]}});
+        if call == json!({}) {
+            candidate["finishReason"] = "STOP".into();
+        }
+        format!("data: {}\n\n", json!({"candidates": [candidate]}))
+    });
+    check(&[
+        (
+            &events.concat(),
+            &[
+                r#"stream gemini | tool call f | normal | {"to":"O\"slo","legs":[{"km":3,"by air":false},{"km":null}],"note":""}"#,
+            ],
+        ),
+        (&events[..2].concat(), &[r#"stream gemini | tool call f | stream-dropped | {"to":"O\""#]),
+    ]);
+    let whole = events.concat();
+    for end in 0..whole.len() {
+        for part in opened(&whole[..end]).iter().flat_map(|opened| &opened.parts) {
+            assert!(part.view.to_raw(Span::new(0, part.view.len())).end <= end);
+        }
+    }
+}
+
+#[test]
 fn whole_responses_open() {
     check(&[
         (
@@ -299,6 +388,10 @@ fn what_a_model_might_write_is_never_a_wrapper() {
         r#"{"candidates":[{"name":"Ada","content":"CV"}]}"#,
         r#"{"response":"All set.","done":true}"#,
         r#"{"message":"All set.","done":true}"#,
+        r#"{"response":"yes","done":true,"model":"Civic"}"#,
+        r#"{"response":"no","done":false,"created_at":"2026-03-02"}"#,
+        r#"{"message":{"content":"Buy milk"},"done":false}"#,
+        r#"{"log":"{\"a\":1}","stream":"Avon","time":"noon"}"#,
         r#"{"type":"message","content":"hello"}"#,
         r#"{"type":"message","content":[{"type":"text","text":"hello"}]}"#,
         r#"{"role":"assistant","content":"hello"}"#,

@@ -1,6 +1,7 @@
 //! Google's Gemini: camelCase on the wire, snake_case from the Python SDK.
 
 use super::Form;
+use super::partial_args::{either, will_continue};
 use super::reply::{Reply, Slot};
 use crate::json::Value;
 use crate::wrapper::literal::{Members, is_elided};
@@ -25,6 +26,16 @@ pub fn form(value: Value) -> Option<Form> {
     (has_parts || has_reason || is_blocked).then_some(Form { api: Wrapper::Gemini, is_chunk })
 }
 
+fn read_call(reply: &mut Reply, choice: usize, call: Value) {
+    let pieces = either(call, ["partialArgs", "partial_args"]);
+    let continues = reply.has_open_call(choice) && !call.has("name");
+    if continues || (!call.has("args") && (pieces.is_some() || will_continue(call))) {
+        reply.call_in_pieces(choice, call, pieces);
+    } else {
+        reply.call(choice, reply.fresh_index(), call.word("name"), call.member("args"));
+    }
+}
+
 pub fn read(reply: &mut Reply, value: Value) {
     for (rank, candidate) in value.items("candidates").enumerate() {
         let choice = candidate.number("index").unwrap_or(rank);
@@ -35,7 +46,7 @@ pub fn read(reply: &mut Reply, value: Value) {
             let role = if part.is("thought", "true") { Role::Reasoning } else { Role::Text };
             reply.append(slot(role), part.member("text"));
             if let Some(call) = part.member("functionCall").or_else(|| part.member("function_call")) {
-                reply.call(choice, reply.fresh_index(), call.word("name"), call.member("args"));
+                read_call(reply, choice, call);
             }
         }
         REASONS.iter().for_each(|field| reply.stop(choice, candidate, field));

@@ -4,12 +4,14 @@ mod anthropic;
 mod gemini;
 mod ollama;
 mod openai;
+mod partial_args;
 mod reply;
 mod responses;
 
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
+pub use ollama::is_line as is_ollama_line;
 pub use reply::Reply;
 
 use super::literal::{Literal, Members, is_elided};

@@ -4,20 +4,38 @@ use super::reply::{Reply, Slot};
 use super::{Form, openai};
 use crate::json::Value;
 use crate::wrapper::literal::Members;
-use crate::wrapper::{Role, Wrapper};
+use crate::wrapper::{Role, Wrapper, holds_json};
+
+const OWN_FIELDS: [&str; 5] =
+    ["done_reason", "eval_count", "eval_duration", "prompt_eval_count", "load_duration"];
 
 pub fn form(value: Value) -> Option<Form> {
-    let has_done = value.is("done", "true") || value.is("done", "false");
-    let has_message = value
-        .member("message")
-        .is_some_and(|message| message.is("role", "assistant") || message.get("content").is_some());
-    let has_response = value.member("response").is_some_and(|text| text.string_body().is_some());
-    // An agent's own `{"response": "…", "done": true}` has none of these.
-    let is_signed = ["model", "created_at", "done_reason", "eval_count"].iter().any(|key| value.has(key));
-    let is_cut_early = !value.is_closed() && value.has("model") && value.has("created_at");
-    let fits = (has_done && (has_message || (has_response && is_signed)))
-        || (is_cut_early && (has_message || has_response));
+    let is_stamped = value.has("model") && value.has("created_at");
+    if !(has_done(value) || (is_stamped && !value.is_closed())) {
+        return None;
+    }
+    let is_assistant = value.member("message").is_some_and(|message| message.is("role", "assistant"));
+    // A form's `{"response": "yes", "done": true, "model": "Civic"}` has no such evidence.
+    let is_signed = is_stamped || OWN_FIELDS.iter().any(|key| value.has(key));
+    let is_for_json = |text: Value| {
+        (value.has("model") || value.has("message")) && text.string().is_some_and(|text| holds_json(&text))
+    };
+    let fits = is_assistant || text_of(value).is_some_and(|text| is_signed || is_for_json(text));
     fits.then(|| Form { api: Wrapper::Ollama, is_chunk: value.is("done", "false") })
+}
+
+/// Whether a value has the shape of a line of Ollama's stream, which alone is no evidence.
+pub fn is_line(value: Value) -> bool {
+    has_done(value) && text_of(value).is_some()
+}
+
+fn has_done(value: Value) -> bool {
+    value.is("done", "true") || value.is("done", "false")
+}
+
+fn text_of(value: Value<'_>) -> Option<Value<'_>> {
+    let response = value.member("response").filter(|text| text.string_body().is_some());
+    response.or_else(|| value.member("message")?.get("content"))
 }
 
 pub fn read(reply: &mut Reply, value: Value) {

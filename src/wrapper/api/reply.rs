@@ -1,5 +1,6 @@
 use std::collections::BTreeMap;
 
+use super::partial_args::{PartialArgs, will_continue};
 use super::{Form, error_ending, role_of_arguments};
 use crate::json::Value;
 use crate::source::{Span, View, ViewBuilder, visible};
@@ -33,6 +34,8 @@ pub struct Reply<'v> {
     slots: BTreeMap<Slot, usize>,
     stops: BTreeMap<usize, Ending>,
     error: Option<Ending>,
+    /// By choice, the call whose arguments are arriving in pieces.
+    open_calls: BTreeMap<usize, (Slot, PartialArgs)>,
     /// The stream said that it is over, perhaps without a reason.
     pub is_done: bool,
     /// Where an empty text stands.
@@ -50,6 +53,7 @@ impl<'v> Reply<'v> {
             slots,
             stops,
             error: None,
+            open_calls: BTreeMap::new(),
             is_done: false,
             anchor: 0,
             is_cut: false,
@@ -132,6 +136,29 @@ impl<'v> Reply<'v> {
                 draft.ending = (!object.is_closed()).then_some(Ending::Cut);
             }
             piece => self.append(slot, piece),
+        }
+    }
+
+    pub(super) fn has_open_call(&self, choice: usize) -> bool {
+        self.open_calls.contains_key(&choice)
+    }
+
+    /// Starts or continues a tool call whose arguments come as scalars with their paths.
+    pub(super) fn call_in_pieces(&mut self, choice: usize, call: Value, pieces: Option<Value>) {
+        let (view, name) = (self.view, call.word("name"));
+        let fresh = Slot { choice, role: Role::ToolCall, index: self.fresh_index() };
+        let open = self.open_calls.remove(&choice).filter(|_| name.is_none());
+        let (slot, mut arguments) = open.unwrap_or((fresh, PartialArgs::default()));
+        self.call(choice, slot.index, name, None);
+        let Some(draft) = self.draft(slot) else { return };
+        (draft.role, draft.is_empty) = (Role::ParsedToolCall, false);
+        for piece in pieces.into_iter().flat_map(Value::children) {
+            arguments.add(&mut draft.text, view, piece);
+        }
+        if will_continue(call) || !call.is_closed() {
+            self.open_calls.insert(choice, (slot, arguments));
+        } else {
+            draft.text.put(Span::sized(call.span().end - 1, 1), &arguments.closing());
         }
     }
 
