@@ -303,3 +303,29 @@ fn a_closed_pipe_stops_the_records() {
     drop(stdin);
     assert!(child.wait().unwrap().success() && refused);
 }
+
+#[test]
+fn a_time_field_that_gives_no_time_is_not_said_to() {
+    let line = format!("{}\n", json!({"ts": MONDAY, "level": "info", "reply": FENCED}));
+    let folder = folder(&[("log.jsonl", line.repeat(3).as_bytes())]);
+    for (pointer, words) in [
+        ("/nope", "no record has the field /nope (candidates for --time: /ts)"),
+        ("/level", "no time could be read from /level"),
+        ("/ts", "and the time from /ts"),
+    ] {
+        let output = run(folder.path(), &["survey", "log.jsonl", "--time", pointer], b"");
+        let printed = String::from_utf8(output.stdout).unwrap();
+        assert!(printed.contains(words), "{printed}");
+    }
+}
+
+#[test]
+fn the_lines_of_one_reply_in_a_docker_log_are_one_transcript() {
+    let record =
+        |line| format!("{}\n", json!({"log": line, "stream": "stdout", "time": "2026-03-02T10:14:07Z"}));
+    let (split, whole) =
+        (FENCED.split_inclusive('\n').map(record).collect::<String>(), record(FENCED).repeat(3));
+    let folder = folder(&[("split.log", split.as_bytes()), ("whole.log", whole.as_bytes())]);
+    assert_eq!(counts(&report(folder.path(), &["split.log"])), [1, 1, 0, 0, 0]);
+    assert_eq!(counts(&report(folder.path(), &["whole.log"])), [3, 3, 0, 0, 0]);
+}

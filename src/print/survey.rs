@@ -264,6 +264,23 @@ impl Survey<'_> {
         out.line(out.paint(Tone::Faint, format!("  … and {} {which}; --all lists them", grouped(count))))
     }
 
+    /// What came of reading the field `time`. `instead` is set if the first records lack it.
+    fn time_note(&self, time: &str, instead: Option<&[String]>) -> String {
+        let has_times = self.tally.undated < self.tally.all.total;
+        let hint = |candidates: &[String]| match candidates {
+            [] => String::new(),
+            _ => format!(" (candidates for --time: {})", listed_pointers(candidates)),
+        };
+        match (instead, has_times) {
+            (None, true) => format!(" and the time from {time}"),
+            (None, false) => format!("; no time could be read from {time}"),
+            (Some(candidates), true) => {
+                format!("; the first records have no field {time}{}", hint(candidates))
+            }
+            (Some(candidates), false) => format!("; no record has the field {time}{}", hint(candidates)),
+        }
+    }
+
     /// What was inferred, and what the trend leaves out.
     fn notes(&self) -> Vec<String> {
         let mut notes = Vec::new();
@@ -273,10 +290,13 @@ impl Survey<'_> {
                 pointer => visible::excerpt(pointer.as_bytes(), 80),
             };
             notes.push(match &fields.time {
-                Ok(time) => format!(
-                    "the text was read from {text} and the time from {}",
-                    visible::excerpt(time.as_bytes(), 80)
-                ),
+                Ok(time) => {
+                    let time = visible::excerpt(time.as_bytes(), 80);
+                    format!(
+                        "the text was read from {text}{}",
+                        self.time_note(&time, fields.time_instead.as_deref())
+                    )
+                }
                 Err(candidates) if candidates.is_empty() => {
                     format!("the text was read from {text}; no field looks like a time")
                 }

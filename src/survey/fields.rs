@@ -29,6 +29,8 @@ pub struct Fields {
     pub text: String,
     /// Or else the fields that might be the time.
     pub time: Result<String, Vec<String>>,
+    /// Set if `--time` names a field that the first records lack: the fields that might be the time.
+    pub time_instead: Option<Vec<String>>,
     /// For a record that lacks the text: where else it might be.
     pub(super) hint: String,
 }
@@ -69,7 +71,11 @@ impl Fields {
             }
         };
         let time = plan.time.clone().map_or_else(|| infer_time_field(records, written), Ok);
-        Ok(Self { text, time, hint })
+        let is_absent = |time: &&String| records.iter().all(|&record| follow(record, time).is_none());
+        let time_instead = plan.time.as_ref().filter(is_absent).map(|_| {
+            infer_time_field(records, written).map_or_else(|candidates| candidates, |pointer| vec![pointer])
+        });
+        Ok(Self { text, time, time_instead, hint })
     }
 
     pub(super) fn time_of(&self, record: Value, written: Timestamp) -> Option<i64> {

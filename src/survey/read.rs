@@ -155,20 +155,28 @@ fn record_fields(file: &File, sample: &Decoded, plan: &Plan) -> Result<Option<Fi
     let opened = wrapper::open(&sample.view.slice(Span::new(0, lines.last().map_or(0, |line| line.end))));
     let wrappers =
         opened.as_ref().and_then(|opened| opened.parts.first()).map_or(&[][..], |part| &part.wrappers);
-    let is_stream =
-        wrappers.contains(&Wrapper::Stream) && !wrappers.contains(&Wrapper::JsonLines) && plan.text.is_none();
+    let is_docker = wrappers.first() == Some(&Wrapper::DockerLog);
+    let has_entries = opened.iter().flat_map(|opened| &opened.parts).any(|part| part.line.is_some());
+    let is_stream = wrappers.contains(&Wrapper::Stream) && !wrappers.contains(&Wrapper::JsonLines);
+    let is_one_text = (is_stream || (is_docker && !has_entries)) && plan.text.is_none();
     let enough = if file.is_named { LINES_IF_NAMED } else { LINES_IN_FOLDER };
     let has_field = |pointer: &String| {
         !pointer.is_empty() && records.iter().any(|&record| wrapper::follow(record, pointer).is_some())
     };
     let is_lines = is_declared
+        || is_docker
         || wrappers.first() == Some(&Wrapper::JsonLines)
         || plan.text.as_ref().is_some_and(|pointer| has_field(pointer) || file.is_named)
         || records.len() >= enough;
-    if is_stream || !is_lines {
+    if is_one_text || !is_lines {
         return Ok(None);
     } else if lines.is_empty() {
-        return Ok(Some(Fields { text: String::new(), time: Err(Vec::new()), hint: String::new() }));
+        return Ok(Some(Fields {
+            text: String::new(),
+            time: Err(Vec::new()),
+            time_instead: None,
+            hint: String::new(),
+        }));
     }
     if records.is_empty() && plan.text.as_deref() != Some("") {
         return Err(why_not_lines(lines[0].of(text)).into());
