@@ -175,7 +175,9 @@ impl Aligner<'_> {
             let status = if has_no_valid_part(original, a) { Status::Unfinished } else { Status::Dropped };
             Entry { status, original: Some(a), repaired: None }
         });
-        present.chain(absent).collect()
+        let mut entries = Vec::with_capacity(repaired.nodes.len());
+        entries.extend(present.chain(absent));
+        entries
     }
 }
 

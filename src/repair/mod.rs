@@ -2,6 +2,8 @@
 //!
 //! - [`review`] gives a [`Review`]: a verdict, notes, and one [`Traced`] for each leaf of either
 //!   side, with those that need a decision first. Its spans are offsets in the texts given.
+//! - [`review_read`] takes an [`Original`] and a [`Repaired`], so that one can be read while the
+//!   other is still being made.
 //! - [`looks_like_repair`] says cheaply whether a pair is worth reviewing.
 //! - [`mend`] is the built-in repairer, and a [`Repairer`] is a command or an endpoint.
 
@@ -25,10 +27,11 @@ use bytes::Bytes;
 
 pub use chat::Chat;
 pub use mend::{Mended, Unmendable, mend};
+pub use original::Original;
 pub use outline::TooLarge;
 pub use repairer::{Attempt, Repairer};
 pub use resemble::looks_like_repair;
-pub use review::{Note, Review, Traced, Truth, review};
+pub use review::{Note, Repaired, Review, Traced, Truth, review, review_read};
 pub use status::{Status, Verdict};
 
 use crate::shape::Layout;

@@ -68,9 +68,9 @@ pub struct Document {
 }
 
 pub struct Original {
-    pub outline: Outline,
-    pub documents: Vec<Document>,
-    pub asides: Asides,
+    pub(super) outline: Outline,
+    pub(super) documents: Vec<Document>,
+    pub(super) asides: Asides,
 }
 
 impl Original {

@@ -173,7 +173,9 @@ pub struct Builder {
 
 impl Builder {
     pub fn new(text: Bytes) -> Self {
-        let outline = Outline { text, ..Outline::default() };
+        // Records take some 20 bytes a value. Pages that stay unused cost nothing.
+        let nodes = Vec::with_capacity((text.len() / 16).min(MAX_VALUES));
+        let outline = Outline { text, nodes, has_duplicates: None };
         Self { outline, open: Vec::new(), pending_key: Span::default(), keys: Vec::new(), too_large: None }
     }
 

@@ -37,6 +37,23 @@ impl Truth {
     }
 }
 
+/// The values of a repair, or where it stops being JSON.
+pub struct Repaired {
+    found: Result<Span, Stop>,
+    outline: Outline,
+}
+
+impl Repaired {
+    pub fn read(text: Text) -> Result<Self, TooLarge> {
+        let found = json_span(text);
+        let outline = match found {
+            Ok(span) => Outline::of_valid(&text.json_text(), span.start)?,
+            Err(_) => Outline { text: text.bytes.clone(), ..Outline::default() },
+        };
+        Ok(Self { found, outline })
+    }
+}
+
 #[derive(Debug)]
 pub struct Review {
     pub verdict: Verdict,
@@ -60,13 +77,18 @@ pub struct Review {
 }
 
 pub fn review(original: Text, repaired: Text, truth: Option<Truth>) -> Result<Review, TooLarge> {
-    let found = json_span(repaired);
-    let read_repair = || match found {
-        Ok(span) => Outline::of_valid(&repaired.json_text(), span.start),
-        Err(_) => Ok(Outline { text: repaired.bytes.clone(), ..Outline::default() }),
-    };
-    let (read, outline) = both(original.bytes, || Original::read(original), read_repair);
-    let (Original { outline: source, documents, asides }, outline) = (read?, outline?);
+    let (before, after) = both(original.bytes, || Original::read(original), || Repaired::read(repaired));
+    Ok(review_read((original, before?), (repaired, after?), truth))
+}
+
+/// [`review`], for a caller that has read each side already.
+pub fn review_read(
+    (original, before): (Text, Original),
+    (repaired, after): (Text, Repaired),
+    truth: Option<Truth>,
+) -> Review {
+    let Original { outline: source, documents, asides } = before;
+    let Repaired { found, outline } = after;
 
     let sides = Sides { original: &source, repaired: &outline };
     let root = found.ok().and_then(|_| sides.likest(documents.iter().map(|document| document.root), 0));
@@ -104,7 +126,7 @@ pub fn review(original: Text, repaired: Text, truth: Option<Truth>) -> Result<Re
         truth,
     };
     review.notes = words::notes(&review, original, repaired, &documents);
-    Ok(review)
+    review
 }
 
 /// Runs the two side by side if `text` is large enough to repay a thread.

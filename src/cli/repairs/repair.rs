@@ -1,4 +1,6 @@
+use std::collections::BTreeMap;
 use std::io::{self, IsTerminal, Write};
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -10,15 +12,18 @@ use serde_json::Value;
 
 use super::opening;
 use super::repairer::RepairerOptions;
-use super::review::{review_second, text_of};
+use super::review::{pair_name, text_of};
 use crate::cli::input::InputOptions;
 use crate::cli::options::{OutputOptions, Stdout};
 use crate::cli::{answer, say};
+use crate::finding::Kind;
 use crate::print::Out;
 use crate::print::review::{Refusal, Reviewed};
-use crate::repair::{Mended, Repairer, Review, Verdict, mend};
-use crate::report::{Comparison, File, Reading};
-use crate::source::Source;
+use crate::repair::{
+    Mended, Original, Repaired, Repairer, Review, TooLarge, Unmendable, Verdict, mend, review_read,
+};
+use crate::report::{File, Reading, Repair};
+use crate::source::{Side, Source};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -47,20 +52,25 @@ impl Arguments {
         let readings =
             opening(self.unwrap, &self.input, &self.output).open_all(vec![self.input.load(&self.file)?])?;
         let original = readings.into_iter().next().context("nothing to repair")?;
-        let (candidate, faults) = match &repairer {
-            Some(repairer) => (self.ask(repairer, &original)?, None),
-            None => match mend(text_of(&original)) {
-                Ok(Mended { text, faults }) => (text.into(), Some(faults)),
-                Err(cause) => {
-                    let refusal = Refusal { original: &original, cause: &cause };
-                    return self.conclude(Some(""), || refusal.json(), |out| refusal.print(out));
-                }
-            },
-        };
+        let reply = repairer.as_ref().map(|repairer| self.ask(repairer, &original)).transpose()?;
         let name = repairer.as_ref().map_or("built-in".into(), Repairer::name);
-        let repaired = Reading::of(Arc::new(File::as_is(Source::new(name, candidate))), original.limit);
-        let comparison = Comparison::new([original, Arc::new(repaired)]);
-        let repair = review_second(&comparison, None)?;
+        let text = text_of(&original);
+        let (before, candidate) =
+            rayon::join(|| Original::read(text), || Candidate::make(&original, name, reply));
+        let Candidate { reading: repaired, after, faults } = match candidate {
+            Ok(candidate) => candidate,
+            Err(cause) => {
+                let refusal = Refusal { original: &original, cause: &cause };
+                return self.conclude(Some(""), || refusal.json(), |out| refusal.print(out));
+            }
+        };
+        let names = || pair_name(&original, &repaired);
+        let (before, after) = (before.with_context(names)?, after.with_context(names)?);
+        let mut review = review_read((text, before), (text_of(&repaired), after), None);
+        review.heed(original.part());
+        // The process ends with this command, and the system frees these faster.
+        let repair = ManuallyDrop::new(Repair { original: Side::A, review });
+        let sides = ManuallyDrop::new([original, repaired]);
         let objection = match repair.review.verdict {
             Verdict::Faithful => None,
             Verdict::Incomplete if self.allow_incomplete => None,
@@ -68,9 +78,9 @@ impl Arguments {
             Verdict::Unfaithful | Verdict::Invalid => Some(""),
         };
         if objection.is_none() {
-            write_repair(&comparison.sides[1], &repair.review)?;
+            write_repair(&sides[1], &repair.review)?;
         }
-        let reviewed = Reviewed { sides: &comparison.sides, repair, mended: faults.as_ref() };
+        let reviewed = Reviewed { sides: &sides, repair: &repair, mended: faults.as_ref() };
         self.conclude(objection, || reviewed.json(), |out| reviewed.print(out))
     }
 
@@ -103,6 +113,26 @@ impl Arguments {
         // A closed stderr must not turn a refusal into exit 0.
         let _ = printed.and_then(|()| out.flush());
         Ok(answer(objection.is_none()))
+    }
+}
+
+/// A repair that awaits its review.
+struct Candidate {
+    reading: Arc<Reading>,
+    after: Result<Repaired, TooLarge>,
+    /// What the built-in repairer mended.
+    faults: Option<BTreeMap<Kind, usize>>,
+}
+
+impl Candidate {
+    /// Reads another repairer's `reply`, or else our own repair.
+    fn make(original: &Arc<Reading>, name: String, reply: Option<Bytes>) -> Result<Self, Unmendable> {
+        let (text, faults) = match reply {
+            Some(reply) => (reply, None),
+            None => mend(text_of(original)).map(|Mended { text, faults }| (text.into(), Some(faults)))?,
+        };
+        let reading = Arc::new(Reading::of(Arc::new(File::as_is(Source::new(name, text))), original.limit));
+        Ok(Self { after: Repaired::read(text_of(&reading)), reading, faults })
     }
 }
 

@@ -70,17 +70,24 @@ pub fn show(
     let mut out = output.stdout();
     if output.json { out.report(&reviewed.json()) } else { reviewed.print(&mut out) }?;
     out.flush()?;
-    Ok(answer(repair.review.verdict == Verdict::Faithful))
+    let is_faithful = repair.review.verdict == Verdict::Faithful;
+    // The process ends here, and the system frees it faster.
+    std::mem::forget(comparison);
+    Ok(answer(is_faithful))
 }
 
 pub fn text_of(reading: &Arc<Reading>) -> Text<'_> {
     Text { bytes: reading.text.view.bytes(), layout: reading.layout() }
 }
 
+pub fn pair_name(original: &Reading, repaired: &Reading) -> String {
+    format!("{} with its repair ({})", original.file.name(), repaired.file.name())
+}
+
 /// Reviews the second side as the repair of the first.
-pub fn review_second(comparison: &Comparison, truth: Option<Truth>) -> anyhow::Result<&Repair> {
+fn review_second(comparison: &Comparison, truth: Option<Truth>) -> anyhow::Result<&Repair> {
     let [original, repaired] = &comparison.sides;
-    let names = || format!("{} with its repair ({})", original.file.name(), repaired.file.name());
+    let names = || pair_name(original, repaired);
     rayon::join(|| original.layout(), || repaired.layout());
     comparison.review_b(truth).with_context(names)?;
     comparison.repair().with_context(names)

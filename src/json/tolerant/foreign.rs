@@ -90,7 +90,9 @@ impl<V: Visitor> Reader<'_, V> {
         let quotes = text.get(self.at..body).filter(|quotes| matches!(*quotes, b"\"\"\"" | b"'''"))?;
         let Some(length) = memmem::find(&text[body..], quotes) else {
             self.look_ahead += text.len() - body;
-            return None;
+            // Either the text is cut in it, or the string holds one unescaped quote.
+            let end = peek::trim_back(text, body, text.len());
+            return (end > body && !matches!(text[end - 1], b'}' | b']' | b'`')).then_some(end);
         };
         Some(body + length + text[body + length..].iter().take_while(|&&byte| byte == quotes[0]).count())
     }

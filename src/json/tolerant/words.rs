@@ -271,7 +271,7 @@ pub fn read_bare(word: &[u8]) -> Bare<'_> {
     if let Some(body) = foreign::triple_quoted_body(word) {
         return Bare::Text(body);
     }
-    // Only strings joined by `+` are bare and yet begin with a quote.
+    // What else is bare and yet begins with a quote is code, such as strings joined by `+`.
     if is_non_finite(word) || word == b"undefined" || matches!(word, [b'"' | b'\'', ..]) {
         return Bare::Foreign;
     }

@@ -33,6 +33,7 @@ fn only_the_faulty_bytes_change() {
         {'a': [(1, 'b'), ('c',), (None, (2, 3))], 'd': ()} => {"a": [[1, "b"], ["c"], [null, [2, 3]]], "d": []}
         {mode: quiet, lang: TR, dir: etc, ids: [001,002]} => {"mode": "quiet", "lang": "TR", "dir": "etc", "ids": ["001","002"]}
         {"a": "dial "+1 555" now"} => {"a": "dial \"+1 555\" now"}
+        {"quote": """, "n": 1} => {"quote": "\"", "n": 1}
         {"a': 1} => {"a": 1}
         {"a": 1, "b": } => {"a": 1 }
         {"a": [1]), "b": 2} => {"a": [1], "b": 2}
@@ -83,6 +84,7 @@ fn what_has_no_faithful_repair_is_refused() {
             b"[1,000, 2,000]",
             "1,000 is one number with a comma in it, or two numbers, and JSON in neither case",
         ),
+        (br#"{"a": """hi"#, r#""""hi is text in triple quotes, which JSON does not have"#),
         (b"[1, tru]", "tru is not quite true, false or null"),
         (b"{a: nil}", "nil is another language's null, not a JSON value"),
         (b"{a: <value>}", "<value> is a placeholder, not a value"),
