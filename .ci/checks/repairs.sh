@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Tries the HTTP client over TLS, and scores our repairer beside json_repair and jsonrepair.
-# Arguments go to tests/repairs/peers.py, as in `--seed 7` or `--speed`.
+# Arguments go to tests/repairs/peers.py, as in `--seed 7`.
 set -euo pipefail
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/fencescope-ci/repairs

@@ -4,7 +4,6 @@ use foldhash::HashMap;
 use memchr::memmem;
 
 use super::common::{Cut, Gap, Texts, common_prefix};
-use crate::json::is_whitespace;
 use crate::source::{Cancel, Cancelled, Span};
 
 /// A realignment is believed if this many equal bytes follow it.
@@ -46,14 +45,15 @@ pub fn unique(texts: Texts, gap: Gap, cancel: &Cancel) -> Result<Vec<Cut>, Cance
     Ok(longest_rising(&cuts))
 }
 
-/// One fixed, well-mixed number for each byte.
+/// One fixed, well-mixed number for each byte, with bit 1 set; zero for whitespace.
 const GEAR: [u64; 256] = {
     let mut table = [0; 256];
     let mut index = 0;
     while index < 256 {
         let mixed = (index as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let mixed = (mixed ^ (mixed >> 31)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        table[index] = mixed ^ (mixed >> 29);
+        table[index] =
+            if matches!(index as u8, b' ' | b'\n' | b'\r' | b'\t') { 0 } else { (mixed ^ (mixed >> 29)) | 2 };
         index += 1;
     }
     table
@@ -68,16 +68,16 @@ fn fingerprints(
     cancel: &Cancel,
 ) -> Result<HashMap<u64, Option<usize>>, Cancelled> {
     const CHUNK: usize = 1 << 20;
-    let mut found = HashMap::default();
+    let expected = span.len() / usize::try_from(u64::MAX / threshold).unwrap_or(usize::MAX);
+    let mut found = HashMap::with_capacity_and_hasher(expected, Default::default());
     let mut hash = 0_u64;
     for (number, chunk) in span.of(text).chunks(CHUNK).enumerate() {
         cancel.check()?;
         for (index, &byte) in chunk.iter().enumerate() {
-            if byte <= b' ' && is_whitespace(byte) {
-                continue;
-            }
-            hash = (hash << 2).wrapping_add(GEAR[usize::from(byte)]);
-            if hash < threshold {
+            // Whitespace changes nothing here. A branch to skip it would be mispredicted at every word.
+            let gear = GEAR[usize::from(byte)];
+            hash = (hash << (gear & 2)).wrapping_add(gear);
+            if hash < threshold && gear != 0 {
                 let past = span.start + number * CHUNK + index + 1;
                 found.entry(hash).and_modify(|place| *place = None).or_insert(Some(past));
             }

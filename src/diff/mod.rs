@@ -20,7 +20,7 @@ use serde::Serialize;
 pub use common::{common_prefix, common_suffix};
 pub use kind::HunkKind;
 pub use utf16::sniff as sniff_utf16;
-pub use values::{Change, ValueRow, ValueTable, same_value};
+pub use values::{Change, ValueTable, same_value};
 
 use crate::source::{Cancel, Cancelled, Side, Span, grouped};
 use hunks::Hunks;
@@ -68,11 +68,6 @@ impl Diff {
 
     pub fn is_empty(&self) -> bool {
         self.len() == 0
-    }
-
-    /// Takes constant time.
-    pub fn get(&self, index: usize) -> Option<Hunk> {
-        self.iter_from(index).next()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Hunk> + '_ {

@@ -11,7 +11,7 @@ fn checked(a: &[u8], b: &[u8]) -> Diff {
     for (index, hunk) in diff.iter().enumerate() {
         assert!(index == 0 || hunk.a.start > copied, "hunks touch");
         assert!(!hunk.a.is_empty() || !hunk.b.is_empty());
-        assert_eq!(diff.get(index), Some(hunk));
+        assert_eq!(diff.iter_from(index).next(), Some(hunk));
         rebuilt.extend_from_slice(&a[copied..hunk.a.start]);
         assert_eq!(rebuilt.len(), hunk.b.start);
         rebuilt.extend_from_slice(&b[hunk.b.start..hunk.b.end]);
@@ -19,7 +19,7 @@ fn checked(a: &[u8], b: &[u8]) -> Diff {
     }
     rebuilt.extend_from_slice(&a[copied..]);
     assert!(rebuilt == b, "the hunks do not rebuild B");
-    assert_eq!(diff.get(diff.len()), None);
+    assert_eq!(diff.iter_from(diff.len()).next(), None);
     diff
 }
 

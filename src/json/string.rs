@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use memchr::memchr;
 
 use super::strict::{Expected, Stop};
-use crate::source::{Span, ViewBuilder};
+use crate::source::Span;
 
 /// The first offset from `at` that holds a quote, a backslash, a control byte or a non-ASCII byte.
 ///
@@ -127,14 +127,6 @@ pub fn decode(body: &[u8]) -> Cow<'_, [u8]> {
         None => out.extend_from_slice(span.of(body)),
     });
     Cow::Owned(out)
-}
-
-/// Like [`decode`], into a view whose parent's text is `text`.
-pub fn decode_into(builder: &mut ViewBuilder, text: &[u8], body: Span) {
-    for_each_piece(text, body, |span, character| match character {
-        Some(character) => builder.put(span, character.encode_utf8(&mut [0; 4]).as_bytes()),
-        None => builder.copy(span),
-    });
 }
 
 /// The quote marks that writers use, each with those that may close it.

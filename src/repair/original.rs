@@ -94,7 +94,7 @@ impl Original {
             reader.surroundings(taken);
         }
         let Reader { mut builder, mut asides, remnants, escapes, .. } = reader;
-        asides.escapes = escapes.map(|escapes| escapes.finish(original)).unwrap_or_default();
+        asides.escapes = escapes.map(|escapes| escapes.finish()).unwrap_or_default();
         for Remnant { span, key, parent } in remnants {
             builder.add_remnant(span, key, parent);
         }
@@ -165,10 +165,10 @@ impl Reader<'_> {
         let mut at = 0;
         for next in taken {
             let gap = Span::new(at, next.start.max(at));
-            let mut start = gap.start;
+            let (mut start, first_word) = (gap.start, skip_whitespace(text, at));
             for line in gap.of(text).split_inclusive(|&byte| byte == b'\n') {
                 let span = Span::sized(start, line.len()).trimmed(text);
-                let follows_json = at > 0 && span.start == skip_whitespace(text, at);
+                let follows_json = at > 0 && span.start == first_word;
                 let precedes_json = !next.is_empty() && start + line.len() == gap.end;
                 let line_text = span.of(text);
                 if holds_members(line_text, follows_json, precedes_json) {

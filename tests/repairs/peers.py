@@ -1,19 +1,13 @@
 """Scores fencescope, json_repair and jsonrepair on the same fixtures, as docs/bench.md shows them.
 
 Fails if we invent a value or are less often correct than a peer in any class.
-With --speed it times `repair` and `review` against jsonrepair instead.
 """
 
 import argparse
 import json
-import os
 import shlex
-import statistics
 import subprocess
 import sys
-import tempfile
-import time
-from pathlib import Path
 from typing import Any
 
 JSON_REPAIR = "import sys, json_repair; print(json_repair.repair_json(sys.stdin.read()))"
@@ -43,46 +37,12 @@ def table(fencescope: str, seed: int) -> bool:
     return holds
 
 
-def seconds(command: list[str], stdin: Path) -> tuple[float, float]:
-    """The median wall time and CPU time of seven runs."""
-    walls, cpus = [], []
-    for _ in range(7):
-        with stdin.open("rb") as source:
-            started = time.perf_counter()
-            child = subprocess.Popen(command, stdin=source, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-            _, status, usage = os.wait4(child.pid, 0)
-        if os.waitstatus_to_exitcode(status) not in (0, 1):
-            sys.exit(f"{command} failed")
-        walls.append(time.perf_counter() - started)
-        cpus.append(usage.ru_utime + usage.ru_stime)
-    return statistics.median(walls), statistics.median(cpus)
-
-
-def speed(fencescope: str) -> None:
-    fixtures = subprocess.check_output([fencescope, "bench", "--print-fixtures", "--per-class", "100"])
-    truths = [json.loads(line)["truth"] for line in fixtures.splitlines()]
-    with tempfile.TemporaryDirectory() as folder:
-        cut, repaired = Path(folder, "cut.txt"), Path(folder, "repaired.json")
-        cut.write_bytes(json.dumps(truths * 40).encode()[:10_000_000])
-        repair = [fencescope, "repair", "--allow-incomplete", "-"]
-        repaired.write_bytes(subprocess.run(repair, input=cut.read_bytes(), capture_output=True, check=True).stdout)
-        for name, command in {
-            "jsonrepair": ["node", "-e", JSONREPAIR],
-            "fencescope repair": repair,
-            "fencescope review": [fencescope, "review", "-", str(repaired)],
-        }.items():
-            print("| {} | {:.2f} s | {:.2f} s |".format(name, *seconds(command, cut)))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--fencescope", required=True)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--speed", action="store_true")
     arguments = parser.parse_args()
-    if arguments.speed:
-        speed(arguments.fencescope)
-    elif not table(arguments.fencescope, arguments.seed):
+    if not table(arguments.fencescope, arguments.seed):
         sys.exit("a peer did better in some class, did not run, or we invented a value")
 
 

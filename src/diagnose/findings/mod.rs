@@ -9,6 +9,8 @@ mod tests;
 
 use std::cmp::Reverse;
 
+pub use suspects::accidental_escape;
+
 use crate::finding::{Edit, Finding, Group, Kind};
 use crate::shape::Layout;
 use crate::source::{BOM, Decoded, Encoding, Span, char_span, visible};

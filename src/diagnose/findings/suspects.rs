@@ -192,7 +192,7 @@ impl Visitor for Suspects<'_> {
 }
 
 /// The first backslash in a string that was meant literally but happens to begin a valid escape.
-fn accidental_escape(text: &[u8], token: Span) -> Option<Span> {
+pub fn accidental_escape(text: &[u8], token: Span) -> Option<Span> {
     let text = &text[..token.end];
     let mut at = token.start;
     loop {

@@ -143,7 +143,7 @@ impl<V> Reader<'_, V> {
     /// How far the next look-ahead may go. The allowance grows with the text read, so the sum is linear.
     fn horizon(&self) -> usize {
         const ONE_LOOK: usize = 1 << 16;
-        let allowance = (4 * ONE_LOOK + 8 * (self.at - self.start)).saturating_sub(self.look_ahead);
+        let allowance = (4 * ONE_LOOK + 2 * (self.at - self.start)).saturating_sub(self.look_ahead);
         allowance.min(ONE_LOOK)
     }
 
