@@ -42,7 +42,7 @@ pub trait Screen {
 pub fn run(screen: &mut impl Screen) -> anyhow::Result<()> {
     // A small input is ready, or has failed, before the terminal is touched.
     let mut busy = screen.tick()?;
-    for _ in 0..20 {
+    for _ in 0..10 {
         if busy {
             std::thread::sleep(Duration::from_millis(1));
             busy = screen.tick()?;

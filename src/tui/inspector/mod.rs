@@ -60,7 +60,11 @@ pub struct Inspector {
     stage: Stage,
 }
 
+/// Reading this much keeps both cores busy, so it starts only once the first frame is drawn.
+const LARGE: usize = 1 << 22;
+
 enum Stage {
+    Deferred(Box<Request>),
     Loading(Job<anyhow::Result<State>>),
     Open(Box<State>),
 }
@@ -73,7 +77,11 @@ impl Inspector {
             .iter()
             .map(|origin| origin.input.size().unwrap_or(usize::MAX))
             .fold(0, usize::saturating_add);
-        Self { theme, stage: Stage::Loading(Job::start(size, move || load(request, theme))) }
+        let stage = match size {
+            LARGE..usize::MAX => Stage::Deferred(Box::new(request)),
+            _ => Stage::Loading(Job::start(size, move || load(request, theme))),
+        };
+        Self { theme, stage }
     }
 
     /// The verdict of the review on show, once there is one.
@@ -109,6 +117,11 @@ fn load(request: Request, theme: Theme) -> anyhow::Result<State> {
 impl Screen for Inspector {
     fn draw(&mut self, frame: &mut Frame) {
         match &mut self.stage {
+            Stage::Deferred(request) => {
+                let (request, theme) = (std::mem::take(&mut **request), self.theme);
+                draw::loading(frame, theme);
+                self.stage = Stage::Loading(Job::start(usize::MAX, move || load(request, theme)));
+            }
             Stage::Loading(_) => draw::loading(frame, self.theme),
             Stage::Open(state) => draw::inspector(frame, state),
         }
@@ -117,9 +130,9 @@ impl Screen for Inspector {
     fn handle(&mut self, event: Event) -> Flow {
         match (&mut self.stage, event) {
             (Stage::Open(state), event) => state.handle(event),
-            (Stage::Loading(_), Event::Key(key)) if key.code == KeyCode::Char('q') => Flow::Quit,
-            (Stage::Loading(_), Event::Key(key)) if key.code == KeyCode::Esc => Flow::Back,
-            (Stage::Loading(_), _) => Flow::Continue,
+            (_, Event::Key(key)) if key.code == KeyCode::Char('q') => Flow::Quit,
+            (_, Event::Key(key)) if key.code == KeyCode::Esc => Flow::Back,
+            _ => Flow::Continue,
         }
     }
 
@@ -130,7 +143,7 @@ impl Screen for Inspector {
             self.stage = Stage::Open(Box::new(loaded?));
         }
         match &mut self.stage {
-            Stage::Loading(_) => Ok(true),
+            Stage::Deferred(_) | Stage::Loading(_) => Ok(true),
             Stage::Open(state) => Ok(state.tick()),
         }
     }

@@ -90,7 +90,7 @@ impl Session {
     fn state(&self) -> &State {
         match &self.inspector.stage {
             Stage::Open(state) => state,
-            Stage::Loading(_) => panic!("still loading"),
+            _ => panic!("still loading"),
         }
     }
 
