@@ -12,7 +12,7 @@ mod show;
 mod surveys;
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -103,6 +103,9 @@ pub fn run() -> ExitCode {
     let Cli { command, a, b, options, fields } = Cli::parse();
     let outcome = match command {
         Some(command) => command.run(),
+        None if let Some(name) = a.as_deref().and_then(misplaced_command) => {
+            Err(anyhow::anyhow!("{name}: no such file; to run the command, put its flags after it"))
+        }
         None => surveys::browse_or_show(a.into_iter().chain(b).collect(), fields, &options),
     };
     outcome.unwrap_or_else(|error| {
@@ -112,6 +115,11 @@ pub fn run() -> ExitCode {
         say(format!("{error:#}"));
         ExitCode::from(TROUBLE)
     })
+}
+
+/// After a flag, clap takes a command's name for the inspector's first file.
+fn misplaced_command(path: &Path) -> Option<&str> {
+    path.to_str().filter(|name| !path.exists() && Command::has_subcommand(name))
 }
 
 /// One safe line on stderr. Unlike `eprintln!`, it does not panic if stderr is closed.

@@ -50,8 +50,8 @@ fn fact(out: &mut Out, label: &str, text: impl std::fmt::Display) -> io::Result<
 
 pub(super) fn facts(out: &mut Out, side: &str, transcript: &Transcript) -> io::Result<()> {
     let (reading, file, verdict) = (&transcript.reading, &transcript.reading.file, transcript.verdict());
-    heading(out, format!("{side}{}", file.name()))?;
-    fact(out, "sha256", format!("{}  {}", file.sha256(), counted(file.source.bytes.len(), "byte")))?;
+    heading(out, format!("{side}{}, {}", file.name(), counted(file.source.bytes.len(), "byte")))?;
+    fact(out, "sha256", file.sha256())?;
     if let Some(wrappers) = reading.wrapper_words() {
         let ending = reading
             .part()

@@ -127,7 +127,8 @@ impl Pair {
 
     fn about_identical(&self, next: Option<&str>) -> Answer {
         let (transcript, answer) = (&self.sides[0], self.sides[0].answer());
-        match (transcript.reading.parsers_disagree(), transcript.lead_culprit()) {
+        let has_payload = transcript.reading.layout().payload().is_some();
+        match (transcript.reading.parsers_disagree().filter(|_| has_payload), transcript.lead_culprit()) {
             (Some(split), _) => {
                 Answer::new(Mood::Wary, format!("Identical bytes, on which parsers disagree: {split}."), next)
             }

@@ -81,6 +81,7 @@ fn a_headline_says_all_that_is_known_and_no_more() {
     );
     assert!(headline(&["--error", "KeyError: 'dry_run'"], "{}").contains("does not look like a parse error"));
     assert!(headline(&["--run", "exit 1"], "{}").contains("but your parser rejects it"));
+    assert!(compare("", "", &[])["answer"]["text"].to_string().contains("no bytes at all"));
     let cut = compare(r#"{"verdict":"approve","n":1}"#, r#"{"verdict":"reject","n"#, &[]);
     assert!(cut["answer"]["text"].to_string().contains("They also differ before that"));
     assert_eq!(run(&["extract", "-"], r#"ice", "o": {"x": 1}}"#).code, 1);
@@ -138,6 +139,7 @@ fn what_cannot_be_read_gives_one_line_and_exit_2() {
     let mut cases = vec![
         (vec!["inspect", "gone\x1b.json"], "gone‹ESC›.json: no such file"),
         (vec!["compare", &folder, "-"], "is a directory"),
+        (vec!["--json", "inspect", "-"], "put its flags after it"),
         (vec!["inspect", "--part", "2", "-"], "no --part 2"),
     ];
     cases.extend(cfg!(unix).then_some((vec!["inspect", "--max-size", "1M", "/dev/zero"], "--max-size")));
