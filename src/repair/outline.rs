@@ -52,7 +52,7 @@ pub struct Node {
     pub print: u64,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Outline {
     pub text: Bytes,
     pub nodes: Vec<Node>,

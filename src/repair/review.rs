@@ -26,7 +26,7 @@ pub struct Note {
 }
 
 /// The undamaged source.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Truth(Outline);
 
 impl Truth {

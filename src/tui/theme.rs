@@ -2,6 +2,7 @@
 
 use ratatui::style::{Color, Modifier, Style};
 
+use crate::report::Mood;
 use crate::source::Side;
 
 #[derive(Clone, Copy, Debug)]
@@ -47,6 +48,14 @@ impl Theme {
 
     pub fn bad(self) -> Style {
         self.ink(Color::Red)
+    }
+
+    pub fn mood(self, mood: Mood) -> Style {
+        match mood {
+            Mood::Fine => self.good(),
+            Mood::Wary => self.warn(),
+            Mood::Broken => self.bad(),
+        }
     }
 
     /// Fences, and the glyphs that stand for invisible or invalid bytes.

@@ -2,7 +2,7 @@
 
     python3 tests/speed/benchmark.py FOLDER [commands] [scaling] [screen]
 
-FOLDER keeps 0.9 GB of generated inputs. Needs a release build, GNU time, and the peers on PATH:
+FOLDER keeps 1.6 GB of generated inputs. Needs a release build, GNU time, and the peers on PATH:
 jq, jaq, diff, sha256sum and npm's jsonrepair.
 """
 

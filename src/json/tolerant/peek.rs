@@ -239,6 +239,14 @@ pub fn is_tuple(text: &[u8], at: usize) -> bool {
         && matches!(text.get(skip_whitespace(text, end)), None | Some(b',' | b'}' | b']' | b')'))
 }
 
+/// True at the `b` of `["a", b, "c"]`.
+pub fn is_word_before_string(text: &[u8], at: usize) -> bool {
+    let window = near(text, at);
+    let end =
+        at + window[at..].iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'_').count();
+    end > at && window.get(end) == Some(&b',') && is_quote(window, skip_whitespace(window, end + 1))
+}
+
 /// The end of the bracketed group that opens at `at`, if it closes nearby on the same line.
 pub fn group_end(text: &[u8], at: usize) -> Option<usize> {
     let mut depth = 0_usize;

@@ -275,7 +275,8 @@ impl<V: Visitor> Reader<'_, V> {
                     || peek::is_end(text, member)
                     || peek::punctuation(text, member).is_some()
                     || peek::is_omission(text, member)
-                    || (top == Container::Array && foreign::is_stand_in(text, member))
+                    || (top == Container::Array
+                        && (foreign::is_stand_in(text, member) || peek::is_word_before_string(text, member)))
                     || text[next..member].contains(&b'\n')
                     || (top == Container::Object
                         && text.len() - member < 64

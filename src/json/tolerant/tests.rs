@@ -78,6 +78,7 @@ fn one_fault_gives_one_finding_and_its_smallest_fix() {
         (r#"{"a": 1⟨}, "b": 2}"#, MismatchedBracket, r#"{"a": 1, "b": 2}"#),
         (r#"⟨"a": 1}"#, MismatchedBracket, r#"{"a": 1}"#),
         (r#"⟨{{"a": {{"b": 1}}}}"#, DoubledBraces, r#"{"a": {"b": 1}}"#),
+        (r#"{"l": ["a", ⟨b, "c"], "n": 1}"#, Syntax, r#"{"l": ["a", "b", "c"], "n": 1}"#),
         (r#"{"a"⟨ 1}"#, Syntax, r#"{"a": 1}"#),
         (r#"{"a": "x⟨, "b": 1}"#, Syntax, r#"{"a": "x", "b": 1}"#),
         (r#"{"a⟨: 1, "b": 1}"#, Syntax, r#"{"a": 1, "b": 1}"#),

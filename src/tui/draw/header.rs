@@ -8,7 +8,7 @@ use super::pane::{indented, rows, take_top};
 use super::spinner;
 use super::words::{self, Words};
 use crate::explain::Explanation;
-use crate::report::{Answer, Mood};
+use crate::report::Answer;
 use crate::source::{Side, counted};
 use crate::tui::Theme;
 use crate::tui::inspector::{Scene, State, Tab};
@@ -32,11 +32,7 @@ pub fn tabs(buffer: &mut Buffer, area: Rect, state: &mut State) {
 }
 
 fn headline(theme: Theme, answer: &Answer) -> (Span<'static>, Words) {
-    let style = match answer.mood {
-        Mood::Fine => theme.good(),
-        Mood::Wary => theme.warn(),
-        Mood::Broken => theme.bad(),
-    };
+    let style = theme.mood(answer.mood);
     let mut sentence = vec![Span::styled(answer.sentence.clone(), theme.strong())];
     if let Some((chain, proven)) = &answer.chain {
         // No-break spaces keep the mark with its word.

@@ -27,7 +27,7 @@ impl State {
         message: String,
         readings: impl FnOnce() -> anyhow::Result<Vec<Arc<Reading>>> + Send + 'static,
     ) {
-        let (review, compared) = (self.is_review.then_some(None), self.base.comparison().cloned());
+        let (review, compared) = (self.review.clone(), self.base.comparison().cloned());
         self.arrival = Some(Job::start(self.base.size(), move || {
             let readings = readings()?;
             let compared = compared.filter(|comparison| {

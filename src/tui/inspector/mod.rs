@@ -100,7 +100,7 @@ impl Inspector {
         let load = move || {
             let readings = read()?;
             let paths = vec![None; readings.len()];
-            Ok(State::new(Scene::start(readings, &settings, None, None), theme, opening, paths, false))
+            Ok(State::new(Scene::start(readings, &settings, None, None), theme, opening, paths, None))
         };
         Self { theme, stage: Stage::Loading(Job::start(usize::MAX, load)) }
     }
@@ -109,9 +109,8 @@ impl Inspector {
 fn load(request: Request, theme: Theme) -> anyhow::Result<State> {
     let Request { origins, opening, settings, review } = request;
     let (inputs, paths) = origins.into_iter().map(|origin| (origin.input, origin.path)).unzip();
-    let is_review = review.is_some();
-    let scene = Scene::start(opening.open_all(read_all(inputs)?)?, &settings, review, None);
-    Ok(State::new(scene, theme, opening, paths, is_review))
+    let scene = Scene::start(opening.open_all(read_all(inputs)?)?, &settings, review.clone(), None);
+    Ok(State::new(scene, theme, opening, paths, review))
 }
 
 impl Screen for Inspector {

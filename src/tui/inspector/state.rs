@@ -7,6 +7,7 @@ use ratatui::layout::Rect;
 use super::action::Action;
 use super::job::Job;
 use super::{Prompt, Scene, Spot};
+use crate::repair::Truth;
 use crate::report::{Answer, Opening};
 use crate::source::{Side, Span};
 use crate::tui::grid::{RowAt, TextGrid};
@@ -104,8 +105,8 @@ pub struct State {
     pub geometry: Geometry,
     /// `None` until the user chooses: the review is then shown if no chain explains the pair.
     pub(super) wants_review: Option<bool>,
-    /// The command was `review`.
-    pub(super) is_review: bool,
+    /// Set if the command was `review`, with its truth, so that a reload reviews again.
+    pub(super) review: Option<Option<Truth>>,
     /// The cursor has not been moved since the scene arrived, so it goes where the answer points.
     pub(super) is_untouched: bool,
     pub(super) opening: Opening,
@@ -120,7 +121,7 @@ impl State {
         theme: Theme,
         opening: Opening,
         paths: Vec<Option<PathBuf>>,
-        is_review: bool,
+        review: Option<Option<Truth>>,
     ) -> Self {
         Self {
             theme,
@@ -146,8 +147,8 @@ impl State {
             overlay: None,
             message: None,
             geometry: Geometry { text_width: 32, hex_width: 8, page: 8, ..Geometry::default() },
-            wants_review: is_review.then_some(true),
-            is_review,
+            wants_review: review.is_some().then_some(true),
+            review,
             is_untouched: true,
             opening,
             paths,

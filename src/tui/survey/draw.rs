@@ -8,7 +8,6 @@ use ratatui::text::Span;
 use ratatui::widgets::{Clear, Widget};
 
 use super::browser::{Browser, HELP};
-use super::mood_style;
 use super::preview::Preview;
 use crate::source::{Side, counted, grouped, visible};
 use crate::tui::draw::pane::{Pane, padded, rows, take_bottom, take_top};
@@ -82,7 +81,7 @@ fn answer(browser: &Browser, width: usize, most: usize) -> Vec<Words> {
     }
     let answer = browser.listing.answer();
     let so_far = if browser.progress.is_some() { "So far: " } else { "" };
-    let glyph = Span::styled(format!("{} ", answer.mood.glyph()), mood_style(theme, answer.mood).bold());
+    let glyph = Span::styled(format!("{} ", answer.mood.glyph()), theme.mood(answer.mood).bold());
     let sentence = [Span::styled(so_far, theme.warn()), Span::styled(answer.sentence, theme.strong())];
     let mut lines = words::labelled(glyph, &sentence, width, most.max(3) - 1);
     let room = most.saturating_sub(lines.len());
@@ -184,7 +183,7 @@ fn list(buffer: &mut Buffer, area: Rect, browser: &mut Browser) {
         let mark =
             match browser.marks.iter().position(|&marked| marked == item).map(|index| Side::BOTH[index]) {
                 Some(side) => Span::styled(side.to_string(), theme.difference(side).bold()),
-                None => Span::styled(mood.glyph(), mood_style(theme, mood)),
+                None => Span::styled(mood.glyph(), theme.mood(mood)),
             };
         let mut line = vec![pointer, mark, Span::raw(" ")];
         for (column, mut cell) in cells.into_iter().enumerate() {

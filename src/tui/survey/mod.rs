@@ -16,7 +16,6 @@ use crate::tui::draw::words::Words;
 pub use browser::Browser;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
-use ratatui::style::Style;
 
 use preview::Preview;
 
@@ -67,10 +66,6 @@ trait Listing {
     /// Changes the summary's period, if it has one.
     fn next_period(&mut self) {}
     fn opener(&self, items: &[usize]) -> Opener;
-}
-
-fn mood_style(theme: Theme, mood: Mood) -> Style {
-    [theme.good(), theme.warn(), theme.bad()][mood as usize]
 }
 
 /// Batches of items, each with its words, made on a thread of their own.

@@ -7,7 +7,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::Span;
 
-use super::{Feed, Listing, Opener, mood_style};
+use super::{Feed, Listing, Opener};
 use crate::report::{Answer, Mood, Opening, Settings};
 use crate::source::{grouped, visible};
 use crate::survey::{Groups, Likeness, Paired, compare_all, match_names};
@@ -137,11 +137,11 @@ impl Listing for Pairs {
         let bar_width = usize::from(area.width / 5);
         for ((rank, (likeness, group)), row) in groups.iter().enumerate().skip(first).zip(area.rows()) {
             let mut line = vec![
-                Span::styled(group.mood.glyph(), mood_style(theme, group.mood)),
+                Span::styled(group.mood.glyph(), theme.mood(group.mood)),
                 Span::raw(format!(" {:>1$} ", grouped(group.count), grouped(largest).len())),
                 Span::styled(
                     format!("{:bar_width$} ", "■".repeat((group.count * bar_width).div_ceil(largest))),
-                    mood_style(theme, group.mood),
+                    theme.mood(group.mood),
                 ),
                 Span::styled(
                     likeness.title(),

@@ -11,7 +11,7 @@ use ratatui::text::Span;
 
 use super::chart::{self, STACK, Scale, swatch};
 use super::preview::Preview;
-use super::{Feed, Listing, Opener, mood_style};
+use super::{Feed, Listing, Opener};
 use crate::report::{Answer, LIST_LIMIT, Mood, Reading};
 use crate::shape::Shape;
 use crate::source::{grouped, visible};
@@ -157,7 +157,7 @@ impl Listing for Records {
         });
         let (mood, verdict) = verdict(record);
         let remark = if mood == Mood::Broken { record.remark() } else { "" };
-        let style = if mood == Mood::Fine { theme.faint() } else { mood_style(theme, mood) };
+        let style = if mood == Mood::Fine { theme.faint() } else { theme.mood(mood) };
         vec![
             vec![self.short_place(record).into()],
             vec![Span::styled(time(record), theme.faint())],
