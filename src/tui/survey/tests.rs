@@ -118,7 +118,8 @@ fn filters_narrow_the_list() {
     let (_folder, mut browser) = survey(280);
     assert!(after(&mut browser, "f").contains("3 of 280 records: rejected"));
     assert!(after(&mut browser, "\x1b/BARE 03-15 -stray\n").contains("7 of 280 records"));
-    assert!(after(&mut browser, "/ zz").contains("Nothing matches"));
+    // Filters also see the path, so the word must be longer than its random part.
+    assert!(after(&mut browser, "/ nosuchword").contains("Nothing matches"));
     assert!(after(&mut browser, "\x1bgl").contains("21 of 280"));
     assert!(after(&mut browser, "nn").contains("241 of 280"));
 }
