@@ -9,6 +9,8 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::source::os_words;
+
 mod capture;
 mod doctor;
 mod files;
@@ -29,12 +31,6 @@ pub use interrupt::{OnInterrupt, on_interrupt};
 pub use process::{Finished, RunError, fatal_signal, last_words, run_filter};
 pub use remote::{Remote, RemoteError};
 pub use shells::{Shell, Startup, exec_in_own_session};
-
-/// The system's words for an error, without its number.
-fn os_words(error: &std::io::Error) -> String {
-    let words = error.to_string();
-    words.split(" (os error").next().unwrap_or(&words).to_lowercase()
-}
 
 /// Where a shell would find a program.
 fn find_program(name: &Path) -> Option<PathBuf> {

@@ -40,15 +40,19 @@ impl LoadError {
     }
 
     pub fn io(name: &str, error: &io::Error) -> Self {
-        let words = error.to_string();
-        let cause = words.split(" (os error").next().unwrap_or(&words);
-        Self::new(name, cause.to_lowercase())
+        Self::new(name, os_words(error))
     }
 
     pub fn too_large(name: &str, max_size: u64) -> Self {
         let limit = counted(usize::try_from(max_size).unwrap_or(usize::MAX), "byte");
         Self::new(name, format!("larger than the limit of {limit}; raise it with --max-size"))
     }
+}
+
+/// The system's words for an error, without its number.
+pub fn os_words(error: &io::Error) -> String {
+    let words = error.to_string();
+    words.split(" (os error").next().unwrap_or(&words).to_lowercase()
 }
 
 /// An opened input. Opening is quick and finds most errors; reading may be slow.

@@ -13,7 +13,7 @@ pub use cancel::{Cancel, Cancelled};
 pub use encoding::{BOM, Decoded, Encoding, decode, decode_as};
 pub use hash::Digest;
 pub use lines::{LineEndings, LineIndex, Position};
-pub use load::{DEFAULT_MAX_SIZE, Input, LoadError, Source};
+pub use load::{DEFAULT_MAX_SIZE, Input, LoadError, Source, os_words};
 pub use span::{Side, Span};
 pub use view::{View, ViewBuilder};
 

@@ -24,14 +24,9 @@ impl Theme {
         Style::new().bold()
     }
 
-    /// Borders and whitespace.
+    /// Borders, labels, whitespace and the prose around a payload.
     pub fn faint(self) -> Style {
         if self.colour { self.ink(Color::DarkGray) } else { Style::new().dim() }
-    }
-
-    /// Text that is there to be read, but is not the point.
-    pub fn prose(self) -> Style {
-        self.faint()
     }
 
     pub fn accent(self) -> Style {

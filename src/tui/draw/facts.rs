@@ -24,7 +24,7 @@ fn mark(theme: Theme, good: bool, text: impl std::fmt::Display) -> Span<'static>
 pub fn of(state: &State, scene: &Scene, side: Side, width: usize, is_roomy: bool) -> Vec<Vec<Words>> {
     let (theme, reading) = (state.theme, scene.reading(side));
     let fact = |label: &str, text: Words, most| {
-        words::labelled(Span::styled(format!("{label:<LABEL$}"), theme.prose()), &text, width, most)
+        words::labelled(Span::styled(format!("{label:<LABEL$}"), theme.faint()), &text, width, most)
     };
     let pending = |what: &str| vec![Span::styled(format!("{what}…"), theme.warn())];
     let size = counted(reading.file.source.bytes.len(), "byte");
@@ -64,7 +64,7 @@ pub fn of(state: &State, scene: &Scene, side: Side, width: usize, is_roomy: bool
             let hash = scene
                 .payload_sha256(side)
                 .filter(|_| is_roomy || width > 56)
-                .map(|digest| Span::styled(format!(" · {}", digest.short()), theme.prose()));
+                .map(|digest| Span::styled(format!(" · {}", digest.short()), theme.faint()));
             let state = mark(theme, payload.valid, if payload.valid { "valid" } else { "broken" });
             [state, Span::raw(format!(", bytes {}", reading.to_raw(payload.span)))]
                 .into_iter()
@@ -162,7 +162,7 @@ pub fn findings(state: &State, scene: &Scene, side: Side, area: Rect) -> (usize,
             .unwrap_or(&spot.message);
         vec![
             Span::styled(format!("{glyph} "), style),
-            Span::styled(format!("{:>cells$} ", position(spot)), theme.prose()),
+            Span::styled(format!("{:>cells$} ", position(spot)), theme.faint()),
             Span::styled(spot.kind, if selected == Some(index) { theme.selected() } else { style }),
             Span::raw(if area.width >= 44 { format!(" {message}") } else { String::new() }),
         ]

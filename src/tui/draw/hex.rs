@@ -61,7 +61,7 @@ impl Format {
                         .peek()
                         .map_or((Match::Equal, 0), |segment| (segment.matched, segment.span(side).len()));
                     let own = match byte {
-                        b' ' | b'\n' | b'\t' => Some(theme.prose()),
+                        b' ' | b'\n' | b'\t' => Some(theme.faint()),
                         0x21..0x7f => None,
                         _ => Some(theme.special()),
                     };

@@ -110,7 +110,7 @@ pub fn draw(buffer: &mut Buffer, whole: Rect, state: &mut State) {
     let mut pane = Pane::open(
         buffer,
         area,
-        vec![Span::styled(title, theme.strong()), Span::styled(hint, theme.prose())],
+        vec![Span::styled(title, theme.strong()), Span::styled(hint, theme.faint())],
         theme.accent(),
     );
     words::put_lines(buffer, padded(pane.rest()), lines.into_iter().skip(*top));

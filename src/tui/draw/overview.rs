@@ -146,7 +146,7 @@ fn findings_title(state: &State, scene: &Scene, side: Side) -> Words {
     };
     vec![
         Span::styled(if state.is_reviewing() { "Flagged" } else { "Findings" }, state.theme.strong()),
-        Span::styled(count, state.theme.prose()),
+        Span::styled(count, state.theme.faint()),
     ]
 }
 
@@ -184,7 +184,7 @@ fn why(buffer: &mut Buffer, area: &mut Rect, state: &State, scene: &Scene) {
                 .map_or_else(String::new, |detail| detail + "; ");
             entries.push((
                 format!("{} {}", index + 1, step.name()),
-                vec![lossy, Span::raw(detail), Span::styled(step.cause(), theme.prose())],
+                vec![lossy, Span::raw(detail), Span::styled(step.cause(), theme.faint())],
             ));
         }
         for entry in pair.diagnosis().unwrap_or_default() {

@@ -86,7 +86,7 @@ impl Paint {
         let Some(payload) = layout.payload() else { return };
         self.under.extend(
             [Span::new(0, payload.span.start), Span::new(payload.span.end, layout.json_text().len())]
-                .map(|prose| (prose, self.theme.prose())),
+                .map(|prose| (prose, self.theme.faint())),
         );
         let first = layout.fences.partition_point(|fence| fence.span.end <= visible.start);
         for fence in layout.fences[first..].iter().take_while(|fence| fence.span.start < visible.end) {

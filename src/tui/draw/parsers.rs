@@ -205,7 +205,7 @@ impl<'a> Shown<'a> {
         let mut pane =
             Pane::open(buffer, area, vec![Styled::styled(self.title.clone(), theme.strong())], theme.faint());
         let width = usize::from(area.width.saturating_sub(4));
-        let label = |label: &str| Styled::styled(format!("{label:<8}"), theme.prose());
+        let label = |label: &str| Styled::styled(format!("{label:<8}"), theme.faint());
         let most = if area.height > 12 { 3 } else { 1 };
         let mut lines: Vec<Words> = self
             .remarks

@@ -33,7 +33,7 @@ pub fn draw(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &Scen
     };
     let height =
         rows(values.len().max(1) + 3).min(if area.height < 12 { area.height } else { area.height * 3 / 5 });
-    let title = vec![Styled::styled("Values ", theme.strong()), Styled::styled(tally(values), theme.prose())];
+    let title = vec![Styled::styled("Values ", theme.strong()), Styled::styled(tally(values), theme.faint())];
     let mut pane = Pane::open(buffer, take_top(&mut area, height), title, theme.faint());
     let free = usize::from(area.width.saturating_sub(4)).saturating_sub(STATUS_CELLS);
     let cells = [STATUS_CELLS, free * 3 / 10, free * 7 / 20, free * 7 / 20];
@@ -49,7 +49,7 @@ pub fn draw(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &Scen
     words::put(
         buffer,
         padded(pane.take(1)),
-        table(["", "pointer", "A", "B"].map(|name| vec![Styled::styled(name, theme.prose())])),
+        table(["", "pointer", "A", "B"].map(|name| vec![Styled::styled(name, theme.faint())])),
     );
     list::draw(buffer, pane.rest(), state, values.len(), |index| {
         table(columns(theme, scene, values, index, cells[2]))
@@ -86,7 +86,7 @@ pub fn draw(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &Scen
             None => words::put(
                 buffer,
                 padded(pane.rest()),
-                vec![Styled::styled("Nothing here stands for it.", theme.prose())],
+                vec![Styled::styled("Nothing here stands for it.", theme.faint())],
             ),
         }
     }
@@ -115,7 +115,7 @@ fn columns(theme: Theme, scene: &Scene, values: ValueList, index: usize, cells: 
         ValueList::Table(table) => {
             let row = &table.rows[index];
             let (glyph, style) =
-                if row.change.is_difference() { ("≠", theme.bad()) } else { ("=", theme.prose()) };
+                if row.change.is_difference() { ("≠", theme.bad()) } else { ("=", theme.faint()) };
             (format!("{glyph} {}", row.change.label()), style, row.pointer.clone(), None)
         }
         ValueList::Review(repair) => {

@@ -275,7 +275,7 @@ fn help(buffer: &mut Buffer, whole: Rect, browser: &Browser) {
     let area =
         Rect::new(whole.x + (whole.width - width) / 2, whole.y + (whole.height - height) / 2, width, height);
     Clear.render(area, buffer);
-    let title = vec![Span::styled("Keys", theme.strong()), Span::styled(" · Esc closes", theme.prose())];
+    let title = vec![Span::styled("Keys", theme.strong()), Span::styled(" · Esc closes", theme.faint())];
     let mut pane = Pane::open(buffer, area, title, theme.accent());
     for ((key, meaning), row) in HELP.into_iter().zip(padded(pane.rest()).rows()) {
         words::put(

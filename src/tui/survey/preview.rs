@@ -61,7 +61,7 @@ impl Preview {
 
     pub fn line(&self, width: usize, theme: Theme) -> Words {
         let (is_inside, [before, culprit, after]) = self.pieces(width / 2);
-        let style = if self.culprit.is_some() { Style::new() } else { theme.prose() };
+        let style = if self.culprit.is_some() { Style::new() } else { theme.faint() };
         let before =
             words::tail(&format!("{}{}", if is_inside { "…" } else { "" }, visible::line(before)), width / 2);
         vec![before.into(), self.mark(culprit, theme), Styled::styled(visible::line(after), style)]
