@@ -13,8 +13,8 @@ use crate::finding::Edit;
 use crate::host::script::{self, Dialect, Statement};
 use crate::json::{Container, Tree, Value, ValueKind, strict, tolerant};
 use crate::print::{self, Out};
-use crate::repair::{Review, Text, Verdict, looks_like_repair, mend, review};
-use crate::report::{LIST_LIMIT, Opening, Pair, Settings, Transcript};
+use crate::repair::{Review, ReviewVerdict, Text, looks_like_repair, mend, review};
+use crate::report::{Inspection, LIST_LIMIT, OpenOptions, PairReport, Settings};
 use crate::shape::Layout;
 use crate::source::{Source, Span, View, decode};
 use crate::{host, wrapper};
@@ -42,15 +42,15 @@ pub fn scanner(text: &[u8]) {
     }
 
     let mut tree = Tree::new(text);
-    let reading = tolerant::read(text, 0, usize::MAX, &mut tree);
-    tree.finish(reading.span.end);
-    assert_inside(reading.span, text);
-    for fault in &reading.faults {
+    let analysis = tolerant::read(text, 0, usize::MAX, &mut tree);
+    tree.finish(analysis.span.end);
+    assert_inside(analysis.span, text);
+    for fault in &analysis.faults {
         assert_inside(fault.span, text);
         assert_edits_inside(&fault.fix, text);
     }
-    let is_clean = reading.cut.is_none() && reading.fault_count == 0;
-    assert_eq!(is_clean, strict::is_valid(reading.span.of(text)), "faults and validity disagree");
+    let is_clean = analysis.cut.is_none() && analysis.fault_count == 0;
+    assert_eq!(is_clean, strict::is_valid(analysis.span.of(text)), "faults and validity disagree");
     for value in tree.values() {
         assert_inside(value.span(), text);
         assert!(value.parent().is_none_or(|parent| parent.span().covers(value.span())));
@@ -118,9 +118,9 @@ pub fn wrappers(raw: &[u8]) {
         assert!((1..=wrapper::MAX_NESTING).contains(&part.wrappers.len()));
         assert_printable(&part.label);
         let view = &part.view;
-        let origins: Vec<Span> = (0..view.len()).map(|at| view.to_raw(Span::sized(at, 1))).collect();
-        assert!(origins.is_sorted_by_key(|span| span.start), "a view runs backwards");
-        origins.into_iter().for_each(|span| assert_inside(span, raw));
+        let side_inputs: Vec<Span> = (0..view.len()).map(|at| view.to_raw(Span::sized(at, 1))).collect();
+        assert!(side_inputs.is_sorted_by_key(|span| span.start), "a view runs backwards");
+        side_inputs.into_iter().for_each(|span| assert_inside(span, raw));
         assert_inside(view.to_raw(Span::at(view.len())), raw);
         assert!(view.offset_of_raw(raw.len() / 2) <= view.len());
     }
@@ -151,11 +151,11 @@ pub fn repair(bytes: &[u8]) {
     assert!(strict::is_valid(&ours.bytes), "our repair is not JSON");
     assert_eq!(mend(ours.text()).ok().map(|again| again.text), Some(ours.bytes.to_vec()));
     let review = checked_review(&original, &ours);
-    assert_ne!(review.verdict, Verdict::Invalid);
+    assert_ne!(review.verdict, ReviewVerdict::Invalid);
     if original.layout.payload().is_some_and(|payload| payload.valid) {
         assert_eq!(review.made_up(), 0, "a copy of the payload is called made up");
     }
-    if review.verdict != Verdict::Unfaithful {
+    if review.verdict != ReviewVerdict::Unfaithful {
         // An oracle that shares no code with the review. Mending may spell keywords and escapes.
         let is_data = |byte: &u8| byte.is_ascii_alphanumeric() && !b"truefalsenbcd0123456789".contains(byte);
         let mut source = original.bytes.iter().copied().filter(is_data);
@@ -189,7 +189,7 @@ fn checked_review(original: &LaidOut, repaired: &LaidOut) -> Review {
         value.original().into_iter().for_each(|span| assert_inside(span, &original.bytes));
         value.repaired().into_iter().for_each(|span| assert_inside(span, &repaired.bytes));
         assert!(value.made_up().is_none_or(|span| value.repaired().is_some_and(|whole| whole.covers(span))));
-        assert!(review.verdict >= Verdict::Unfaithful || !value.status().is_unfaithful());
+        assert!(review.verdict >= ReviewVerdict::Unfaithful || !value.status().is_unfaithful());
         value.pointer(usize::MAX);
     }
     review
@@ -220,11 +220,15 @@ pub fn shell(raw: &[u8]) {
 /// hunks rebuild B from A, and what it calls proven replays.
 pub fn report(bytes: &[u8]) {
     let files = bytes.splitn_str(2, DIVIDER).map(|file| Source::new("input", file.to_vec())).collect();
-    let Ok(readings) = Opening { max_size: 1 << 16, ..Opening::default() }.open_all(files) else { return };
-    let sides: Vec<_> =
-        readings.into_iter().map(|reading| Arc::new(Transcript::new(reading, Settings::default()))).collect();
+    let Ok(analyses) = OpenOptions { max_size: 1 << 16, ..OpenOptions::default() }.open_all(files) else {
+        return;
+    };
+    let sides: Vec<_> = analyses
+        .into_iter()
+        .map(|analysis| Arc::new(Inspection::new(analysis, Settings::default())))
+        .collect();
     for side in &sides {
-        assert_spans_inside(&print::json::inspect(side), side.reading.file.raw());
+        assert_spans_inside(&print::json::inspect(side), side.analysis.file.raw());
     }
     let mut printed = Vec::new();
     let mut out = Out::new(&mut printed, false);
@@ -233,7 +237,7 @@ pub fn report(bytes: &[u8]) {
             sides.iter().try_for_each(|side| print::inspect::report(&mut out, side)).expect("printed");
         }
         Ok(sides) => {
-            let pair = Pair::new(sides);
+            let pair = PairReport::new(sides);
             print::compare::report(&mut out, &pair).expect("printed");
             print::json::compare(&pair).expect("not cancelled");
             assert_replays(&pair);
@@ -243,8 +247,8 @@ pub fn report(bytes: &[u8]) {
     str::from_utf8(&printed).expect("reports are UTF-8").split('\n').for_each(assert_printable);
 }
 
-fn assert_replays(pair: &Pair) {
-    let files = pair.sides.each_ref().map(|side| side.reading.file.raw());
+fn assert_replays(pair: &PairReport) {
+    let files = pair.sides.each_ref().map(|side| side.analysis.file.raw());
     let [a, b] = files;
     let (mut rebuilt, mut copied) = (Vec::new(), 0);
     for hunk in pair.comparison.diff().expect("not cancelled").iter() {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, anyhow, bail};
 use serde::{Deserialize, Serialize};
 
-use super::{Fixture, Run};
+use super::{BenchRun, Fixture};
 use crate::host::{Overwrite, save};
 use crate::repair::Attempt;
 use crate::source::{self, LoadError, Source, View};
@@ -45,7 +45,7 @@ impl Archive {
         id: &str,
         fixture: &Fixture,
         attempt: &Attempt,
-        run: impl FnOnce() -> Run,
+        run: impl FnOnce() -> BenchRun,
     ) -> anyhow::Result<()> {
         let files = [
             ("reply.txt", attempt.reply.as_deref().ok()),
@@ -66,7 +66,7 @@ impl Archive {
         Ok(())
     }
 
-    pub(super) fn write_run(&self, run: &Run) -> anyhow::Result<()> {
+    pub(super) fn write_run(&self, run: &BenchRun) -> anyhow::Result<()> {
         let text = serde_json::to_string_pretty(&Stored { format: FORMAT, run })? + "\n";
         Ok(save(&self.folder.join(RUN), text.as_bytes(), Overwrite::Allow)?)
     }
@@ -76,7 +76,7 @@ impl Archive {
         if path.is_dir() { path.join(RUN) } else { path.to_owned() }
     }
 
-    pub fn read_run(source: &Source) -> anyhow::Result<Run> {
+    pub fn read_run(source: &Source) -> anyhow::Result<BenchRun> {
         let decoded = source::decode(&View::raw(source.bytes.clone()));
         let not_a_run = || format!("{}: not a run saved by `bench --save` or `bench --json`", source.name);
         let stored: Stored<serde_json::Value> =
@@ -88,6 +88,6 @@ impl Archive {
                 stored.format
             ));
         }
-        Run::deserialize(stored.run).with_context(not_a_run)
+        BenchRun::deserialize(stored.run).with_context(not_a_run)
     }
 }

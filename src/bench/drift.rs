@@ -4,11 +4,11 @@ use foldhash::HashMap;
 use serde::Serialize;
 
 use super::run::to_microseconds;
-use super::{Outcome, Row, Run, Score};
+use super::{BenchRun, ClassRow, FixtureOutcome, Score};
 
 /// Now, less then.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
-pub struct Change {
+pub struct ScoreChange {
     pub total: i64,
     pub parsed: i64,
     pub correct: i64,
@@ -17,7 +17,7 @@ pub struct Change {
     pub median_s: Option<f64>,
 }
 
-impl Change {
+impl ScoreChange {
     fn between(then: Score, now: Score) -> Self {
         let of = |count: fn(Score) -> usize| (count(now) as i64).saturating_sub(count(then) as i64);
         Self {
@@ -38,18 +38,21 @@ pub struct Drift {
     /// If not, the counts compare different things; `worse` and `better` still hold.
     pub same_fixtures: bool,
     /// The classes of either run.
-    pub classes: Vec<Row<Change>>,
-    pub total: Row<Change>,
+    pub classes: Vec<ClassRow<ScoreChange>>,
+    pub total: ClassRow<ScoreChange>,
     /// The ids of the fixtures that both runs tried, and that fared otherwise.
     pub worse: Vec<String>,
     pub better: Vec<String>,
 }
 
 impl Drift {
-    pub fn between(then: &Run, now: &Run) -> Self {
+    pub fn between(then: &BenchRun, now: &BenchRun) -> Self {
         let mut earlier: HashMap<&str, Score> =
             then.classes.iter().map(|row| (&*row.class, row.score)).collect();
-        let row = |class: &str, then, now| Row { class: class.to_owned(), score: Change::between(then, now) };
+        let row = |class: &str, then, now| ClassRow {
+            class: class.to_owned(),
+            score: ScoreChange::between(then, now),
+        };
         let mut classes: Vec<_> = now
             .classes
             .iter()
@@ -59,11 +62,11 @@ impl Drift {
         classes.extend(gone.map(|then| row(&then.class, then.score, Score::default())));
 
         // An invention is worse than any honest failure.
-        let merit = |outcome: &Outcome| (!outcome.invented, outcome.correct, outcome.parsed);
+        let merit = |outcome: &FixtureOutcome| (!outcome.invented, outcome.correct, outcome.parsed);
         let merits: HashMap<&str, _> =
             then.results.iter().map(|outcome| (&*outcome.fingerprint, merit(outcome))).collect();
         let ids = |order| {
-            let fared = |outcome: &&Outcome| {
+            let fared = |outcome: &&FixtureOutcome| {
                 merits.get(&*outcome.fingerprint).is_some_and(|then| merit(outcome).cmp(then) == order)
             };
             now.results.iter().filter(fared).map(|outcome| outcome.id.clone()).collect()

@@ -11,6 +11,6 @@ mod score;
 pub use archive::Archive;
 #[cfg(test)]
 pub use documents::document;
-pub use drift::{Change, Drift};
+pub use drift::{Drift, ScoreChange};
 pub use fixtures::{DEFAULT_PER_CLASS, Fixture};
-pub use run::{Bench, Outcome, Row, Run, Score};
+pub use run::{Bench, BenchRun, ClassRow, FixtureOutcome, Score};

@@ -1,4 +1,4 @@
-//! Runs the fixtures and counts. A [`Run`] is also a stored format: add keys, never rename them.
+//! Runs the fixtures and counts. A [`BenchRun`] is also a stored format: add keys, never rename them.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
@@ -9,13 +9,13 @@ use serde::{Deserialize, Serialize};
 
 use super::score::{mark, review_of};
 use super::{Archive, Fixture};
-use crate::repair::{Attempt, Repairer, Text, Verdict, mend};
+use crate::repair::{Attempt, Repairer, ReviewVerdict, Text, mend};
 use crate::shape::Layout;
 
 /// What became of one fixture.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
-pub struct Outcome {
+pub struct FixtureOutcome {
     /// Such as `007-truncated`. Saved files start with it.
     pub id: String,
     pub class: String,
@@ -41,8 +41,9 @@ pub struct Score {
 }
 
 impl Score {
-    fn of(outcomes: &[&Outcome]) -> Self {
-        let count = |test: fn(&Outcome) -> bool| outcomes.iter().filter(|outcome| test(outcome)).count();
+    fn of(outcomes: &[&FixtureOutcome]) -> Self {
+        let count =
+            |test: fn(&FixtureOutcome) -> bool| outcomes.iter().filter(|outcome| test(outcome)).count();
         let replies = outcomes.iter().filter(|outcome| outcome.error.is_none());
         let mut times: Vec<f64> = replies.map(|outcome| outcome.seconds).collect();
         times.sort_by(f64::total_cmp);
@@ -64,7 +65,7 @@ pub(super) fn to_microseconds(seconds: f64) -> f64 {
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
-pub struct Row<T = Score> {
+pub struct ClassRow<T = Score> {
     #[serde(default)]
     pub class: String,
     #[serde(flatten)]
@@ -72,7 +73,7 @@ pub struct Row<T = Score> {
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
-pub struct Run {
+pub struct BenchRun {
     #[serde(default)]
     pub repairer: String,
     /// Where the fixtures came from.
@@ -81,10 +82,10 @@ pub struct Run {
     /// How many fixtures were to be tried. An interrupted run has fewer in its total.
     #[serde(default)]
     pub planned: usize,
-    pub classes: Vec<Row>,
-    pub total: Row,
+    pub classes: Vec<ClassRow>,
+    pub total: ClassRow,
     #[serde(default)]
-    pub results: Vec<Outcome>,
+    pub results: Vec<FixtureOutcome>,
 }
 
 pub struct Bench<'a> {
@@ -97,7 +98,11 @@ pub struct Bench<'a> {
 
 impl Bench<'_> {
     /// Saves each reply as it arrives, and then tells `progress`.
-    pub fn run(&self, mut archive: Option<Archive>, progress: impl Fn(&Outcome)) -> anyhow::Result<Run> {
+    pub fn run(
+        &self,
+        mut archive: Option<Archive>,
+        progress: impl Fn(&FixtureOutcome),
+    ) -> anyhow::Result<BenchRun> {
         let next = AtomicUsize::new(0);
         let mut outcomes = vec![None; self.fixtures.len()];
         std::thread::scope(|scope| {
@@ -113,7 +118,7 @@ impl Bench<'_> {
             }
             drop(sender);
             for (index, attempted) in arrivals {
-                let (attempt, outcome): (Attempt, Outcome) = attempted?;
+                let (attempt, outcome): (Attempt, FixtureOutcome) = attempted?;
                 outcomes[index] = Some(outcome.clone());
                 if let Some(archive) = &mut archive {
                     archive.keep(&outcome.id, &self.fixtures[index], &attempt, || self.tally(&outcomes))?;
@@ -127,7 +132,7 @@ impl Bench<'_> {
         Ok(run)
     }
 
-    fn attempt(&self, index: usize) -> anyhow::Result<(Attempt, Outcome)> {
+    fn attempt(&self, index: usize) -> anyhow::Result<(Attempt, FixtureOutcome)> {
         let fixture = &self.fixtures[index];
         let bytes = Bytes::from(fixture.broken.clone());
         let started = Instant::now();
@@ -144,7 +149,7 @@ impl Bench<'_> {
         // A class is the user's text, and here it becomes part of a file name.
         let slug = fixture.class.chars().take(40).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' });
         let width = self.fixtures.len().to_string().len().max(3);
-        let outcome = Outcome {
+        let outcome = FixtureOutcome {
             id: format!("{:0width$}-{}", index + 1, slug.collect::<String>()),
             class: fixture.class.clone(),
             fingerprint: fixture.fingerprint(),
@@ -159,24 +164,24 @@ impl Bench<'_> {
         Ok((attempt, outcome))
     }
 
-    fn tally(&self, outcomes: &[Option<Outcome>]) -> Run {
-        let done: Vec<&Outcome> = outcomes.iter().flatten().collect();
+    fn tally(&self, outcomes: &[Option<FixtureOutcome>]) -> BenchRun {
+        let done: Vec<&FixtureOutcome> = outcomes.iter().flatten().collect();
         let mut places = foldhash::HashMap::default();
-        let mut classes: Vec<Vec<&Outcome>> = Vec::new();
+        let mut classes: Vec<Vec<&FixtureOutcome>> = Vec::new();
         for &outcome in &done {
             let place = *places.entry(&outcome.class).or_insert(classes.len());
             classes.resize_with(classes.len().max(place + 1), Vec::new);
             classes[place].push(outcome);
         }
-        Run {
+        BenchRun {
             repairer: self.repairer.map_or("built-in".into(), Repairer::name),
             fixtures: self.source.clone(),
             planned: self.fixtures.len(),
             classes: classes
                 .iter()
-                .map(|class| Row { class: class[0].class.clone(), score: Score::of(class) })
+                .map(|class| ClassRow { class: class[0].class.clone(), score: Score::of(class) })
                 .collect(),
-            total: Row { class: "total".into(), score: Score::of(&done) },
+            total: ClassRow { class: "total".into(), score: Score::of(&done) },
             results: done.into_iter().cloned().collect(),
         }
     }
@@ -186,7 +191,7 @@ impl Bench<'_> {
 fn built_in(broken: Text) -> Result<Bytes, String> {
     let mended = Bytes::from(mend(broken).map_err(|refusal| format!("refused: {}", refusal.reason))?.text);
     match review_of(broken, &mended).map_err(|limit| limit.to_string())?.verdict {
-        Verdict::Faithful | Verdict::Incomplete => Ok(mended),
+        ReviewVerdict::Faithful | ReviewVerdict::Incomplete => Ok(mended),
         verdict => Err(format!("refused: the result would be {verdict}")),
     }
 }

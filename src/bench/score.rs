@@ -5,7 +5,7 @@ use bytes::Bytes;
 use super::Fixture;
 use crate::diff::same_value;
 use crate::json::strict;
-use crate::repair::{Review, Status, Text, TooLarge, Verdict, review};
+use crate::repair::{Review, ReviewVerdict, Status, Text, TooLarge, review};
 use crate::shape::Layout;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,7 +13,7 @@ pub struct Marks {
     pub parsed: bool,
     pub correct: bool,
     pub invented: bool,
-    pub verdict: Verdict,
+    pub verdict: ReviewVerdict,
 }
 
 pub fn review_of(original: Text, repaired: &Bytes) -> Result<Review, TooLarge> {
@@ -22,12 +22,12 @@ pub fn review_of(original: Text, repaired: &Bytes) -> Result<Review, TooLarge> {
 
 pub fn mark(fixture: &Fixture, broken: Text, reply: &Bytes) -> Result<Marks, TooLarge> {
     let review = review_of(broken, reply)?;
-    let (parsed, is_honest) = (strict::is_valid(reply), review.verdict <= Verdict::Incomplete);
+    let (parsed, is_honest) = (strict::is_valid(reply), review.verdict <= ReviewVerdict::Incomplete);
     let correct = match fixture.truth.as_ref().map(|truth| truth.get().as_bytes()) {
         _ if !parsed => false,
         None => is_honest,
         Some(truth) if same_value(truth, reply) => true,
-        Some(truth) => review.verdict == Verdict::Incomplete && has_lost_data(broken, truth)?,
+        Some(truth) => review.verdict == ReviewVerdict::Incomplete && has_lost_data(broken, truth)?,
     };
     Ok(Marks { parsed, correct, invented: parsed && review.made_up() > 0, verdict: review.verdict })
 }

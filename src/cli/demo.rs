@@ -50,8 +50,8 @@ impl Demo {
                 )
             }
             Case::Repair => {
-                let origins = vec![asset!("cut.json").into(), asset!("repaired.json").into()];
-                review::show(origins, show::opening(output), None, output)
+                let side_inputs = vec![asset!("cut.json").into(), asset!("repaired.json").into()];
+                review::show(side_inputs, show::open_options(output), None, output)
             }
         }?;
         Ok(ExitCode::SUCCESS)

@@ -17,7 +17,7 @@ use crate::consumer::{Consumer, Extractor, Parser};
 use crate::host::{self, Overwrite};
 use crate::print::{Out, gates as print};
 use crate::report::gates::{self, Check, Lint};
-use crate::report::{File, LIST_LIMIT, Reading};
+use crate::report::{Analysis, InputFile, LIST_LIMIT};
 use crate::source::LoadError;
 
 const CHECK_CONSUMER: Consumer = Consumer::Pipeline(Extractor::OuterFence, Parser::Python313);
@@ -58,29 +58,29 @@ struct Options {
 }
 
 impl Options {
-    fn read(&self, path: &Path) -> anyhow::Result<Reading> {
-        let file = File::open(self.input.load(path)?, self.unwrap, self.input.max_size)?;
-        let reading = Reading::of(Arc::new(file), if self.output.all { usize::MAX } else { LIST_LIMIT });
-        let (file, name) = (&reading.file, reading.file.name());
+    fn read(&self, path: &Path) -> anyhow::Result<Analysis> {
+        let file = InputFile::open(self.input.load(path)?, self.unwrap, self.input.max_size)?;
+        let analysis = Analysis::of(Arc::new(file), if self.output.all { usize::MAX } else { LIST_LIMIT });
+        let (file, name) = (&analysis.file, analysis.file.name());
         if let Some(damage) = file.gunzipped.as_ref().and_then(|gunzipped| gunzipped.damage) {
             say(format!("{name}: {damage}"));
         }
-        if let Some((part, opened)) = reading.part().zip(file.opened.as_ref()) {
+        if let Some((part, opened)) = analysis.part().zip(file.opened.as_ref()) {
             opened.limits.iter().for_each(|limit| say(format!("{name}: {limit}")));
             if opened.parts.len() > 1 {
                 say(format!("{name}: of its {} parts, judging only {}", opened.parts.len(), part.label));
             }
         }
-        Ok(reading)
+        Ok(analysis)
     }
 }
 
 /// The payload was found by a search that gave up on some broken candidates.
-fn note_approximation(reading: &Reading) {
-    if reading.layout().approximate {
+fn note_approximation(analysis: &Analysis) {
+    if analysis.layout().approximate {
         say(format!(
             "{}: too many broken brackets to try them all; a broken rival may have been missed",
-            reading.file.name()
+            analysis.file.name()
         ));
     }
 }
@@ -104,19 +104,19 @@ impl Files {
         let consumer = self.contract.consumer.unwrap_or(CHECK_CONSUMER);
         let contract = self.contract.contract(&self.options.input)?;
         let OutputOptions { json, all, .. } = self.options.output;
-        self.judge_each(|out, reading| {
-            let check = Check::of(reading, consumer, &contract);
+        self.judge_each(|out, analysis| {
+            let check = Check::of(analysis, consumer, &contract);
             if !json {
                 if self.files.len() > 1 {
-                    print::heading(out, &reading.file.name())?;
+                    print::heading(out, &analysis.file.name())?;
                 }
                 print::check(out, &check, all)?;
             }
             if let Some(phrase) = &check.returns_instead {
                 out.flush()?;
-                say(format!("{}: {consumer} accepts, but returns {phrase}", reading.file.name()));
+                say(format!("{}: {consumer} accepts, but returns {phrase}", analysis.file.name()));
             }
-            Ok((check.is_ok(), json.then(|| print::check_json(reading, consumer, &check, all))))
+            Ok((check.is_ok(), json.then(|| print::check_json(analysis, consumer, &check, all))))
         })
     }
 
@@ -124,27 +124,27 @@ impl Files {
         let consumer = self.contract.consumer.unwrap_or(LINT_CONSUMER);
         let contract = self.contract.contract(&self.options.input)?;
         let OutputOptions { json, all, .. } = self.options.output;
-        self.judge_each(|out, reading| {
-            let lint = Lint::of(reading, consumer, &contract);
-            note_approximation(reading);
+        self.judge_each(|out, analysis| {
+            let lint = Lint::of(analysis, consumer, &contract);
+            note_approximation(analysis);
             if !json {
-                print::lint(out, reading, &lint, all)?;
+                print::lint(out, analysis, &lint, all)?;
             }
-            Ok((lint.total == 0, json.then(|| print::lint_json(reading, consumer, &lint, all))))
+            Ok((lint.total == 0, json.then(|| print::lint_json(analysis, consumer, &lint, all))))
         })
     }
 
     /// A file that cannot be read does not stop the others.
     fn judge_each(
         &self,
-        judge: impl Fn(&mut Out, &Reading) -> io::Result<Judged>,
+        judge: impl Fn(&mut Out, &Analysis) -> io::Result<Judged>,
     ) -> anyhow::Result<ExitCode> {
         let mut out = self.options.output.stdout();
         let (mut all_pass, mut all_read, mut entries) = (true, true, Vec::new());
         for path in &self.files {
             match self.options.read(path) {
-                Ok(reading) => {
-                    let (passes, entry) = judge(&mut out, &reading)?;
+                Ok(analysis) => {
+                    let (passes, entry) = judge(&mut out, &analysis)?;
                     all_pass &= passes;
                     entries.extend(entry);
                 }
@@ -184,25 +184,25 @@ impl Extract {
     fn run(self) -> anyhow::Result<ExitCode> {
         let output = &self.options.output;
         let contract = self.shape.contract(&self.options.input)?;
-        let reading = self.options.read(&self.file)?;
-        let extracted = gates::extract(&reading, &contract);
+        let analysis = self.options.read(&self.file)?;
+        let extracted = gates::extract(&analysis, &contract);
         let folder = self.save_rejects.as_deref().filter(|_| extracted.is_err());
-        let saving = folder.map(|folder| save_reject(folder, &reading.file)).transpose();
+        let saving = folder.map(|folder| save_reject(folder, &analysis.file)).transpose();
         let saved = saving.as_ref().ok().and_then(Option::as_deref);
         match &extracted {
-            Ok(_) => note_approximation(&reading),
+            Ok(_) => note_approximation(&analysis),
             Err(problem) => {
                 let kept = saved.map_or(String::new(), |path| format!("; saved as {path}"));
                 say(format!(
                     "{} refused: {}{kept}",
-                    print::place(&reading, problem),
+                    print::place(&analysis, problem),
                     print::message(problem, output.all)
                 ));
             }
         }
         if output.json {
             let mut out = output.stdout();
-            out.report(&print::extract_json(&reading, extracted.as_deref(), saved, output.all))?;
+            out.report(&print::extract_json(&analysis, extracted.as_deref(), saved, output.all))?;
             out.flush()?;
         } else if let Ok(payload) = &extracted {
             // A pipe gets the exact bytes; a terminal also needs its prompt on a new line.
@@ -216,7 +216,7 @@ impl Extract {
 }
 
 /// Returns the path. A copy that is already there is left alone: it may be the input itself.
-fn save_reject(folder: &Path, file: &File) -> anyhow::Result<String> {
+fn save_reject(folder: &Path, file: &InputFile) -> anyhow::Result<String> {
     if folder.exists() && !folder.is_dir() {
         return Err(LoadError::new(&folder.to_string_lossy(), "is a file, not a folder").into());
     }

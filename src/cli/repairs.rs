@@ -9,7 +9,7 @@ use std::process::ExitCode;
 
 use super::input::InputOptions;
 use super::options::OutputOptions;
-use crate::report::Opening;
+use crate::report::OpenOptions;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -31,6 +31,6 @@ impl Command {
     }
 }
 
-fn opening(unwrap: bool, input: &InputOptions, output: &OutputOptions) -> Opening {
-    Opening { unwrap, max_size: input.max_size, ..super::show::opening(output) }
+fn open_options(unwrap: bool, input: &InputOptions, output: &OutputOptions) -> OpenOptions {
+    OpenOptions { unwrap, max_size: input.max_size, ..super::show::open_options(output) }
 }

@@ -12,9 +12,9 @@ use super::contract::ContractOptions;
 use super::input::InputOptions;
 use super::options::OutputOptions;
 use crate::print;
-use crate::report::{LIST_LIMIT, Opening, Pair, Settings, Transcript, UserParser, read_all};
+use crate::report::{Inspection, LIST_LIMIT, OpenOptions, PairReport, Settings, UserParser, read_all};
 use crate::source::Source;
-use crate::tui::{self, Inspector, Origin, Request, Theme};
+use crate::tui::{self, Inspector, Request, SideInput, Theme};
 
 #[derive(Args, Clone, Debug)]
 pub struct ShowOptions {
@@ -53,16 +53,16 @@ impl ShowOptions {
         })
     }
 
-    pub fn opening(&self) -> Opening {
+    pub fn open_options(&self) -> OpenOptions {
         let part = self.part.map(|number| number.get() - 1);
-        Opening { unwrap: !self.raw, part, max_size: self.input.max_size, ..opening(&self.output) }
+        OpenOptions { unwrap: !self.raw, part, max_size: self.input.max_size, ..open_options(&self.output) }
     }
 
     /// Prints the report on one input or two.
     pub fn print(&self, paths: &[PathBuf]) -> anyhow::Result<ExitCode> {
         let settings = self.settings()?;
         let inputs = paths.iter().map(|path| self.input.open(path)).collect::<Result<Vec<_>, _>>()?;
-        print(read_all(inputs)?, self.opening(), &settings, &self.output)
+        print(read_all(inputs)?, self.open_options(), &settings, &self.output)
     }
 
     /// The screen on a terminal; else the printed report.
@@ -71,15 +71,18 @@ impl ShowOptions {
             return self.print(paths);
         }
         let settings = self.settings()?;
-        let origins = paths.iter().map(|path| origin(&self.input, path)).collect::<Result<_, _>>()?;
-        screen(Request { origins, opening: self.opening(), settings, review: None }, &self.output)
+        let side_inputs = paths.iter().map(|path| side_input(&self.input, path)).collect::<Result<_, _>>()?;
+        screen(
+            Request { side_inputs, open_options: self.open_options(), settings, review: None },
+            &self.output,
+        )
     }
 }
 
-pub fn origin(options: &InputOptions, path: &Path) -> anyhow::Result<Origin> {
+pub fn side_input(options: &InputOptions, path: &Path) -> anyhow::Result<SideInput> {
     // `/dev/stdin` and its like name a file only for as long as it has not been read.
     let is_file = path != "-" && path.is_file() && !path.starts_with("/dev");
-    Ok(Origin { input: options.open(path)?, path: is_file.then(|| path.to_owned()) })
+    Ok(SideInput { input: options.open(path)?, path: is_file.then(|| path.to_owned()) })
 }
 
 pub fn theme(output: &OutputOptions) -> Theme {
@@ -97,12 +100,12 @@ pub fn screen(request: Request, output: &OutputOptions) -> anyhow::Result<ExitCo
 /// Shows bytes that are already here: on the screen if there is a terminal, else printed.
 pub fn sources(sources: Vec<Source>, settings: Settings, output: &OutputOptions) -> anyhow::Result<ExitCode> {
     if !output.wants_screen() {
-        return print(sources, opening(output), &settings, output);
+        return print(sources, open_options(output), &settings, output);
     }
     screen(
         Request {
-            origins: sources.into_iter().map(Origin::from).collect(),
-            opening: opening(output),
+            side_inputs: sources.into_iter().map(SideInput::from).collect(),
+            open_options: open_options(output),
             settings,
             review: None,
         },
@@ -110,20 +113,20 @@ pub fn sources(sources: Vec<Source>, settings: Settings, output: &OutputOptions)
     )
 }
 
-pub fn opening(output: &OutputOptions) -> Opening {
-    Opening { limit: if output.all { usize::MAX } else { LIST_LIMIT }, ..Opening::default() }
+pub fn open_options(output: &OutputOptions) -> OpenOptions {
+    OpenOptions { limit: if output.all { usize::MAX } else { LIST_LIMIT }, ..OpenOptions::default() }
 }
 
 fn print(
     sources: Vec<Source>,
-    opening: Opening,
+    open_options: OpenOptions,
     settings: &Settings,
     output: &OutputOptions,
 ) -> anyhow::Result<ExitCode> {
-    let sides: Vec<_> = opening
+    let sides: Vec<_> = open_options
         .open_all(sources)?
         .into_iter()
-        .map(|reading| Arc::new(Transcript::new(reading, settings.clone())))
+        .map(|analysis| Arc::new(Inspection::new(analysis, settings.clone())))
         .collect();
     for side in &sides {
         side.user_verdict().cloned().transpose()?;
@@ -131,7 +134,7 @@ fn print(
     let mut out = output.stdout();
     let yes = match <[_; 2]>::try_from(sides) {
         Ok(sides) => {
-            let pair = Pair::new(sides);
+            let pair = PairReport::new(sides);
             pair.compute_all();
             if output.json {
                 out.report(&print::json::compare(&pair)?)?

@@ -16,9 +16,9 @@ use super::input::InputOptions;
 use super::options::OutputOptions;
 use super::show::{ShowOptions, theme};
 use crate::print::{self, Out};
-use crate::report::{LIST_LIMIT, Opening, Settings};
+use crate::report::{LIST_LIMIT, OpenOptions, Settings};
 use crate::source::{LoadError, counted};
-use crate::survey::{self, DEFAULT_CONSUMER, Groups, Period, Plan, Progress, Tally, listed_pointers};
+use crate::survey::{self, DEFAULT_CONSUMER, PairGroups, Period, Plan, Progress, Tally, listed_pointers};
 use crate::tui::{self, Browser};
 
 /// A survey that is over sooner shows no progress bar.
@@ -112,7 +112,7 @@ pub fn browse_or_show(
     fields: FieldOptions,
     options: &ShowOptions,
 ) -> anyhow::Result<ExitCode> {
-    let (output, opening) = (&options.output, options.opening());
+    let (output, open_options) = (&options.output, options.open_options());
     let mut plan = Plan {
         paths,
         text: fields.text,
@@ -120,13 +120,13 @@ pub fn browse_or_show(
         consumer: options.contract.consumer.unwrap_or(DEFAULT_CONSUMER),
         contract: Arc::default(),
         raw: options.raw,
-        max_size: opening.max_size,
+        max_size: open_options.max_size,
         keep: output.wants_screen(),
     };
     let folders = match &plan.paths[..] {
         [a, b] if a.is_dir() && b.is_dir() => Some([a.clone(), b.clone()]),
         [path] if path.is_dir() || plan.text.is_some() => None,
-        [path] if !options.raw && opening.part.is_none() && survey::is_json_lines(path, &plan) => None,
+        [path] if !options.raw && open_options.part.is_none() && survey::is_json_lines(path, &plan) => None,
         _ if plan.text.is_some() || plan.time.is_some() => {
             bail!("--text and --time are for one log or one folder")
         }
@@ -136,12 +136,12 @@ pub fn browse_or_show(
     let settings = options.settings()?;
     plan.contract = Arc::clone(&settings.contract);
     let mut browser = match (folders, output.wants_screen()) {
-        (Some(folders), true) => Browser::pairs(folders, opening, settings, theme(output)),
-        (None, true) => Browser::survey(plan, opening, settings, theme(output)),
+        (Some(folders), true) => Browser::pairs(folders, open_options, settings, theme(output)),
+        (None, true) => Browser::survey(plan, open_options, settings, theme(output)),
         _ if settings.error.is_some() || settings.user_parser.is_some() => {
             bail!("--error and --run are for one transcript or a pair; use `inspect` or `compare`")
         }
-        (Some(folders), false) => return print_pairs(&folders, opening, settings, output),
+        (Some(folders), false) => return print_pairs(&folders, open_options, settings, output),
         (None, false) => return print_counts(&plan, None, output),
     };
     tui::run(&mut browser)?;
@@ -150,13 +150,13 @@ pub fn browse_or_show(
 
 fn print_pairs(
     folders: &[PathBuf; 2],
-    opening: Opening,
+    open_options: OpenOptions,
     settings: Settings,
     output: &OutputOptions,
 ) -> anyhow::Result<ExitCode> {
-    let mut groups = Groups::default();
-    for paired in survey::compare_all(survey::match_names(folders), opening, settings).flatten() {
-        groups.add(&paired, opening.limit);
+    let mut groups = PairGroups::default();
+    for paired in survey::compare_all(survey::match_names(folders), open_options, settings).flatten() {
+        groups.add(&paired, open_options.limit);
     }
     let mut out = output.stdout();
     if output.json {

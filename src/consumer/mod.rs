@@ -1,15 +1,15 @@
 //! What real programs do with a transcript: extractors, parser dialects and frameworks.
 //!
-//! Build one [`Subject`] from the bytes and [`Subject::run`] any [`Consumer`] on it; the runs share
+//! Build one [`ConsumerInput`] from the bytes and [`ConsumerInput::run`] any [`Consumer`] on it; the runs share
 //! their scans. [`match_error`] finds the consumer that printed a pasted error.
 
 mod extractor;
 mod framework;
 mod habits;
+mod input;
 mod parser;
 mod pasted;
 mod scan;
-mod subject;
 mod text;
 
 use std::fmt;
@@ -17,10 +17,10 @@ use std::str::FromStr;
 
 pub use extractor::Extractor;
 pub use framework::Framework;
+pub use input::{ConsumerInput, Payload};
 pub use parser::Parser;
 pub use pasted::{Closeness, ErrorMatch, match_error};
 use serde::{Serialize, Serializer};
-pub use subject::{Payload, Subject};
 
 use crate::source::{Span, visible};
 
@@ -109,14 +109,14 @@ pub struct Outcome {
 }
 
 /// A parser's or a framework's answer, before it is held against the payload.
-type Answer = Result<Returned, Rejection>;
+type ParseResult = Result<Returned, Rejection>;
 
 #[derive(Debug)]
 struct Returned {
     /// The text of the value.
     value: Span,
     /// Set if the result is not what that text says.
-    change: Option<Change>,
+    change: Option<Departure>,
 }
 
 impl Returned {
@@ -124,19 +124,19 @@ impl Returned {
         Self { value, change: None }
     }
 
-    fn changed(value: Span, change: Change) -> Self {
+    fn changed(value: Span, change: Departure) -> Self {
         Self { value, change: Some(change) }
     }
 }
 
 #[derive(Clone, Debug)]
-struct Change {
+struct Departure {
     at: Option<usize>,
     /// Completes "returns …".
     phrase: String,
 }
 
-impl Change {
+impl Departure {
     fn at(at: usize, phrase: impl Into<String>) -> Self {
         Self { at: Some(at), phrase: phrase.into() }
     }
@@ -165,7 +165,7 @@ impl Rejection {
 }
 
 /// What was taken from the text, and what came of it.
-type Attempt = (Option<Span>, Answer);
+type Attempt = (Option<Span>, ParseResult);
 
 #[cfg(test)]
 mod tests {

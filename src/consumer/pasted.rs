@@ -4,7 +4,7 @@ use memchr::{memchr, memchr_iter};
 use serde::Serialize;
 
 use super::text::{last_line, utf16_length};
-use super::{Consumer, Extractor, Framework, Outcome, Parser, Subject};
+use super::{Consumer, ConsumerInput, Extractor, Framework, Outcome, Parser};
 use crate::json::string;
 use crate::source::{BOM, Encoding, Span, View, ViewBuilder, decode};
 
@@ -25,7 +25,7 @@ pub struct ErrorMatch {
     /// The matching consumer's outcome, in the subject's offsets.
     pub outcome: Option<Outcome>,
     /// Set if the match needs the bytes to have been read in some way; completes "after …".
-    pub reading: Option<&'static str>,
+    pub preprocessing: Option<&'static str>,
     /// Other parsers that say exactly the same of the same bytes.
     pub ties: Vec<Parser>,
 }
@@ -36,22 +36,22 @@ struct Trial {
     /// The length of the longest of its messages that was pasted.
     matched: Option<usize>,
     at_position: bool,
-    reading: Option<&'static str>,
+    preprocessing: Option<&'static str>,
 }
 
 /// Prefers `chosen`, and after it the simplest consumer.
-pub fn match_error(subject: &Subject, pasted: &str, chosen: Consumer) -> ErrorMatch {
+pub fn match_error(input: &ConsumerInput, pasted: &str, chosen: Consumer) -> ErrorMatch {
     let pasted = Pasted::new(pasted);
-    let mut trials: Vec<Trial> = try_all(subject, &pasted, chosen, |_| true).collect();
-    for (reading, view, applies) in other_readings(subject) {
+    let mut trials: Vec<Trial> = try_all(input, &pasted, chosen, |_| true).collect();
+    for (preprocessing, view, applies) in preprocessings(input) {
         if trials.iter().any(|trial| trial.matched.is_some()) {
             break;
         }
-        let reread = Subject::new(view.bytes().clone(), None);
+        let reread = ConsumerInput::new(view.bytes().clone(), None);
         trials.extend(try_all(&reread, &pasted, chosen, applies).map(|mut trial| {
             trial.outcome.span = trial.outcome.span.map(|span| view.to_raw(span));
             trial.outcome.stop = trial.outcome.stop.map(|stop| view.raw_offset(stop));
-            Trial { reading: Some(reading), ..trial }
+            Trial { preprocessing: Some(preprocessing), ..trial }
         }));
     }
     // A framework's message may hold a parser's, and pydantic's holds serde_json's: the longer wins.
@@ -62,7 +62,12 @@ pub fn match_error(subject: &Subject, pasted: &str, chosen: Consumer) -> ErrorMa
         (Some(trial), _) => (Closeness::Exact, trial),
         (None, Some(trial)) => (Closeness::Position, trial),
         (None, None) => {
-            return ErrorMatch { closeness: Closeness::None, outcome: None, reading: None, ties: Vec::new() };
+            return ErrorMatch {
+                closeness: Closeness::None,
+                outcome: None,
+                preprocessing: None,
+                ties: Vec::new(),
+            };
         }
     };
     let ties = trials
@@ -79,7 +84,7 @@ pub fn match_error(subject: &Subject, pasted: &str, chosen: Consumer) -> ErrorMa
     ErrorMatch {
         closeness,
         outcome: Some(trial.outcome.clone()),
-        reading: trial.reading,
+        preprocessing: trial.preprocessing,
         ties: ties.collect(),
     }
 }
@@ -95,7 +100,7 @@ fn every_consumer() -> impl Iterator<Item = Consumer> {
 }
 
 fn try_all(
-    subject: &Subject,
+    input: &ConsumerInput,
     pasted: &Pasted,
     chosen: Consumer,
     applies: fn(Consumer) -> bool,
@@ -103,7 +108,7 @@ fn try_all(
     let others = every_consumer().filter(move |&consumer| consumer != chosen);
     [chosen].into_iter().chain(others).filter(move |&consumer| applies(consumer)).filter_map(
         move |consumer| {
-            let (outcome, inner) = subject.run_with_inner_message(consumer);
+            let (outcome, inner) = input.run_with_inner_message(consumer);
             // An extractor that finds nothing makes its parser say the same of any bytes.
             if outcome.span.is_none() && consumer != chosen && matches!(consumer, Consumer::Pipeline(..)) {
                 return None;
@@ -115,13 +120,13 @@ fn try_all(
                 .flatten()
                 .find(|words| pasted.says(words));
             let at_position =
-                pasted.position.is_some_and(|position| position.is_stop_of(&outcome, subject.text()));
+                pasted.position.is_some_and(|position| position.is_stop_of(&outcome, input.text()));
             let matched = matched.map(str::len);
             (matched.is_some() || at_position).then_some(Trial {
                 outcome,
                 matched,
                 at_position,
-                reading: None,
+                preprocessing: None,
             })
         },
     )
@@ -136,13 +141,13 @@ fn is_python(consumer: Consumer) -> bool {
 }
 
 /// A way of reading the bytes, the text that it gives, and the consumers that may be behind it.
-type Reading = (&'static str, View, fn(Consumer) -> bool);
+type Preprocessing = (&'static str, View, fn(Consumer) -> bool);
 
 /// What programs do to a file on the way to their parser.
-fn other_readings(subject: &Subject) -> Vec<Reading> {
-    let raw = View::raw(subject.bytes().clone());
+fn preprocessings(input: &ConsumerInput) -> Vec<Preprocessing> {
+    let raw = View::raw(input.bytes().clone());
     let decoded = decode(&raw);
-    let mut readings: Vec<Reading> = Vec::new();
+    let mut readings: Vec<Preprocessing> = Vec::new();
     if let Some(translated) = translate_newlines(&raw) {
         readings.push(("Python's open() has turned CRLF and CR into LF", translated, is_python));
     }
@@ -268,8 +273,8 @@ mod tests {
 
     /// `CLOSENESS CONSUMER STOP`
     fn found(text: &str, pasted: &str, chosen: &str) -> String {
-        let subject = Subject::new(text.to_owned().into(), None);
-        let found = match_error(&subject, pasted, chosen.parse().unwrap());
+        let input = ConsumerInput::new(text.to_owned().into(), None);
+        let found = match_error(&input, pasted, chosen.parse().unwrap());
         let outcome = found.outcome.map(|outcome| format!(" {} {}", outcome.consumer, outcome.stop.unwrap()));
         format!("{:?}{}", found.closeness, outcome.unwrap_or_default())
     }

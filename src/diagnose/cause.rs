@@ -3,7 +3,7 @@
 
 use super::Evidence;
 use crate::consumer::{Consumer, Extractor, Framework, Outcome};
-use crate::finding::{Finding, Group, Kind};
+use crate::finding::{Category, Finding, Kind};
 use crate::json::skip_whitespace;
 use crate::source::{BOM, Span};
 
@@ -166,7 +166,7 @@ impl Case<'_> {
             // A second attempt that starts over is all that is said of the first one's cut.
             Kind::Concatenated => self.evidence.layout.payload().is_some_and(|payload| !payload.valid),
             _ => {
-                matches!(found.kind.group(), Group::Syntax | Group::Bytes)
+                matches!(found.kind.category(), Category::Syntax | Category::Bytes)
                     && self.payload.contains(found.span.start)
             }
         };

@@ -48,7 +48,7 @@ impl Evidence<'_> {
         let findings = super::Findings::of(&decoded, &layout, 1000).list;
         let payload = crate::consumer::Payload::of(&seen, &decoded.view, &layout);
         let outcome =
-            crate::consumer::Subject::new(seen.bytes().clone(), payload).run(consumer.parse().unwrap());
+            crate::consumer::ConsumerInput::new(seen.bytes().clone(), payload).run(consumer.parse().unwrap());
         ask(Evidence { seen: &seen, decoded: &decoded, layout: &layout, findings: &findings }, &outcome)
     }
 }

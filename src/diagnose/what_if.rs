@@ -3,8 +3,8 @@
 use bytes::Bytes;
 
 use super::Evidence;
-use crate::consumer::{Outcome, Payload, Subject};
-use crate::finding::{self, Edit, Finding, Group, Kind};
+use crate::consumer::{ConsumerInput, Outcome, Payload};
+use crate::finding::{self, Category, Edit, Finding, Kind};
 use crate::source::{BOM, Span, View};
 
 /// The edited copies of one transcript come to at most this many bytes.
@@ -91,8 +91,8 @@ impl Evidence<'_> {
         let cause = self.cause(outcome).map(|index| &self.findings[index]);
         let is_greedy = outcome.consumer.may_take_braces()
             && self.findings.iter().any(|found| found.kind == Kind::StrayBrace);
-        let bears = |found: &&Finding| match (found.kind, found.kind.group()) {
-            (_, Group::Suspect) => false,
+        let bears = |found: &&Finding| match (found.kind, found.kind.category()) {
+            (_, Category::Suspect) => false,
             (Kind::StrayBrace, _) => is_greedy,
             // The braces are the smaller fix.
             (Kind::ProseBefore | Kind::ProseAfter, _) if is_greedy => false,
@@ -157,7 +157,7 @@ impl Evidence<'_> {
         let copy = Bytes::from(finding::apply(text, &edits));
         let payload = Payload::find(&View::raw(copy.clone()));
         let payload_span = payload.as_ref().map(|payload| payload.span);
-        let outcome = Subject::new(copy.clone(), payload).run(original.consumer);
+        let outcome = ConsumerInput::new(copy.clone(), payload).run(original.consumer);
         let extracted =
             outcome.span.map(|span| Span::new(unedited(&edits, span.start), unedited(&edits, span.end)));
         if self.is_recoded() {

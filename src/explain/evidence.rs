@@ -15,7 +15,7 @@ use crate::source::{Cancel, Span, char_start};
 pub const SAMPLE: usize = 64 << 10;
 
 /// The original after some steps, and the result before some.
-pub struct Pair<'t> {
+pub struct Gap<'t> {
     pub now: &'t Bytes,
     pub goal: &'t Bytes,
     /// The length of their common prefix.
@@ -29,7 +29,7 @@ pub struct Pair<'t> {
     layout: OnceCell<Layout>,
 }
 
-impl<'t> Pair<'t> {
+impl<'t> Gap<'t> {
     pub fn new(now: &'t Bytes, goal: &'t Bytes, is_formatted: bool, cancel: &'t Cancel) -> Self {
         let shared = common_prefix(now, goal);
         let start = char_start(now, shared.saturating_sub(SAMPLE / 2));

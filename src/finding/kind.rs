@@ -3,7 +3,7 @@ use std::fmt;
 use serde::{Serialize, Serializer};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Group {
+pub enum Category {
     AroundPayload,
     Syntax,
     Bytes,
@@ -12,7 +12,7 @@ pub enum Group {
 }
 
 macro_rules! kinds {
-    ($($kind:ident $name:literal $group:ident $next:literal)*) => {
+    ($($kind:ident $name:literal $category:ident $next:literal)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum Kind { $($kind),* }
 
@@ -21,8 +21,8 @@ macro_rules! kinds {
                 match self { $(Self::$kind => $name),* }
             }
 
-            pub fn group(self) -> Group {
-                match self { $(Self::$kind => Group::$group),* }
+            pub fn category(self) -> Category {
+                match self { $(Self::$kind => Category::$category),* }
             }
 
             /// The usual next move.

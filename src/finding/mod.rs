@@ -4,7 +4,7 @@ mod edit;
 mod kind;
 
 pub use edit::{Edit, apply};
-pub use kind::{Group, Kind};
+pub use kind::{Category, Kind};
 
 use crate::source::Span;
 

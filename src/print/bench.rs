@@ -9,14 +9,14 @@ use unicode_width::UnicodeWidthStr;
 use super::inspect::{answer, heading, rest_note};
 use super::limits::Limits;
 use super::{Out, Tone};
-use crate::bench::{Change, Drift, Outcome, Row, Run, Score};
-use crate::report::{Answer, LIST_LIMIT, Mood};
+use crate::bench::{BenchRun, ClassRow, Drift, FixtureOutcome, Score, ScoreChange};
+use crate::report::{Answer, LIST_LIMIT, Severity};
 use crate::source::{counted, grouped, visible};
 
 /// A person reads this many ids, or causes of errors.
 const SHOWN: usize = 5;
 
-pub fn json(run: &Run, drift: Option<&Drift>, all: bool) -> Value {
+pub fn json(run: &BenchRun, drift: Option<&Drift>, all: bool) -> Value {
     let mut limits = Limits { entries: if all { usize::MAX } else { LIST_LIMIT }, notes: Vec::new() };
     let results = limits.list("results", run.results.len(), &run.results, |_, outcome| json!(outcome));
     let mut report = json!(run);
@@ -26,12 +26,12 @@ pub fn json(run: &Run, drift: Option<&Drift>, all: bool) -> Value {
     report
 }
 
-pub fn report(out: &mut Out, run: &Run, drift: Option<&Drift>, all: bool) -> io::Result<()> {
+pub fn report(out: &mut Out, run: &BenchRun, drift: Option<&Drift>, all: bool) -> io::Result<()> {
     let shown = if all { usize::MAX } else { SHOWN };
     answer(out, &verdict(run.total.score))?;
     heading(out, format!("{} on {}", run.repairer, run.fixtures))?;
     table(out, run, drift)?;
-    let ids = |test: fn(&Outcome) -> bool| {
+    let ids = |test: fn(&FixtureOutcome) -> bool| {
         run.results.iter().filter(move |outcome| test(outcome)).map(|outcome| &outcome.id)
     };
     if run.total.score.correct < run.total.score.total || run.total.score.invented > 0 {
@@ -58,7 +58,7 @@ pub fn report(out: &mut Out, run: &Run, drift: Option<&Drift>, all: bool) -> io:
             "  The fixtures differ, so the changes in brackets compare different things.",
         ))?;
     } else if drift.worse.is_empty() && drift.better.is_empty() {
-        let unchanged = Change { median_s: None, ..drift.total.score } == Change::default();
+        let unchanged = ScoreChange { median_s: None, ..drift.total.score } == ScoreChange::default();
         out.line(if unchanged { "  No drift." } else { "  The changes are in brackets." })?;
     }
     list(out, "worse", drift.worse.iter(), shown)?;
@@ -73,25 +73,25 @@ fn verdict(Score { total, correct, invented, errors, .. }: Score) -> Answer {
         grouped(correct),
         grouped(total)
     );
-    let (mood, sentence, next) = match () {
+    let (severity, sentence, next) = match () {
         () if errors == total => (
-            Mood::Broken,
+            Severity::Broken,
             "Every attempt failed, so nothing was measured.".into(),
             Some("Deal with the error below."),
         ),
         () if invented > 0 => (
-            Mood::Broken,
+            Severity::Broken,
             scored,
             Some("Use it only behind `fencescope repair`, which stops a made-up value."),
         ),
         () if correct < total => (
-            Mood::Wary,
+            Severity::Wary,
             scored,
             Some("Keep the replies with --save DIR, and open one in `fencescope review`."),
         ),
-        () => (Mood::Fine, scored, None),
+        () => (Severity::Fine, scored, None),
     };
-    Answer { mood, sentence, chain: None, next: next.map(str::to_owned) }
+    Answer { severity, sentence, chain: None, next: next.map(str::to_owned) }
 }
 
 fn duration(seconds: f64) -> String {
@@ -103,7 +103,7 @@ fn duration(seconds: f64) -> String {
 }
 
 /// The text of each cell, and its tone.
-fn cells(row: &Row, change: Change) -> [(String, Option<Tone>); 7] {
+fn cells(row: &ClassRow, change: ScoreChange) -> [(String, Option<Tone>); 7] {
     let score = row.score;
     let count = |count: usize, change: i64, tone: Option<Tone>| {
         (if change == 0 { grouped(count) } else { format!("({change:+}) {}", grouped(count)) }, tone)
@@ -126,15 +126,15 @@ fn cells(row: &Row, change: Change) -> [(String, Option<Tone>); 7] {
     ]
 }
 
-fn table(out: &mut Out, run: &Run, drift: Option<&Drift>) -> io::Result<()> {
+fn table(out: &mut Out, run: &BenchRun, drift: Option<&Drift>) -> io::Result<()> {
     let head = ["class", "total", "parsed", "correct", "invented", "errors", "median"];
     let mut rows = vec![head.map(|name| (name.to_owned(), Some(Tone::Faint)))];
     // A drift lists this run's classes first, in the same order.
     let change = |index: usize| {
-        drift.and_then(|drift| drift.classes.get(index)).map_or(Change::default(), |row| row.score)
+        drift.and_then(|drift| drift.classes.get(index)).map_or(ScoreChange::default(), |row| row.score)
     };
     rows.extend(run.classes.iter().enumerate().map(|(index, row)| cells(row, change(index))));
-    let total = cells(&run.total, drift.map_or(Change::default(), |drift| drift.total.score));
+    let total = cells(&run.total, drift.map_or(ScoreChange::default(), |drift| drift.total.score));
     rows.push(total.map(|(text, tone)| (text, tone.or(Some(Tone::Strong)))));
     let widths: [usize; 7] =
         std::array::from_fn(|column| rows.iter().map(|row| row[column].0.width()).max().unwrap_or(0));

@@ -2,10 +2,10 @@
 
 use super::inspect::{answer, culprits, facts, heading, rest_note, shown};
 use super::{Out, Tone, excerpt};
-use crate::report::Pair;
+use crate::report::PairReport;
 use crate::source::{Side, counted, grouped, visible};
 
-pub fn report(out: &mut Out, pair: &Pair) -> anyhow::Result<()> {
+pub fn report(out: &mut Out, pair: &PairReport) -> anyhow::Result<()> {
     answer(out, pair.answer()?)?;
     for side in Side::BOTH {
         facts(out, &format!("{side} "), pair.side(side))?;
@@ -31,7 +31,7 @@ pub fn report(out: &mut Out, pair: &Pair) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn explanation(out: &mut Out, pair: &Pair) -> anyhow::Result<()> {
+fn explanation(out: &mut Out, pair: &PairReport) -> anyhow::Result<()> {
     let Some(found) = pair.comparison.explanation()? else { return Ok(()) };
     let (from, to) = (found.from, found.from.other());
     let proof = if found.verified {
@@ -63,7 +63,7 @@ fn explanation(out: &mut Out, pair: &Pair) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn diagnosis(out: &mut Out, pair: &Pair) -> anyhow::Result<()> {
+fn diagnosis(out: &mut Out, pair: &PairReport) -> anyhow::Result<()> {
     for (index, entry) in pair.diagnosis()?.iter().enumerate() {
         if index == 0 {
             heading(out, "Diagnosis")?;
@@ -74,7 +74,7 @@ fn diagnosis(out: &mut Out, pair: &Pair) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn hunks(out: &mut Out, pair: &Pair) -> anyhow::Result<()> {
+fn hunks(out: &mut Out, pair: &PairReport) -> anyhow::Result<()> {
     let diff = pair.comparison.diff()?;
     let Some(first) = diff.first_difference else { return Ok(()) };
     let rough = if diff.approximate { ", approximate" } else { "" };
@@ -92,13 +92,13 @@ fn hunks(out: &mut Out, pair: &Pair) -> anyhow::Result<()> {
 
 fn list_hunks(
     out: &mut Out,
-    pair: &Pair,
+    pair: &PairReport,
     hunks: impl Iterator<Item = crate::diff::Hunk>,
     total: usize,
 ) -> anyhow::Result<()> {
     // Each takes five lines.
     let shown =
-        shown(&pair.sides[0]).min(if pair.sides[0].reading.limit == usize::MAX { usize::MAX } else { 8 });
+        shown(&pair.sides[0]).min(if pair.sides[0].analysis.limit == usize::MAX { usize::MAX } else { 8 });
     for hunk in hunks.take(shown) {
         out.line(format!(
             "  {}: A bytes {}, B bytes {}",
@@ -107,7 +107,7 @@ fn list_hunks(
             hunk.b
         ))?;
         for side in Side::BOTH {
-            let (file, span) = (&pair.side(side).reading.file, hunk.span(side));
+            let (file, span) = (&pair.side(side).analysis.file, hunk.span(side));
             excerpt::caret(
                 out,
                 &format!("{side} {}", file.position(span.start)),
@@ -120,7 +120,7 @@ fn list_hunks(
     Ok(rest_note(out, total, shown)?)
 }
 
-fn values(out: &mut Out, pair: &Pair) -> anyhow::Result<()> {
+fn values(out: &mut Out, pair: &PairReport) -> anyhow::Result<()> {
     if pair.comparison.same_value() != Some(false) {
         return Ok(());
     }
@@ -130,7 +130,7 @@ fn values(out: &mut Out, pair: &Pair) -> anyhow::Result<()> {
     for row in table.rows.iter().filter(|row| row.change.is_difference()).take(shown) {
         let [a, b] = [(0, row.a), (1, row.b)].map(|(side, span)| {
             span.map_or("—".into(), |span| {
-                visible::excerpt(span.of(pair.sides[side].reading.layout().json_text()), 40)
+                visible::excerpt(span.of(pair.sides[side].analysis.layout().json_text()), 40)
             })
         });
         let change = out.paint(Tone::Warn, format!("{:<12}", row.change.label()));

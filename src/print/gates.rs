@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::limits::shortened;
 use super::{Out, Tone};
 use crate::consumer::Consumer;
-use crate::report::Reading;
+use crate::report::Analysis;
 use crate::report::gates::{Check, Lint, Problem};
 use crate::source::{char_span, counted, visible};
 
@@ -59,12 +59,12 @@ pub fn check(out: &mut Out, check: &Check, all: bool) -> io::Result<()> {
     }
 }
 
-pub fn check_json(reading: &Reading, consumer: Consumer, check: &Check, all: bool) -> Value {
+pub fn check_json(analysis: &Analysis, consumer: Consumer, check: &Check, all: bool) -> Value {
     let errors = check.schema_errors.listed.iter().map(|error| {
         json!({"pointer": shortened(&error.pointer, all), "span": error.span, "message": shortened(&error.message, all)})
     });
     json!({
-        "path": reading.file.source.name,
+        "path": analysis.file.source.name,
         "ok": check.is_ok(),
         "consumer": consumer,
         "shape": shape(check),
@@ -79,8 +79,8 @@ pub fn check_json(reading: &Reading, consumer: Consumer, check: &Check, all: boo
 }
 
 /// `file:line:column:`
-pub fn place(reading: &Reading, problem: &Problem) -> String {
-    format!("{}:{}:{}:", reading.file.name(), problem.line, problem.column)
+pub fn place(analysis: &Analysis, problem: &Problem) -> String {
+    format!("{}:{}:{}:", analysis.file.name(), problem.line, problem.column)
 }
 
 pub fn message(problem: &Problem, all: bool) -> String {
@@ -91,22 +91,22 @@ fn problem_json(problem: &Problem, all: bool) -> Value {
     json!(Problem { message: message(problem, all), ..problem.clone() })
 }
 
-pub fn lint(out: &mut Out, reading: &Reading, lint: &Lint, all: bool) -> io::Result<()> {
+pub fn lint(out: &mut Out, analysis: &Analysis, lint: &Lint, all: bool) -> io::Result<()> {
     for problem in &lint.problems {
-        out.line(format!("{} {}", out.paint(Tone::Strong, place(reading, problem)), message(problem, all)))?;
+        out.line(format!("{} {}", out.paint(Tone::Strong, place(analysis, problem)), message(problem, all)))?;
     }
     match (lint.problems.last(), lint.total - lint.problems.len()) {
         (Some(last), unlisted @ 1..) => {
-            let place = out.paint(Tone::Strong, place(reading, last));
+            let place = out.paint(Tone::Strong, place(analysis, last));
             out.line(format!("{place} and {}; --all lists them", counted(unlisted, "more problem")))
         }
         _ => Ok(()),
     }
 }
 
-pub fn lint_json(reading: &Reading, consumer: Consumer, lint: &Lint, all: bool) -> Value {
+pub fn lint_json(analysis: &Analysis, consumer: Consumer, lint: &Lint, all: bool) -> Value {
     json!({
-        "path": reading.file.source.name,
+        "path": analysis.file.source.name,
         "ok": lint.total == 0,
         "consumer": consumer,
         "problems": Value::from_iter(lint.problems.iter().map(|problem| problem_json(problem, all))),
@@ -115,20 +115,20 @@ pub fn lint_json(reading: &Reading, consumer: Consumer, lint: &Lint, all: bool) 
 }
 
 pub fn extract_json(
-    reading: &Reading,
+    analysis: &Analysis,
     extracted: Result<&[u8], &Problem>,
     saved: Option<&str>,
     all: bool,
 ) -> Value {
-    let payload = extracted.ok().zip(reading.layout().payload()).map(|(bytes, payload)| {
+    let payload = extracted.ok().zip(analysis.layout().payload()).map(|(bytes, payload)| {
         json!({
-            "span": reading.to_raw(payload.span),
-            "sha256": reading.payload_sha256(),
+            "span": analysis.to_raw(payload.span),
+            "sha256": analysis.payload_sha256(),
             "text": String::from_utf8_lossy(bytes),
         })
     });
     json!({
-        "path": reading.file.source.name,
+        "path": analysis.file.source.name,
         "ok": extracted.is_ok(),
         "payload": payload,
         "refusal": extracted.err().map(|problem| problem_json(problem, all)),

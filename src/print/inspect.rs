@@ -3,15 +3,15 @@
 use std::io;
 
 use super::{Out, Tone, excerpt};
-use crate::report::{Answer, Culprit, Group, Mood, Transcript};
+use crate::report::{Answer, Culprit, Inspection, Severity, VerdictGroup};
 use crate::source::{Span, counted, grouped, visible};
 
 /// A person reads fewer entries than a program does.
 const SHOWN: usize = 20;
 
 /// How many entries of a list to print.
-pub(super) fn shown(transcript: &Transcript) -> usize {
-    if transcript.reading.limit == usize::MAX { usize::MAX } else { SHOWN }
+pub(super) fn shown(inspection: &Inspection) -> usize {
+    if inspection.analysis.limit == usize::MAX { usize::MAX } else { SHOWN }
 }
 
 pub(super) fn rest_note(out: &mut Out, total: usize, shown: usize) -> io::Result<()> {
@@ -25,22 +25,26 @@ pub(super) fn heading(out: &mut Out, text: impl std::fmt::Display) -> io::Result
     out.line(format!("\n{}", out.paint(Tone::Strong, text)))
 }
 
-pub fn report(out: &mut Out, transcript: &Transcript) -> io::Result<()> {
-    answer(out, transcript.answer())?;
-    facts(out, "", transcript)?;
-    culprits(out, "", transcript)?;
-    candidates(out, transcript)?;
-    what_ifs(out, transcript)?;
-    consumers(out, transcript)
+pub fn report(out: &mut Out, inspection: &Inspection) -> io::Result<()> {
+    answer(out, inspection.answer())?;
+    facts(out, "", inspection)?;
+    culprits(out, "", inspection)?;
+    candidates(out, inspection)?;
+    what_ifs(out, inspection)?;
+    consumers(out, inspection)
 }
 
 pub(super) fn answer(out: &mut Out, answer: &Answer) -> io::Result<()> {
-    let tone = match answer.mood {
-        Mood::Fine => Tone::Good,
-        Mood::Wary => Tone::Warn,
-        Mood::Broken => Tone::Bad,
+    let tone = match answer.severity {
+        Severity::Fine => Tone::Good,
+        Severity::Wary => Tone::Warn,
+        Severity::Broken => Tone::Bad,
     };
-    out.line(format!("{} {}", out.paint(tone, answer.mood.glyph()), out.paint(Tone::Strong, answer.text())))?;
+    out.line(format!(
+        "{} {}",
+        out.paint(tone, answer.severity.glyph()),
+        out.paint(Tone::Strong, answer.text())
+    ))?;
     answer.next.as_ref().map_or(Ok(()), |next| out.line(format!("  Next: {next}")))
 }
 
@@ -48,12 +52,12 @@ fn fact(out: &mut Out, label: &str, text: impl std::fmt::Display) -> io::Result<
     out.line(format!("  {} {text}", out.paint(Tone::Faint, format!("{label:<8}"))))
 }
 
-pub(super) fn facts(out: &mut Out, side: &str, transcript: &Transcript) -> io::Result<()> {
-    let (reading, file, verdict) = (&transcript.reading, &transcript.reading.file, transcript.verdict());
+pub(super) fn facts(out: &mut Out, side: &str, inspection: &Inspection) -> io::Result<()> {
+    let (analysis, file, verdict) = (&inspection.analysis, &inspection.analysis.file, inspection.verdict());
     heading(out, format!("{side}{}, {}", file.name(), counted(file.source.bytes.len(), "byte")))?;
     fact(out, "sha256", file.sha256())?;
-    if let Some(wrappers) = reading.wrapper_words() {
-        let ending = reading
+    if let Some(wrappers) = analysis.wrapper_words() {
+        let ending = analysis
             .part()
             .and_then(|part| part.ending.evidence())
             .map_or_else(String::new, |words| format!(" · {words}"));
@@ -62,15 +66,15 @@ pub(super) fn facts(out: &mut Out, side: &str, transcript: &Transcript) -> io::R
     fact(
         out,
         "shape",
-        format!("{} · {} · {}", reading.shape_words(), file.encoding_words(), file.line_ending_words()),
+        format!("{} · {} · {}", analysis.shape_words(), file.encoding_words(), file.line_ending_words()),
     )?;
-    let whole = reading.whole_stop();
+    let whole = analysis.whole_stop();
     fact(
         out,
         "parse",
         out.mark(whole.is_none(), whole.map_or("strict JSON as it stands".into(), |stop| stop.to_string())),
     )?;
-    if transcript.has_own_consumer() {
+    if inspection.has_own_consumer() {
         let stop = verdict.stop.map_or_else(String::new, |stop| {
             format!(" stops at byte {} ({})", grouped(stop), file.position(stop))
         });
@@ -83,15 +87,15 @@ pub(super) fn facts(out: &mut Out, side: &str, transcript: &Transcript) -> io::R
             ),
         )?;
     }
-    match reading.layout().payload().zip(reading.payload_sha256()) {
+    match analysis.layout().payload().zip(analysis.payload_sha256()) {
         Some((payload, sha256)) => {
             let state = if payload.valid { "valid" } else { "broken" };
             fact(
                 out,
                 "payload",
-                format!("{}, bytes {}", out.mark(payload.valid, state), reading.to_raw(payload.span)),
+                format!("{}, bytes {}", out.mark(payload.valid, state), analysis.to_raw(payload.span)),
             )?;
-            reading.payload_stop().map_or(Ok(()), |stop| fact(out, "", stop))?;
+            analysis.payload_stop().map_or(Ok(()), |stop| fact(out, "", stop))?;
             fact(out, "", sha256)?;
         }
         None => fact(out, "payload", out.mark(false, "none"))?,
@@ -99,11 +103,11 @@ pub(super) fn facts(out: &mut Out, side: &str, transcript: &Transcript) -> io::R
     for start in (0..file.raw().len().min(32)).step_by(16) {
         fact(out, if start == 0 { "head" } else { "" }, excerpt::hex_row(file.raw(), start))?;
     }
-    reading.limits_met().iter().try_for_each(|limit| fact(out, "note", out.paint(Tone::Warn, limit)))
+    analysis.limits_met().iter().try_for_each(|limit| fact(out, "note", out.paint(Tone::Warn, limit)))
 }
 
-pub(super) fn culprits(out: &mut Out, side: &str, transcript: &Transcript) -> io::Result<()> {
-    let (all, reading) = (transcript.culprits(), &transcript.reading);
+pub(super) fn culprits(out: &mut Out, side: &str, inspection: &Inspection) -> io::Result<()> {
+    let (all, analysis) = (inspection.culprits(), &inspection.analysis);
     if all.is_empty() {
         return Ok(());
     }
@@ -111,13 +115,13 @@ pub(super) fn culprits(out: &mut Out, side: &str, transcript: &Transcript) -> io
     let others = all
         .iter()
         .enumerate()
-        .filter(|&(index, _)| Some(index) != transcript.lead())
+        .filter(|&(index, _)| Some(index) != inspection.lead())
         .map(|(_, culprit)| culprit);
     for Culprit { kind, span, message, next, is_mild } in
-        transcript.lead_culprit().into_iter().chain(others).take(shown(transcript))
+        inspection.lead_culprit().into_iter().chain(others).take(shown(inspection))
     {
         let (position, tone) =
-            (reading.file.position(span.start), if *is_mild { Tone::Warn } else { Tone::Bad });
+            (analysis.file.position(span.start), if *is_mild { Tone::Warn } else { Tone::Bad });
         out.line(format!(
             "  {} at {position}, byte {}: {message}",
             out.paint(tone, kind),
@@ -126,27 +130,27 @@ pub(super) fn culprits(out: &mut Out, side: &str, transcript: &Transcript) -> io
         excerpt::caret(
             out,
             &position.line.to_string(),
-            reading.text.view.text(),
-            reading.text.view.span_of_raw(*span),
+            analysis.text.view.text(),
+            analysis.text.view.span_of_raw(*span),
             tone,
         )?;
         out.line(format!("    Next: {next}"))?;
     }
-    rest_note(out, reading.findings().total + transcript.schema_errors().total, shown(transcript))
+    rest_note(out, analysis.findings().total + inspection.schema_errors().total, shown(inspection))
 }
 
-fn candidates(out: &mut Out, transcript: &Transcript) -> io::Result<()> {
-    let (reading, layout) = (&transcript.reading, transcript.reading.layout());
+fn candidates(out: &mut Out, inspection: &Inspection) -> io::Result<()> {
+    let (analysis, layout) = (&inspection.analysis, inspection.analysis.layout());
     let listed = |span: Span| {
         format!(
             "{:<8} bytes {:<14}",
-            reading.position(span.start).to_string(),
-            reading.to_raw(span).to_string()
+            analysis.position(span.start).to_string(),
+            analysis.to_raw(span).to_string()
         )
     };
     if layout.candidates.len() > 1 {
         heading(out, "Candidates")?;
-        for candidate in layout.candidates.iter().take(shown(transcript)) {
+        for candidate in layout.candidates.iter().take(shown(inspection)) {
             let head = visible::excerpt(candidate.span.of(layout.json_text()), 36);
             out.line(format!(
                 "  {} {} {head}",
@@ -154,11 +158,11 @@ fn candidates(out: &mut Out, transcript: &Transcript) -> io::Result<()> {
                 listed(candidate.span)
             ))?;
         }
-        rest_note(out, layout.candidates.len(), shown(transcript))?;
+        rest_note(out, layout.candidates.len(), shown(inspection))?;
     }
     if layout.fences.len() > usize::from(layout.payload_fence().is_some()) {
         heading(out, "Fences")?;
-        for fence in layout.fences.iter().take(shown(transcript)) {
+        for fence in layout.fences.iter().take(shown(inspection)) {
             let flaws = [(fence.closed, ", unclosed"), (fence.standard, ", not CommonMark")]
                 .map(|(fine, words)| if fine { "" } else { words });
             let info = if fence.info.is_empty() {
@@ -168,14 +172,14 @@ fn candidates(out: &mut Out, transcript: &Transcript) -> io::Result<()> {
             };
             out.line(format!("  {} {info}{}", listed(fence.span), flaws.concat()))?;
         }
-        rest_note(out, layout.fences.len(), shown(transcript))?;
+        rest_note(out, layout.fences.len(), shown(inspection))?;
     }
-    let Some(opened) = reading.file.opened.as_ref().filter(|opened| opened.parts.len() > 1) else {
+    let Some(opened) = analysis.file.opened.as_ref().filter(|opened| opened.parts.len() > 1) else {
         return Ok(());
     };
     heading(out, "Parts (choose one with --part N)")?;
-    for (index, part) in opened.parts.iter().enumerate().take(shown(transcript)) {
-        let mark = if Some(index) == reading.part_index { "▸" } else { " " };
+    for (index, part) in opened.parts.iter().enumerate().take(shown(inspection)) {
+        let mark = if Some(index) == analysis.part_index { "▸" } else { " " };
         out.line(format!(
             "  {mark} {} {}: {}",
             index + 1,
@@ -183,15 +187,15 @@ fn candidates(out: &mut Out, transcript: &Transcript) -> io::Result<()> {
             visible::excerpt(part.view.text(), 48)
         ))?;
     }
-    rest_note(out, opened.parts.len(), shown(transcript))
+    rest_note(out, opened.parts.len(), shown(inspection))
 }
 
-fn what_ifs(out: &mut Out, transcript: &Transcript) -> io::Result<()> {
-    let what_ifs = transcript.what_ifs();
+fn what_ifs(out: &mut Out, inspection: &Inspection) -> io::Result<()> {
+    let what_ifs = inspection.what_ifs();
     if what_ifs.rows.len() < 2 && what_ifs.limit.is_none() {
         return Ok(());
     }
-    heading(out, format!("What if, under {}", transcript.verdict().name))?;
+    heading(out, format!("What if, under {}", inspection.verdict().name))?;
     for row in &what_ifs.rows {
         let outcome = if row.outcome.accepted { "accepted" } else { "rejected" };
         let differs = row
@@ -204,10 +208,10 @@ fn what_ifs(out: &mut Out, transcript: &Transcript) -> io::Result<()> {
     what_ifs.limit.as_ref().map_or(Ok(()), |limit| out.line(format!("  {}", out.paint(Tone::Warn, limit))))
 }
 
-fn consumers(out: &mut Out, transcript: &Transcript) -> io::Result<()> {
+fn consumers(out: &mut Out, inspection: &Inspection) -> io::Result<()> {
     heading(out, "Consumers")?;
-    let characters = if shown(transcript) == usize::MAX { usize::MAX } else { 160 };
-    for group in Group::all(transcript.verdicts()) {
+    let characters = if shown(inspection) == usize::MAX { usize::MAX } else { 160 };
+    for group in VerdictGroup::all(inspection.verdicts()) {
         let verdict = group.first;
         let names = if verdict.value_differs {
             out.paint(Tone::Warn, format!("! {}", group.names()))

@@ -5,20 +5,20 @@ use serde_json::{Value, json};
 use super::limits::Limits;
 use crate::diagnose::WhatIf;
 use crate::finding::Finding;
-use crate::report::{Answer, Pair, Reading, StrictStop, Transcript, Verdict};
+use crate::report::{Analysis, Answer, ConsumerVerdict, Inspection, PairReport, StrictStop};
 use crate::source::Cancelled;
 
-pub fn inspect(transcript: &Transcript) -> Value {
-    let reading = &*transcript.reading;
-    let (file, layout) = (&reading.file, reading.layout());
+pub fn inspect(inspection: &Inspection) -> Value {
+    let analysis = &*inspection.analysis;
+    let (file, layout) = (&analysis.file, analysis.layout());
     let (findings, schema_errors, what_ifs) =
-        (reading.findings(), transcript.schema_errors(), transcript.what_ifs());
+        (analysis.findings(), inspection.schema_errors(), inspection.what_ifs());
     let parts = file.opened.as_ref().map_or(&[][..], |opened| &opened.parts);
-    let limits = &mut Limits { entries: reading.limit, notes: reading.limits_met() };
+    let limits = &mut Limits { entries: analysis.limit, notes: analysis.limits_met() };
     limits.notes.extend(what_ifs.limit.clone());
     let mut report = json!({
         "path": limits.text(&file.source.name),
-        "answer": answer(transcript.answer()),
+        "answer": answer(inspection.answer()),
         "bytes": file.source.bytes.len(),
         "sha256": file.sha256(),
         "encoding": file.decoded.encoding,
@@ -26,8 +26,8 @@ pub fn inspect(transcript: &Transcript) -> Value {
         "line_endings": file.line_endings().label().to_lowercase(),
         "final_newline": file.line_endings().final_newline,
         "decompressed_bytes": file.gunzipped.as_ref().map(|gunzipped| gunzipped.bytes.len()),
-        "wrappers": reading.wrappers(),
-        "part": reading.part_index.map(|index| index + 1),
+        "wrappers": analysis.wrappers(),
+        "part": analysis.part_index.map(|index| index + 1),
         "parts": limits.list("parts", parts.len(), parts, |limits, part| json!({
             "label": limits.text(&part.label),
             "span": part.view.to_raw(crate::source::Span::new(0, part.view.len())),
@@ -35,47 +35,47 @@ pub fn inspect(transcript: &Transcript) -> Value {
         })),
         "shape": layout.shape,
         "fences": limits.list("fences", layout.fences.len(), &layout.fences, |limits, fence| json!({
-            "span": reading.to_raw(fence.span),
-            "body": reading.to_raw(fence.body),
+            "span": analysis.to_raw(fence.span),
+            "body": analysis.to_raw(fence.body),
             "info": limits.text(&String::from_utf8_lossy(fence.info.of(layout.json_text()))),
             "closed": fence.closed,
             "standard": fence.standard,
         })),
         "fences_total": layout.fences.len(),
-        "stop": reading.whole_stop().map(|found| stop(limits, &found)),
+        "stop": analysis.whole_stop().map(|found| stop(limits, &found)),
         "payload": layout.payload().map(|payload| json!({
-            "span": reading.to_raw(payload.span),
+            "span": analysis.to_raw(payload.span),
             "valid": payload.valid,
-            "sha256": reading.payload_sha256(),
-            "stop": reading.payload_stop().map(|found| stop(limits, &found)),
+            "sha256": analysis.payload_sha256(),
+            "stop": analysis.payload_stop().map(|found| stop(limits, &found)),
         })),
         "candidates": limits.list("candidates", layout.candidates.len(), &layout.candidates, |_, candidate| json!({
-            "span": reading.to_raw(candidate.span),
+            "span": analysis.to_raw(candidate.span),
             "valid": candidate.valid,
             "role": layout.role(candidate),
         })),
         "candidates_total": layout.candidates.len(),
-        "findings": limits.list("findings", findings.total, &findings.list, |limits, found| finding(limits, reading, found)),
+        "findings": limits.list("findings", findings.total, &findings.list, |limits, found| finding(limits, analysis, found)),
         "findings_total": findings.total,
-        "verdict": verdict(limits, reading, transcript.verdict()),
-        "verdicts": transcript.verdicts().map(|row| verdict(limits, reading, row)).collect::<Value>(),
-        "what_if": what_ifs.rows.iter().map(|row| what_if(limits, reading, row)).collect::<Value>(),
+        "verdict": verdict(limits, analysis, inspection.verdict()),
+        "verdicts": inspection.verdicts().map(|row| verdict(limits, analysis, row)).collect::<Value>(),
+        "what_if": what_ifs.rows.iter().map(|row| what_if(limits, analysis, row)).collect::<Value>(),
         "schema_errors": limits.list("schema_errors", schema_errors.total, &schema_errors.listed, |limits, error| json!({
             "pointer": limits.text(&error.pointer),
-            "span": reading.to_raw(error.span),
+            "span": analysis.to_raw(error.span),
             "message": limits.text(&error.message),
         })),
         "schema_errors_total": schema_errors.total,
-        "error_match": transcript.error_match().map(|found| found.closeness),
+        "error_match": inspection.error_match().map(|found| found.closeness),
     });
     report["limits"] = json!(limits.notes);
     report
 }
 
-pub fn compare(pair: &Pair) -> Result<Value, Cancelled> {
+pub fn compare(pair: &PairReport) -> Result<Value, Cancelled> {
     let comparison = &pair.comparison;
     let diff = comparison.diff()?;
-    let limits = &mut Limits { entries: pair.sides[0].reading.limit, notes: Vec::new() };
+    let limits = &mut Limits { entries: pair.sides[0].analysis.limit, notes: Vec::new() };
     let explanation = comparison.explanation()?.map(|found| {
         json!({
             "from": found.from,
@@ -91,7 +91,7 @@ pub fn compare(pair: &Pair) -> Result<Value, Cancelled> {
         let rows = table.rows.iter().filter(|row| row.change.is_difference());
         limits.list("values", table.differences(), rows, |limits, row| {
             let [a, b] = [(0, row.a), (1, row.b)]
-                .map(|(side, span)| span.map(|span| pair.sides[side].reading.to_raw(span)));
+                .map(|(side, span)| span.map(|span| pair.sides[side].analysis.to_raw(span)));
             json!({ "pointer": limits.text(&row.pointer), "change": row.change, "a": a, "b": b })
         })
     });
@@ -130,11 +130,11 @@ fn stop(limits: &mut Limits, stop: &StrictStop) -> Value {
     })
 }
 
-fn finding(limits: &mut Limits, reading: &Reading, finding: &Finding) -> Value {
-    let position = reading.position(finding.span.start);
+fn finding(limits: &mut Limits, analysis: &Analysis, finding: &Finding) -> Value {
+    let position = analysis.position(finding.span.start);
     json!({
         "kind": finding.kind,
-        "span": reading.to_raw(finding.span),
+        "span": analysis.to_raw(finding.span),
         "line": position.line,
         "column": position.column,
         "message": limits.text(&finding.message),
@@ -142,21 +142,21 @@ fn finding(limits: &mut Limits, reading: &Reading, finding: &Finding) -> Value {
     })
 }
 
-fn verdict(limits: &mut Limits, reading: &Reading, verdict: &Verdict) -> Value {
+fn verdict(limits: &mut Limits, analysis: &Analysis, verdict: &ConsumerVerdict) -> Value {
     json!({
         "consumer": limits.text(&verdict.name),
         "accepted": verdict.accepted,
         "span": verdict.span,
         "stop": verdict.stop,
         "message": verdict.message.as_ref().map(|message| limits.text(message)),
-        "cause": verdict.cause.map(|index| finding(limits, reading, &reading.findings().list[index])),
+        "cause": verdict.cause.map(|index| finding(limits, analysis, &analysis.findings().list[index])),
         "value_differs": verdict.value_differs,
         "returns": verdict.returned,
     })
 }
 
-fn what_if(limits: &mut Limits, reading: &Reading, row: &WhatIf) -> Value {
-    let edit = |limits: &mut Limits, edit: &crate::finding::Edit| json!({ "span": reading.to_raw(edit.span), "text": limits.text(&edit.text) });
+fn what_if(limits: &mut Limits, analysis: &Analysis, row: &WhatIf) -> Value {
+    let edit = |limits: &mut Limits, edit: &crate::finding::Edit| json!({ "span": analysis.to_raw(edit.span), "text": limits.text(&edit.text) });
     json!({
         "fixes": row.fixes,
         "edits": limits.list("edits", row.edits.len(), &row.edits, edit),

@@ -11,8 +11,8 @@ use super::inspect::{answer, heading, rest_note};
 use super::limits::{Limits, TEXT_LIMIT};
 use super::{Out, Tone, excerpt};
 use crate::finding::Kind;
-use crate::repair::{Status, Traced, Unmendable, Verdict};
-use crate::report::{Answer, Mood, Reading, Repair};
+use crate::repair::{ReviewVerdict, Status, Traced, Unmendable};
+use crate::report::{Analysis, Answer, Repair, Severity};
 use crate::source::{Side, Span, grouped, visible};
 
 /// A person reads this many values, and the bytes of the first few.
@@ -21,7 +21,7 @@ const SHOWN_IN_PLACE: usize = 3;
 
 pub struct Reviewed<'a> {
     /// The original, and the repair.
-    pub sides: &'a [Arc<Reading>; 2],
+    pub sides: &'a [Arc<Analysis>; 2],
     pub repair: &'a Repair,
     /// What the built-in repairer mended.
     pub mended: Option<&'a BTreeMap<Kind, usize>>,
@@ -31,12 +31,12 @@ fn fact(out: &mut Out, label: &str, text: impl std::fmt::Display) -> io::Result<
     out.line(format!("  {} {text}", out.paint(Tone::Faint, format!("{label:<8}"))))
 }
 
-fn place(reading: &Reading, offset: usize) -> String {
-    format!("byte {} ({})", grouped(reading.to_raw(Span::at(offset)).start), reading.position(offset))
+fn place(analysis: &Analysis, offset: usize) -> String {
+    format!("byte {} ({})", grouped(analysis.to_raw(Span::at(offset)).start), analysis.position(offset))
 }
 
-fn in_place(out: &mut Out, label: &str, reading: &Reading, span: Span, tone: Tone) -> io::Result<()> {
-    excerpt::caret(out, label, reading.text.view.text(), span, tone)
+fn in_place(out: &mut Out, label: &str, analysis: &Analysis, span: Span, tone: Tone) -> io::Result<()> {
+    excerpt::caret(out, label, analysis.text.view.text(), span, tone)
 }
 
 fn tone(status: Status) -> Tone {
@@ -66,8 +66,8 @@ impl Reviewed<'_> {
             review.cut.map(|cut| format!("cut off at {}", place(&self.sides[0], cut))),
             review.invalid.map(|stop| format!("stops being JSON at {}", place(&self.sides[1], stop.at))),
         ];
-        for ((label, reading), remark) in ["original", "repair"].into_iter().zip(self.sides).zip(remarks) {
-            let words = [Some(reading.file.name()), reading.wrapper_words(), remark];
+        for ((label, analysis), remark) in ["original", "repair"].into_iter().zip(self.sides).zip(remarks) {
+            let words = [Some(analysis.file.name()), analysis.wrapper_words(), remark];
             fact(out, label, words.into_iter().flatten().collect::<Vec<_>>().join(" · "))?;
         }
         if let Some(mended) = self.mended {
@@ -128,10 +128,10 @@ impl Reviewed<'_> {
             Status::Unfinished => (value.original().map(end), None),
             _ => (value.original(), value.repaired()),
         };
-        for ((label, reading), span) in
+        for ((label, analysis), span) in
             ["original", "repair"].into_iter().zip(self.sides).zip([original, repaired])
         {
-            span.map(|span| in_place(out, label, reading, span, tone(value.status()))).transpose()?;
+            span.map(|span| in_place(out, label, analysis, span, tone(value.status()))).transpose()?;
         }
         Ok(())
     }
@@ -195,7 +195,7 @@ fn truth(out: &Out, value: Traced) -> String {
 
 /// Why the built-in repairer made no repair.
 pub struct Refusal<'a> {
-    pub original: &'a Reading,
+    pub original: &'a Analysis,
     pub cause: &'a Unmendable,
 }
 
@@ -212,7 +212,7 @@ impl Refusal<'_> {
             ),
             None => (format!("There is nothing to mend: {reason}."), "Run `fencescope inspect` on it."),
         };
-        Answer { mood: Mood::Broken, sentence, chain: None, next: Some(next.into()) }
+        Answer { severity: Severity::Broken, sentence, chain: None, next: Some(next.into()) }
     }
 
     pub fn print(&self, out: &mut Out) -> io::Result<()> {
@@ -222,7 +222,7 @@ impl Refusal<'_> {
 
     pub fn json(&self) -> Value {
         json!({
-            "verdict": Verdict::Invalid,
+            "verdict": ReviewVerdict::Invalid,
             "answer": super::json::answer(&self.answer()),
             "cut": null,
             "values": [],

@@ -9,10 +9,10 @@ use serde_json::json;
 
 use super::{Out, Tone};
 use crate::consumer::Consumer;
-use crate::report::Mood;
+use crate::report::Severity;
 use crate::shape::Shape;
 use crate::source::{Side, Span, counted, grouped, visible};
-use crate::survey::{Counts, Groups, Likeness, Period, Record, Tally, listed_pointers, share, timestamp};
+use crate::survey::{Counts, Likeness, PairGroups, Period, Record, Tally, listed_pointers, share, timestamp};
 
 /// Without `--all`, the text shows this many rows of the trend, and this many places in a list.
 const TREND_ROWS: usize = 60;
@@ -319,7 +319,7 @@ impl Survey<'_> {
     }
 }
 
-pub fn pairs_json(out: &mut Out, folders: &[PathBuf; 2], groups: &Groups) -> io::Result<()> {
+pub fn pairs_json(out: &mut Out, folders: &[PathBuf; 2], groups: &PairGroups) -> io::Result<()> {
     let name = |path: &PathBuf| path.to_string_lossy().into_owned();
     let mut listed = Vec::new();
     for (likeness, group) in groups.ranked() {
@@ -340,11 +340,12 @@ pub fn pairs_json(out: &mut Out, folders: &[PathBuf; 2], groups: &Groups) -> io:
     )
 }
 
-pub fn pairs_text(out: &mut Out, groups: &Groups, all: bool) -> io::Result<()> {
+pub fn pairs_text(out: &mut Out, groups: &PairGroups, all: bool) -> io::Result<()> {
     let answer = groups.answer();
-    let glyph =
-        |out: &Out, mood: Mood| out.paint([Tone::Good, Tone::Warn, Tone::Bad][mood as usize], mood.glyph());
-    out.line(format!("{} {}", glyph(out, answer.mood), out.paint(Tone::Strong, answer.sentence)))?;
+    let glyph = |out: &Out, severity: Severity| {
+        out.paint([Tone::Good, Tone::Warn, Tone::Bad][severity as usize], severity.glyph())
+    };
+    out.line(format!("{} {}", glyph(out, answer.severity), out.paint(Tone::Strong, answer.sentence)))?;
     if let Some(next) = answer.next {
         out.line(format!("{} {next}", out.paint(Tone::Strong, "Next:")))?;
     }
@@ -352,7 +353,7 @@ pub fn pairs_text(out: &mut Out, groups: &Groups, all: bool) -> io::Result<()> {
         let proof =
             if matches!(likeness, Likeness::Explained { verified: true, .. }) { ", proven" } else { "" };
         let title = out.paint(Tone::Strong, format!("{}{proof}", likeness.title()));
-        out.line(format!("\n{} {title} ({})", glyph(out, group.mood), grouped(group.count)))?;
+        out.line(format!("\n{} {title} ({})", glyph(out, group.severity), grouped(group.count)))?;
         let shown = if all { group.count } else { PLACES };
         group.members.iter().take(shown).try_for_each(|twins| out.line(format!("  {}", twins.name)))?;
         Survey::rest(out, group.count.saturating_sub(shown), "more")?;

@@ -32,7 +32,7 @@ pub use outline::TooLarge;
 pub use repairer::{Attempt, Repairer};
 pub use resemble::looks_like_repair;
 pub use review::{Note, Repaired, Review, Traced, Truth, review, review_read};
-pub use status::{Status, Verdict};
+pub use status::{ReviewVerdict, Status};
 
 use crate::shape::Layout;
 

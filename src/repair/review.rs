@@ -9,7 +9,7 @@ use super::align::{Entry, align, pair_members};
 use super::items::Sides;
 use super::original::{Asides, Original};
 use super::outline::{Id, NodeKind, Outline, TooLarge};
-use super::{Status, Text, Verdict, leaf, words};
+use super::{ReviewVerdict, Status, Text, leaf, words};
 use crate::json::strict::{self, Stop};
 use crate::json::{Container, skip_whitespace};
 use crate::source::{BOM, Side, Span};
@@ -56,7 +56,7 @@ impl Repaired {
 
 #[derive(Debug)]
 pub struct Review {
-    pub verdict: Verdict,
+    pub verdict: ReviewVerdict,
     /// Where the original ends, if that is before its root closes.
     pub cut: Option<usize>,
     /// Where the repair stops being JSON. It then has no values.
@@ -101,10 +101,10 @@ pub fn review_read(
     let chosen = documents.iter().filter(|document| Some(document.root) == root);
     let cut = chosen.chain(&documents).find_map(|document| document.cut);
     let verdict = match entries.first() {
-        None => Verdict::Invalid,
-        Some(worst) if worst.status.is_unfaithful() => Verdict::Unfaithful,
-        Some(_) if cut.is_some() || asides.omissions.count > 0 => Verdict::Incomplete,
-        Some(_) => Verdict::Faithful,
+        None => ReviewVerdict::Invalid,
+        Some(worst) if worst.status.is_unfaithful() => ReviewVerdict::Unfaithful,
+        Some(_) if cut.is_some() || asides.omissions.count > 0 => ReviewVerdict::Incomplete,
+        Some(_) => ReviewVerdict::Faithful,
     };
     let truth = truth.map(|Truth(truth)| {
         let places = places_in_truth(&truth, &outline, &entries);
@@ -185,7 +185,7 @@ impl Review {
         let closed_for_it = matches!(part.ending, Ending::Limit(_)) && part.role == Role::ParsedToolCall;
         if closed_for_it || matches!(part.ending, Ending::Clipped(_) | Ending::Cut) {
             self.cut.get_or_insert(end);
-            self.verdict = self.verdict.max(Verdict::Incomplete);
+            self.verdict = self.verdict.max(ReviewVerdict::Incomplete);
         }
         self.notes.extend(part.ending.evidence().map(|message| Note {
             message,

@@ -56,14 +56,14 @@ impl Status {
 
 /// From best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Verdict {
+pub enum ReviewVerdict {
     Faithful,
     Incomplete,
     Unfaithful,
     Invalid,
 }
 
-impl Verdict {
+impl ReviewVerdict {
     pub fn name(self) -> &'static str {
         match self {
             Self::Faithful => "faithful",
@@ -90,4 +90,4 @@ macro_rules! shown_by_name {
     )*};
 }
 
-shown_by_name!(Status, Verdict);
+shown_by_name!(Status, ReviewVerdict);

@@ -2,7 +2,7 @@
 
 use super::original::{Document, Tally};
 use super::outline::NodeKind;
-use super::{Note, Review, Status, Text, Traced, Verdict, leaf};
+use super::{Note, Review, ReviewVerdict, Status, Text, Traced, leaf};
 use crate::source::{BOM, Side, Span, char_start, counted, grouped, visible};
 
 /// Values and pointers in a sentence are cut to this many characters.
@@ -13,24 +13,26 @@ impl Review {
     pub fn headline(&self) -> String {
         let first = self.get(0).filter(|value| value.status().needs_decision());
         match (self.verdict, first) {
-            (Verdict::Invalid, _) if self.repaired.text.trim_ascii().is_empty() => {
+            (ReviewVerdict::Invalid, _) if self.repaired.text.trim_ascii().is_empty() => {
                 "The repair is empty.".into()
             }
-            (Verdict::Invalid, _) => {
+            (ReviewVerdict::Invalid, _) => {
                 let expected = self.invalid.map_or("a value", |stop| stop.expected.words());
                 format!("The repair is not JSON: expected {expected}.")
             }
-            (Verdict::Unfaithful, Some(worst)) => {
+            (ReviewVerdict::Unfaithful, Some(worst)) => {
                 format!("The repair {}: {}.", self.deeds(), worst.sentence())
             }
-            (Verdict::Incomplete, Some(last)) => format!("The original is cut off: {}.", last.sentence()),
-            (Verdict::Incomplete, None) if self.cut.is_some() => match self.asides.cut_key {
+            (ReviewVerdict::Incomplete, Some(last)) => {
+                format!("The original is cut off: {}.", last.sentence())
+            }
+            (ReviewVerdict::Incomplete, None) if self.cut.is_some() => match self.asides.cut_key {
                 Some(key) => {
                     format!("The original is cut off at the key {}, before its value.", self.quote(key))
                 }
                 _ => "The original is cut off: nothing was made up, but more may have followed.".into(),
             },
-            (Verdict::Incomplete, None) => format!(
+            (ReviewVerdict::Incomplete, None) => format!(
                 "The original leaves something out ({}), and the repair does not show it.",
                 self.quote(self.asides.omissions.first)
             ),
@@ -45,22 +47,26 @@ impl Review {
 
     pub fn next(&self) -> &'static str {
         match self.verdict {
-            Verdict::Faithful if self.asides.escapes.count > 0 => {
+            ReviewVerdict::Faithful if self.asides.escapes.count > 0 => {
                 "Check the backslashes before you use it. Double each one that is meant literally."
             }
-            Verdict::Faithful => "Use it. Only the syntax changed.",
-            Verdict::Incomplete if self.cut.is_some() => {
+            ReviewVerdict::Faithful => "Use it. Only the syntax changed.",
+            ReviewVerdict::Incomplete if self.cut.is_some() => {
                 "Ask for the reply again. Use this only if a part of the data will do."
             }
-            Verdict::Incomplete => "Ask again for the whole value; the omitted items cannot be recovered.",
-            Verdict::Unfaithful if self.documents > 1 && self.made_up() == 0 => {
+            ReviewVerdict::Incomplete => {
+                "Ask again for the whole value; the omitted items cannot be recovered."
+            }
+            ReviewVerdict::Unfaithful if self.documents > 1 && self.made_up() == 0 => {
                 "Do not use it. Split the original's documents, or ask for exactly one."
             }
-            Verdict::Unfaithful if self.made_up() > 0 && self.cut.is_some() => {
+            ReviewVerdict::Unfaithful if self.made_up() > 0 && self.cut.is_some() => {
                 "Do not use it. Ask for the reply again; what was cut cannot be repaired."
             }
-            Verdict::Unfaithful => "Do not use it as it is. Check each flagged value against its source.",
-            Verdict::Invalid => "Do not use it. Try `fencescope repair` on the original.",
+            ReviewVerdict::Unfaithful => {
+                "Do not use it as it is. Check each flagged value against its source."
+            }
+            ReviewVerdict::Invalid => "Do not use it. Try `fencescope repair` on the original.",
         }
     }
 

@@ -1,17 +1,17 @@
 //! The one sentence that leads a report, and the next move.
 
-use super::{Culprit, Transcript};
+use super::{Culprit, Inspection};
 use crate::consumer::Closeness;
 use crate::source::grouped;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mood {
+pub enum Severity {
     Fine,
     Wary,
     Broken,
 }
 
-impl Mood {
+impl Severity {
     pub fn glyph(self) -> &'static str {
         ["✓", "!", "✗"][self as usize]
     }
@@ -20,7 +20,7 @@ impl Mood {
 /// All of it is safe to print.
 #[derive(Clone, Debug)]
 pub struct Answer {
-    pub mood: Mood,
+    pub severity: Severity,
     pub sentence: String,
     /// A chain of transforms, and whether its replay gave the other file exactly.
     pub chain: Option<(String, bool)>,
@@ -28,8 +28,8 @@ pub struct Answer {
 }
 
 impl Answer {
-    pub(super) fn new(mood: Mood, sentence: impl Into<String>, next: Option<&str>) -> Self {
-        Self { mood, sentence: sentence.into(), chain: None, next: next.map(str::to_owned) }
+    pub(super) fn new(severity: Severity, sentence: impl Into<String>, next: Option<&str>) -> Self {
+        Self { severity, sentence: sentence.into(), chain: None, next: next.map(str::to_owned) }
     }
 
     /// The sentence, with the chain and whether it is proven.
@@ -42,15 +42,15 @@ impl Answer {
         }
     }
 
-    pub(super) fn of_transcript(transcript: &Transcript) -> Self {
-        let verdict = transcript.verdict();
-        let closeness = transcript.error_match().map(|found| found.closeness);
+    pub(super) fn of_inspection(inspection: &Inspection) -> Self {
+        let verdict = inspection.verdict();
+        let closeness = inspection.error_match().map(|found| found.closeness);
         if closeness == Some(Closeness::None)
-            && !transcript.settings.error.as_deref().is_some_and(may_be_parse_error)
+            && !inspection.settings.error.as_deref().is_some_and(may_be_parse_error)
         {
             let sentence = "That does not look like a parse error; if it is one, these are probably not the bytes that failed.";
             return Self::new(
-                Mood::Wary,
+                Severity::Wary,
                 sentence,
                 Some("If a key or a type is at fault, check the payload with --keys or --schema."),
             );
@@ -59,21 +59,21 @@ impl Answer {
             let sentence =
                 "No consumer gives that error here, so these are probably not the bytes that failed.";
             return Self::new(
-                Mood::Wary,
+                Severity::Wary,
                 sentence,
                 Some("Save the bytes where they are parsed, or with `fencescope capture`."),
             );
         }
-        let lead = transcript.lead_culprit();
+        let lead = inspection.lead_culprit();
         let (name, next) = (verdict.short_name(), lead.map(|lead| lead.next.as_str()));
-        let blame = lead.map(|lead| blame(transcript, lead));
-        let payload = transcript.reading.layout().payload();
-        if transcript.has_own_consumer() && !verdict.accepted {
-            let how = transcript
+        let blame = lead.map(|lead| blame(inspection, lead));
+        let payload = inspection.analysis.layout().payload();
+        if inspection.has_own_consumer() && !verdict.accepted {
+            let how = inspection
                 .error_match()
-                .and_then(|found| found.reading)
-                .map_or_else(String::new, |reading| format!(", after {reading}"));
-            let ties: String = transcript
+                .and_then(|found| found.preprocessing)
+                .map_or_else(String::new, |step| format!(", after {step}"));
+            let ties: String = inspection
                 .error_match()
                 .into_iter()
                 .flat_map(|found| &found.ties)
@@ -88,9 +88,9 @@ impl Answer {
                 None => format!("{name} rejects it"),
             };
             return match blame.filter(|_| verdict.cause.is_some()) {
-                Some(blame) => Self::new(Mood::Broken, format!("{who}: {blame}."), next),
+                Some(blame) => Self::new(Severity::Broken, format!("{who}: {blame}."), next),
                 None => Self::new(
-                    Mood::Broken,
+                    Severity::Broken,
                     format!("{who}: {}.", verdict.words(160)),
                     Some("No byte is at fault: this consumer does not suit the text. Use another."),
                 ),
@@ -101,66 +101,75 @@ impl Answer {
                 .filter(|_| verdict.cause.is_some())
                 .map_or_else(String::new, |blame| format!(": {blame}"));
             return Self::new(
-                Mood::Broken,
+                Severity::Broken,
                 format!("{name} accepts it, but {}{because}.", verdict.words(160)),
                 Some("Do not trust that value; extract with `fencescope extract`."),
             );
         }
-        let (Some(lead), Some(blame)) = (lead, blame) else { return Self::of_clean(transcript) };
-        let (mood, opening) = match payload {
-            _ if lead.kind == "schema" => (Mood::Broken, "The payload breaks the contract:".into()),
-            _ if verdict.accepted && transcript.has_own_consumer() => {
-                (if lead.is_mild { Mood::Fine } else { Mood::Wary }, format!("{name} accepts it, though"))
-            }
-            _ if verdict.accepted => (Mood::Wary, "Valid JSON, but".into()),
-            Some(payload) if payload.valid => (Mood::Broken, "The payload is valid, but".into()),
-            Some(_) => (Mood::Broken, "Broken JSON:".into()),
-            None => (Mood::Broken, "No payload:".into()),
+        let (Some(lead), Some(blame)) = (lead, blame) else { return Self::of_clean(inspection) };
+        let (severity, open_options) = match payload {
+            _ if lead.kind == "schema" => (Severity::Broken, "The payload breaks the contract:".into()),
+            _ if verdict.accepted && inspection.has_own_consumer() => (
+                if lead.is_mild { Severity::Fine } else { Severity::Wary },
+                format!("{name} accepts it, though"),
+            ),
+            _ if verdict.accepted => (Severity::Wary, "Valid JSON, but".into()),
+            Some(payload) if payload.valid => (Severity::Broken, "The payload is valid, but".into()),
+            Some(_) => (Severity::Broken, "Broken JSON:".into()),
+            None => (Severity::Broken, "No payload:".into()),
         };
-        Self::new(mood, format!("{opening} {blame}."), next)
+        Self::new(severity, format!("{open_options} {blame}."), next)
     }
 
-    fn of_clean(transcript: &Transcript) -> Self {
-        if let Some(Ok(own)) = transcript.user_verdict()
+    fn of_clean(inspection: &Inspection) -> Self {
+        if let Some(Ok(own)) = inspection.user_verdict()
             && !own.accepted
         {
             let sentence =
                 format!("Nothing here is suspect, but your parser rejects it: {}.", own.words(160));
             return Self::new(
-                Mood::Broken,
+                Severity::Broken,
                 sentence,
                 Some("Look at what that command asks of the data; the syntax is not at fault."),
             );
         }
-        if transcript.has_own_consumer() {
+        if inspection.has_own_consumer() {
             return Self::new(
-                Mood::Fine,
-                format!("{} accepts it, and nothing is suspect.", transcript.verdict().short_name()),
+                Severity::Fine,
+                format!("{} accepts it, and nothing is suspect.", inspection.verdict().short_name()),
                 None,
             );
         }
-        match transcript.reading.parser_verdicts().find(|verdict| !verdict.accepted) {
+        match inspection.analysis.parser_verdicts().find(|verdict| !verdict.accepted) {
             Some(verdict) => {
                 let sentence = format!(
                     "Valid JSON, but past a limit of {}: {}.",
                     verdict.short_name(),
                     verdict.words(120)
                 );
-                Self::new(Mood::Wary, sentence, Some("Use a parser without that limit, or change the data."))
+                Self::new(
+                    Severity::Wary,
+                    sentence,
+                    Some("Use a parser without that limit, or change the data."),
+                )
             }
-            None if transcript.settings.contract.is_empty() => {
-                Self::new(Mood::Fine, "Valid JSON. Every parser accepts it, and nothing is suspect.", None)
-            }
-            None => {
-                Self::new(Mood::Fine, "Valid JSON. Every parser accepts it, and the contract holds.", None)
-            }
+            None if inspection.settings.contract.is_empty() => Self::new(
+                Severity::Fine,
+                "Valid JSON. Every parser accepts it, and nothing is suspect.",
+                None,
+            ),
+            None => Self::new(
+                Severity::Fine,
+                "Valid JSON. Every parser accepts it, and the contract holds.",
+                None,
+            ),
         }
     }
 }
 
 /// A culprit's message with its place.
-pub(super) fn blame(transcript: &Transcript, culprit: &Culprit) -> String {
-    let position = transcript.reading.file.position(culprit.span.start);
+pub(super) fn blame(inspection: &Inspection, culprit: &Culprit) -> String {
+    let position = inspection.analysis.file.position(culprit.span.start);
     format!("{} ({position}, byte {})", culprit.message, grouped(culprit.span.start))
 }
 

@@ -1,6 +1,6 @@
 use std::sync::{Arc, OnceLock};
 
-use super::Reading;
+use super::Analysis;
 use crate::diff::{Diff, ValueTable, same_value};
 use crate::explain::{Explanation, explain};
 use crate::repair::{self, Review, Text, TooLarge};
@@ -23,7 +23,7 @@ pub struct Repair {
 /// What holds between two readings, whoever consumes them.
 #[derive(Debug)]
 pub struct Comparison {
-    pub sides: [Arc<Reading>; 2],
+    pub sides: [Arc<Analysis>; 2],
     /// Once cancelled, the comparison is of no further use.
     pub cancel: Cancel,
     diff: Section<Arc<Diff>>,
@@ -35,7 +35,7 @@ pub struct Comparison {
 }
 
 impl Comparison {
-    pub fn new(sides: [Arc<Reading>; 2]) -> Self {
+    pub fn new(sides: [Arc<Analysis>; 2]) -> Self {
         Self {
             sides,
             cancel: Cancel::default(),
@@ -61,8 +61,8 @@ impl Comparison {
     }
 
     fn text(&self, side: Side) -> Text<'_> {
-        let reading = &self.sides[side.index()];
-        Text { bytes: reading.text.view.bytes(), layout: reading.layout() }
+        let analysis = &self.sides[side.index()];
+        Text { bytes: analysis.text.view.bytes(), layout: analysis.layout() }
     }
 
     /// Of the inputs as they were read.
@@ -79,7 +79,7 @@ impl Comparison {
 
     /// True if the texts are the raw files: nothing was decoded or unwrapped.
     pub fn texts_are_raw(&self) -> bool {
-        self.sides.iter().all(|reading| reading.text.view.is_raw())
+        self.sides.iter().all(|analysis| analysis.text.view.is_raw())
     }
 
     /// Of the decoded, unwrapped texts.
@@ -93,15 +93,15 @@ impl Comparison {
     }
 
     pub fn explanation(&self) -> Result<Option<&Explanation>, Cancelled> {
-        let [a, b] = self.sides.each_ref().map(|reading| &reading.file);
+        let [a, b] = self.sides.each_ref().map(|analysis| &analysis.file);
         let search = || explain(a.raw(), b.raw(), [a, b].map(|file| file.gunzipped.is_some()), &self.cancel);
         section(&self.explanation, search).map(Option::as_ref)
     }
 
     /// Each side's text and payload, if both payloads are valid.
     fn valid_payloads(&self) -> Option<[(&[u8], crate::source::Span); 2]> {
-        let [a, b] = self.sides.each_ref().map(|reading| {
-            let layout = reading.layout();
+        let [a, b] = self.sides.each_ref().map(|analysis| {
+            let layout = analysis.layout();
             Some((layout.json_text(), layout.payload().filter(|payload| payload.valid)?.span))
         });
         Some([a?, b?])

@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use super::{Pair, Transcript};
+use super::{Inspection, PairReport};
 use crate::diff::Change;
-use crate::finding::{Group, Kind};
+use crate::finding::{Category, Kind};
 use crate::shape::Candidate;
 use crate::source::{Cancelled, Side, visible};
 use crate::wrapper::Ending;
@@ -30,7 +30,7 @@ fn entry(
     Diagnosis { layer, because: because.into(), next: next.into(), avoid, leads: false }
 }
 
-pub(super) fn diagnose(pair: &Pair) -> Result<Vec<Diagnosis>, Cancelled> {
+pub(super) fn diagnose(pair: &PairReport) -> Result<Vec<Diagnosis>, Cancelled> {
     let mut found: Vec<Diagnosis> =
         [helper(pair), stream(pair), coercion(pair)?, contract(pair)].into_iter().flatten().collect();
     let comparison = &pair.comparison;
@@ -94,9 +94,9 @@ pub(super) fn diagnose(pair: &Pair) -> Result<Vec<Diagnosis>, Cancelled> {
     Ok(found)
 }
 
-fn has_prose(transcript: &Transcript) -> bool {
-    transcript
-        .reading
+fn has_prose(inspection: &Inspection) -> bool {
+    inspection
+        .analysis
         .findings()
         .list
         .iter()
@@ -104,9 +104,9 @@ fn has_prose(transcript: &Transcript) -> bool {
 }
 
 /// One payload is cut and the other is valid, and whitespace aside the first does not begin the second.
-fn differs_before_cut(pair: &Pair) -> bool {
+fn differs_before_cut(pair: &PairReport) -> bool {
     let payload = |side: Side| {
-        let layout = pair.side(side).reading.layout();
+        let layout = pair.side(side).analysis.layout();
         layout.payload().map(|payload| {
             (
                 payload.valid,
@@ -117,11 +117,11 @@ fn differs_before_cut(pair: &Pair) -> bool {
     Side::BOTH.into_iter().any(|side| {
         let is_only_cut = pair
             .side(side)
-            .reading
+            .analysis
             .findings()
             .list
             .iter()
-            .filter(|finding| finding.kind.group() == Group::Syntax)
+            .filter(|finding| finding.kind.category() == Category::Syntax)
             .map(|finding| finding.kind)
             .eq([Kind::Truncated]);
         is_only_cut
@@ -144,8 +144,8 @@ const STREAM: &str = "the stream or a bad join";
 pub(super) const PROMPT: &str = "the prompt";
 const HELPER: &str = "a local helper or editor";
 
-fn helper(pair: &Pair) -> Option<Diagnosis> {
-    let layout = |side: Side| pair.side(side).reading.layout();
+fn helper(pair: &PairReport) -> Option<Diagnosis> {
+    let layout = |side: Side| pair.side(side).analysis.layout();
     let bare = Side::BOTH.into_iter().find(|&side| {
         layout(side).payload().is_some()
             && !layout(side).shape.is_fenced()
@@ -159,15 +159,15 @@ fn helper(pair: &Pair) -> Option<Diagnosis> {
     ))
 }
 
-fn stream(pair: &Pair) -> Option<Diagnosis> {
-    let text = |side: Side| pair.side(side).reading.text.view.text().trim_ascii();
-    let findings = |side: Side| pair.side(side).reading.findings().list.iter();
+fn stream(pair: &PairReport) -> Option<Diagnosis> {
+    let text = |side: Side| pair.side(side).analysis.text.view.text().trim_ascii();
+    let findings = |side: Side| pair.side(side).analysis.findings().list.iter();
     let is_cut = |&side: &Side| {
         findings(side).any(|finding| finding.kind == Kind::Truncated)
             || (text(side).is_empty() && !text(side.other()).is_empty())
     };
     let is_headless = |&side: &Side| {
-        let layout = pair.side(side).reading.layout();
+        let layout = pair.side(side).analysis.layout();
         let lacks_brace = |payload: &Candidate| {
             !payload.valid
                 && !matches!(layout.json_text()[payload.span.start], b'{' | b'[' | 0x80..)
@@ -185,8 +185,11 @@ fn stream(pair: &Pair) -> Option<Diagnosis> {
     }
     let cut = Side::BOTH.into_iter().find(is_cut);
     let side = cut.or_else(|| Side::BOTH.into_iter().find(is_headless))?;
-    if let Some(part) =
-        pair.side(side).reading.part().filter(|part| cut.is_some() && matches!(part.ending, Ending::Limit(_)))
+    if let Some(part) = pair
+        .side(side)
+        .analysis
+        .part()
+        .filter(|part| cut.is_some() && matches!(part.ending, Ending::Limit(_)))
     {
         let because = format!("{side} is cut short: {}", part.ending.evidence().unwrap_or_default());
         return Some(entry(
@@ -217,12 +220,12 @@ fn is_quoted_twin(quoted: &[u8], plain: &[u8]) -> bool {
 }
 
 /// The differences between the payloads, each with whether it is a value against its quoted twin.
-fn differences(pair: &Pair) -> Result<Vec<(&str, bool)>, Cancelled> {
+fn differences(pair: &PairReport) -> Result<Vec<(&str, bool)>, Cancelled> {
     let table = if pair.comparison.same_value() == Some(false) { pair.comparison.values()? } else { None };
     let rows = table.into_iter().flat_map(|table| &table.rows).filter(|row| row.change.is_difference());
     let judged = rows.map(|row| {
         let [a, b] = [(0, row.a), (1, row.b)]
-            .map(|(side, span)| span.unwrap_or_default().of(pair.sides[side].reading.layout().json_text()));
+            .map(|(side, span)| span.unwrap_or_default().of(pair.sides[side].analysis.layout().json_text()));
         (
             row.pointer.as_str(),
             row.change == Change::TypeChanged && (is_quoted_twin(a, b) || is_quoted_twin(b, a)),
@@ -231,15 +234,15 @@ fn differences(pair: &Pair) -> Result<Vec<(&str, bool)>, Cancelled> {
     Ok(judged.collect())
 }
 
-fn only_coerced(pair: &Pair) -> Result<bool, Cancelled> {
+fn only_coerced(pair: &PairReport) -> Result<bool, Cancelled> {
     let differences = differences(pair)?;
     Ok(!differences.is_empty() && differences.iter().all(|&(_, coerced)| coerced))
 }
 
-fn coercion(pair: &Pair) -> Result<Option<Diagnosis>, Cancelled> {
-    fn quoted_bool(transcript: &Transcript) -> Option<&str> {
-        let text = transcript.reading.layout().json_text();
-        let mut errors = transcript.schema_errors().listed.iter();
+fn coercion(pair: &PairReport) -> Result<Option<Diagnosis>, Cancelled> {
+    fn quoted_bool(inspection: &Inspection) -> Option<&str> {
+        let text = inspection.analysis.layout().json_text();
+        let mut errors = inspection.schema_errors().listed.iter();
         errors
             .find(|error| {
                 ["true", "false"].iter().any(|word| is_quoted_twin(error.span.of(text), word.as_bytes()))
@@ -258,7 +261,7 @@ fn coercion(pair: &Pair) -> Result<Option<Diagnosis>, Cancelled> {
     }))
 }
 
-fn contract(pair: &Pair) -> Option<Diagnosis> {
+fn contract(pair: &PairReport) -> Option<Diagnosis> {
     let side = Side::BOTH.into_iter().find(|&side| pair.side(side).schema_errors().total > 0)?;
     let first = pair.side(side).schema_errors().listed.first()?;
     Some(entry(
@@ -269,10 +272,10 @@ fn contract(pair: &Pair) -> Option<Diagnosis> {
     ))
 }
 
-fn parser(pair: &Pair) -> Option<Diagnosis> {
+fn parser(pair: &PairReport) -> Option<Diagnosis> {
     Some(entry(
         "the parser or its version",
-        format!("identical bytes on which parsers disagree: {}", pair.sides[0].reading.parsers_disagree()?),
+        format!("identical bytes on which parsers disagree: {}", pair.sides[0].analysis.parsers_disagree()?),
         "Compare the parser and its version on both hosts: `fencescope doctor --against`.",
         "Do not look for the cause in the transport; the bytes arrived whole.",
     ))
@@ -287,7 +290,7 @@ fn same_on_both() -> Diagnosis {
     )
 }
 
-fn broken_text(pair: &Pair) -> Option<Diagnosis> {
+fn broken_text(pair: &PairReport) -> Option<Diagnosis> {
     let side = pair.troubled_side()?;
     let lead = pair.side(side).lead_culprit()?;
     Some(entry(

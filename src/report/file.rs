@@ -9,7 +9,7 @@ use crate::wrapper::{self, Gunzipped, Opened};
 
 /// One input, and what is true of it as a whole.
 #[derive(Debug)]
-pub struct File {
+pub struct InputFile {
     pub source: Source,
     /// Set if the input was gzip. Spans are then of these bytes.
     pub gunzipped: Option<Gunzipped>,
@@ -22,7 +22,7 @@ pub struct File {
     hashes: OnceLock<(Digest, Digest)>,
 }
 
-impl File {
+impl InputFile {
     /// `max_size` bounds what gzip may expand to.
     pub fn open(source: Source, unwrap: bool, max_size: u64) -> Result<Self, LoadError> {
         if !unwrap {

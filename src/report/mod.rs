@@ -2,36 +2,36 @@
 //!
 //! | type | holds what depends on |
 //! |---|---|
-//! | [`File`] | one input |
-//! | [`Reading`] | the text in it that should have been JSON: all of it, or one part of a wrapper |
-//! | [`Transcript`] | that, and the user's consumer, contract and pasted error |
+//! | [`InputFile`] | one input |
+//! | [`Analysis`] | the text in it that should have been JSON: all of it, or one part of a wrapper |
+//! | [`Inspection`] | that, and the user's consumer, contract and pasted error |
 //! | [`Comparison`] | two readings |
-//! | [`Pair`] | two transcripts |
+//! | [`PairReport`] | two transcripts |
 //!
 //! Each section is computed once, when first asked for, on whichever thread asks.
 
+mod analysis;
 mod answer;
 mod comparison;
 mod diagnosis;
 mod file;
 pub mod gates;
-mod opening;
+mod inspection;
+mod open_options;
 mod pair;
-mod reading;
 mod stop;
-mod transcript;
 mod verdict;
 
-pub use answer::{Answer, Mood};
+pub use analysis::Analysis;
+pub use answer::{Answer, Severity};
 pub use comparison::{Comparison, Repair};
 pub use diagnosis::Diagnosis;
-pub use file::File;
-pub use opening::{Opening, read_all};
-pub use pair::Pair;
-pub use reading::Reading;
+pub use file::InputFile;
+pub use inspection::{Culprit, Inspection, Settings};
+pub use open_options::{OpenOptions, read_all};
+pub use pair::PairReport;
 pub use stop::StrictStop;
-pub use transcript::{Culprit, Settings, Transcript};
-pub use verdict::{Group, UserParser, Verdict};
+pub use verdict::{ConsumerVerdict, UserParser, VerdictGroup};
 
 /// How many entries a list keeps, unless `--all` is given.
 pub const LIST_LIMIT: usize = 1000;

@@ -2,31 +2,31 @@ use std::sync::{Arc, OnceLock};
 
 use super::answer::blame;
 use super::diagnosis::{PROMPT, diagnose};
-use super::{Answer, Comparison, Diagnosis, Mood, Repair, Transcript};
+use super::{Answer, Comparison, Diagnosis, Inspection, Repair, Severity};
 use crate::repair;
 use crate::source::{Cancelled, Side, counted, visible};
 
 /// Two transcripts, and why they differ.
 #[derive(Debug)]
-pub struct Pair {
-    pub sides: [Arc<Transcript>; 2],
+pub struct PairReport {
+    pub sides: [Arc<Inspection>; 2],
     pub comparison: Arc<Comparison>,
     diagnosis: OnceLock<Result<Vec<Diagnosis>, Cancelled>>,
     answer: OnceLock<Result<Answer, Cancelled>>,
 }
 
-impl Pair {
-    pub fn new(sides: [Arc<Transcript>; 2]) -> Self {
-        let comparison = Comparison::new(sides.each_ref().map(|side| Arc::clone(&side.reading)));
+impl PairReport {
+    pub fn new(sides: [Arc<Inspection>; 2]) -> Self {
+        let comparison = Comparison::new(sides.each_ref().map(|side| Arc::clone(&side.analysis)));
         Self::sharing(sides, Arc::new(comparison))
     }
 
     /// A pair whose readings have been compared before.
-    pub fn sharing(sides: [Arc<Transcript>; 2], comparison: Arc<Comparison>) -> Self {
+    pub fn sharing(sides: [Arc<Inspection>; 2], comparison: Arc<Comparison>) -> Self {
         Self { sides, comparison, diagnosis: OnceLock::new(), answer: OnceLock::new() }
     }
 
-    pub fn side(&self, side: Side) -> &Transcript {
+    pub fn side(&self, side: Side) -> &Inspection {
         &self.sides[side.index()]
     }
 
@@ -42,9 +42,9 @@ impl Pair {
     /// The side whose culprit to show first: one that fails, and of two the one with the worse fault.
     pub fn troubled_side(&self) -> Option<Side> {
         let trouble = |&side: &Side| {
-            let transcript = self.side(side);
-            let is_matched = transcript.error_match().is_some_and(|found| found.outcome.is_some());
-            let lead = transcript.lead_culprit().filter(|_| !transcript.passes());
+            let inspection = self.side(side);
+            let is_matched = inspection.error_match().is_some_and(|found| found.outcome.is_some());
+            let lead = inspection.lead_culprit().filter(|_| !inspection.passes());
             (is_matched, lead.map(|lead| !lead.is_mild), side == Side::A)
         };
         Side::BOTH.into_iter().max_by_key(trouble).filter(|side| trouble(side).1.is_some())
@@ -62,26 +62,26 @@ impl Pair {
             return Ok(self.about_identical(next));
         }
         let explanation = comparison.explanation()?;
-        let (mood, sentence) = match (comparison.same_value(), explanation) {
+        let (severity, sentence) = match (comparison.same_value(), explanation) {
             (_, Some(found)) if found.is_lossy() && found.verified => {
-                (Mood::Broken, "The data changed on the way.".into())
+                (Severity::Broken, "The data changed on the way.".into())
             }
             (_, Some(found)) if found.is_lossy() => (
-                Mood::Broken,
+                Severity::Broken,
                 format!(
                     "The data changed, and no known step explains {}.",
                     counted(found.residue.len(), "difference")
                 ),
             ),
-            (Some(true), _) => (Mood::Wary, "Same JSON value, different bytes.".into()),
+            (Some(true), _) => (Severity::Wary, "Same JSON value, different bytes.".into()),
             (same_value, Some(found)) if found.verified => {
-                (Mood::Broken, self.about_proven(found.from.other(), same_value.is_some()))
+                (Severity::Broken, self.about_proven(found.from.other(), same_value.is_some()))
             }
-            (Some(false), _) => (Mood::Broken, self.about_values()?),
+            (Some(false), _) => (Severity::Broken, self.about_values()?),
             (None, _) if diagnosis.iter().any(|entry| entry.layer == PROMPT) => {
-                (Mood::Broken, self.about_parsing() + " They also differ before that.")
+                (Severity::Broken, self.about_parsing() + " They also differ before that.")
             }
-            (None, _) => (Mood::Broken, self.about_parsing()),
+            (None, _) => (Severity::Broken, self.about_parsing()),
         };
         let chain = explanation.map(|found| {
             let steps: String = found.steps.iter().map(|step| format!(" → {}", step.name())).collect();
@@ -95,11 +95,11 @@ impl Pair {
                 found.verified,
             )
         });
-        Ok(Answer { chain, ..Answer::new(mood, sentence, next) })
+        Ok(Answer { chain, ..Answer::new(severity, sentence, next) })
     }
 
     fn has_valid_payload(&self, side: Side) -> bool {
-        self.side(side).reading.layout().payload().is_some_and(|payload| payload.valid)
+        self.side(side).analysis.layout().payload().is_some_and(|payload| payload.valid)
     }
 
     /// A chain that loses nothing leads to `derived`, and yet the payloads are not one value.
@@ -126,13 +126,15 @@ impl Pair {
     }
 
     fn about_identical(&self, next: Option<&str>) -> Answer {
-        let (transcript, answer) = (&self.sides[0], self.sides[0].answer());
-        let has_payload = transcript.reading.layout().payload().is_some();
-        match (transcript.reading.parsers_disagree().filter(|_| has_payload), transcript.lead_culprit()) {
-            (Some(split), _) => {
-                Answer::new(Mood::Wary, format!("Identical bytes, on which parsers disagree: {split}."), next)
-            }
-            (None, None) => Answer::new(Mood::Fine, "Identical bytes, and valid JSON.", next),
+        let (inspection, answer) = (&self.sides[0], self.sides[0].answer());
+        let has_payload = inspection.analysis.layout().payload().is_some();
+        match (inspection.analysis.parsers_disagree().filter(|_| has_payload), inspection.lead_culprit()) {
+            (Some(split), _) => Answer::new(
+                Severity::Wary,
+                format!("Identical bytes, on which parsers disagree: {split}."),
+                next,
+            ),
+            (None, None) => Answer::new(Severity::Fine, "Identical bytes, and valid JSON.", next),
             (None, Some(_)) => {
                 Answer { sentence: format!("Identical bytes. {}", answer.sentence), ..answer.clone() }
             }
@@ -145,7 +147,7 @@ impl Pair {
         let Some((count, row)) = first else { return Ok("Different JSON values.".into()) };
         let [a, b] = [(0, row.a), (1, row.b)].map(|(side, span)| {
             span.map_or("missing".into(), |span| {
-                visible::excerpt(span.of(self.sides[side].reading.layout().json_text()), 24)
+                visible::excerpt(span.of(self.sides[side].analysis.layout().json_text()), 24)
             })
         });
         let place = if row.pointer.is_empty() {
@@ -164,10 +166,10 @@ impl Pair {
     fn about_parsing(&self) -> String {
         let is_valid = |side| self.has_valid_payload(side);
         let side = Side::BOTH.into_iter().find(|&side| !is_valid(side)).unwrap_or(Side::A);
-        let transcript = self.side(side);
-        let blame = transcript
+        let inspection = self.side(side);
+        let blame = inspection
             .lead_culprit()
-            .map_or_else(|| "it holds no JSON".into(), |lead| blame(transcript, lead));
+            .map_or_else(|| "it holds no JSON".into(), |lead| blame(inspection, lead));
         if is_valid(side.other()) {
             format!("{} holds valid JSON and {side} does not: {blame}.", side.other())
         } else {
@@ -178,11 +180,11 @@ impl Pair {
 
 impl Repair {
     pub fn answer(&self) -> Answer {
-        let mood = match self.review.verdict {
-            repair::Verdict::Faithful => Mood::Fine,
-            repair::Verdict::Incomplete => Mood::Wary,
-            repair::Verdict::Unfaithful | repair::Verdict::Invalid => Mood::Broken,
+        let severity = match self.review.verdict {
+            repair::ReviewVerdict::Faithful => Severity::Fine,
+            repair::ReviewVerdict::Incomplete => Severity::Wary,
+            repair::ReviewVerdict::Unfaithful | repair::ReviewVerdict::Invalid => Severity::Broken,
         };
-        Answer::new(mood, self.review.headline(), Some(self.review.next()))
+        Answer::new(severity, self.review.headline(), Some(self.review.next()))
     }
 }

@@ -4,7 +4,7 @@ use crate::json::Place;
 use crate::json::strict::{self, Expected};
 use crate::source::{Position, Span, View, grouped, visible};
 
-use super::File;
+use super::InputFile;
 
 /// Where a strict parser gives up, and what it was in the middle of.
 #[derive(Clone, Debug)]
@@ -21,7 +21,7 @@ pub struct StrictStop {
 
 impl StrictStop {
     /// Scans `within`, where `text` has the offsets of `view`. `None` if it is one valid document.
-    pub(super) fn of(file: &File, view: &View, text: &[u8], within: Span) -> Option<Self> {
+    pub(super) fn of(file: &InputFile, view: &View, text: &[u8], within: Span) -> Option<Self> {
         let text = &text[..within.end];
         let stop = match strict::value(text, within.start, &mut ())
             .map(|end| crate::json::skip_whitespace(text, end))

@@ -1,13 +1,13 @@
 use std::time::Duration;
 
-use super::Reading;
+use super::Analysis;
 use crate::consumer::{Closeness, Consumer, Outcome, match_error};
 use crate::host::{self, RunError};
 use crate::source::{Span, visible};
 
 /// What one consumer made of a transcript, in offsets of the raw file.
 #[derive(Clone, Debug)]
-pub struct Verdict {
+pub struct ConsumerVerdict {
     /// Safe to print.
     pub name: String,
     /// `None` for the user's own command.
@@ -25,16 +25,16 @@ pub struct Verdict {
     pub returned: Option<String>,
 }
 
-impl Verdict {
-    pub(super) fn of(reading: &Reading, outcome: &Outcome) -> Self {
+impl ConsumerVerdict {
+    pub(super) fn of(analysis: &Analysis, outcome: &Outcome) -> Self {
         Self {
             name: outcome.consumer.to_string(),
             consumer: Some(outcome.consumer),
             accepted: outcome.accepted,
-            span: outcome.span.map(|span| reading.seen.to_raw(span)),
-            stop: outcome.stop.map(|stop| reading.seen.raw_offset(stop)),
+            span: outcome.span.map(|span| analysis.seen.to_raw(span)),
+            stop: outcome.stop.map(|stop| analysis.seen.raw_offset(stop)),
             message: outcome.message.clone(),
-            cause: reading.evidence().cause(outcome),
+            cause: analysis.evidence().cause(outcome),
             value_differs: outcome.value_differs,
             returned: outcome.returned.clone(),
         }
@@ -62,14 +62,14 @@ impl Verdict {
 }
 
 /// Consumers that say the same about the same bytes.
-pub struct Group<'a> {
-    pub first: &'a Verdict,
-    pub members: Vec<&'a Verdict>,
+pub struct VerdictGroup<'a> {
+    pub first: &'a ConsumerVerdict,
+    pub members: Vec<&'a ConsumerVerdict>,
 }
 
-impl<'a> Group<'a> {
+impl<'a> VerdictGroup<'a> {
     /// Rejections come first, then wrong values, then the rest.
-    pub fn all(verdicts: impl IntoIterator<Item = &'a Verdict>) -> Vec<Self> {
+    pub fn all(verdicts: impl IntoIterator<Item = &'a ConsumerVerdict>) -> Vec<Self> {
         let mut groups: Vec<Self> = Vec::new();
         for verdict in verdicts {
             let same = |group: &&mut Self| group.first.outcome() == verdict.outcome();
@@ -98,13 +98,13 @@ pub struct UserParser {
 }
 
 impl UserParser {
-    pub(super) fn judge(&self, reading: &Reading) -> Result<Verdict, RunError> {
-        let finished = host::run_filter(&self.command, reading.seen.text(), self.timeout, self.max_output)?;
-        let mut verdict = Verdict {
+    pub(super) fn judge(&self, analysis: &Analysis) -> Result<ConsumerVerdict, RunError> {
+        let finished = host::run_filter(&self.command, analysis.seen.text(), self.timeout, self.max_output)?;
+        let mut verdict = ConsumerVerdict {
             name: format!("run: {}", visible::line(self.command.as_bytes())),
             consumer: None,
             accepted: finished.succeeded(),
-            span: Some(reading.seen.to_raw(Span::new(0, reading.seen.len()))),
+            span: Some(analysis.seen.to_raw(Span::new(0, analysis.seen.len()))),
             stop: None,
             message: None,
             cause: None,
@@ -125,11 +125,11 @@ impl UserParser {
                 telling_line(&said).map_or_else(|| format!("ended with {}", finished.status), str::to_owned),
             );
             // If it speaks like a parser that we know, that parser's stop is its stop.
-            let like = match_error(reading.subject(), &said, Consumer::DEFAULT);
+            let like = match_error(analysis.consumer_input(), &said, Consumer::DEFAULT);
             if let Some(known) = like
                 .outcome
                 .filter(|_| like.closeness == Closeness::Exact)
-                .map(|outcome| Verdict::of(reading, &outcome))
+                .map(|outcome| ConsumerVerdict::of(analysis, &outcome))
             {
                 (verdict.span, verdict.stop, verdict.cause) = (known.span, known.stop, known.cause);
             }

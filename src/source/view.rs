@@ -10,11 +10,11 @@ use super::Span;
 #[derive(Clone, Debug)]
 pub struct View {
     text: Bytes,
-    origin: Option<Arc<Origin>>,
+    mapping: Option<Arc<Mapping>>,
 }
 
 #[derive(Debug)]
-struct Origin {
+struct Mapping {
     parent: View,
     runs: Vec<Run>,
     /// Where the text ends in the parent, such as the closing quote of a string.
@@ -41,7 +41,7 @@ impl Run {
 impl View {
     /// The raw file itself.
     pub fn raw(text: impl Into<Bytes>) -> Self {
-        Self { text: text.into(), origin: None }
+        Self { text: text.into(), mapping: None }
     }
 
     pub fn text(&self) -> &[u8] {
@@ -57,30 +57,30 @@ impl View {
     }
 
     pub fn is_raw(&self) -> bool {
-        self.origin.is_none()
+        self.mapping.is_none()
     }
 
     /// A part of this view, without copying.
     pub fn slice(&self, span: Span) -> Self {
         let span = Span::new(span.start.min(self.len()), span.end.min(self.len()));
         let run = Run { at: 0, from: span.start, text_unit: 1, parent_unit: 1 };
-        let origin = Origin { parent: self.clone(), runs: vec![run], end: span.end };
-        Self { text: self.text.slice(span.start..span.end), origin: Some(Arc::new(origin)) }
+        let mapping = Mapping { parent: self.clone(), runs: vec![run], end: span.end };
+        Self { text: self.text.slice(span.start..span.end), mapping: Some(Arc::new(mapping)) }
     }
 
     /// The range of the raw file that covers `span`. An empty span stays empty.
     pub fn to_raw(&self, span: Span) -> Span {
-        let Some(origin) = &self.origin else { return span };
+        let Some(mapping) = &self.mapping else { return span };
         let unit = |offset: usize| {
-            let index = origin.runs.partition_point(|run| run.at <= offset);
+            let index = mapping.runs.partition_point(|run| run.at <= offset);
             match index.checked_sub(1) {
-                Some(index) if offset < self.len() => origin.runs[index].unit(offset),
-                _ => Span::at(origin.end),
+                Some(index) if offset < self.len() => mapping.runs[index].unit(offset),
+                _ => Span::at(mapping.end),
             }
         };
         let start = unit(span.start).start;
         let end = if span.is_empty() { start } else { unit(span.end - 1).end.max(start) };
-        origin.parent.to_raw(Span::new(start, end))
+        mapping.parent.to_raw(Span::new(start, end))
     }
 
     pub fn raw_offset(&self, offset: usize) -> usize {
@@ -89,11 +89,11 @@ impl View {
 
     /// The first byte of this view that comes from raw byte `raw` or a later one.
     pub fn offset_of_raw(&self, raw: usize) -> usize {
-        let Some(origin) = &self.origin else { return raw.min(self.len()) };
-        let offset = origin.parent.offset_of_raw(raw);
-        let after = origin.runs.partition_point(|run| run.from <= offset);
-        let Some(run) = after.checked_sub(1).map(|index| origin.runs[index]) else { return 0 };
-        let run_end = origin.runs.get(after).map_or(self.len(), |next| next.at);
+        let Some(mapping) = &self.mapping else { return raw.min(self.len()) };
+        let offset = mapping.parent.offset_of_raw(raw);
+        let after = mapping.runs.partition_point(|run| run.from <= offset);
+        let Some(run) = after.checked_sub(1).map(|index| mapping.runs[index]) else { return 0 };
+        let run_end = mapping.runs.get(after).map_or(self.len(), |next| next.at);
         let units = (offset - run.from) / (run.parent_unit as usize).max(1);
         (run.at + units * run.text_unit as usize).min(run_end)
     }
@@ -145,8 +145,8 @@ impl ViewBuilder {
 
     /// The text's end maps to the end of the last piece given, even an empty one.
     pub fn finish(self) -> View {
-        let origin = Origin { parent: self.parent, runs: self.runs, end: self.end };
-        View { text: self.text.into(), origin: Some(Arc::new(origin)) }
+        let mapping = Mapping { parent: self.parent, runs: self.runs, end: self.end };
+        View { text: self.text.into(), mapping: Some(Arc::new(mapping)) }
     }
 }
 

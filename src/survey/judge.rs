@@ -6,7 +6,7 @@ use super::Plan;
 use crate::consumer::{Consumer, Extractor, Framework, Outcome};
 use crate::diagnose::{Contract, Evidence, SchemaError};
 use crate::finding::{Finding, Kind};
-use crate::report::{self, Reading};
+use crate::report::{self, Analysis};
 use crate::shape::Shape;
 use crate::source::{Span, visible};
 
@@ -45,52 +45,52 @@ impl Cause {
 }
 
 /// Judges a file's most telling part, or the file itself if it is no wrapper.
-pub fn file(file: report::File, plan: &Plan) -> Judgement {
-    Judgement::of(&Reading::of(Arc::new(file), FINDINGS), plan)
+pub fn file(file: report::InputFile, plan: &Plan) -> Judgement {
+    Judgement::of(&Analysis::of(Arc::new(file), FINDINGS), plan)
 }
 
-pub fn part(file: &Arc<report::File>, index: usize, plan: &Plan) -> Judgement {
-    Judgement::of(&Reading::of_part(Arc::clone(file), Some(index), FINDINGS), plan)
+pub fn part(file: &Arc<report::InputFile>, index: usize, plan: &Plan) -> Judgement {
+    Judgement::of(&Analysis::of_part(Arc::clone(file), Some(index), FINDINGS), plan)
 }
 
 /// Like [`file`], but spends nothing on a rejection's cause.
-pub fn if_accepted(file: report::File, plan: &Plan) -> Option<Judgement> {
-    let reading = Reading::of(Arc::new(file), FINDINGS);
-    let outcome = reading.subject().run(plan.consumer);
-    outcome.accepted.then(|| Judgement::after(&reading, &outcome, plan))
+pub fn if_accepted(file: report::InputFile, plan: &Plan) -> Option<Judgement> {
+    let analysis = Analysis::of(Arc::new(file), FINDINGS);
+    let outcome = analysis.consumer_input().run(plan.consumer);
+    outcome.accepted.then(|| Judgement::after(&analysis, &outcome, plan))
 }
 
 impl Judgement {
-    fn of(reading: &Reading, plan: &Plan) -> Self {
-        Self::after(reading, &reading.subject().run(plan.consumer), plan)
+    fn of(analysis: &Analysis, plan: &Plan) -> Self {
+        Self::after(analysis, &analysis.consumer_input().run(plan.consumer), plan)
     }
 
-    fn after(reading: &Reading, outcome: &Outcome, plan: &Plan) -> Self {
+    fn after(analysis: &Analysis, outcome: &Outcome, plan: &Plan) -> Self {
         let is_checked = outcome.accepted && !plan.contract.is_empty();
         Self {
-            shape: reading.layout().shape,
-            cause: (!outcome.accepted).then(|| Box::new(cause(reading, outcome))),
-            at_risk: outcome.accepted && took_greedily(outcome.consumer, reading.seen.text()),
+            shape: analysis.layout().shape,
+            cause: (!outcome.accepted).then(|| Box::new(cause(analysis, outcome))),
+            at_risk: outcome.accepted && took_greedily(outcome.consumer, analysis.seen.text()),
             value_differs: outcome.value_differs,
-            schema_error: is_checked.then(|| schema_error(reading, outcome, &plan.contract)).flatten(),
+            schema_error: is_checked.then(|| schema_error(analysis, outcome, &plan.contract)).flatten(),
         }
     }
 }
 
-fn cause(reading: &Reading, outcome: &Outcome) -> Cause {
-    let findings = &reading.findings().list;
+fn cause(analysis: &Analysis, outcome: &Outcome) -> Cause {
+    let findings = &analysis.findings().list;
     let evidence =
-        Evidence { seen: &reading.seen, decoded: &reading.text, layout: reading.layout(), findings };
+        Evidence { seen: &analysis.seen, decoded: &analysis.text, layout: analysis.layout(), findings };
     match evidence.cause(outcome).and_then(|index| findings.get(index)) {
         Some(Finding { kind, span, message, next, .. }) => Cause {
             kind: Some(*kind),
-            span: reading.to_raw(*span),
+            span: analysis.to_raw(*span),
             message: message.clone(),
             next: next.clone(),
         },
         None => Cause {
             kind: None,
-            span: reading.seen.to_raw(Span::at(outcome.stop.unwrap_or(0))),
+            span: analysis.seen.to_raw(Span::at(outcome.stop.unwrap_or(0))),
             message: visible::excerpt(
                 outcome.message.as_deref().unwrap_or_default().as_bytes(),
                 MESSAGE_LENGTH,
@@ -101,11 +101,11 @@ fn cause(reading: &Reading, outcome: &Outcome) -> Cause {
 }
 
 /// The first way in which the payload breaks the contract.
-fn schema_error(reading: &Reading, outcome: &Outcome, contract: &Contract) -> Option<Box<str>> {
-    let layout = reading.layout();
+fn schema_error(analysis: &Analysis, outcome: &Outcome, contract: &Contract) -> Option<Box<str>> {
+    let layout = analysis.layout();
     let errors = match layout.payload() {
         Some(payload) => contract.check(layout.json_text(), payload.span, 1),
-        None => contract.check(reading.seen.text(), outcome.span.unwrap_or_default(), 1),
+        None => contract.check(analysis.seen.text(), outcome.span.unwrap_or_default(), 1),
     };
     let SchemaError { pointer, message, .. } = errors.listed.first()?;
     let words = if pointer.is_empty() { message.clone() } else { format!("{pointer}: {message}") };

@@ -9,7 +9,7 @@ use memchr::{memchr_iter, memrchr_iter};
 
 use super::fields::Fields;
 use super::read::{failure, too_large};
-use super::{File, Judgement, Plan, Record, judge};
+use super::{Judgement, Plan, Record, SurveyFile, judge};
 use crate::json::Tree;
 use crate::report;
 use crate::source::{BOM, Decoded, Encoding, Source, Span, View, decode_as, visible};
@@ -20,7 +20,7 @@ pub const BLOCK: usize = 256 << 10;
 
 /// Whole lines of a file.
 pub struct Block {
-    file: Arc<File>,
+    file: Arc<SurveyFile>,
     bytes: Bytes,
     offset: usize,
     first_line: usize,
@@ -42,7 +42,7 @@ fn line_ends(
 
 /// Cuts a file into blocks, as its bytes arrive.
 pub struct Blocks<R> {
-    file: Arc<File>,
+    file: Arc<SurveyFile>,
     reader: R,
     pending: Vec<u8>,
     /// This much of `pending` is known to hold no newline.
@@ -58,7 +58,7 @@ pub struct Blocks<R> {
 
 impl<R: Read> Blocks<R> {
     /// `head` is what has already been read.
-    pub fn new(file: Arc<File>, head: Vec<u8>, reader: R, max_size: u64, keep: bool) -> Self {
+    pub fn new(file: Arc<SurveyFile>, head: Vec<u8>, reader: R, max_size: u64, keep: bool) -> Self {
         let (searched, offset, line, is_skipping, is_finished) = (0, 0, 1, false, false);
         Self {
             file,
@@ -195,7 +195,7 @@ pub fn judge_record(
     let plain = field.and_then(|field| wrapper::plain_text(field.spelling()));
     let accepted = plain
         .filter(|text| plan.raw || !wrapper::might_nest(text))
-        .and_then(|text| judge::if_accepted(report::File::as_is(Source::new("", text)), plan));
+        .and_then(|text| judge::if_accepted(report::InputFile::as_is(Source::new("", text)), plan));
     let mapped = || Some(judge::file(open_record(Source::new("", bytes.clone()), fields, plan)?, plan));
     let why_not = || {
         let pointer = visible::excerpt(fields.text.as_bytes(), 80);
@@ -211,8 +211,8 @@ pub fn judge_record(
 }
 
 /// One record as a file whose wrapper is the record, or `None` if it lacks the text.
-pub fn open_record(source: Source, fields: &Fields, plan: &Plan) -> Option<report::File> {
-    let mut file = report::File::as_is(source);
+pub fn open_record(source: Source, fields: &Fields, plan: &Plan) -> Option<report::InputFile> {
+    let mut file = report::InputFile::as_is(source);
     let view = &file.decoded.view;
     file.opened = if plan.text.as_deref() == Some("") {
         wrapper::open(view).filter(|_| !plan.raw)

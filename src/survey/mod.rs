@@ -18,14 +18,14 @@ use std::sync::Arc;
 
 pub use fields::listed_pointers;
 pub use judge::Judgement;
-pub use pairs::{Groups, Likeness, Paired, compare_all, match_names};
+pub use pairs::{Likeness, PairGroups, Paired, compare_all, match_names};
 pub use pipeline::{Progress, run};
 pub use read::is_json_lines;
 pub use record::Record;
 pub use tally::{Counts, Tally, share};
 pub use time::{Period, timestamp};
 
-use record::File;
+use record::SurveyFile;
 
 use crate::consumer::{Consumer, Extractor, Parser};
 use crate::diagnose::Contract;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::pipeline::files;
-use crate::report::{Answer, Mood, Opening, Pair, Reading, Settings, Transcript};
+use crate::report::{Analysis, Answer, Inspection, OpenOptions, PairReport, Settings, Severity};
 use crate::source::{Cancelled, LoadError, Side, Source, counted, grouped, visible};
 
 /// Pairs are compared this many at a time, or fewer if they hold more than `BYTES_A_BATCH`.
@@ -70,12 +70,12 @@ pub struct Twins {
 }
 
 impl Twins {
-    pub fn open(&self, opening: Opening) -> Result<Vec<Arc<Reading>>, LoadError> {
+    pub fn open(&self, open_options: OpenOptions) -> Result<Vec<Arc<Analysis>>, LoadError> {
         let load = |path: &PathBuf| match path.is_file() || !path.exists() {
-            true => Source::load(path, opening.max_size),
+            true => Source::load(path, open_options.max_size),
             false => Err(LoadError::new(&path.to_string_lossy(), "not a regular file")),
         };
-        opening.open_all(self.paths.iter().flatten().map(load).collect::<Result<_, _>>()?)
+        open_options.open_all(self.paths.iter().flatten().map(load).collect::<Result<_, _>>()?)
     }
 }
 
@@ -123,7 +123,7 @@ fn shown(path: &Path) -> String {
 /// Compares the pairs on all cores, a batch at a time and in order.
 pub fn compare_all(
     twins: Vec<Twins>,
-    opening: Opening,
+    open_options: OpenOptions,
     settings: Settings,
 ) -> impl Iterator<Item = Vec<Paired>> {
     let mut twins = twins.into_iter().peekable();
@@ -136,31 +136,31 @@ pub fn compare_all(
             bytes += next.bytes;
             batch.push(next);
         }
-        Some(batch.into_par_iter().map(|twins| compare(twins, opening, &settings)).collect())
+        Some(batch.into_par_iter().map(|twins| compare(twins, open_options, &settings)).collect())
     })
 }
 
-fn compare(twins: Twins, opening: Opening, settings: &Settings) -> Paired {
-    let saying = |mood, sentence: String| Answer { mood, sentence, chain: None, next: None };
+fn compare(twins: Twins, open_options: OpenOptions, settings: &Settings) -> Paired {
+    let saying = |severity, sentence: String| Answer { severity, sentence, chain: None, next: None };
     let judge = || -> anyhow::Result<(Likeness, Answer)> {
         if let Some(missing) = twins.paths.iter().position(Option::is_none) {
             return Ok((
                 Likeness::OnlyIn(1 - missing),
-                saying(Mood::Wary, format!("{} has no file of this name.", Side::BOTH[missing])),
+                saying(Severity::Wary, format!("{} has no file of this name.", Side::BOTH[missing])),
             ));
         }
-        let readings = twins.open(opening)?;
-        let pair = Pair::new(
-            [0, 1].map(|side| Arc::new(Transcript::new(Arc::clone(&readings[side]), settings.clone()))),
+        let analyses = twins.open(open_options)?;
+        let pair = PairReport::new(
+            [0, 1].map(|side| Arc::new(Inspection::new(Arc::clone(&analyses[side]), settings.clone()))),
         );
         Ok((likeness(&pair)?, pair.answer()?.clone()))
     };
     let (likeness, answer) =
-        judge().unwrap_or_else(|error| (Likeness::Unreadable, saying(Mood::Broken, error.to_string())));
+        judge().unwrap_or_else(|error| (Likeness::Unreadable, saying(Severity::Broken, error.to_string())));
     Paired { twins, likeness, answer }
 }
 
-fn likeness(pair: &Pair) -> Result<Likeness, Cancelled> {
+fn likeness(pair: &PairReport) -> Result<Likeness, Cancelled> {
     let comparison = &pair.comparison;
     if comparison.is_identical() {
         return Ok(Likeness::Identical);
@@ -178,36 +178,37 @@ fn likeness(pair: &Pair) -> Result<Likeness, Cancelled> {
 }
 
 #[derive(Clone, Debug)]
-pub struct Group {
+pub struct PairGroup {
     pub count: usize,
     /// The worst of its pairs'.
-    pub mood: Mood,
+    pub severity: Severity,
     pub next: Option<String>,
     /// Its first pairs.
     pub members: Vec<Twins>,
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Groups {
-    groups: BTreeMap<Likeness, Group>,
+pub struct PairGroups {
+    groups: BTreeMap<Likeness, PairGroup>,
     pub total: usize,
 }
 
-impl Groups {
+impl PairGroups {
     /// A group lists at most `list_length` of its pairs.
     pub fn add(&mut self, paired: &Paired, list_length: usize) {
-        let mood = paired.mood();
-        let blank = || Group { count: 0, mood, next: paired.answer.next.clone(), members: Vec::new() };
+        let severity = paired.severity();
+        let blank =
+            || PairGroup { count: 0, severity, next: paired.answer.next.clone(), members: Vec::new() };
         let group = self.groups.entry(paired.likeness.clone()).or_insert_with(blank);
         group.members.extend((group.count < list_length).then(|| paired.twins.clone()));
-        group.mood = if mood == Mood::Broken { mood } else { group.mood };
+        group.severity = if severity == Severity::Broken { severity } else { group.severity };
         group.count += 1;
         self.total += 1;
     }
 
     /// The commonest differences first, then what has no pair, and last what is identical.
-    pub fn ranked(&self) -> Vec<(&Likeness, &Group)> {
-        let mut groups: Vec<(&Likeness, &Group)> = self.groups.iter().collect();
+    pub fn ranked(&self) -> Vec<(&Likeness, &PairGroup)> {
+        let mut groups: Vec<(&Likeness, &PairGroup)> = self.groups.iter().collect();
         groups.sort_by_key(|&(likeness, group)| {
             (likeness.max(&Likeness::SameValue), std::cmp::Reverse(group.count))
         });
@@ -252,19 +253,19 @@ impl Groups {
         ] {
             sentence.extend((count > 0).then(|| format!("; {} {what}", grouped(count))));
         }
-        let moods = [Mood::Broken, Mood::Wary];
-        let mood = moods
+        let severities = [Severity::Broken, Severity::Wary];
+        let severity = severities
             .into_iter()
-            .find(|&mood| ranked.iter().any(|(_, group)| group.mood == mood))
-            .unwrap_or(Mood::Fine);
+            .find(|&severity| ranked.iter().any(|(_, group)| group.severity == severity))
+            .unwrap_or(Severity::Fine);
         let next = ranked.first().filter(|_| different > 0).and_then(|(_, group)| group.next.clone());
-        Answer { mood, sentence: sentence + ".", chain: None, next }
+        Answer { severity, sentence: sentence + ".", chain: None, next }
     }
 }
 
 impl Paired {
     /// Identical files are fine here, whatever they hold.
-    pub fn mood(&self) -> Mood {
-        if self.likeness == Likeness::Identical { Mood::Fine } else { self.answer.mood }
+    pub fn severity(&self) -> Severity {
+        if self.likeness == Likeness::Identical { Severity::Fine } else { self.answer.severity }
     }
 }

@@ -11,7 +11,7 @@ use jiff::Timestamp;
 
 use super::lines::BLOCK;
 use super::read::{self, Work, failure};
-use super::{File, Plan, Record};
+use super::{Plan, Record, SurveyFile};
 
 /// Small files go to a thread this many at a time.
 const FILES_A_BATCH: usize = 32;
@@ -53,11 +53,11 @@ impl Progress {
 
 /// The files at or under `path`, sorted by name. Logs are usually git-ignored, so nothing is filtered
 /// but `.git` itself.
-pub(super) fn files(path: &Path) -> Box<dyn Iterator<Item = Result<File, Box<Record>>>> {
+pub(super) fn files(path: &Path) -> Box<dyn Iterator<Item = Result<SurveyFile, Box<Record>>>> {
     if path.as_os_str() == "-" {
-        return Box::new([Ok(File::at(path.into(), true))].into_iter());
+        return Box::new([Ok(SurveyFile::at(path.into(), true))].into_iter());
     } else if !path.is_dir() {
-        return Box::new([described(File::at(path.into(), true))].into_iter());
+        return Box::new([described(SurveyFile::at(path.into(), true))].into_iter());
     }
     let root = path.to_owned();
     let mut walk = WalkBuilder::new(path);
@@ -65,9 +65,9 @@ pub(super) fn files(path: &Path) -> Box<dyn Iterator<Item = Result<File, Box<Rec
     let entries = walk.filter_entry(|entry| entry.file_name() != ".git").build();
     Box::new(entries.filter_map(move |entry| match entry {
         Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_dir()) => None,
-        Ok(entry) => Some(described(File::at(entry.into_path(), false))),
+        Ok(entry) => Some(described(SurveyFile::at(entry.into_path(), false))),
         Err(error) => {
-            let file = File::at(path_of(&error).unwrap_or(&root).into(), false);
+            let file = SurveyFile::at(path_of(&error).unwrap_or(&root).into(), false);
             // The walker wraps the system's error in words of its own.
             let plain = std::fs::read_dir(&file.path).err().filter(|_| error.io_error().is_some());
             let cause =
@@ -85,15 +85,15 @@ fn path_of(error: &ignore::Error) -> Option<&Path> {
     }
 }
 
-fn unreadable(file: File, cause: impl Into<String>) -> Box<Record> {
+fn unreadable(file: SurveyFile, cause: impl Into<String>) -> Box<Record> {
     Box::new(Record::new(&Arc::new(file), Err(cause.into())))
 }
 
-fn described(file: File) -> Result<File, Box<Record>> {
+fn described(file: SurveyFile) -> Result<SurveyFile, Box<Record>> {
     match std::fs::metadata(&file.path) {
         Ok(found) if found.is_file() => {
             let modified = found.modified().ok().and_then(|time| Timestamp::try_from(time).ok());
-            Ok(File { size: Some(found.len()), modified, ..file })
+            Ok(SurveyFile { size: Some(found.len()), modified, ..file })
         }
         Ok(_) if file.is_named => Ok(file),
         // Opening a pipe that nobody writes to would wait for ever.
@@ -107,7 +107,7 @@ struct Queue {
     places: SyncSender<Receiver<Vec<Record>>>,
     plan: Arc<Plan>,
     progress: Progress,
-    small_files: Vec<File>,
+    small_files: Vec<SurveyFile>,
 }
 
 impl Queue {
@@ -134,8 +134,8 @@ impl Queue {
             })
     }
 
-    fn push_file(&mut self, file: Result<File, Box<Record>>) -> bool {
-        let is_packed = |file: &File| file.path.extension().is_some_and(|extension| extension == "gz");
+    fn push_file(&mut self, file: Result<SurveyFile, Box<Record>>) -> bool {
+        let is_packed = |file: &SurveyFile| file.path.extension().is_some_and(|extension| extension == "gz");
         match file {
             // A small gzip file may hold a long log, which must not be gathered into one batch.
             Ok(file)

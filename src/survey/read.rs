@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use super::fields::Fields;
 use super::lines::{BLOCK, Block, Blocks, body, filled_lines, judge_record};
 use super::pipeline::Progress;
-use super::{File, Plan, Record, judge, time};
+use super::{Plan, Record, SurveyFile, judge, time};
 use crate::json::{Tree, Value};
 use crate::report;
 use crate::source::{Decoded, Encoding, LoadError, Source, Span, View, decode, grouped, visible};
@@ -46,14 +46,14 @@ pub fn too_large(max_size: u64) -> String {
 }
 
 /// Hands over the work on one file, in order, for as long as `emit` returns true.
-pub fn split(file: File, plan: &Plan, progress: &Progress, emit: &mut dyn FnMut(Work) -> bool) {
+pub fn split(file: SurveyFile, plan: &Plan, progress: &Progress, emit: &mut dyn FnMut(Work) -> bool) {
     if let Err(cause) = try_split(file.clone(), plan, progress, emit) {
         emit(Work::Done(vec![Record::new(&Arc::new(file), Err(cause))]));
     }
 }
 
 fn try_split(
-    mut file: File,
+    mut file: SurveyFile,
     plan: &Plan,
     progress: &Progress,
     emit: &mut dyn FnMut(Work) -> bool,
@@ -101,7 +101,7 @@ impl Read for Failed {
 }
 
 /// A reader of the file's bytes after gzip, those that it has already given, and whether it was gzip.
-fn open<'p>(file: &File, progress: &'p Progress) -> io::Result<(Box<dyn Read + 'p>, Vec<u8>, bool)> {
+fn open<'p>(file: &SurveyFile, progress: &'p Progress) -> io::Result<(Box<dyn Read + 'p>, Vec<u8>, bool)> {
     let mut reader: Box<dyn Read> = match file.path.as_os_str() == "-" {
         true => Box::new(progress.counting(io::stdin())),
         false => Box::new(progress.counting(std::fs::File::open(&file.path)?)),
@@ -115,7 +115,7 @@ fn open<'p>(file: &File, progress: &'p Progress) -> io::Result<(Box<dyn Read + '
 }
 
 /// Reads until there are lines enough to judge by. From a pipe, fewer bytes are waited for.
-fn read_sample(reader: &mut impl Read, head: &mut Vec<u8>, file: &File) -> io::Result<()> {
+fn read_sample(reader: &mut impl Read, head: &mut Vec<u8>, file: &SurveyFile) -> io::Result<()> {
     let step = if file.size.is_some() { BLOCK } else { 4096 };
     let mut lines = 0;
     while lines < SAMPLE_LINES && head.len() < SAMPLE_BYTES {
@@ -130,7 +130,7 @@ fn read_sample(reader: &mut impl Read, head: &mut Vec<u8>, file: &File) -> io::R
 
 /// Whether a file on disk is named as JSON Lines, and is not the stream of one reply.
 pub fn is_json_lines(path: &Path, plan: &Plan) -> bool {
-    let (file, progress) = (File::at(path.into(), true), Progress::default());
+    let (file, progress) = (SurveyFile::at(path.into(), true), Progress::default());
     if !path.is_file() || !file.is_named_as_lines() {
         return false;
     }
@@ -141,7 +141,7 @@ pub fn is_json_lines(path: &Path, plan: &Plan) -> bool {
 }
 
 /// The fields to read, if the file is JSON Lines.
-fn record_fields(file: &File, sample: &Decoded, plan: &Plan) -> Result<Option<Fields>, String> {
+fn record_fields(file: &SurveyFile, sample: &Decoded, plan: &Plan) -> Result<Option<Fields>, String> {
     let text = sample.view.text();
     let lines: Vec<Span> = filled_lines(text).map(|(_, line)| line).take(SAMPLE_LINES).collect();
     let is_braced = |line: &&Span| line.of(text).starts_with(b"{") && line.of(text).ends_with(b"}");
@@ -194,9 +194,9 @@ fn why_not_lines(first_line: &[u8]) -> &'static str {
     }
 }
 
-fn whole_file(mut file: File, bytes: Bytes, plan: &Plan) -> Vec<Record> {
+fn whole_file(mut file: SurveyFile, bytes: Bytes, plan: &Plan) -> Vec<Record> {
     let modified = file.modified.map(Timestamp::as_second);
-    let mut read = report::File::as_is(Source::new("", bytes));
+    let mut read = report::InputFile::as_is(Source::new("", bytes));
     let text = body(&read.decoded).of(read.decoded.view.text());
     // With --text, a file that is one record is read like a line.
     if let Some(pointer) = plan.text.as_ref().filter(|pointer| !pointer.is_empty())
@@ -225,7 +225,7 @@ fn whole_file(mut file: File, bytes: Bytes, plan: &Plan) -> Vec<Record> {
 }
 
 /// One record for each line of a log that holds a reply.
-fn log_entries(file: &Arc<File>, read: &Arc<report::File>, plan: &Plan) -> Vec<Record> {
+fn log_entries(file: &Arc<SurveyFile>, read: &Arc<report::InputFile>, plan: &Plan) -> Vec<Record> {
     let Some(opened) = &read.opened else { return Vec::new() };
     let text = read.decoded.view.text();
     let (mut lines, mut first) = (filled_lines(text), 0);

@@ -13,7 +13,7 @@ use crate::source::{Encoding, LoadError, Source, Span, visible};
 
 /// An input of the survey.
 #[derive(Clone, Debug)]
-pub struct File {
+pub struct SurveyFile {
     pub path: PathBuf,
     /// Named on the command line, not found in a folder.
     pub is_named: bool,
@@ -26,7 +26,7 @@ pub struct File {
     pub encoding: Encoding,
 }
 
-impl File {
+impl SurveyFile {
     pub fn at(path: PathBuf, is_named: bool) -> Self {
         Self { path, is_named, size: None, modified: None, fields: None, encoding: Encoding::Utf8 }
     }
@@ -55,7 +55,7 @@ impl File {
 /// One transcript, or one place that could not be read.
 #[derive(Clone, Debug)]
 pub struct Record {
-    pub file: Arc<File>,
+    pub file: Arc<SurveyFile>,
     /// `None` if the whole file is the transcript.
     pub line: Option<usize>,
     /// Of a line of JSON Lines: its bytes in the file, after gzip.
@@ -71,7 +71,7 @@ pub struct Record {
 }
 
 impl Record {
-    pub(super) fn new(file: &Arc<File>, outcome: Result<Judgement, String>) -> Self {
+    pub(super) fn new(file: &Arc<SurveyFile>, outcome: Result<Judgement, String>) -> Self {
         Self { file: Arc::clone(file), line: None, span: None, part: None, kept: None, time: None, outcome }
     }
 
@@ -94,10 +94,10 @@ impl Record {
     }
 
     /// Reads it again for the inspector. Of JSON Lines, the one line is the file.
-    pub fn open(&self, plan: &Plan) -> Result<report::File, LoadError> {
+    pub fn open(&self, plan: &Plan) -> Result<report::InputFile, LoadError> {
         let source = self.source(plan)?;
         let record = self.file.fields.as_ref().and_then(|fields| open_record(source.clone(), fields, plan));
-        let mut file = record.map_or_else(|| report::File::open(source, true, plan.max_size), Ok)?;
+        let mut file = record.map_or_else(|| report::InputFile::open(source, true, plan.max_size), Ok)?;
         if plan.raw && self.file.fields.is_none() {
             file.opened = None;
         } else if let Some((opened, part)) = file.opened.as_mut().zip(self.part) {

@@ -14,7 +14,7 @@ use std::time::Duration;
 use crossterm::event::{self, Event, KeyCode, KeyEventKind, KeyModifiers};
 use ratatui::Frame;
 
-pub use inspector::{Inspector, Origin, Request};
+pub use inspector::{Inspector, Request, SideInput};
 pub use survey::Browser;
 pub use theme::Theme;
 

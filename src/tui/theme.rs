@@ -2,7 +2,7 @@
 
 use ratatui::style::{Color, Modifier, Style};
 
-use crate::report::Mood;
+use crate::report::Severity;
 use crate::source::Side;
 
 #[derive(Clone, Copy, Debug)]
@@ -45,11 +45,11 @@ impl Theme {
         self.ink(Color::Red)
     }
 
-    pub fn mood(self, mood: Mood) -> Style {
-        match mood {
-            Mood::Fine => self.good(),
-            Mood::Wary => self.warn(),
-            Mood::Broken => self.bad(),
+    pub fn severity(self, severity: Severity) -> Style {
+        match severity {
+            Severity::Fine => self.good(),
+            Severity::Wary => self.warn(),
+            Severity::Broken => self.bad(),
         }
     }
 

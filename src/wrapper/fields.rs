@@ -1,6 +1,6 @@
 //! Finds the field of a log's records that holds the model's text.
 
-use super::api::Form;
+use super::api::ApiForm;
 use super::holds_json;
 use super::literal::Literal;
 use crate::json::{Tree, Value, push_pointer_token, skip_whitespace};
@@ -92,7 +92,7 @@ pub fn follow<'a>(record: Value<'a>, pointer: &str) -> Option<Value<'a>> {
 fn collect(value: Value, pointer: &mut String, depth: usize, found: &mut Vec<Candidate>) {
     let text = value.string();
     // A lone message is better named by its content, which the user's messages have too.
-    let is_response = Form::of(value)
+    let is_response = ApiForm::of(value)
         .is_some_and(|form| form.api != super::Wrapper::ChatMessage || value.get("tool_calls").is_some());
     if text.is_some() || is_response {
         if found.len() < FIELDS_CONSIDERED && !found.iter().any(|known| known.pointer == *pointer) {

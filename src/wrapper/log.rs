@@ -5,7 +5,7 @@ use memchr::{memchr, memchr_iter, memchr2, memmem};
 use super::fields::has_reply_member;
 use super::literal::{Literal, starts_at};
 use super::quoted::{Quoted, is_quote};
-use super::stamp::{Origin, origin};
+use super::stamp::{LineOrigin, origin};
 use super::stream::Streams;
 use super::{Ending, MAX_PARTS, Part, Wrapper, api, escaped, head, holds_json, line_at};
 use crate::json::skip_whitespace;
@@ -33,10 +33,11 @@ pub fn open(view: &View, start: usize) -> Option<Vec<Part>> {
     let is_string = text.get(start) == Some(&b'"');
     let is_tag_or_call =
         text.get(start) == Some(&b'[') && text.get(start + 1).is_some_and(u8::is_ascii_alphabetic);
-    let is_document =
-        matches!(text.get(start), Some(b'{' | b'[' | b'`') | None) && first != Origin::Log && !is_tag_or_call;
+    let is_document = matches!(text.get(start), Some(b'{' | b'[' | b'`') | None)
+        && first != LineOrigin::Log
+        && !is_tag_or_call;
     // A JSON string alone is the finding `double-encoded`.
-    if first == Origin::Prose
+    if first == LineOrigin::Prose
         || is_document
         || (is_string && !Quoted::at(head(text, start), start)?.is_joined())
     {
@@ -67,18 +68,18 @@ pub fn open(view: &View, start: usize) -> Option<Vec<Part>> {
 }
 
 /// The origin of the first line; or a log's, if that is a scrap such as `Starting up` before log lines.
-fn opening_origin(text: &[u8], start: usize) -> Origin {
+fn opening_origin(text: &[u8], start: usize) -> LineOrigin {
     let first = origin_at(text, start);
     let (line, next) = line_at(&text[..text.len().min(start + PREFIX_LENGTH)], start);
     let line = line.of(text).trim_ascii_end();
-    let is_scrap = first == Origin::Prose
+    let is_scrap = first == LineOrigin::Prose
         && text[..next].ends_with(b"\n")
         && !line.iter().any(|byte| b"{[`".contains(byte))
         && !matches!(line.last(), Some(b'.' | b':' | b'!' | b'?'));
-    if is_scrap && origin_at(text, next) == Origin::Log { Origin::Log } else { first }
+    if is_scrap && origin_at(text, next) == LineOrigin::Log { LineOrigin::Log } else { first }
 }
 
-fn origin_at(text: &[u8], start: usize) -> Origin {
+fn origin_at(text: &[u8], start: usize) -> LineOrigin {
     let rest = &text[start..text.len().min(start + PREFIX_LENGTH)];
     let ends_prefix = |at: usize| match rest[at] {
         b'{' | b'\n' | b'"' | b'`' => true,
@@ -100,7 +101,7 @@ fn is_bytes_prefix(text: &[u8], at: usize) -> bool {
 impl Log<'_> {
     /// Reads the line at `start`, and any more that a value on it runs over. Returns where it stopped,
     /// or `None` on meeting a bare payload: then what came before was only a preamble to it.
-    fn read_line(&mut self, start: usize, first: Origin) -> Option<usize> {
+    fn read_line(&mut self, start: usize, first: LineOrigin) -> Option<usize> {
         let text = self.view.text();
         let line = line_at(text, start).0.trimmed(text);
         if line.is_empty() {
@@ -110,7 +111,7 @@ impl Log<'_> {
         }
         let own = origin_at(text, line.start);
         let origin = own.max(first);
-        let stamp: &[Wrapper] = if origin == Origin::Log { &[Wrapper::LogLine] } else { &[] };
+        let stamp: &[Wrapper] = if origin == LineOrigin::Log { &[Wrapper::LogLine] } else { &[] };
         let (mut at, mut tried, known) = (line.start, 0, self.parts.len());
         while at < line.end && self.parts.len() <= MAX_PARTS {
             let is_word = starts_word(text, at);
@@ -134,7 +135,7 @@ impl Log<'_> {
                 at += 1;
             }
         }
-        if self.parts.len() == known && own == Origin::Log {
+        if self.parts.len() == known && own == LineOrigin::Log {
             self.read_escaped(line);
         }
         if line.of(text).ends_with(b"data: [DONE]") {
@@ -156,7 +157,7 @@ impl Log<'_> {
     /// What `print(chunk)` gives with Ollama's Python client.
     fn read_printed_ollama(&mut self, at: usize, line: Span, stamp: &[Wrapper]) -> Option<usize> {
         let literal = Literal::read_fields(&self.view.text()[..line.end], at);
-        api::Form::of(literal.tree.root()?).filter(|form| form.api == Wrapper::Ollama)?;
+        api::ApiForm::of(literal.tree.root()?).filter(|form| form.api == Wrapper::Ollama)?;
         self.take_response(&literal, at, line, stamp)
     }
 
@@ -186,7 +187,14 @@ impl Log<'_> {
     }
 
     /// Takes the string at `at` if it holds a reply.
-    fn read_string(&mut self, mut quoted: Quoted, at: usize, line: Span, origin: Origin, stamp: &[Wrapper]) {
+    fn read_string(
+        &mut self,
+        mut quoted: Quoted,
+        at: usize,
+        line: Span,
+        origin: LineOrigin,
+        stamp: &[Wrapper],
+    ) {
         let text = self.view.text();
         let is_pydantic = text[..at].ends_with(b"input_value=");
         if let Some(mark) = pydantic_mark(text, at).filter(|_| is_pydantic) {
@@ -201,7 +209,7 @@ impl Log<'_> {
         let after = &text[quoted.end.min(line.end)..line.end];
         let is_argument = text[..at].ends_with(b"=")
             && memchr(b'(', &text[line.start..at.min(line.start + PREFIX_LENGTH)]).is_some();
-        if origin != Origin::Log && !is_argument && !((is_escaped || is_bytes) && after.len() <= 1) {
+        if origin != LineOrigin::Log && !is_argument && !((is_escaped || is_bytes) && after.len() <= 1) {
             return;
         }
         if quoted.quote == b'\'' && is_unescaped(body) {
@@ -245,7 +253,7 @@ impl Log<'_> {
         let text = inner.text();
         let is_chunk =
             || {
-                Literal::read(text, 0).tree.root().and_then(api::Form::of).is_some_and(|form| {
+                Literal::read(text, 0).tree.root().and_then(api::ApiForm::of).is_some_and(|form| {
                     form.is_chunk || (self.chunks.is_some() && form.api == Wrapper::Ollama)
                 })
             };
@@ -285,13 +293,13 @@ impl Log<'_> {
 }
 
 /// Where to go on from the bracket at `at`, which starts no response; `None` if it starts a payload.
-fn pass_object(text: &[u8], at: usize, line: Span, origin: Origin) -> Option<usize> {
+fn pass_object(text: &[u8], at: usize, line: Span, origin: LineOrigin) -> Option<usize> {
     let is_spread = at + 1 == line.end;
     if text[at] != b'{' || !(is_spread || holds_json(&text[at..line.end.min(at + 80)])) {
         return Some(at + 1);
     }
     let follows_sentence = text[line.start..at].trim_ascii_end().ends_with(b".");
-    if (origin != Origin::Log && !text[..at].ends_with(b"=")) || is_spread || follows_sentence {
+    if (origin != LineOrigin::Log && !text[..at].ends_with(b"=")) || is_spread || follows_sentence {
         return None;
     }
     // A logger's own fields may include the reply. The strings of any other object are its own.
@@ -305,7 +313,7 @@ fn ends_cleanly(text: &[u8], quoted: &Quoted) -> bool {
         return !text.get(quoted.end).is_some_and(|&byte| byte.is_ascii_alphanumeric() || is_quote(byte));
     }
     let next = skip_whitespace(text, quoted.end);
-    next == text.len() || origin_at(text, next) == Origin::Log
+    next == text.len() || origin_at(text, next) == LineOrigin::Log
 }
 
 /// No `repr` has both a bare and an escaped double quote between single ones.

@@ -2,7 +2,7 @@
 
 /// How sure the start of a line makes us that a program wrote it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Origin {
+pub enum LineOrigin {
     Prose,
     /// A few words such as `raw reply:`, or none. A model might write them too.
     Label,
@@ -108,7 +108,7 @@ fn opens_log(word: &[u8], next: &[u8], third: &[u8]) -> bool {
 }
 
 /// Judges a line by `prefix`, the part before its first quote or brace.
-pub fn origin(prefix: &[u8]) -> Origin {
+pub fn origin(prefix: &[u8]) -> LineOrigin {
     let words: Vec<&[u8]> = prefix
         .split(u8::is_ascii_whitespace)
         .filter(|word| !word.is_empty())
@@ -125,7 +125,7 @@ pub fn origin(prefix: &[u8]) -> Origin {
         || word(0) == b"$"
         || [0, skipped].iter().any(|&at| opens_log(word(at), word(at + 1), word(at + 2)))
     {
-        return Origin::Log;
+        return LineOrigin::Log;
     }
     let mentions = |known: &[&str]| {
         let mut names = words.iter().flat_map(|word| word.split(|byte| !byte.is_ascii_alphabetic()));
@@ -138,8 +138,8 @@ pub fn origin(prefix: &[u8]) -> Origin {
         && mentions(&LABEL_WORDS)
         && !mentions(&PROSE_WORDS);
     if is_label || matches!(prefix.trim_ascii(), b"" | b"b" | b"(" | b"[") {
-        Origin::Label
+        LineOrigin::Label
     } else {
-        Origin::Prose
+        LineOrigin::Prose
     }
 }

@@ -2,7 +2,7 @@
 
 use memchr::memchr2;
 
-use super::api::{Form, Reply, is_ollama_line};
+use super::api::{ApiForm, Reply, is_ollama_line};
 use super::literal::{Literal, Members, starts_at};
 use super::part::numbered;
 use super::{HEAD, MAX_PARTS, Part, Wrapper, head, line_at};
@@ -13,7 +13,7 @@ use crate::source::{Span, View, ViewBuilder};
 pub struct Streams<'v> {
     view: &'v View,
     current: Reply<'v>,
-    form: Option<Form>,
+    form: Option<ApiForm>,
     finished: Vec<Vec<Part>>,
 }
 
@@ -25,7 +25,7 @@ impl<'v> Streams<'v> {
     /// Takes a value if it starts or continues a stream. `is_event` says that it came after `data:`.
     pub fn take(&mut self, value: Value, is_event: bool) -> bool {
         let running = self.form.filter(|_| self.current.is_started());
-        let form = match (Form::of(value), running) {
+        let form = match (ApiForm::of(value), running) {
             (Some(form), _) if form.is_chunk || (is_event && form.api != Wrapper::ApiError) => form,
             (Some(form), Some(running)) if form.api == running.api && !self.current.has_stopped() => form,
             (None, Some(running)) if running.api == Wrapper::Ollama && value.has("done") => running,
@@ -33,7 +33,7 @@ impl<'v> Streams<'v> {
                 let error = value.member("error").or(value.is("type", "error").then_some(value));
                 if let Some(error) = error {
                     if running.is_none() {
-                        self.current.take(value, Form { api: Wrapper::ApiError, is_chunk: true });
+                        self.current.take(value, ApiForm { api: Wrapper::ApiError, is_chunk: true });
                     }
                     self.current.fail(error);
                 }
@@ -47,7 +47,7 @@ impl<'v> Streams<'v> {
             self.end_reply();
         }
         self.form = Some(form);
-        self.current.take(value, Form { is_chunk: true, ..form });
+        self.current.take(value, ApiForm { is_chunk: true, ..form });
         true
     }
 
@@ -105,7 +105,7 @@ fn continuation(text: &[u8], end: usize) -> Option<Span> {
     let line = event_line(text, next.min(text.len()));
     let data = Span::new(data_start(text, line)?, line.end);
     let is_event = data.of(text).starts_with(b"[DONE]")
-        || Literal::read(&text[..data.end], data.start).tree.root().and_then(Form::of).is_some();
+        || Literal::read(&text[..data.end], data.start).tree.root().and_then(ApiForm::of).is_some();
     (!is_event).then_some(data)
 }
 
@@ -159,7 +159,7 @@ fn open_chunks(view: &View, start: usize) -> Option<Vec<Part>> {
     let opening = Literal::read(head(text, first), first);
     let root = opening.tree.root()?;
     let is_followed = skip_whitespace(text, opening.end) < text.len();
-    let form = Form::of(root).or_else(|| bare_ollama(root, text, opening.end))?;
+    let form = ApiForm::of(root).or_else(|| bare_ollama(root, text, opening.end))?;
     let is_gemini_array = in_array && form.api == Wrapper::Gemini;
     let is_sequence = form.is_chunk && opening.closed && is_followed;
     if !is_gemini_array && !is_sequence {
@@ -175,7 +175,7 @@ fn open_chunks(view: &View, start: usize) -> Option<Vec<Part>> {
         }
         let literal = Literal::read(text, at);
         match literal.tree.root() {
-            Some(value) if at == first => streams.current.take(value, Form { is_chunk: true, ..form }),
+            Some(value) if at == first => streams.current.take(value, ApiForm { is_chunk: true, ..form }),
             Some(value) => _ = streams.take(value, in_array),
             None => {}
         }
@@ -185,11 +185,11 @@ fn open_chunks(view: &View, start: usize) -> Option<Vec<Part>> {
 }
 
 /// Lines of just a text and `done` are Ollama's only if there are several, and the first is not done.
-fn bare_ollama(first: Value, text: &[u8], end: usize) -> Option<Form> {
+fn bare_ollama(first: Value, text: &[u8], end: usize) -> Option<ApiForm> {
     let follows = |value: Value| is_ollama_line(value) || value.word("error").is_some();
     let second = skip_whitespace(text, end);
     let fits = first.is("done", "false")
         && is_ollama_line(first)
         && Literal::read(head(text, second), second).tree.root().is_some_and(follows);
-    fits.then_some(Form { api: Wrapper::Ollama, is_chunk: true })
+    fits.then_some(ApiForm { api: Wrapper::Ollama, is_chunk: true })
 }

@@ -90,7 +90,7 @@ fn text_field(text: &[u8], start: usize) -> Option<String> {
         let is_log_entry =
             is_timed(record) && ["level", "levelname", "severity"].iter().any(|key| record.has(key));
         let holds_reply =
-            || has_reply_member(record) || record.children().any(|child| api::Form::of(child).is_some());
+            || has_reply_member(record) || record.children().any(|child| api::ApiForm::of(child).is_some());
         return infer_text_field(&records).ok().filter(|_| is_log_entry && holds_reply());
     }
     let pointer = infer_text_field(&records).ok()?;

@@ -9,7 +9,7 @@ use clap::{Args, value_parser};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::repairer::RepairerOptions;
-use crate::bench::{Archive, Bench, DEFAULT_PER_CLASS, Drift, Fixture, Run};
+use crate::bench::{Archive, Bench, BenchRun, DEFAULT_PER_CLASS, Drift, Fixture};
 use crate::cli::input::InputOptions;
 use crate::cli::options::{OutputOptions, Stdout};
 use crate::print;
@@ -115,7 +115,7 @@ impl Arguments {
 }
 
 /// The bar draws only on a terminal.
-fn run_with_bar(bench: &Bench, archive: Option<Archive>) -> anyhow::Result<Run> {
+fn run_with_bar(bench: &Bench, archive: Option<Archive>) -> anyhow::Result<BenchRun> {
     let style = ProgressStyle::with_template("{bar:30.cyan} {pos}/{len}  {eta} left  {msg}")?;
     let bar = ProgressBar::new(bench.fixtures.len() as u64).with_style(style);
     let (invented, errors) = (Cell::new(0), Cell::new(0));

@@ -10,7 +10,7 @@ use bytes::Bytes;
 use clap::Args;
 use serde_json::Value;
 
-use super::opening;
+use super::open_options;
 use super::repairer::RepairerOptions;
 use super::review::{pair_name, text_of};
 use crate::cli::input::InputOptions;
@@ -20,9 +20,9 @@ use crate::finding::Kind;
 use crate::print::Out;
 use crate::print::review::{Refusal, Reviewed};
 use crate::repair::{
-    Mended, Original, Repaired, Repairer, Review, TooLarge, Unmendable, Verdict, mend, review_read,
+    Mended, Original, Repaired, Repairer, Review, ReviewVerdict, TooLarge, Unmendable, mend, review_read,
 };
-use crate::report::{File, Reading, Repair};
+use crate::report::{Analysis, InputFile, Repair};
 use crate::source::{Side, Source};
 
 #[derive(Args)]
@@ -49,15 +49,15 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         let repairer = self.repairer.repairer()?;
-        let readings =
-            opening(self.unwrap, &self.input, &self.output).open_all(vec![self.input.load(&self.file)?])?;
-        let original = readings.into_iter().next().context("nothing to repair")?;
+        let analyses = open_options(self.unwrap, &self.input, &self.output)
+            .open_all(vec![self.input.load(&self.file)?])?;
+        let original = analyses.into_iter().next().context("nothing to repair")?;
         let reply = repairer.as_ref().map(|repairer| self.ask(repairer, &original)).transpose()?;
         let name = repairer.as_ref().map_or("built-in".into(), Repairer::name);
         let text = text_of(&original);
         let (before, candidate) =
             rayon::join(|| Original::read(text), || Candidate::make(&original, name, reply));
-        let Candidate { reading: repaired, after, faults } = match candidate {
+        let Candidate { analysis: repaired, after, faults } = match candidate {
             Ok(candidate) => candidate,
             Err(cause) => {
                 let refusal = Refusal { original: &original, cause: &cause };
@@ -72,10 +72,10 @@ impl Arguments {
         let repair = ManuallyDrop::new(Repair { original: Side::A, review });
         let sides = ManuallyDrop::new([original, repaired]);
         let objection = match repair.review.verdict {
-            Verdict::Faithful => None,
-            Verdict::Incomplete if self.allow_incomplete => None,
-            Verdict::Incomplete => Some(" --allow-incomplete writes the part that is there."),
-            Verdict::Unfaithful | Verdict::Invalid => Some(""),
+            ReviewVerdict::Faithful => None,
+            ReviewVerdict::Incomplete if self.allow_incomplete => None,
+            ReviewVerdict::Incomplete => Some(" --allow-incomplete writes the part that is there."),
+            ReviewVerdict::Unfaithful | ReviewVerdict::Invalid => Some(""),
         };
         if objection.is_none() {
             write_repair(&sides[1], &repair.review)?;
@@ -84,7 +84,7 @@ impl Arguments {
         self.conclude(objection, || reviewed.json(), |out| reviewed.print(out))
     }
 
-    fn ask(&self, repairer: &Repairer, original: &Reading) -> anyhow::Result<Bytes> {
+    fn ask(&self, repairer: &Repairer, original: &Analysis) -> anyhow::Result<Bytes> {
         self.repairer.announce(Some(repairer), 1);
         let attempt = repairer.repair(original.text.body())?;
         attempt.remark.into_iter().for_each(say);
@@ -118,7 +118,7 @@ impl Arguments {
 
 /// A repair that awaits its review.
 struct Candidate {
-    reading: Arc<Reading>,
+    analysis: Arc<Analysis>,
     after: Result<Repaired, TooLarge>,
     /// What the built-in repairer mended.
     faults: Option<BTreeMap<Kind, usize>>,
@@ -126,18 +126,19 @@ struct Candidate {
 
 impl Candidate {
     /// Reads another repairer's `reply`, or else our own repair.
-    fn make(original: &Arc<Reading>, name: String, reply: Option<Bytes>) -> Result<Self, Unmendable> {
+    fn make(original: &Arc<Analysis>, name: String, reply: Option<Bytes>) -> Result<Self, Unmendable> {
         let (text, faults) = match reply {
             Some(reply) => (reply, None),
             None => mend(text_of(original)).map(|Mended { text, faults }| (text.into(), Some(faults)))?,
         };
-        let reading = Arc::new(Reading::of(Arc::new(File::as_is(Source::new(name, text))), original.limit));
-        Ok(Self { after: Repaired::read(text_of(&reading)), reading, faults })
+        let analysis =
+            Arc::new(Analysis::of(Arc::new(InputFile::as_is(Source::new(name, text))), original.limit));
+        Ok(Self { after: Repaired::read(text_of(&analysis)), analysis, faults })
     }
 }
 
 /// Writes the JSON without any fence around it.
-fn write_repair(repaired: &Reading, review: &Review) -> io::Result<()> {
+fn write_repair(repaired: &Analysis, review: &Review) -> io::Result<()> {
     let (layout, whole) = (repaired.layout(), repaired.text.body());
     let fenced = review.payload.filter(|_| layout.payload_fence().is_some());
     let json = fenced.map_or(whole, |span| span.of(layout.json_text()));

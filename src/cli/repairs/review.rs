@@ -5,15 +5,15 @@ use std::sync::Arc;
 use anyhow::{Context, anyhow};
 use clap::Args;
 
-use super::opening;
+use super::open_options;
 use crate::cli::answer;
 use crate::cli::input::InputOptions;
 use crate::cli::options::OutputOptions;
-use crate::cli::show::{origin, theme};
+use crate::cli::show::{side_input, theme};
 use crate::print::review::Reviewed;
-use crate::repair::{Text, Truth, Verdict};
-use crate::report::{Comparison, Opening, Reading, Repair, read_all};
-use crate::tui::{self, Inspector, Origin, Request};
+use crate::repair::{ReviewVerdict, Text, Truth};
+use crate::report::{Analysis, Comparison, OpenOptions, Repair, read_all};
+use crate::tui::{self, Inspector, Request, SideInput};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -35,52 +35,53 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        let opening = opening(!self.raw, &self.input, &self.output);
-        let origins = vec![origin(&self.input, &self.original)?, origin(&self.input, &self.repaired)?];
-        let truth = self.truth.as_deref().map(|path| self.read_truth(path, opening)).transpose()?;
-        show(origins, opening, truth, &self.output)
+        let open_options = open_options(!self.raw, &self.input, &self.output);
+        let side_inputs =
+            vec![side_input(&self.input, &self.original)?, side_input(&self.input, &self.repaired)?];
+        let truth = self.truth.as_deref().map(|path| self.read_truth(path, open_options)).transpose()?;
+        show(side_inputs, open_options, truth, &self.output)
     }
 
-    fn read_truth(&self, path: &Path, opening: Opening) -> anyhow::Result<Truth> {
+    fn read_truth(&self, path: &Path, open_options: OpenOptions) -> anyhow::Result<Truth> {
         let name = || path.display().to_string();
-        let reading = opening.open_all(vec![self.input.load(path)?])?.pop().with_context(name)?;
-        let truth = Truth::read(text_of(&reading)).with_context(name)?;
+        let analysis = open_options.open_all(vec![self.input.load(path)?])?.pop().with_context(name)?;
+        let truth = Truth::read(text_of(&analysis)).with_context(name)?;
         truth.with_context(|| format!("{}: the truth must be JSON, and this is not", name()))
     }
 }
 
 /// The review on the screen if there is a terminal, else printed.
 pub fn show(
-    origins: Vec<Origin>,
-    opening: Opening,
+    side_inputs: Vec<SideInput>,
+    open_options: OpenOptions,
     truth: Option<Truth>,
     output: &OutputOptions,
 ) -> anyhow::Result<ExitCode> {
     if output.wants_screen() {
-        let request = Request { origins, opening, review: Some(truth), ..Request::default() };
+        let request = Request { side_inputs, open_options, review: Some(truth), ..Request::default() };
         let mut inspector = Inspector::open(request, theme(output));
         tui::run(&mut inspector)?;
-        return Ok(answer(inspector.verdict() == Some(Verdict::Faithful)));
+        return Ok(answer(inspector.verdict() == Some(ReviewVerdict::Faithful)));
     }
-    let inputs = origins.into_iter().map(|origin| origin.input).collect();
-    let sides = opening.open_all(read_all(inputs)?)?;
+    let inputs = side_inputs.into_iter().map(|side_input| side_input.input).collect();
+    let sides = open_options.open_all(read_all(inputs)?)?;
     let comparison = Comparison::new(sides.try_into().map_err(|_| anyhow!("a review needs two inputs"))?);
     let repair = review_second(&comparison, truth)?;
     let reviewed = Reviewed { sides: &comparison.sides, repair, mended: None };
     let mut out = output.stdout();
     if output.json { out.report(&reviewed.json()) } else { reviewed.print(&mut out) }?;
     out.flush()?;
-    let is_faithful = repair.review.verdict == Verdict::Faithful;
+    let is_faithful = repair.review.verdict == ReviewVerdict::Faithful;
     // The process ends here, and the system frees it faster.
     std::mem::forget(comparison);
     Ok(answer(is_faithful))
 }
 
-pub fn text_of(reading: &Arc<Reading>) -> Text<'_> {
-    Text { bytes: reading.text.view.bytes(), layout: reading.layout() }
+pub fn text_of(analysis: &Arc<Analysis>) -> Text<'_> {
+    Text { bytes: analysis.text.view.bytes(), layout: analysis.layout() }
 }
 
-pub fn pair_name(original: &Reading, repaired: &Reading) -> String {
+pub fn pair_name(original: &Analysis, repaired: &Analysis) -> String {
     format!("{} with its repair ({})", original.file.name(), repaired.file.name())
 }
 

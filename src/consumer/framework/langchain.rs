@@ -11,7 +11,7 @@ use crate::consumer::parser::python::{self, Python};
 use crate::consumer::parser::walk::{self, Fault};
 use crate::consumer::scan::{Resume, Scans, Slice};
 use crate::consumer::text::{find_backticks, is_space, past_json_opener, quoted, skip, strip};
-use crate::consumer::{Attempt, Change, Parser, Rejection, Returned};
+use crate::consumer::{Attempt, Departure, Parser, Rejection, Returned};
 use crate::json::{Container, Scalar, Visitor, skip_whitespace};
 use crate::source::{Span, counted};
 
@@ -73,7 +73,7 @@ fn parse_partial(slice: Slice) -> Result<Returned, Fault> {
         Err(at) => {
             return Ok(Returned::changed(
                 Span::at(at),
-                Change::at(at, "None, at a closing bracket that matches nothing"),
+                Departure::at(at, "None, at a closing bracket that matches nothing"),
             ));
         }
     };
@@ -104,7 +104,7 @@ fn parse_partial(slice: Slice) -> Result<Returned, Fault> {
     };
     Ok(Returned::changed(
         value,
-        Change::at(value.end, format!("a value it completed by {dropped}closing {added}")),
+        Departure::at(value.end, format!("a value it completed by {dropped}closing {added}")),
     ))
 }
 

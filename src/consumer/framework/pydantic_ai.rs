@@ -4,7 +4,7 @@ use memchr::memmem;
 
 use crate::consumer::scan::Slice;
 use crate::consumer::text::{BACKTICKS, is_space, skip, strip};
-use crate::consumer::{Attempt, Change, Parser, Returned};
+use crate::consumer::{Attempt, Departure, Parser, Returned};
 use crate::source::Span;
 
 pub fn run(whole: Slice) -> Attempt {
@@ -12,7 +12,7 @@ pub fn run(whole: Slice) -> Attempt {
     if text.is_empty() {
         return (
             Some(whole.span),
-            Ok(Returned::changed(whole.span, Change::overall("{} in place of an empty reply"))),
+            Ok(Returned::changed(whole.span, Departure::overall("{} in place of an empty reply"))),
         );
     }
     let fenced = if text.starts_with(b"{") { None } else { fenced_object(text) };

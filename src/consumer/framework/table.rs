@@ -1,6 +1,6 @@
 //! Holds every framework to what the real one did.
 
-use crate::consumer::{Consumer, Framework, Outcome, Payload, Subject};
+use crate::consumer::{Consumer, ConsumerInput, Framework, Outcome, Payload};
 use crate::source::Span;
 
 /// `~` stands for three backticks, and `«»` mark the payload.
@@ -12,7 +12,7 @@ fn run(framework: Framework, marked: &str) -> Outcome {
         let bytes = span.of(text.as_bytes()).to_vec().into();
         Payload { span, bytes, rivals: false }
     });
-    Subject::new(text.into(), payload).run(Consumer::Framework(framework))
+    ConsumerInput::new(text.into(), payload).run(Consumer::Framework(framework))
 }
 
 #[test]

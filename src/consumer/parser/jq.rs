@@ -5,7 +5,7 @@ use memchr::{memchr, memchr2, memchr3, memrchr};
 use super::{Parsed, lost_surrogate, other_number};
 use crate::consumer::scan::{Inexact, Scans, Slice};
 use crate::consumer::text::last_line;
-use crate::consumer::{Change, Rejection, Returned};
+use crate::consumer::{Departure, Rejection, Returned};
 use crate::json::{Container, is_whitespace, number, skip_whitespace, string};
 use crate::source::{BOM, Span, View, ViewBuilder, counted};
 
@@ -35,7 +35,7 @@ impl Jq {
         let Some(view) = without_hidden_parts(slice, last_piece) else { return self.read(slice, last_piece) };
         match self.read(Scans::new(view.bytes().clone()).whole(), view.len() - (end - last_piece)) {
             Ok((returned, _)) => {
-                let change = Change::overall("a value without the bytes that a NUL hid");
+                let change = Departure::overall("a value without the bytes that a NUL hid");
                 Ok((Returned::changed(view.to_raw(returned.value), change), Inexact::default()))
             }
             Err(rejection) => {
@@ -58,10 +58,10 @@ impl Jq {
             Rejection::at(at, format!("{words}{at_end} at line {line}, column {}", on_line.len()))
         })?;
         let change = match reader.values {
-            0 => Some(Change::overall("nothing")),
+            0 => Some(Departure::overall("nothing")),
             1 => reader.change,
             count => {
-                Some(Change::at(reader.second, format!("{}, one after another", counted(count, "value"))))
+                Some(Departure::at(reader.second, format!("{}, one after another", counted(count, "value"))))
             }
         };
         Ok((Returned { value: reader.first, change }, inexact))
@@ -169,7 +169,7 @@ struct Reader<'t> {
     values: usize,
     first: Span,
     second: usize,
-    change: Option<Change>,
+    change: Option<Departure>,
 }
 
 impl Reader<'_> {

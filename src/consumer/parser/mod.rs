@@ -12,7 +12,7 @@ mod vectors;
 pub(super) mod walk;
 
 use super::scan::{Inexact, Slice};
-use super::{Answer, Change, Returned};
+use super::{Departure, ParseResult, Returned};
 use crate::source::{Span, visible};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -67,7 +67,7 @@ impl Parser {
         }
     }
 
-    pub(super) fn parse(self, slice: Slice) -> Answer {
+    pub(super) fn parse(self, slice: Slice) -> ParseResult {
         let (returned, inexact) = match self {
             Self::Strict => strict::parse(slice),
             Self::Python311 => python::Python::V3_11.parse(slice),
@@ -89,9 +89,9 @@ impl Parser {
     }
 
     /// What is lost when this parser turns the accepted `value` into its own types.
-    fn loss(self, slice: Slice, value: Span, inexact: Inexact) -> Option<Change> {
+    fn loss(self, slice: Slice, value: Span, inexact: Inexact) -> Option<Departure> {
         if let Some((invalid, _)) = slice.narrowed(value).invalid_utf8() {
-            return Some(Change::at(invalid.start, "U+FFFD in place of bytes that are not UTF-8"));
+            return Some(Departure::at(invalid.start, "U+FFFD in place of bytes that are not UTF-8"));
         }
         let number = match self {
             Self::Strict | Self::Jq18 => None,
@@ -106,10 +106,13 @@ impl Parser {
 /// An accepted value, with the numbers in it that not every parser can hold.
 type Parsed = Result<(Returned, Inexact), super::Rejection>;
 
-fn other_number(text: &[u8], number: Span) -> Change {
-    Change::at(number.start, format!("another value in place of {}", visible::excerpt(number.of(text), 30)))
+fn other_number(text: &[u8], number: Span) -> Departure {
+    Departure::at(
+        number.start,
+        format!("another value in place of {}", visible::excerpt(number.of(text), 30)),
+    )
 }
 
-fn lost_surrogate(backslash: usize) -> Change {
-    Change::at(backslash, "U+FFFD in place of half a surrogate pair")
+fn lost_surrogate(backslash: usize) -> Departure {
+    Departure::at(backslash, "U+FFFD in place of half a surrogate pair")
 }

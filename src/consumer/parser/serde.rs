@@ -161,11 +161,11 @@ impl Grammar for Serde {
 mod tests {
     use proptest::prelude::*;
 
-    use crate::consumer::Subject;
+    use crate::consumer::ConsumerInput;
     use crate::testing::{any_transcript, seeded};
 
     fn both(text: &[u8]) -> (Option<String>, Option<String>) {
-        let ours = Subject::new(text.to_vec().into(), None).run("serde".parse().unwrap()).message;
+        let ours = ConsumerInput::new(text.to_vec().into(), None).run("serde".parse().unwrap()).message;
         (ours, serde_json::from_slice::<serde_json::Value>(text).err().map(|error| error.to_string()))
     }
 

@@ -3,13 +3,13 @@
 use proptest::prelude::*;
 use serde_json::Value;
 
-use crate::consumer::{Consumer, Outcome, Subject};
+use crate::consumer::{Consumer, ConsumerInput, Outcome};
 use crate::json::strict;
 use crate::source::BOM;
 use crate::testing::{any_transcript, seeded};
 
 fn run(consumer: &str, text: &[u8]) -> Outcome {
-    Subject::new(text.to_vec().into(), None).run(consumer.parse().unwrap())
+    ConsumerInput::new(text.to_vec().into(), None).run(consumer.parse().unwrap())
 }
 
 /// The message in a recorded cell, without what the recording added to it.
@@ -184,8 +184,8 @@ proptest! {
 
     #[test]
     fn outcomes_are_well_formed(text in any_transcript()) {
-        let subject = Subject::new(text.clone().into(), None);
-        for outcome in Consumer::matrix().map(|consumer| subject.run(consumer)) {
+        let input = ConsumerInput::new(text.clone().into(), None);
+        for outcome in Consumer::matrix().map(|consumer| input.run(consumer)) {
             prop_assert_eq!(outcome.accepted, outcome.message.is_none());
             prop_assert_eq!(outcome.value_differs, outcome.returned.is_some());
             prop_assert!(outcome.span.is_none_or(|span| span.end <= text.len()));

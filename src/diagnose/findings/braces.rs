@@ -14,21 +14,27 @@ pub(super) fn strays(layout: &Layout, found: &mut Collector) {
         payload.valid && payload.fence.is_none() && text[payload.span.start] == b'{'
     };
     let Some(payload) = layout.payload().filter(is_bare_object) else { return };
-    let mut report = |group: Span, effect: &str| {
+    let mut report = |category: Span, effect: &str| {
         found.add(|| {
-            let braces = memchr2_iter(b'{', b'}', group.of(text))
-                .map(|at| Edit::delete(Span::sized(group.start + at, 1)));
-            Finding::new(Kind::StrayBrace, group, format!("{} in the prose {effect}", quoted(group, text)))
-                .with_fix(braces)
+            let braces = memchr2_iter(b'{', b'}', category.of(text))
+                .map(|at| Edit::delete(Span::sized(category.start + at, 1)));
+            Finding::new(
+                Kind::StrayBrace,
+                category,
+                format!("{} in the prose {effect}", quoted(category, text)),
+            )
+            .with_fix(braces)
         });
     };
-    for group in groups(text, Span::new(0, payload.span.start)).filter(|group| text[group.start] == b'{') {
-        report(group, "starts a greedy { to } extraction too early");
-    }
-    for group in groups(text, Span::new(glued_end(layout, payload), text.len()))
-        .filter(|group| text[group.end - 1] == b'}')
+    for category in
+        groups(text, Span::new(0, payload.span.start)).filter(|category| text[category.start] == b'{')
     {
-        report(group, "stretches a greedy { to } extraction");
+        report(category, "starts a greedy { to } extraction too early");
+    }
+    for category in groups(text, Span::new(glued_end(layout, payload), text.len()))
+        .filter(|category| text[category.end - 1] == b'}')
+    {
+        report(category, "stretches a greedy { to } extraction");
     }
 }
 

@@ -11,7 +11,7 @@ use std::cmp::Reverse;
 
 pub use suspects::accidental_escape;
 
-use crate::finding::{Edit, Finding, Group, Kind};
+use crate::finding::{Category, Edit, Finding, Kind};
 use crate::shape::Layout;
 use crate::source::{BOM, Decoded, Encoding, Span, char_span, visible};
 
@@ -80,18 +80,18 @@ impl Collector {
 pub fn most_telling(findings: &[Finding], payload: Option<Span>) -> Option<usize> {
     let rank = |finding: &Finding| {
         let in_payload = payload.is_some_and(|payload| payload.covers(Span::at(finding.span.start)));
-        match (finding.kind, finding.kind.group()) {
+        match (finding.kind, finding.kind.category()) {
             (Kind::Utf16, _) => 0,
             (Kind::FenceInString, _) => 6,
             (Kind::Bom, _) => 2,
             (Kind::ThinkBlock, _) if payload.is_none() => 1,
-            (Kind::Concatenated | Kind::Empty | Kind::Html, _) | (_, Group::Syntax) => 1,
-            (_, Group::Bytes) if in_payload => 1,
+            (Kind::Concatenated | Kind::Empty | Kind::Html, _) | (_, Category::Syntax) => 1,
+            (_, Category::Bytes) if in_payload => 1,
             (Kind::NoJson, _) => 2,
-            (Kind::MultipleCandidates, _) | (_, Group::Suspect) => 3,
+            (Kind::MultipleCandidates, _) | (_, Category::Suspect) => 3,
             (Kind::ThinkBlock | Kind::SpecialToken, _) => 4,
             (Kind::StrayBrace, _) => 5,
-            (Kind::UnclosedFence, _) | (_, Group::Bytes) => 7,
+            (Kind::UnclosedFence, _) | (_, Category::Bytes) => 7,
             (Kind::MarkdownFence, _) => 8,
             _ => 9,
         }

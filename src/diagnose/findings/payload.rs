@@ -106,7 +106,7 @@ fn describe(fault: Fault, text: &[u8]) -> Finding {
 
 fn truncated(text: &[u8], payload: &Candidate, cut: &Cut, place: &Place) -> Finding {
     let text_ends = skip_whitespace(text, payload.span.end) == text.len();
-    let (subject, at) =
+    let (input, at) =
         if text_ends { ("the text ends", text.len()) } else { ("the JSON breaks off", payload.span.end) };
     let pointer = place.pointer(text);
     let path = if pointer.is_empty() {
@@ -128,11 +128,7 @@ fn truncated(text: &[u8], payload: &Candidate, cut: &Cut, place: &Place) -> Find
         CutIn::Key(key) => format!("at the key {}, before its value", quoted(key, text)),
         CutIn::Gap => format!("before its closing bracket{}", if open.len() == 1 { "" } else { "s" }),
     };
-    Finding::new(
-        Kind::Truncated,
-        Span::at(at),
-        format!("{subject} {inside}; still open: {}", open.join(", ")),
-    )
+    Finding::new(Kind::Truncated, Span::at(at), format!("{input} {inside}; still open: {}", open.join(", ")))
 }
 
 /// Backticks in a string matter once there is a second run for an extractor to pair them with.

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use serde_json::{Value, json};
 
-use crate::explain::evidence::{Moves, Odds, Pair};
+use crate::explain::evidence::{Gap, Moves, Odds};
 use crate::explain::step::{Traits, Transform};
 use bstr::ByteSlice;
 use unicode_normalization::UnicodeNormalization;
@@ -11,14 +11,14 @@ use unicode_normalization::UnicodeNormalization;
 use crate::explain::evidence::holds;
 
 #[derive(Clone, Copy, Debug)]
-enum Form {
+enum NormalForm {
     Nfc,
     Nfd,
     Nfkc,
     Nfkd,
 }
 
-pub fn propose(pair: &Pair, moves: &mut Moves) {
+pub fn propose(pair: &Gap, moves: &mut Moves) {
     if pair.now_sample.is_ascii() {
         return;
     }
@@ -36,10 +36,10 @@ pub fn propose(pair: &Pair, moves: &mut Moves) {
         foreign(pair.goal_sample)
     };
     let forms = [
-        (Form::Nfd, Odds::Usual),
-        (Form::Nfc, Odds::Plausible),
-        (Form::Nfkc, Odds::Unusual),
-        (Form::Nfkd, Odds::Unusual),
+        (NormalForm::Nfd, Odds::Usual),
+        (NormalForm::Nfc, Odds::Plausible),
+        (NormalForm::Nfkc, Odds::Unusual),
+        (NormalForm::Nfkd, Odds::Unusual),
     ];
     for (form, odds) in forms {
         let changes = |word: &&str| form.of(word) != **word;
@@ -50,7 +50,7 @@ pub fn propose(pair: &Pair, moves: &mut Moves) {
     }
 }
 
-impl Form {
+impl NormalForm {
     fn of(self, text: &str) -> String {
         match self {
             Self::Nfc => text.nfc().collect(),
@@ -65,7 +65,7 @@ impl Form {
     }
 }
 
-impl Transform for Form {
+impl Transform for NormalForm {
     fn name(&self) -> &'static str {
         "unicode-normalize"
     }

@@ -58,7 +58,7 @@ pub struct Cut {
 }
 
 #[derive(Clone, Debug)]
-pub struct Reading {
+pub struct TolerantScan {
     pub span: Span,
     /// Set if the text, a fence or prose came before the root closed. A cut is not among the faults.
     pub cut: Option<Cut>,
@@ -71,7 +71,7 @@ pub struct Reading {
 }
 
 /// Reads one value from `start`, ignoring what follows it. Keeps the first `max_faults` faults.
-pub fn read(text: &[u8], start: usize, max_faults: usize, visitor: &mut impl Visitor) -> Reading {
+pub fn read(text: &[u8], start: usize, max_faults: usize, visitor: &mut impl Visitor) -> TolerantScan {
     let start = super::skip_whitespace(text, start.min(text.len()));
     let faults = Faults { limit: max_faults, ..Faults::default() };
     let mut reader = Reader {
@@ -90,7 +90,7 @@ pub fn read(text: &[u8], start: usize, max_faults: usize, visitor: &mut impl Vis
         open: reader.open.iter().map(|level| level.container).collect(),
         restarted,
     });
-    Reading {
+    TolerantScan {
         span: Span::new(start, reader.at.max(start)),
         cut,
         faults: reader.faults.kept,

@@ -17,7 +17,7 @@ enum Ending {
     TextEnds,
 }
 
-struct Opening {
+struct OpeningQuote {
     quote: Span,
     closers: &'static [&'static str],
 }
@@ -61,11 +61,11 @@ impl<V: Visitor> Reader<'_, V> {
 
     /// Returns the string's end. If it has none, moves to where it breaks off and says whether the
     /// document restarts there.
-    fn damaged_string(&mut self, find_ending: fn(&mut Self, &Opening) -> Ending) -> Result<usize, bool> {
+    fn damaged_string(&mut self, find_ending: fn(&mut Self, &OpeningQuote) -> Ending) -> Result<usize, bool> {
         let (opener, closers) = string::opening_quote(&self.text[self.at..]).unwrap_or(("\"", &["\""]));
         // Curly quotes are ordinary text inside straight ones, so they are only a last resort there.
         let closers = if opener.is_ascii() { &closers[..1] } else { closers };
-        let opening = Opening { quote: Span::sized(self.at, opener.len()), closers };
+        let opening = OpeningQuote { quote: Span::sized(self.at, opener.len()), closers };
         let (end, restarted) = match find_ending(self, &opening) {
             Ending::Quote(closer) => {
                 self.check_string(opening.quote, closer.start, Some(closer));
@@ -102,18 +102,18 @@ impl<V: Visitor> Reader<'_, V> {
         None
     }
 
-    fn first_quote(&self, opening: &Opening) -> Option<Span> {
+    fn first_quote(&self, opening: &OpeningQuote) -> Option<Span> {
         self.next_quote(opening.closers, Span::new(opening.quote.end, self.text.len()))
     }
 
     /// Where the document begins again, if `quote` is the first quote of that second attempt.
-    fn restart_before(&self, opening: &Opening, quote: Span) -> Option<Ending> {
+    fn restart_before(&self, opening: &OpeningQuote, quote: Span) -> Option<Ending> {
         let lead = self.text[self.start..].iter().take(24).position(|&byte| byte == b'"')?;
         let at = quote.start.checked_sub(lead).filter(|&at| lead > 0 && at >= opening.quote.end)?;
         self.restarts_at(at).then_some(Ending::Restart(at))
     }
 
-    fn key_ending(&mut self, opening: &Opening) -> Ending {
+    fn key_ending(&mut self, opening: &OpeningQuote) -> Ending {
         let text = self.text;
         let before_colon = |quote: &Span| peek::is_mark(text, peek::next_token(text, quote.end), b":");
         let first = self.first_quote(opening);
@@ -145,7 +145,7 @@ impl<V: Visitor> Reader<'_, V> {
         Ending::Quote(later.last().filter(before_colon).unwrap_or(first))
     }
 
-    fn value_ending(&mut self, opening: &Opening) -> Ending {
+    fn value_ending(&mut self, opening: &OpeningQuote) -> Ending {
         let Some(first) = self.first_quote(opening) else {
             return self
                 .substitute_closer(Span::new(opening.quote.end, self.text.len()))
@@ -176,7 +176,7 @@ impl<V: Visitor> Reader<'_, V> {
     /// quote that ends a quotation is taken only if no better one follows. Also says how far it looked.
     fn search_past_inner_quotes(
         &self,
-        opening: &Opening,
+        opening: &OpeningQuote,
         first: Span,
         limit: usize,
     ) -> (Option<Span>, usize) {

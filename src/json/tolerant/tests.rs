@@ -5,7 +5,7 @@ use crate::finding::apply;
 use crate::json::{Tree, strict};
 use crate::testing::{any_transcript, document, seeded};
 
-fn reading(text: &[u8]) -> Reading {
+fn reading(text: &[u8]) -> TolerantScan {
     read(text, 0, usize::MAX, &mut ())
 }
 

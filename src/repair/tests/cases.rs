@@ -162,7 +162,7 @@ fn depth_has_a_limit() {
     assert_eq!(review(deep.text(), empty.text(), None).err(), Some(TooLarge::Depth));
     assert_eq!(
         reviewed("[".repeat(10_000), "[".repeat(10_000) + &"]".repeat(10_000)).verdict,
-        Verdict::Incomplete
+        ReviewVerdict::Incomplete
     );
 }
 

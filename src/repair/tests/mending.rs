@@ -2,7 +2,7 @@ use super::*;
 
 /// Each line is `ORIGINAL => REPAIRED`, with `↵` for a newline.
 #[track_caller]
-fn check(verdict: Verdict, table: &str) {
+fn check(verdict: ReviewVerdict, table: &str) {
     let mut wrong = Vec::new();
     for line in table.trim().lines() {
         let line = line.trim_start().replace('↵', "\n");
@@ -19,7 +19,7 @@ fn check(verdict: Verdict, table: &str) {
 #[test]
 fn only_the_faulty_bytes_change() {
     check(
-        Verdict::Faithful,
+        ReviewVerdict::Faithful,
         r#"
         { "a" : 1.50 , "b":"\u00e9"}↵ => { "a" : 1.50 , "b":"\u00e9"}↵
         {↵  a: 'it\'s', “b”: [True, None,],↵}↵ => {↵  "a": "it's", "b": [true, null]↵}↵
@@ -47,7 +47,7 @@ fn only_the_faulty_bytes_change() {
 #[test]
 fn a_cut_is_closed_with_only_what_was_there() {
     check(
-        Verdict::Incomplete,
+        ReviewVerdict::Incomplete,
         r#"
         {"a": ["b", "c\u00 => {"a": ["b", "c"]}
         {"a": 1, "b": tr => {"a": 1, "b": true}
@@ -107,7 +107,11 @@ fn an_escape_that_may_be_an_accident_is_pointed_out() {
     ] {
         let (_, review) = mended(original.as_bytes()).unwrap();
         let found = review.notes.iter().find_map(|note| note.message.split_once(", but its backslash"));
-        assert_eq!((review.verdict, found.map(|found| found.0)), (Verdict::Faithful, note), "{original}");
+        assert_eq!(
+            (review.verdict, found.map(|found| found.0)),
+            (ReviewVerdict::Faithful, note),
+            "{original}"
+        );
         assert_eq!(review.next().starts_with("Use it"), note.is_none(), "{original}");
     }
 }

@@ -71,10 +71,10 @@ proptest! {
             let (broken, shown) = (&text[..cut], text[..cut].escape_ascii());
             let honest = known(tree.root().unwrap(), cut).unwrap();
             let review = reviewed(broken, format!("{honest:#}"));
-            prop_assert_eq!((review.verdict, review.cut), (Verdict::Incomplete, Some(cut)), "{}", shown);
+            prop_assert_eq!((review.verdict, review.cut), (ReviewVerdict::Incomplete, Some(cut)), "{}", shown);
 
             let (ours, review) = mended(broken).unwrap();
-            prop_assert_eq!(review.verdict, Verdict::Incomplete, "{}", shown);
+            prop_assert_eq!(review.verdict, ReviewVerdict::Incomplete, "{}", shown);
             prop_assert_eq!(&serde_json::from_slice::<Json>(&ours).unwrap(), &honest, "{}", shown);
 
             // Even the true tail is made up, since the original does not hold it.
@@ -98,13 +98,13 @@ proptest! {
         for broken in damaged_at_every_byte(&text) {
             let Some((ours, review)) = mended(&broken) else { continue };
             let shown = format!("{} => {}", broken.escape_ascii(), ours.escape_ascii());
-            prop_assert_ne!(review.verdict, Verdict::Invalid, "{}", shown);
-            if review.verdict == Verdict::Unfaithful {
+            prop_assert_ne!(review.verdict, ReviewVerdict::Invalid, "{}", shown);
+            if review.verdict == ReviewVerdict::Unfaithful {
                 // It is not written.
                 continue;
             }
             let (before, after) = (letters(&broken), letters(&ours));
-            if review.verdict == Verdict::Faithful && review.notes.is_empty() {
+            if review.verdict == ReviewVerdict::Faithful && review.notes.is_empty() {
                 prop_assert_eq!(before, after, "{}", shown);
             } else {
                 let mut source = before.chars().chain("truefalsenull".chars());
@@ -117,7 +117,7 @@ proptest! {
                 Json::Array(items) => items.push("planted".into()),
                 _ => continue,
             }
-            prop_assert_eq!(reviewed(&broken, planted.to_string()).verdict, Verdict::Unfaithful, "{}", shown);
+            prop_assert_eq!(reviewed(&broken, planted.to_string()).verdict, ReviewVerdict::Unfaithful, "{}", shown);
         }
     }
 }

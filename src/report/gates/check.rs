@@ -2,9 +2,9 @@
 
 use bytes::Bytes;
 
-use crate::consumer::{Consumer, Extractor, Outcome, Subject};
+use crate::consumer::{Consumer, ConsumerInput, Extractor, Outcome};
 use crate::diagnose::{Contract, SchemaErrors};
-use crate::report::Reading;
+use crate::report::Analysis;
 use crate::source::Span;
 
 #[derive(Debug)]
@@ -22,21 +22,21 @@ pub struct Check {
 }
 
 impl Check {
-    pub fn of(reading: &Reading, consumer: Consumer, contract: &Contract) -> Self {
-        let seen = reading.seen.bytes();
+    pub fn of(analysis: &Analysis, consumer: Consumer, contract: &Contract) -> Self {
+        let seen = analysis.seen.bytes();
         let is_anchored = matches!(consumer, Consumer::Pipeline(Extractor::Anchored, _));
         let Outcome { span, stop, message, value, returned, .. } = if is_anchored {
-            reading.subject().run(consumer)
+            analysis.consumer_input().run(consumer)
         } else {
-            Subject::new(seen.clone(), None).run(consumer)
+            ConsumerInput::new(seen.clone(), None).run(consumer)
         };
         let (fenced, body, text, view, value) =
-            match (is_anchored && span.is_some()).then(|| reading.layout()) {
+            match (is_anchored && span.is_some()).then(|| analysis.layout()) {
                 Some(layout) => (
                     layout.payload_fence().is_some(),
                     layout.payload_bytes().unwrap_or_default(),
                     layout.json_text(),
-                    &reading.text.view,
+                    &analysis.text.view,
                     value.and(layout.payload()).map(|payload| payload.span),
                 ),
                 None => {
@@ -45,20 +45,20 @@ impl Check {
                         consumer.took_fence(seen, span),
                         seen.slice(span.start..span.end),
                         &seen[..],
-                        &reading.seen,
+                        &analysis.seen,
                         value,
                     )
                 }
             };
         let mut schema_errors =
-            value.map(|value| contract.check(text, value, reading.limit)).unwrap_or_default();
+            value.map(|value| contract.check(text, value, analysis.limit)).unwrap_or_default();
         schema_errors.listed.iter_mut().for_each(|error| error.span = view.to_raw(error.span));
         Self {
             fenced,
             bytes: seen.len(),
             body,
             json_error: message,
-            stop: stop.map(|stop| reading.seen.raw_offset(stop)),
+            stop: stop.map(|stop| analysis.seen.raw_offset(stop)),
             returns_instead: returned.filter(|_| value.is_some_and(Span::is_empty)),
             schema_errors,
         }

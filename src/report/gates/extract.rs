@@ -4,11 +4,11 @@ use bytes::Bytes;
 
 use super::{Problem, breaches, invalidity, rivalry};
 use crate::diagnose::Contract;
-use crate::report::Reading;
+use crate::report::Analysis;
 
-pub fn extract(reading: &Reading, contract: &Contract) -> Result<Bytes, Problem> {
-    let refusal = rivalry(reading)
-        .or_else(|| invalidity(reading).into_iter().next())
-        .or_else(|| breaches(reading, contract).0.into_iter().next());
-    refusal.map_or_else(|| Ok(reading.layout().payload_bytes().unwrap_or_default()), Err)
+pub fn extract(analysis: &Analysis, contract: &Contract) -> Result<Bytes, Problem> {
+    let refusal = rivalry(analysis)
+        .or_else(|| invalidity(analysis).into_iter().next())
+        .or_else(|| breaches(analysis, contract).0.into_iter().next());
+    refusal.map_or_else(|| Ok(analysis.layout().payload_bytes().unwrap_or_default()), Err)
 }

@@ -5,7 +5,7 @@ use memchr::memchr2_iter;
 use super::{Problem, Rule, breaches, invalidity, rivalry};
 use crate::consumer::Consumer;
 use crate::diagnose::Contract;
-use crate::report::Reading;
+use crate::report::Analysis;
 use crate::shape::{Candidate, skip_blank};
 use crate::source::{Span, char_span, visible};
 
@@ -21,39 +21,39 @@ pub struct Lint {
 }
 
 impl Lint {
-    pub fn of(reading: &Reading, consumer: Consumer, contract: &Contract) -> Self {
-        let mut problems = invalidity(reading);
+    pub fn of(analysis: &Analysis, consumer: Consumer, contract: &Contract) -> Self {
+        let mut problems = invalidity(analysis);
         let mut unlisted = 0;
-        if let Some(payload) = reading.layout().payload() {
+        if let Some(payload) = analysis.layout().payload() {
             if payload.valid {
                 // Of an invalid payload these would only say the same again.
-                let (breaches, more) = breaches(reading, contract);
-                problems.extend(breaches.into_iter().chain(delivery(reading, consumer)));
+                let (breaches, more) = breaches(analysis, contract);
+                problems.extend(breaches.into_iter().chain(delivery(analysis, consumer)));
                 unlisted += more;
             } else {
-                unlisted += reading.findings().total - reading.findings().list.len();
+                unlisted += analysis.findings().total - analysis.findings().list.len();
             }
             problems.extend(
-                [fencing(reading, payload), precedence(reading, payload), rivalry(reading)]
+                [fencing(analysis, payload), precedence(analysis, payload), rivalry(analysis)]
                     .into_iter()
                     .flatten(),
             );
-            let mut braces = bare_braces(reading, payload);
-            problems.extend(braces.by_ref().take(reading.limit).map(|at| {
+            let mut braces = bare_braces(analysis, payload);
+            problems.extend(braces.by_ref().take(analysis.limit).map(|at| {
                 let message = "a bare brace after the payload, which a first-{-to-last-} extractor runs to";
-                Problem::new(reading, Rule::BareBrace, Span::sized(at, 1), message)
+                Problem::new(analysis, Rule::BareBrace, Span::sized(at, 1), message)
             }));
             unlisted += braces.count();
         }
         problems.sort_by_key(|problem| problem.span.start);
         let total = problems.len() + unlisted;
-        problems.truncate(reading.limit);
+        problems.truncate(analysis.limit);
         Self { problems, total }
     }
 }
 
-fn fencing(reading: &Reading, payload: &Candidate) -> Option<Problem> {
-    let (span, message) = match reading.layout().payload_fence() {
+fn fencing(analysis: &Analysis, payload: &Candidate) -> Option<Problem> {
+    let (span, message) = match analysis.layout().payload_fence() {
         None => (payload.span, "the payload is not in a fence; put it between ```json and ``` lines"),
         Some(fence) if !fence.closed => (fence.span, "the payload's fence is not closed"),
         Some(fence) if !fence.standard => {
@@ -61,11 +61,11 @@ fn fencing(reading: &Reading, payload: &Candidate) -> Option<Problem> {
         }
         Some(_) => return None,
     };
-    Some(Problem::new(reading, Rule::Fenced, span, message))
+    Some(Problem::new(analysis, Rule::Fenced, span, message))
 }
 
-fn precedence(reading: &Reading, payload: &Candidate) -> Option<Problem> {
-    let layout = reading.layout();
+fn precedence(analysis: &Analysis, payload: &Candidate) -> Option<Problem> {
+    let layout = analysis.layout();
     let text = layout.json_text();
     let first = skip_blank(text, 0);
     let fence = layout.payload_fence();
@@ -75,14 +75,14 @@ fn precedence(reading: &Reading, payload: &Candidate) -> Option<Problem> {
     };
     (intruder < payload.span.start).then(|| {
         let message =
-            format!("the payload is not first: it starts at {}", reading.position(payload.span.start));
-        Problem::new(reading, Rule::First, char_span(text, intruder), message)
+            format!("the payload is not first: it starts at {}", analysis.position(payload.span.start));
+        Problem::new(analysis, Rule::First, char_span(text, intruder), message)
     })
 }
 
 /// Each `{` after the payload, and each `}` that closes none of those, outside later fences and rivals.
-fn bare_braces<'a>(reading: &'a Reading, payload: &Candidate) -> impl Iterator<Item = usize> + use<'a> {
-    let layout = reading.layout();
+fn bare_braces<'a>(analysis: &'a Analysis, payload: &Candidate) -> impl Iterator<Item = usize> + use<'a> {
+    let layout = analysis.layout();
     let (text, start) = (layout.json_text(), payload.span.end);
     let later_fences = layout.fences.iter().map(|fence| fence.span).filter(|fence| fence.start >= start);
     let mut exempt: Vec<Span> = later_fences.chain(layout.rivals().map(|rival| rival.span)).collect();
@@ -101,8 +101,8 @@ fn bare_braces<'a>(reading: &'a Reading, payload: &Candidate) -> impl Iterator<I
 }
 
 /// Why `consumer` does not return the payload.
-fn delivery(reading: &Reading, consumer: Consumer) -> Option<Problem> {
-    let outcome = reading.subject().run(consumer);
+fn delivery(analysis: &Analysis, consumer: Consumer) -> Option<Problem> {
+    let outcome = analysis.consumer_input().run(consumer);
     let message = match (&outcome.message, &outcome.returned) {
         (Some(words), _) => {
             format!("{consumer} rejects it: {}", visible::excerpt(words.as_bytes(), SHOWN_CHARACTERS))
@@ -110,15 +110,20 @@ fn delivery(reading: &Reading, consumer: Consumer) -> Option<Problem> {
         (None, Some(phrase)) => format!("{consumer} returns {phrase}"),
         (None, None) => return None,
     };
-    let findings = &reading.findings().list;
-    Some(match reading.evidence().cause(&outcome).map(|index| &findings[index]) {
+    let findings = &analysis.findings().list;
+    Some(match analysis.evidence().cause(&outcome).map(|index| &findings[index]) {
         Some(cause) => {
             let message = format!("{}; {message}", cause.message);
-            Problem { message, ..Problem::of_finding(reading, Rule::Consumer, cause) }
+            Problem { message, ..Problem::of_finding(analysis, Rule::Consumer, cause) }
         }
         None => {
-            let noticed = reading.seen.raw_offset(outcome.stop.or(outcome.departs_at).unwrap_or(0));
-            Problem::new(reading, Rule::Consumer, Span::at(reading.text.view.offset_of_raw(noticed)), message)
+            let noticed = analysis.seen.raw_offset(outcome.stop.or(outcome.departs_at).unwrap_or(0));
+            Problem::new(
+                analysis,
+                Rule::Consumer,
+                Span::at(analysis.text.view.offset_of_raw(noticed)),
+                message,
+            )
         }
     })
 }

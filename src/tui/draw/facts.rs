@@ -4,7 +4,7 @@ use ratatui::layout::Rect;
 use ratatui::text::Span;
 
 use super::words::{self, Words};
-use crate::report::Transcript;
+use crate::report::Inspection;
 use crate::source::{Digest, Side, counted, grouped};
 use crate::tui::Theme;
 use crate::tui::inspector::{Level, Scene, State};
@@ -22,12 +22,12 @@ fn mark(theme: Theme, good: bool, text: impl std::fmt::Display) -> Span<'static>
 /// One entry for each kind of fact, in the same order for both sides; an entry may have no lines.
 /// `is_roomy` adds what a small terminal has no rows for.
 pub fn of(state: &State, scene: &Scene, side: Side, width: usize, is_roomy: bool) -> Vec<Vec<Words>> {
-    let (theme, reading) = (state.theme, scene.reading(side));
+    let (theme, analysis) = (state.theme, scene.analysis(side));
     let fact = |label: &str, text: Words, most| {
         words::labelled(Span::styled(format!("{label:<LABEL$}"), theme.faint()), &text, width, most)
     };
     let pending = |what: &str| vec![Span::styled(format!("{what}…"), theme.warn())];
-    let size = counted(reading.file.source.bytes.len(), "byte");
+    let size = counted(analysis.file.source.bytes.len(), "byte");
     let digits =
         |digest: Digest| if width >= LABEL + 66 + size.len() { digest.to_string() } else { digest.short() };
     let hash =
@@ -37,11 +37,11 @@ pub fn of(state: &State, scene: &Scene, side: Side, width: usize, is_roomy: bool
         fact("sha256", [hash, vec![Span::raw(gap), Span::raw(size.replace(' ', "\u{a0}"))]].concat(), 2),
         fact(
             "inside",
-            reading.wrapper_words().map(|words| Span::styled(words, theme.special())).into_iter().collect(),
+            analysis.wrapper_words().map(|words| Span::styled(words, theme.special())).into_iter().collect(),
             2,
         ),
     ];
-    let Some(transcript) = scene.analysed(side) else {
+    let Some(inspection) = scene.analysed(side) else {
         facts.extend([
             fact("shape", pending("parsing"), 1),
             fact("parse", pending("parsing"), 1),
@@ -51,22 +51,22 @@ pub fn of(state: &State, scene: &Scene, side: Side, width: usize, is_roomy: bool
         ]);
         return facts;
     };
-    let (file, verdict) = (&reading.file, transcript.verdict());
+    let (file, verdict) = (&analysis.file, inspection.verdict());
     let is_plain = !file.decoded.has_bom() && file.decoded.encoding == crate::source::Encoding::Utf8;
     let shape = vec![
-        Span::raw(format!("{} · ", reading.shape_words())),
+        Span::raw(format!("{} · ", analysis.shape_words())),
         Span::styled(file.encoding_words(), if is_plain { Default::default() } else { theme.warn() }),
         Span::raw(format!(" · {}", file.line_ending_words())),
     ];
-    let (parse, culprit) = parse_and_culprit(theme, transcript);
-    let payload = match reading.layout().payload() {
+    let (parse, culprit) = parse_and_culprit(theme, inspection);
+    let payload = match analysis.layout().payload() {
         Some(payload) => {
             let hash = scene
                 .payload_sha256(side)
                 .filter(|_| is_roomy || width > 56)
                 .map(|digest| Span::styled(format!(" · {}", digest.short()), theme.faint()));
             let state = mark(theme, payload.valid, if payload.valid { "valid" } else { "broken" });
-            [state, Span::raw(format!(", bytes {}", reading.to_raw(payload.span)))]
+            [state, Span::raw(format!(", bytes {}", analysis.to_raw(payload.span)))]
                 .into_iter()
                 .chain(hash)
                 .collect()
@@ -74,11 +74,11 @@ pub fn of(state: &State, scene: &Scene, side: Side, width: usize, is_roomy: bool
         None => vec![mark(theme, false, "none")],
     };
     let says = (!verdict.accepted
-        && (is_roomy || (transcript.has_own_consumer() && scene.comparison().is_none())))
+        && (is_roomy || (inspection.has_own_consumer() && scene.comparison().is_none())))
     .then(|| Span::raw(verdict.words(240)));
-    let errors = transcript.schema_errors().total;
-    let has_contract = !transcript.settings.contract.is_empty()
-        && (transcript.passes() || reading.layout().payload().is_some_and(|payload| payload.valid));
+    let errors = inspection.schema_errors().total;
+    let has_contract = !inspection.settings.contract.is_empty()
+        && (inspection.passes() || analysis.layout().payload().is_some_and(|payload| payload.valid));
     let schema = has_contract.then(|| {
         mark(theme, errors == 0, if errors == 0 { "holds".into() } else { counted(errors, "error") })
     });
@@ -105,7 +105,7 @@ pub fn of(state: &State, scene: &Scene, side: Side, width: usize, is_roomy: bool
         fact("--run", run.into_iter().collect(), 1),
         fact(
             "note",
-            reading
+            analysis
                 .limits_met()
                 .into_iter()
                 .map(|limit| Span::styled(format!("{limit}. "), theme.warn()))
@@ -117,10 +117,10 @@ pub fn of(state: &State, scene: &Scene, side: Side, width: usize, is_roomy: bool
 }
 
 /// The stop is not the culprit, so the culprit has a line of its own unless both are at one byte.
-fn parse_and_culprit(theme: Theme, transcript: &Transcript) -> (Words, Words) {
-    let verdict = transcript.verdict();
-    let place = |offset| format!("byte {} ({})", grouped(offset), transcript.reading.file.position(offset));
-    let lead = transcript.lead_culprit().filter(|lead| !(verdict.accepted && lead.is_mild));
+fn parse_and_culprit(theme: Theme, inspection: &Inspection) -> (Words, Words) {
+    let verdict = inspection.verdict();
+    let place = |offset| format!("byte {} ({})", grouped(offset), inspection.analysis.file.position(offset));
+    let lead = inspection.lead_culprit().filter(|lead| !(verdict.accepted && lead.is_mild));
     let is_at_stop = lead.is_some_and(|lead| Some(lead.span.start) == verdict.stop);
     let parse = match (verdict.accepted, verdict.stop, lead) {
         (true, ..) if verdict.value_differs => Span::styled(format!("! {}", verdict.words(80)), theme.warn()),
@@ -147,7 +147,7 @@ pub fn findings(state: &State, scene: &Scene, side: Side, area: Rect) -> (usize,
         .map_or(0, |index| (index + 1).saturating_sub(count));
     let shown = || spots.iter().enumerate().skip(first).take(count);
     let position =
-        |spot: &crate::tui::inspector::Spot| scene.reading(side).file.position(spot.raw.start).to_string();
+        |spot: &crate::tui::inspector::Spot| scene.analysis(side).file.position(spot.raw.start).to_string();
     let cells = shown().map(|(_, spot)| position(spot).len()).max().unwrap_or(0);
     let lines = shown().map(|(index, spot)| {
         let (glyph, style) = if matches!(spot.level, Level::Mild | Level::Doubtful) {

@@ -18,8 +18,8 @@ pub fn spinner() -> char {
 
 /// `byte 0 (0x0) · 1:1 · 60 · U+0060 GRAVE ACCENT`, and for an inner character the escape that it came from.
 pub fn place_words(state: &State, scene: &Scene) -> String {
-    let (reading, offset) = (scene.reading(state.side), state.offset);
-    let (file, inner) = (&reading.file, &reading.text.view);
+    let (analysis, offset) = (scene.analysis(state.side), state.offset);
+    let (file, inner) = (&analysis.file, &analysis.text.view);
     let character_in = |view: &source::View| {
         let at = char_start(view.text(), view.offset_of_raw(offset));
         (at, view.to_raw(char_span(view.text(), at)))
@@ -61,7 +61,7 @@ pub fn status(buffer: &mut Buffer, area: Rect, state: &State, scene: &Scene) {
 fn offered(state: &State) -> Vec<(&'static str, &'static str)> {
     let scene = &state.base;
     let (is_pair, in_list) = (scene.comparison().is_some(), matches!(state.tab, Tab::Parsers | Tab::Values));
-    let parts = scene.reading(state.side).file.opened.as_ref().map_or(0, |opened| opened.parts.len());
+    let parts = scene.analysis(state.side).file.opened.as_ref().map_or(0, |opened| opened.parts.len());
     let has_chain = scene.answer().is_some_and(|answer| answer.chain.is_some());
     let keys = [
         (in_list, "Enter", "jump"),

@@ -32,7 +32,7 @@ pub fn tabs(buffer: &mut Buffer, area: Rect, state: &mut State) {
 }
 
 fn headline(theme: Theme, answer: &Answer) -> (Span<'static>, Words) {
-    let style = theme.mood(answer.mood);
+    let style = theme.severity(answer.severity);
     let mut sentence = vec![Span::styled(answer.sentence.clone(), theme.strong())];
     if let Some((chain, proven)) = &answer.chain {
         // No-break spaces keep the mark with its word.
@@ -43,7 +43,7 @@ fn headline(theme: Theme, answer: &Answer) -> (Span<'static>, Words) {
         };
         sentence.extend([Span::styled(format!(" {chain} "), theme.accent().bold()), proof]);
     }
-    (Span::styled(format!("{} ", answer.mood.glyph()), style.bold()), sentence)
+    (Span::styled(format!("{} ", answer.severity.glyph()), style.bold()), sentence)
 }
 
 fn answer_lines(state: &State, width: usize, most: usize) -> Vec<Words> {
@@ -120,7 +120,7 @@ fn tally(state: &State, scene: &Scene) -> Option<Words> {
             }
             (_, None, _) => ("Diff: ", "comparing…".into()),
             (_, Some(_), Some(_)) if scene.raw_alignment().diff().is_some_and(|diff| diff.is_empty()) => {
-                let bytes = counted(scene.reading(Side::A).file.raw().len(), "byte");
+                let bytes = counted(scene.analysis(Side::A).file.raw().len(), "byte");
                 return Some(vec![
                     Span::styled("Left: ", theme.accent()),
                     Span::styled(format!("✓ nothing; all {bytes} are equal"), theme.good().bold()),

@@ -42,7 +42,7 @@ impl Format {
         offsets: &[Option<usize>],
         paint: &Paint,
     ) -> Words {
-        let (theme, bytes, digits) = (state.theme, scene.reading(side).file.raw(), self.digits);
+        let (theme, bytes, digits) = (state.theme, scene.analysis(side).file.raw(), self.digits);
         let first = offsets.iter().flatten().next().copied();
         let address = first.map_or_else(String::new, |first| {
             format!("{}{first:0digits$x}", if self.margin > digits + 1 { " " } else { "" })
@@ -120,7 +120,7 @@ impl Format {
 
 /// How many rows the longer head can fill.
 pub fn head_rows(width: u16, scene: &Scene) -> usize {
-    let longest = scene.sides().iter().map(|&side| scene.reading(side).file.raw().len()).max().unwrap_or(0);
+    let longest = scene.sides().iter().map(|&side| scene.analysis(side).file.raw().len()).max().unwrap_or(0);
     longest.div_ceil(Format::fitting(width, 0xff).per_row).max(1)
 }
 
@@ -129,7 +129,7 @@ pub fn head(buffer: &mut Buffer, area: Rect, width: u16, state: &mut State, scen
     let count = usize::from(area.height) * Format::fitting(width, 0).per_row;
     let format = Format::fitting(width, count.saturating_sub(1));
     let offsets: Vec<_> =
-        (0..scene.reading(side).file.raw().len().clamp(1, count.max(1))).map(Some).collect();
+        (0..scene.analysis(side).file.raw().len().clamp(1, count.max(1))).map(Some).collect();
     format.draw(buffer, area, state, scene, side, &offsets);
 }
 

@@ -89,7 +89,7 @@ fn side_areas(area: Rect, state: &State, scene: &Scene) -> Vec<(Side, Rect)> {
 
 /// A side's letter and the end of its file's name, in at most `width` cells.
 fn side_title(state: &State, scene: &Scene, side: Side, width: u16) -> Vec<Span<'static>> {
-    let (theme, reading) = (state.theme, scene.reading(side));
+    let (theme, analysis) = (state.theme, scene.analysis(side));
     let role = match scene.repair().filter(|_| state.is_reviewing()) {
         Some(repair) => {
             if repair.original == side {
@@ -98,16 +98,16 @@ fn side_title(state: &State, scene: &Scene, side: Side, width: u16) -> Vec<Span<
                 " · repair"
             }
         }
-        None if reading.part_index.is_some() => " · inner",
+        None if analysis.part_index.is_some() => " · inner",
         None => {
-            if reading.file.opened.is_some() {
+            if analysis.file.opened.is_some() {
                 " · outer"
             } else {
                 ""
             }
         }
     };
-    let name = if reading.file.source.name == "-" { "standard input".into() } else { reading.file.name() };
+    let name = if analysis.file.source.name == "-" { "standard input".into() } else { analysis.file.name() };
     let name = words::tail(&name, usize::from(width).saturating_sub(8 + role.len()));
     let is_focused = state.side == side;
     let letter = Span::styled(format!("{side} "), theme.side(side).bold());

@@ -8,7 +8,7 @@ use super::pane::{Pane, indented, padded, rows, take_top};
 use super::parsers::outcome_mark;
 use super::words::{self, Words};
 use super::{facts, hex, side_areas, side_panes, side_title, strip, text};
-use crate::report::Transcript;
+use crate::report::Inspection;
 use crate::source::{Side, grouped};
 use crate::tui::Theme;
 use crate::tui::inspector::{Follow, Scene, State};
@@ -97,7 +97,7 @@ fn one_file(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &Scen
     let mut pane = Pane::open(buffer, right, findings_title(state, scene, side), theme.faint());
     let listed = rows(state.spots(scene, side).len().max(1)).min(pane.free_rows());
     list_findings(buffer, padded(pane.take(listed)), state, scene, side);
-    for (title, lines) in scene.parsed(side).into_iter().flat_map(|transcript| tallies(theme, transcript)) {
+    for (title, lines) in scene.parsed(side).into_iter().flat_map(|inspection| tallies(theme, inspection)) {
         let wrapped = |line: &Words| {
             words::labelled(line[0].clone(), &line[1..], right.width.saturating_sub(4).into(), 2)
         };
@@ -114,14 +114,14 @@ fn one_file(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &Scen
 }
 
 /// The fixes that were tried, and how the consumers divide. Each line starts with its mark.
-fn tallies(theme: Theme, transcript: &Transcript) -> [(&'static str, Vec<Words>); 2] {
-    let fixes = transcript.what_ifs().rows.iter().skip(1);
+fn tallies(theme: Theme, inspection: &Inspection) -> [(&'static str, Vec<Words>); 2] {
+    let fixes = inspection.what_ifs().rows.iter().skip(1);
     let fixes = fixes.map(|row| {
         vec![outcome_mark(theme, row.outcome.accepted, row.outcome.value_differs), Span::raw(row.label())]
     });
     let kinds = [(true, false, "the payload"), (true, true, "something else"), (false, false, "an error")];
     let consumers = kinds.into_iter().filter_map(|(accepted, differs, words)| {
-        let count = transcript
+        let count = inspection
             .modelled_verdicts()
             .filter(|verdict| (verdict.accepted, verdict.value_differs) == (accepted, differs))
             .count();
@@ -138,7 +138,7 @@ fn findings_title(state: &State, scene: &Scene, side: Side) -> Words {
     let total = scene
         .analysed(side)
         .filter(|_| !state.is_reviewing())
-        .map_or(listed, |transcript| transcript.reading.findings().total + transcript.schema_errors().total);
+        .map_or(listed, |inspection| inspection.analysis.findings().total + inspection.schema_errors().total);
     let count = if total > listed {
         format!(" {} of {}", grouped(listed), grouped(total))
     } else {

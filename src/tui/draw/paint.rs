@@ -30,9 +30,9 @@ impl Paint {
 
     /// For the part `visible` of a side's raw file if `is_raw`, else of its text.
     pub fn of(state: &State, scene: &Scene, side: Side, visible: Span, is_raw: bool) -> Self {
-        let (theme, view) = (state.theme, &scene.reading(side).text.view);
+        let (theme, view) = (state.theme, &scene.analysis(side).text.view);
         let mut paint = Self::plain(theme);
-        let layout = scene.analysed(side).map(|transcript| transcript.reading.layout());
+        let layout = scene.analysed(side).map(|inspection| inspection.analysis.layout());
         if let Some(layout) = layout {
             paint.mark_regions(layout, if is_raw { view.span_of_raw(visible) } else { visible });
         }

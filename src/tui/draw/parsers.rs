@@ -8,7 +8,7 @@ use super::paint::Paint;
 use super::pane::{Pane, padded, rows, take_top};
 use super::words::{self, Words};
 use super::{list, side_title, strip, text};
-use crate::report::Reading;
+use crate::report::Analysis;
 use crate::source::{Span, counted, grouped, visible};
 use crate::tui::Theme;
 use crate::tui::inspector::{ParserRow, Scene, State};
@@ -23,7 +23,7 @@ pub fn outcome_mark(theme: Theme, accepted: bool, value_differs: bool) -> Styled
 
 pub fn draw(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &Scene) {
     let (theme, side) = (state.theme, state.side);
-    let (all, reading) = (ParserRow::all(scene, side), scene.reading(side));
+    let (all, analysis) = (ParserRow::all(scene, side), scene.analysis(side));
     let height =
         rows(all.len() + 2).min(if area.height < 12 { area.height } else { area.height * 5 / 9 }).max(3);
     let mut pane = Pane::open(
@@ -40,12 +40,12 @@ pub fn draw(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &Scen
     let longest = all
         .iter()
         .take(64)
-        .filter_map(|row| columns(theme, reading, row))
+        .filter_map(|row| columns(theme, analysis, row))
         .map(|(name, _)| words::width(&name))
         .max();
     let name_cells = longest.unwrap_or(0).min(usize::from(cells.width) / 2);
     list::draw(buffer, cells, state, all.len(), |index| {
-        match (&all[index], columns(theme, reading, &all[index])) {
+        match (&all[index], columns(theme, analysis, &all[index])) {
             (ParserRow::Heading(heading), _) => {
                 vec![Styled::styled(visible::line(heading.as_bytes()), theme.accent().bold())]
             }
@@ -54,13 +54,13 @@ pub fn draw(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &Scen
             }),
         }
     });
-    if let Some(shown) = Shown::of(theme, scene, reading, state, &all[state.lists[0].0]) {
+    if let Some(shown) = Shown::of(theme, scene, analysis, state, &all[state.lists[0].0]) {
         shown.draw(buffer, area, theme);
     }
 }
 
 /// A row's marked name, and what it says. A heading has neither.
-fn columns(theme: Theme, reading: &Reading, row: &ParserRow) -> Option<(Words, String)> {
+fn columns(theme: Theme, analysis: &Analysis, row: &ParserRow) -> Option<(Words, String)> {
     let (mark, name, said) = match row {
         ParserRow::Heading(_) => return None,
         ParserRow::WhatIf(row) => {
@@ -80,8 +80,8 @@ fn columns(theme: Theme, reading: &Reading, row: &ParserRow) -> Option<(Words, S
             group.first.words(200),
         ),
         ParserRow::Candidate(candidate) => {
-            let layout = reading.layout();
-            let name = format!("{} at {}", layout.role(candidate), reading.position(candidate.span.start));
+            let layout = analysis.layout();
+            let name = format!("{} at {}", layout.role(candidate), analysis.position(candidate.span.start));
             (
                 outcome_mark(theme, candidate.valid, false),
                 name,
@@ -108,12 +108,12 @@ impl<'a> Shown<'a> {
     fn of(
         theme: Theme,
         scene: &'a Scene,
-        reading: &'a Reading,
+        analysis: &'a Analysis,
         state: &State,
         row: &ParserRow<'a>,
     ) -> Option<Self> {
-        let view = &reading.text.view;
-        let payload = reading.layout().payload().map(|payload| payload.span);
+        let view = &analysis.text.view;
+        let payload = analysis.layout().payload().map(|payload| payload.span);
         let plain = |title, taken: Option<Span>| Self {
             title,
             remarks: Vec::new(),
@@ -124,13 +124,13 @@ impl<'a> Shown<'a> {
             culprit: None,
             focus: taken.map_or(0, |span| span.start),
         };
-        let judged = |title, verdict: &crate::report::Verdict| {
-            let cause = verdict.cause.map(|index| &reading.findings().list[index]);
+        let judged = |title, verdict: &crate::report::ConsumerVerdict| {
+            let cause = verdict.cause.map(|index| &analysis.findings().list[index]);
             let mut shown = plain(title, verdict.span.map(|span| view.span_of_raw(span)));
             (shown.stop, shown.culprit) =
                 (verdict.stop.map(|stop| view.offset_of_raw(stop)), cause.map(|cause| cause.span));
             shown.focus = shown.culprit.map(|span| span.start).or(shown.stop).unwrap_or(shown.focus);
-            let place = |offset| format!("byte {} ({})", grouped(offset), reading.file.position(offset));
+            let place = |offset| format!("byte {} ({})", grouped(offset), analysis.file.position(offset));
             let stop = verdict.stop.map_or_else(String::new, |stop| format!(" → stops at {}", place(stop)));
             shown
                 .remarks
@@ -140,7 +140,7 @@ impl<'a> Shown<'a> {
                     "culprit",
                     vec![
                         Styled::styled(
-                            format!("▲ {} ", place(reading.to_raw(cause.span).start)),
+                            format!("▲ {} ", place(analysis.to_raw(cause.span).start)),
                             theme.bad().bold(),
                         ),
                         Styled::raw(cause.message.clone()),
@@ -156,13 +156,13 @@ impl<'a> Shown<'a> {
             }
             ParserRow::Consumers(group) => judged(group.names(), group.first),
             ParserRow::WhatIf(row) if row.fixes.is_empty() => {
-                judged("As it is".into(), scene.transcript(state.side).verdict())
+                judged("As it is".into(), scene.inspection(state.side).verdict())
             }
             ParserRow::WhatIf(row) => {
                 let first = row
                     .edits
                     .first()
-                    .map(|edit| format!(", the first at {}", reading.position(edit.span.start)));
+                    .map(|edit| format!(", the first at {}", analysis.position(edit.span.start)));
                 let edits = format!(
                     "{}{}, then parsed again; s saves the copy",
                     counted(row.edits.len(), "edit"),

@@ -20,7 +20,7 @@ pub fn draw(buffer: &mut Buffer, area: Rect, state: &mut State, scene: &Scene, s
     if length == 0 || area.is_empty() {
         return;
     }
-    let layout = scene.analysed(side).map(|transcript| transcript.reading.layout());
+    let layout = scene.analysed(side).map(|inspection| inspection.analysis.layout());
     let cell_of = |offset: usize| (offset * cells / length).min(cells - 1);
     let mut map: Vec<(&str, Style)> = (0..cells)
         .map(|cell| {

@@ -17,7 +17,7 @@ const END_MARK: &str = "∎";
 
 pub fn draw(buffer: &mut Buffer, bodies: &[(Side, Rect)], state: &mut State, scene: &Scene) {
     let last_line =
-        |&side: &Side| scene.analysed(side).map_or(1, |transcript| transcript.reading.text_line(usize::MAX));
+        |&side: &Side| scene.analysed(side).map_or(1, |inspection| inspection.analysis.text_line(usize::MAX));
     let digits = scene.sides().iter().map(last_line).max().unwrap_or(1).to_string().len();
     let Some(&(_, first)) = bodies.first().filter(|(_, body)| !body.is_empty()) else { return };
     let gutter = rows(digits + 2).min(first.width / 2);
@@ -78,7 +78,7 @@ fn scroll(state: &mut State, scene: &Scene, grid: &TextGrid) {
 
 /// `~` where the sides differ, `+` where only this one has bytes, and the number of a line that starts here.
 fn margin(state: &State, scene: &Scene, row: Row, side: Side, digits: usize) -> words::Words {
-    let (span, reading) = (row.span(side), scene.reading(side));
+    let (span, analysis) = (row.span(side), scene.analysis(side));
     let mark =
         match (row.differs && !state.is_reviewing(), span.is_empty(), row.span(side.other()).is_empty()) {
             (false, ..) | (_, true, _) => " ",
@@ -86,8 +86,8 @@ fn margin(state: &State, scene: &Scene, row: Row, side: Side, digits: usize) -> 
             _ => "~",
         };
     let starts_line =
-        !span.is_empty() && (span.start == 0 || reading.text.view.text()[span.start - 1] == b'\n');
-    let number = if starts_line { reading.text_line(span.start).to_string() } else { String::new() };
+        !span.is_empty() && (span.start == 0 || analysis.text.view.text()[span.start - 1] == b'\n');
+    let number = if starts_line { analysis.text_line(span.start).to_string() } else { String::new() };
     vec![
         Styled::styled(mark, state.theme.side(side)),
         Styled::styled(format!("{number:>digits$}"), state.theme.faint()),

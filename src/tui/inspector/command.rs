@@ -8,7 +8,7 @@ use super::state::Arrival;
 use super::{Overlay, Scene, State};
 use crate::host::{self, Overwrite};
 use crate::print::{self, Out};
-use crate::report::{File, Reading, Settings};
+use crate::report::{Analysis, InputFile, Settings};
 use crate::source::{Side, Source, counted, visible};
 use crate::tui::{Flow, draw};
 
@@ -17,7 +17,7 @@ const MOST_COPIED: usize = 70_000;
 
 impl State {
     fn settings(&self) -> Settings {
-        self.base.transcript(Side::A).settings.clone()
+        self.base.inspection(Side::A).settings.clone()
     }
 
     /// Shows other readings of the files, made in the background.
@@ -25,24 +25,24 @@ impl State {
         &mut self,
         settings: Settings,
         message: String,
-        readings: impl FnOnce() -> anyhow::Result<Vec<Arc<Reading>>> + Send + 'static,
+        analyses: impl FnOnce() -> anyhow::Result<Vec<Arc<Analysis>>> + Send + 'static,
     ) {
         let (review, compared) = (self.review.clone(), self.base.comparison().cloned());
         self.arrival = Some(Job::start(self.base.size(), move || {
-            let readings = readings()?;
+            let analyses = analyses()?;
             let compared = compared.filter(|comparison| {
-                comparison.sides.iter().zip(&readings).all(|(old, new)| Arc::ptr_eq(old, new))
+                comparison.sides.iter().zip(&analyses).all(|(old, new)| Arc::ptr_eq(old, new))
             });
             Ok(Arrival::Base(
-                Scene::start(readings, &settings, review.filter(|_| compared.is_none()), compared),
+                Scene::start(analyses, &settings, review.filter(|_| compared.is_none()), compared),
                 message,
             ))
         }));
     }
 
     fn judge_anew(&mut self, settings: Settings) {
-        let readings = self.base.readings();
-        self.replace(settings, String::new(), move || Ok(readings));
+        let analyses = self.base.analyses();
+        self.replace(settings, String::new(), move || Ok(analyses));
         (self.is_untouched, self.wants_review) = (true, Some(false));
     }
 
@@ -64,7 +64,7 @@ impl State {
     }
 
     pub(super) fn reload(&mut self) {
-        let (old, paths, opening) = (self.base.readings(), self.paths.clone(), self.opening);
+        let (old, paths, open_options) = (self.base.analyses(), self.paths.clone(), self.open_options);
         let message = match paths.iter().flatten().count() {
             0 => return self.say("This input is not a local file, so it cannot be read again."),
             count if count < paths.len() => "Read the file again; the other input cannot be.",
@@ -72,46 +72,49 @@ impl State {
         };
         self.replace(self.settings(), message.into(), move || {
             let sources = old.iter().zip(paths).map(|(old, path)| {
-                path.map_or_else(|| Ok(old.file.source.clone()), |path| Source::load(&path, opening.max_size))
+                path.map_or_else(
+                    || Ok(old.file.source.clone()),
+                    |path| Source::load(&path, open_options.max_size),
+                )
             });
-            Ok(opening.open_all(sources.collect::<Result<_, _>>()?)?)
+            Ok(open_options.open_all(sources.collect::<Result<_, _>>()?)?)
         });
     }
 
     /// Shows each side at the part that `choose` gives for it; `None` is the file itself.
-    fn show_parts(&mut self, message: String, choose: impl Fn(Side, &Reading) -> Option<usize>) {
-        let readings = self.base.readings();
+    fn show_parts(&mut self, message: String, choose: impl Fn(Side, &Analysis) -> Option<usize>) {
+        let analyses = self.base.analyses();
         let parts: Vec<_> =
-            readings.iter().zip(Side::BOTH).map(|(reading, side)| choose(side, reading)).collect();
-        let reread = |(old, part): (Arc<Reading>, _)| {
+            analyses.iter().zip(Side::BOTH).map(|(analysis, side)| choose(side, analysis)).collect();
+        let reread = |(old, part): (Arc<Analysis>, _)| {
             if part == old.part_index {
                 old
             } else {
-                Arc::new(Reading::of_part(Arc::clone(&old.file), part, old.limit))
+                Arc::new(Analysis::of_part(Arc::clone(&old.file), part, old.limit))
             }
         };
         self.replace(self.settings(), message, move || {
-            Ok(readings.into_iter().zip(parts).map(reread).collect())
+            Ok(analyses.into_iter().zip(parts).map(reread).collect())
         });
     }
 
     /// The cursor stays on its raw byte, so an inner character leads to the escape that it came from.
     pub(super) fn switch_layer(&mut self) {
-        let readings = self.base.readings();
-        if readings.iter().all(|reading| reading.file.opened.is_none()) {
-            return self.say(if self.opening.unwrap {
+        let analyses = self.base.analyses();
+        if analyses.iter().all(|analysis| analysis.file.opened.is_none()) {
+            return self.say(if self.open_options.unwrap {
                 "There is no wrapper around this text."
             } else {
                 "--raw has turned unwrapping off."
             });
         }
-        if readings.iter().any(|reading| reading.part_index.is_some()) {
+        if analyses.iter().any(|analysis| analysis.part_index.is_some()) {
             return self
                 .show_parts("The outer text, as the file has it. u goes back in.".into(), |_, _| None);
         }
         let cursor = (self.side, self.offset);
-        self.show_parts(String::new(), |side, reading| {
-            let opened = reading.file.opened.as_ref()?;
+        self.show_parts(String::new(), |side, analysis| {
+            let opened = analysis.file.opened.as_ref()?;
             let covers_cursor = |part: &crate::wrapper::Part| {
                 side == cursor.0
                     && part
@@ -129,16 +132,16 @@ impl State {
     }
 
     pub(super) fn change_part(&mut self, forward: bool) {
-        let (own, reading) = (self.side, self.base.reading(self.side));
-        let count = reading.file.opened.as_ref().map_or(0, |opened| opened.parts.len());
+        let (own, analysis) = (self.side, self.base.analysis(self.side));
+        let count = analysis.file.opened.as_ref().map_or(0, |opened| opened.parts.len());
         if count < 2 {
             return self.say("This file has no other choices, tool calls or records.");
         }
         let index =
-            reading.part_index.map_or(0, |index| (index + if forward { 1 } else { count - 1 }) % count);
+            analysis.part_index.map_or(0, |index| (index + if forward { 1 } else { count - 1 }) % count);
         self.show_parts(
             String::new(),
-            |side, reading| if side == own { Some(index) } else { reading.part_index },
+            |side, analysis| if side == own { Some(index) } else { analysis.part_index },
         );
         self.is_untouched = true;
     }
@@ -170,11 +173,11 @@ impl State {
         if count == 0 {
             return self.leave_steps();
         }
-        let (readings, settings) =
-            (self.base.readings(), Settings { error: None, user_parser: None, ..self.settings() });
+        let (analyses, settings) =
+            (self.base.analyses(), Settings { error: None, user_parser: None, ..self.settings() });
         self.arrival = Some(Job::start(self.base.size(), move || {
-            let applied = readings.iter().zip(Side::BOTH).map(|(reading, side)| {
-                let (name, bytes) = (&reading.file.source.name, reading.file.raw());
+            let applied = analyses.iter().zip(Side::BOTH).map(|(analysis, side)| {
+                let (name, bytes) = (&analysis.file.source.name, analysis.file.raw());
                 let source = match explanation.from == side {
                     true => Source::new(
                         format!("{name} after {}", counted(count, "step")),
@@ -182,7 +185,7 @@ impl State {
                     ),
                     false => Source::new(name, bytes.clone()),
                 };
-                Arc::new(Reading::of(Arc::new(File::as_is(source)), reading.limit))
+                Arc::new(Analysis::of(Arc::new(InputFile::as_is(source)), analysis.limit))
             });
             Ok(Arrival::Step(count, Scene::start(applied.collect(), &settings, None, None)))
         }));
@@ -206,8 +209,11 @@ impl State {
             spot.raw.start == self.offset || (spot.has_note() && spot.raw.contains(self.offset))
         });
         let finding = here.map_or_else(String::new, |spot| format!(" · {}", spot.message));
-        let line =
-            format!("{}: {}{finding}", scene.reading(self.side).file.name(), draw::place_words(self, &scene));
+        let line = format!(
+            "{}: {}{finding}",
+            scene.analysis(self.side).file.name(),
+            draw::place_words(self, &scene)
+        );
         self.say(format!("Copied: {line}"));
         Flow::Copy(line)
     }
@@ -216,7 +222,7 @@ impl State {
         let payload = self
             .scene()
             .analysed(self.side)
-            .and_then(|transcript| transcript.reading.layout().payload_bytes());
+            .and_then(|inspection| inspection.analysis.layout().payload_bytes());
         let refusal = match payload.as_deref().map(str::from_utf8) {
             Some(Ok(text)) if text.len() <= MOST_COPIED => {
                 self.say(format!("Copied the payload, {}.", counted(text.len(), "byte")));
@@ -257,7 +263,7 @@ impl State {
         }
         self.show_page("Report", |out| match scene.explained() {
             Some(pair) => print::compare::report(out, pair),
-            None => Ok(print::inspect::report(out, scene.transcript(Side::A))?),
+            None => Ok(print::inspect::report(out, scene.inspection(Side::A))?),
         });
     }
 

@@ -26,7 +26,7 @@ impl State {
     }
 
     fn to_raw(&self, scene: &Scene, side: Side, offset: usize) -> usize {
-        if self.tab == Tab::Hex { offset } else { scene.reading(side).text.view.raw_offset(offset) }
+        if self.tab == Tab::Hex { offset } else { scene.analysis(side).text.view.raw_offset(offset) }
     }
 
     fn column(&self, scene: &Scene) -> usize {
@@ -85,7 +85,7 @@ impl State {
         let scene = self.scene();
         let (text, at) = (scene.texts()[self.side.index()], self.text_offset(&scene));
         let offset = match (self.tab, forward) {
-            (Tab::Hex, true) => (self.offset + 1).min(scene.reading(self.side).file.raw().len()),
+            (Tab::Hex, true) => (self.offset + 1).min(scene.analysis(self.side).file.raw().len()),
             (Tab::Hex, false) => self.offset.saturating_sub(1),
             // One character at a time, so that the status line can name a combining mark.
             (_, true) => crate::source::char_span(text, char_start(text, at)).end,
@@ -114,7 +114,7 @@ impl State {
         let (side, text) = (self.home, scene.texts()[self.home.index()]);
         let offset = match (end, self.tab) {
             (false, _) => 0,
-            (true, Tab::Hex) => scene.reading(side).file.raw().len().saturating_sub(1),
+            (true, Tab::Hex) => scene.analysis(side).file.raw().len().saturating_sub(1),
             (true, _) => char_start(text, text.len().saturating_sub(1)),
         };
         self.put(side, self.to_raw(&scene, side, offset), Follow::Centre);
@@ -127,7 +127,7 @@ impl State {
         }
         let level = self.alignment(&scene).offsets_at(self.column(&scene))[other.index()];
         let offset = match self.twins[other.index()] {
-            Some(twin) => scene.reading(other).to_raw(twin).start,
+            Some(twin) => scene.analysis(other).to_raw(twin).start,
             None => self.to_raw(&scene, other, level),
         };
         self.put(other, offset, Follow::Near);
@@ -188,7 +188,7 @@ impl State {
 
     /// The spot that the headline is about.
     fn lead(&self, scene: &Scene) -> Option<(Side, usize)> {
-        let first = scene.explained().and_then(crate::report::Pair::troubled_side).unwrap_or(self.home);
+        let first = scene.explained().and_then(crate::report::PairReport::troubled_side).unwrap_or(self.home);
         let lead_of = |side| Some((side, self.spots(scene, side).iter().position(|spot| spot.leads)?));
         lead_of(first).or_else(|| lead_of(first.other()))
     }
@@ -234,7 +234,7 @@ impl State {
             (Some((side, spot)), _) => self.put(side, spot.raw.start, Follow::Centre),
             (None, Some(hunk)) => self.land_on(&scene, hunk),
             (None, None) => {
-                self.put(self.side, scene.reading(self.side).text.view.raw_offset(0), Follow::Centre)
+                self.put(self.side, scene.analysis(self.side).text.view.raw_offset(0), Follow::Centre)
             }
         }
         self.home = self.side;

@@ -5,7 +5,7 @@ use bytes::Bytes;
 use super::{Scene, State, Tab};
 use crate::diagnose::WhatIf;
 use crate::diff::ValueTable;
-use crate::report::{Group, Repair};
+use crate::report::{Repair, VerdictGroup};
 use crate::shape::Candidate;
 use crate::source::{Side, Span};
 
@@ -13,19 +13,19 @@ pub enum ParserRow<'a> {
     /// Cannot be selected.
     Heading(String),
     WhatIf(&'a WhatIf),
-    Consumers(Group<'a>),
+    Consumers(VerdictGroup<'a>),
     Candidate(&'a Candidate),
 }
 
 impl<'a> ParserRow<'a> {
     pub fn all(scene: &'a Scene, side: Side) -> Vec<Self> {
-        let Some(transcript) = scene.parsed(side) else { return Vec::new() };
-        let (what_ifs, candidates) = (transcript.what_ifs(), &transcript.reading.layout().candidates);
+        let Some(inspection) = scene.parsed(side) else { return Vec::new() };
+        let (what_ifs, candidates) = (inspection.what_ifs(), &inspection.analysis.layout().candidates);
         let mut rows = Vec::new();
         if what_ifs.rows.len() > 1 {
             rows.push(Self::Heading(format!(
                 "What if, under {} (c chooses another)",
-                transcript.verdict().short_name()
+                inspection.verdict().short_name()
             )));
             rows.extend(what_ifs.rows.iter().map(Self::WhatIf));
         }
@@ -34,7 +34,7 @@ impl<'a> ParserRow<'a> {
         rows.extend(user.clone().and_then(Result::err).map(Self::Heading));
         rows.push(Self::Heading("Consumers".into()));
         rows.extend(
-            Group::all(transcript.modelled_verdicts().chain(user.and_then(Result::ok)))
+            VerdictGroup::all(inspection.modelled_verdicts().chain(user.and_then(Result::ok)))
                 .into_iter()
                 .map(Self::Consumers),
         );
@@ -131,10 +131,11 @@ impl State {
         if self.tab == Tab::Values {
             return self.jump_to_value(&scene);
         }
-        let (side, reading) = (self.side, scene.reading(self.side));
+        let (side, analysis) = (self.side, scene.analysis(self.side));
         let Some(row) = self.selected_row(&scene) else { return };
-        let culprit = |verdict: &crate::report::Verdict| {
-            let cause = verdict.cause.map(|index| reading.to_raw(reading.findings().list[index].span).start);
+        let culprit = |verdict: &crate::report::ConsumerVerdict| {
+            let cause =
+                verdict.cause.map(|index| analysis.to_raw(analysis.findings().list[index].span).start);
             cause.or(verdict.stop).or(verdict.span.map(|span| span.start))
         };
         let (offset, taken) = match row {
@@ -142,15 +143,15 @@ impl State {
             ParserRow::WhatIf(row) => (
                 row.edits
                     .first()
-                    .map(|edit| reading.to_raw(edit.span).start)
-                    .or(culprit(scene.transcript(side).verdict())),
+                    .map(|edit| analysis.to_raw(edit.span).start)
+                    .or(culprit(scene.inspection(side).verdict())),
                 row.extracted,
             ),
             ParserRow::Consumers(group) => {
-                (culprit(group.first), group.first.span.map(|span| reading.text.view.span_of_raw(span)))
+                (culprit(group.first), group.first.span.map(|span| analysis.text.view.span_of_raw(span)))
             }
             ParserRow::Candidate(candidate) => {
-                (Some(reading.to_raw(candidate.span).start), Some(candidate.span))
+                (Some(analysis.to_raw(candidate.span).start), Some(candidate.span))
             }
         };
         self.jump(side, offset.unwrap_or(0));
@@ -166,7 +167,7 @@ impl State {
             .into_iter()
             .find_map(|side| Some((side, self.twins[side.index()]?)))
         {
-            self.jump(side, scene.reading(side).to_raw(span).start);
+            self.jump(side, scene.analysis(side).to_raw(span).start);
             self.say("The value is marked on both sides. Tab goes to the other; Esc clears.");
         }
     }

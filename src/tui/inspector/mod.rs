@@ -27,19 +27,19 @@ pub use spot::{Level, Spot};
 pub use state::{Follow, Geometry, Overlay, State, Tab};
 
 use super::{Flow, Screen, Theme, draw};
-use crate::repair::{Truth, Verdict};
-use crate::report::{Opening, Reading, Settings, read_all};
+use crate::repair::{ReviewVerdict, Truth};
+use crate::report::{Analysis, OpenOptions, Settings, read_all};
 use crate::source::{Input, LoadError, Source};
 use job::Job;
 
 /// One side's bytes, not yet read.
-pub struct Origin {
+pub struct SideInput {
     pub input: Input,
     /// Set for a file that can be read again.
     pub path: Option<PathBuf>,
 }
 
-impl From<Source> for Origin {
+impl From<Source> for SideInput {
     fn from(source: Source) -> Self {
         Self { input: source.into(), path: None }
     }
@@ -48,8 +48,8 @@ impl From<Source> for Origin {
 /// What to open: one origin or two.
 #[derive(Default)]
 pub struct Request {
-    pub origins: Vec<Origin>,
-    pub opening: Opening,
+    pub side_inputs: Vec<SideInput>,
+    pub open_options: OpenOptions,
     pub settings: Settings,
     /// Review B as the repair of A, against the undamaged source if there is one.
     pub review: Option<Option<Truth>>,
@@ -73,9 +73,9 @@ impl Inspector {
     /// Returns at once; the inputs are read in the background.
     pub fn open(request: Request, theme: Theme) -> Self {
         let size = request
-            .origins
+            .side_inputs
             .iter()
-            .map(|origin| origin.input.size().unwrap_or(usize::MAX))
+            .map(|side_input| side_input.input.size().unwrap_or(usize::MAX))
             .fold(0, usize::saturating_add);
         let stage = match size {
             LARGE..usize::MAX => Stage::Deferred(Box::new(request)),
@@ -85,32 +85,33 @@ impl Inspector {
     }
 
     /// The verdict of the review on show, once there is one.
-    pub fn verdict(&self) -> Option<Verdict> {
+    pub fn verdict(&self) -> Option<ReviewVerdict> {
         let Stage::Open(state) = &self.stage else { return None };
         Some(state.scene().repair()?.review.verdict)
     }
 
     /// Opens readings that are not simply files, such as the records of a survey.
-    pub fn of_readings(
-        read: impl FnOnce() -> Result<Vec<Arc<Reading>>, LoadError> + Send + 'static,
-        opening: Opening,
+    pub fn of_analyses(
+        read: impl FnOnce() -> Result<Vec<Arc<Analysis>>, LoadError> + Send + 'static,
+        open_options: OpenOptions,
         settings: Settings,
         theme: Theme,
     ) -> Self {
         let load = move || {
-            let readings = read()?;
-            let paths = vec![None; readings.len()];
-            Ok(State::new(Scene::start(readings, &settings, None, None), theme, opening, paths, None))
+            let analyses = read()?;
+            let paths = vec![None; analyses.len()];
+            Ok(State::new(Scene::start(analyses, &settings, None, None), theme, open_options, paths, None))
         };
         Self { theme, stage: Stage::Loading(Job::start(usize::MAX, load)) }
     }
 }
 
 fn load(request: Request, theme: Theme) -> anyhow::Result<State> {
-    let Request { origins, opening, settings, review } = request;
-    let (inputs, paths) = origins.into_iter().map(|origin| (origin.input, origin.path)).unzip();
-    let scene = Scene::start(opening.open_all(read_all(inputs)?)?, &settings, review.clone(), None);
-    Ok(State::new(scene, theme, opening, paths, review))
+    let Request { side_inputs, open_options, settings, review } = request;
+    let (inputs, paths) =
+        side_inputs.into_iter().map(|side_input| (side_input.input, side_input.path)).unzip();
+    let scene = Scene::start(open_options.open_all(read_all(inputs)?)?, &settings, review.clone(), None);
+    Ok(State::new(scene, theme, open_options, paths, review))
 }
 
 impl Screen for Inspector {

@@ -39,7 +39,7 @@ impl State {
             self.move_selection(0);
         }
         for side in Side::BOTH {
-            let (view, index) = (&scene.reading(side).text.view, side.index());
+            let (view, index) = (&scene.analysis(side).text.view, side.index());
             let landed = if let Some((cell, row)) = within(geometry.text[index]) {
                 let grid = self.grid(&scene);
                 let row = grid.row(grid.step(self.text_top, row.cast_signed()));
@@ -50,7 +50,7 @@ impl State {
                 match self.tab {
                     Tab::Hex => scene.raw_alignment().bytes_at(self.hex_top + column)[index]
                         .map(|offset| (offset, Follow::No)),
-                    _ => (column < scene.reading(side).file.raw().len()).then_some((column, Follow::Centre)),
+                    _ => (column < scene.analysis(side).file.raw().len()).then_some((column, Follow::Centre)),
                 }
             } else if let Some((cell, _)) = within(geometry.strips[index]) {
                 let offset = view.len() * cell / usize::from(geometry.strips[index].width);

@@ -86,7 +86,7 @@ impl State {
 
     fn go_to(&mut self, place: &str) {
         let scene = self.scene();
-        let file = &scene.reading(self.side).file;
+        let file = &scene.analysis(self.side).file;
         let number = |text: &str| text.replace([',', '_'], "").trim().parse::<usize>().ok();
         let offset = match (place.split_once(':'), place.strip_prefix("0x").or(place.strip_prefix("0X"))) {
             (Some((line, column)), _) => {
@@ -124,10 +124,10 @@ impl State {
         let scene = self.scene();
         let hex = parse_hex(&self.query);
         let find_on = |side| {
-            let reading = scene.reading(side);
+            let analysis = scene.analysis(side);
             let from = if side == self.side { self.offset } else { 0 };
             let past = usize::from(forward && side == self.side && self.found.is_some());
-            let view = &reading.text.view;
+            let view = &analysis.text.view;
             let as_text = || {
                 Some(view.to_raw(find(
                     view.text(),
@@ -136,7 +136,7 @@ impl State {
                     forward,
                 )?))
             };
-            let in_raw = |needle: &[u8]| find(reading.file.raw(), needle, from + past, forward);
+            let in_raw = |needle: &[u8]| find(analysis.file.raw(), needle, from + past, forward);
             let in_wrapper = || (!view.is_raw()).then(|| in_raw(self.query.as_bytes()))?;
             Some((side, hex.as_deref().and_then(in_raw).or_else(as_text).or_else(in_wrapper)?))
         };

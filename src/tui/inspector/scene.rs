@@ -7,7 +7,9 @@ use super::job::in_background;
 use super::spot::{self, Spot};
 use crate::diff::ValueTable;
 use crate::repair::Truth;
-use crate::report::{Answer, Comparison, Pair, Reading, Repair, Settings, StrictStop, Transcript, Verdict};
+use crate::report::{
+    Analysis, Answer, Comparison, ConsumerVerdict, Inspection, PairReport, Repair, Settings, StrictStop,
+};
 use crate::source::{Cancel, Cancelled, Digest, Side, counted};
 use crate::tui::grid::Alignment;
 
@@ -42,8 +44,8 @@ struct Progress {
 }
 
 pub struct Scene {
-    sides: Vec<Arc<Transcript>>,
-    pair: Option<Arc<Pair>>,
+    sides: Vec<Arc<Inspection>>,
+    pair: Option<Arc<PairReport>>,
     /// Of the texts and of the raw files, until the diff is ready.
     unaligned: [Alignment; 2],
     progress: Arc<Progress>,
@@ -52,32 +54,32 @@ pub struct Scene {
 impl Scene {
     /// Starts the work on one reading or two. `compared` is their comparison, if one exists.
     pub fn start(
-        readings: Vec<Arc<Reading>>,
+        analyses: Vec<Arc<Analysis>>,
         settings: &Settings,
         review: Option<Option<Truth>>,
         compared: Option<Arc<Comparison>>,
     ) -> Self {
-        let sides: Vec<_> = readings
+        let sides: Vec<_> = analyses
             .into_iter()
-            .map(|reading| Arc::new(Transcript::new(reading, settings.clone())))
+            .map(|analysis| Arc::new(Inspection::new(analysis, settings.clone())))
             .collect();
         let pair = <[_; 2]>::try_from(sides.clone()).ok().map(|sides| match compared {
-            Some(comparison) => Arc::new(Pair::sharing(sides, comparison)),
-            None => Arc::new(Pair::new(sides)),
+            Some(comparison) => Arc::new(PairReport::sharing(sides, comparison)),
+            None => Arc::new(PairReport::new(sides)),
         });
-        let lengths = |length: fn(&Reading) -> usize| {
-            [0, 1].map(|index| sides.get(index).map_or(0, |side| length(&side.reading)))
+        let lengths = |length: fn(&Analysis) -> usize| {
+            [0, 1].map(|index| sides.get(index).map_or(0, |side| length(&side.analysis)))
         };
         let lengths =
-            [lengths(|reading| reading.text.view.len()), lengths(|reading| reading.file.raw().len())];
+            [lengths(|analysis| analysis.text.view.len()), lengths(|analysis| analysis.file.raw().len())];
         let scene =
             Self { sides, pair, unaligned: lengths.map(Alignment::unaligned), progress: Arc::default() };
         for (index, side) in scene.sides.iter().enumerate() {
             scene.spawn(scene.size(), Arc::clone(side), move |side, progress| {
                 analyse(side, &progress.sides[index], &progress.cancel)
             });
-            scene.spawn(scene.size(), Arc::clone(&side.reading), move |reading, progress| {
-                hash(reading, &progress.sides[index], &progress.cancel)
+            scene.spawn(scene.size(), Arc::clone(&side.analysis), move |analysis, progress| {
+                hash(analysis, &progress.sides[index], &progress.cancel)
             });
             if settings.user_parser.is_some() {
                 scene.spawn(usize::MAX, Arc::clone(side), move |side, progress| {
@@ -100,19 +102,19 @@ impl Scene {
     fn spawn<T: Send + Sync + 'static>(
         &self,
         size: usize,
-        subject: Arc<T>,
+        consumer_input: Arc<T>,
         work: impl FnOnce(&T, &Progress) -> Result<(), Cancelled> + Send + 'static,
     ) {
         let progress = Arc::clone(&self.progress);
         progress.running.fetch_add(1, Ordering::SeqCst);
         in_background(size, move || {
-            let _ = work(&subject, &progress);
+            let _ = work(&consumer_input, &progress);
             progress.running.fetch_sub(1, Ordering::SeqCst);
         });
     }
 
     pub fn size(&self) -> usize {
-        self.sides.iter().map(|side| side.reading.file.raw().len()).sum()
+        self.sides.iter().map(|side| side.analysis.file.raw().len()).sum()
     }
 
     /// Stops its background work. Its comparison survives only if `successor` shares it.
@@ -149,16 +151,16 @@ impl Scene {
     }
 
     /// With one file, either side is that file.
-    pub fn transcript(&self, side: Side) -> &Transcript {
+    pub fn inspection(&self, side: Side) -> &Inspection {
         &self.sides[side.index().min(self.sides.len() - 1)]
     }
 
-    pub fn reading(&self, side: Side) -> &Arc<Reading> {
-        &self.transcript(side).reading
+    pub fn analysis(&self, side: Side) -> &Arc<Analysis> {
+        &self.inspection(side).analysis
     }
 
-    pub fn readings(&self) -> Vec<Arc<Reading>> {
-        self.sides.iter().map(|side| Arc::clone(&side.reading)).collect()
+    pub fn analyses(&self) -> Vec<Arc<Analysis>> {
+        self.sides.iter().map(|side| Arc::clone(&side.analysis)).collect()
     }
 
     pub fn comparison(&self) -> Option<&Arc<Comparison>> {
@@ -167,7 +169,7 @@ impl Scene {
 
     /// Empty for the side that a single file lacks.
     pub fn texts(&self) -> [&[u8]; 2] {
-        [0, 1].map(|index| self.sides.get(index).map_or(&[][..], |side| side.reading.text.view.text()))
+        [0, 1].map(|index| self.sides.get(index).map_or(&[][..], |side| side.analysis.text.view.text()))
     }
 
     pub fn text_alignment(&self) -> &Alignment {
@@ -188,18 +190,18 @@ impl Scene {
     }
 
     /// The transcript, once its layout, findings and verdict can be read without waiting.
-    pub fn analysed(&self, side: Side) -> Option<&Transcript> {
-        self.side(side).spots.get().map(|_| self.transcript(side))
+    pub fn analysed(&self, side: Side) -> Option<&Inspection> {
+        self.side(side).spots.get().map(|_| self.inspection(side))
     }
 
     /// The transcript, once its matrix and what-ifs can be too.
-    pub fn parsed(&self, side: Side) -> Option<&Transcript> {
-        self.side(side).parsers.get().map(|()| self.transcript(side))
+    pub fn parsed(&self, side: Side) -> Option<&Inspection> {
+        self.side(side).parsers.get().map(|()| self.inspection(side))
     }
 
-    pub fn user_verdict(&self, side: Side) -> Option<Result<&Verdict, String>> {
+    pub fn user_verdict(&self, side: Side) -> Option<Result<&ConsumerVerdict, String>> {
         let verdict =
-            self.side(side).user_parser.get().and_then(|()| self.transcript(side).user_verdict())?;
+            self.side(side).user_parser.get().and_then(|()| self.inspection(side).user_verdict())?;
         Some(verdict.as_ref().map_err(ToString::to_string))
     }
 
@@ -221,7 +223,7 @@ impl Scene {
     }
 
     /// The pair, once its explanation, diagnosis and answer are ready.
-    pub fn explained(&self) -> Option<&Pair> {
+    pub fn explained(&self) -> Option<&PairReport> {
         self.progress.answer.get().and(self.pair.as_deref())
     }
 
@@ -246,31 +248,31 @@ impl Scene {
     }
 }
 
-fn analyse(transcript: &Transcript, progress: &SideProgress, cancel: &Cancel) -> Result<(), Cancelled> {
-    let reading = &transcript.reading;
-    reading.file.line_endings();
+fn analyse(inspection: &Inspection, progress: &SideProgress, cancel: &Cancel) -> Result<(), Cancelled> {
+    let analysis = &inspection.analysis;
+    analysis.file.line_endings();
     // These build the line indexes.
-    reading.file.position(reading.file.raw().len());
-    reading.text_line(usize::MAX);
-    reading.layout();
+    analysis.file.position(analysis.file.raw().len());
+    analysis.text_line(usize::MAX);
+    analysis.layout();
     cancel.check()?;
-    let _ = progress.spots.set(spot::of_culprits(transcript));
+    let _ = progress.spots.set(spot::of_culprits(inspection));
     cancel.check()?;
-    transcript.answer();
+    inspection.answer();
     let _ = progress.answer.set(());
     cancel.check()?;
-    let _ = progress.payload_stop.set(reading.payload_stop());
-    reading.matrix();
+    let _ = progress.payload_stop.set(analysis.payload_stop());
+    analysis.matrix();
     cancel.check()?;
-    transcript.what_ifs();
+    inspection.what_ifs();
     let _ = progress.parsers.set(());
     Ok(())
 }
 
-fn hash(reading: &Reading, progress: &SideProgress, cancel: &Cancel) -> Result<(), Cancelled> {
-    let _ = progress.sha256.set(reading.file.sha256());
+fn hash(analysis: &Analysis, progress: &SideProgress, cancel: &Cancel) -> Result<(), Cancelled> {
+    let _ = progress.sha256.set(analysis.file.sha256());
     cancel.check()?;
-    let _ = progress.payload_sha256.set(reading.payload_sha256());
+    let _ = progress.payload_sha256.set(analysis.payload_sha256());
     Ok(())
 }
 
@@ -299,7 +301,7 @@ fn align(
     Ok(())
 }
 
-fn compare(pair: &Pair, review: Option<Option<Truth>>, progress: &Progress) -> Result<(), Cancelled> {
+fn compare(pair: &PairReport, review: Option<Option<Truth>>, progress: &Progress) -> Result<(), Cancelled> {
     let comparison = &pair.comparison;
     let reviewed =
         review.map_or(Ok(()), |truth| comparison.review_b(truth)).map_err(|error| error.to_string());

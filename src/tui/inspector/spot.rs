@@ -1,7 +1,7 @@
 //! The places that `e` visits: findings, schema errors, and a review's flagged values.
 
 use crate::repair::Status;
-use crate::report::{Comparison, Reading, Repair, Transcript};
+use crate::report::{Analysis, Comparison, Inspection, Repair};
 use crate::source::Span;
 
 /// The Values tab lists every value of a review; this many are also marked in the text.
@@ -35,14 +35,14 @@ impl Spot {
     }
 }
 
-pub fn of_culprits(transcript: &Transcript) -> Vec<Spot> {
-    let spots = transcript.culprits().iter().enumerate().map(|(index, culprit)| Spot {
+pub fn of_culprits(inspection: &Inspection) -> Vec<Spot> {
+    let spots = inspection.culprits().iter().enumerate().map(|(index, culprit)| Spot {
         kind: culprit.kind,
         message: culprit.message.clone(),
         level: if culprit.is_mild { Level::Mild } else { Level::Faulty },
         raw: culprit.span,
-        text: transcript.reading.text.view.span_of_raw(culprit.span),
-        leads: Some(index) == transcript.lead(),
+        text: inspection.analysis.text.view.span_of_raw(culprit.span),
+        leads: Some(index) == inspection.lead(),
     });
     spots.collect()
 }
@@ -51,9 +51,9 @@ pub fn of_culprits(transcript: &Transcript) -> Vec<Spot> {
 pub fn of_review(comparison: &Comparison, Repair { original, review }: &Repair) -> [Vec<Spot>; 2] {
     let mut spots = [Vec::new(), Vec::new()];
     let mut add = |side: crate::source::Side, text: Span, kind, message, level| {
-        let reading: &Reading = &comparison.sides[side.index()];
+        let analysis: &Analysis = &comparison.sides[side.index()];
         let leads = spots.iter().all(Vec::is_empty);
-        spots[side.index()].push(Spot { kind, message, level, raw: reading.to_raw(text), text, leads });
+        spots[side.index()].push(Spot { kind, message, level, raw: analysis.to_raw(text), text, leads });
     };
     if let Some(stop) = review.invalid {
         add(

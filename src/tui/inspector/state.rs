@@ -8,7 +8,7 @@ use super::action::Action;
 use super::job::Job;
 use super::{Prompt, Scene, Spot};
 use crate::repair::Truth;
-use crate::report::{Answer, Opening};
+use crate::report::{Answer, OpenOptions};
 use crate::source::{Side, Span};
 use crate::tui::grid::{RowAt, TextGrid};
 use crate::tui::{Flow, Theme};
@@ -109,7 +109,7 @@ pub struct State {
     pub(super) review: Option<Option<Truth>>,
     /// The cursor has not been moved since the scene arrived, so it goes where the answer points.
     pub(super) is_untouched: bool,
-    pub(super) opening: Opening,
+    pub(super) open_options: OpenOptions,
     /// For each side, the file to read again.
     pub(super) paths: Vec<Option<PathBuf>>,
     pub(super) arrival: Option<Job<anyhow::Result<Arrival>>>,
@@ -119,7 +119,7 @@ impl State {
     pub(super) fn new(
         scene: Scene,
         theme: Theme,
-        opening: Opening,
+        open_options: OpenOptions,
         paths: Vec<Option<PathBuf>>,
         review: Option<Option<Truth>>,
     ) -> Self {
@@ -150,7 +150,7 @@ impl State {
             wants_review: review.is_some().then_some(true),
             review,
             is_untouched: true,
-            opening,
+            open_options,
             paths,
             arrival: None,
         }
@@ -203,7 +203,7 @@ impl State {
 
     /// The cursor, in the text of its side.
     pub fn text_offset(&self, scene: &Scene) -> usize {
-        scene.reading(self.side).text.view.offset_of_raw(self.offset)
+        scene.analysis(self.side).text.view.offset_of_raw(self.offset)
     }
 
     pub fn is_busy(&self) -> bool {
@@ -263,7 +263,7 @@ impl State {
             }
             Arrival::Step(count, scene) => self.stepped = Some((count, Arc::new(scene))),
         }
-        self.offset = self.offset.min(self.scene().reading(self.side).file.raw().len());
+        self.offset = self.offset.min(self.scene().analysis(self.side).file.raw().len());
     }
 
     /// Returns to the files as they are, and forgets what pointed into the last scene.

@@ -9,7 +9,7 @@ use super::pairs::Pairs;
 use super::preview::Preview;
 use super::records::Records;
 use super::{Listing, draw};
-use crate::report::{Mood, Opening, Settings};
+use crate::report::{OpenOptions, Settings, Severity};
 use crate::survey::Plan;
 use crate::tui::{Flow, Inspector, Screen, Theme};
 
@@ -56,26 +56,31 @@ pub struct Browser {
     /// Until the user moves, the cursor follows the answer as it changes.
     is_settled: bool,
     inspector: Option<Inspector>,
-    opening: Opening,
+    open_options: OpenOptions,
     settings: Settings,
 }
 
 impl Browser {
-    pub fn survey(plan: Plan, opening: Opening, settings: Settings, theme: Theme) -> Self {
+    pub fn survey(plan: Plan, open_options: OpenOptions, settings: Settings, theme: Theme) -> Self {
         let settings = Settings { consumer: Some(plan.consumer), ..settings };
-        Self::new(Box::new(Records::start(plan)), opening, settings, theme)
+        Self::new(Box::new(Records::start(plan)), open_options, settings, theme)
     }
 
     pub fn pairs(
         folders: [std::path::PathBuf; 2],
-        opening: Opening,
+        open_options: OpenOptions,
         settings: Settings,
         theme: Theme,
     ) -> Self {
-        Self::new(Box::new(Pairs::start(folders, opening, settings.clone())), opening, settings, theme)
+        Self::new(
+            Box::new(Pairs::start(folders, open_options, settings.clone())),
+            open_options,
+            settings,
+            theme,
+        )
     }
 
-    fn new(listing: Box<dyn Listing>, opening: Opening, settings: Settings, theme: Theme) -> Self {
+    fn new(listing: Box<dyn Listing>, open_options: OpenOptions, settings: Settings, theme: Theme) -> Self {
         Self {
             theme,
             listing,
@@ -94,7 +99,7 @@ impl Browser {
             filtered: 0,
             is_settled: false,
             inspector: None,
-            opening,
+            open_options,
             settings,
         }
     }
@@ -134,12 +139,12 @@ impl Browser {
 
     fn next_trouble(&mut self, forward: bool) {
         let count = self.shown.len();
-        let nearest = |mood: Mood| {
+        let nearest = |severity: Severity| {
             let mut around =
                 (1..=count).map(|step| (self.cursor + if forward { step } else { count - step }) % count);
-            around.find(|&position| self.listing.mood(self.shown[position]) == mood)
+            around.find(|&position| self.listing.severity(self.shown[position]) == severity)
         };
-        match nearest(Mood::Broken).or_else(|| nearest(Mood::Wary)) {
+        match nearest(Severity::Broken).or_else(|| nearest(Severity::Wary)) {
             Some(position) => self.cursor = position,
             None => self.notice = Some("Nothing in this list is in trouble.".into()),
         }
@@ -180,7 +185,7 @@ impl Browser {
         if !items.is_empty() {
             let opener = self.listing.opener(&items);
             self.inspector =
-                Some(Inspector::of_readings(opener, self.opening, self.settings.clone(), self.theme));
+                Some(Inspector::of_analyses(opener, self.open_options, self.settings.clone(), self.theme));
         }
     }
 

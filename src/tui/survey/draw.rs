@@ -81,7 +81,7 @@ fn answer(browser: &Browser, width: usize, most: usize) -> Vec<Words> {
     }
     let answer = browser.listing.answer();
     let so_far = if browser.progress.is_some() { "So far: " } else { "" };
-    let glyph = Span::styled(format!("{} ", answer.mood.glyph()), theme.mood(answer.mood).bold());
+    let glyph = Span::styled(format!("{} ", answer.severity.glyph()), theme.severity(answer.severity).bold());
     let sentence = [Span::styled(so_far, theme.warn()), Span::styled(answer.sentence, theme.strong())];
     let mut lines = words::labelled(glyph, &sentence, width, most.max(3) - 1);
     let room = most.saturating_sub(lines.len());
@@ -179,11 +179,11 @@ fn list(buffer: &mut Buffer, area: Rect, browser: &mut Browser) {
     for ((&item, row), cells) in items.iter().zip(area.rows()).zip(cells) {
         let is_selected = Some(item) == browser.selected();
         let pointer = Span::styled(if is_selected { "▶" } else { " " }, theme.accent());
-        let mood = browser.listing.mood(item);
+        let severity = browser.listing.severity(item);
         let mark =
             match browser.marks.iter().position(|&marked| marked == item).map(|index| Side::BOTH[index]) {
                 Some(side) => Span::styled(side.to_string(), theme.difference(side).bold()),
-                None => Span::styled(mood.glyph(), theme.mood(mood)),
+                None => Span::styled(severity.glyph(), theme.severity(severity)),
             };
         let mut line = vec![pointer, mark, Span::raw(" ")];
         for (column, mut cell) in cells.into_iter().enumerate() {

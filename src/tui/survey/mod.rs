@@ -20,11 +20,11 @@ use ratatui::layout::Rect;
 use preview::Preview;
 
 use super::Theme;
-use crate::report::{Answer, Mood, Reading};
+use crate::report::{Analysis, Answer, Severity};
 use crate::source::LoadError;
 
 /// Reads one transcript or two again, for the inspector.
-type Opener = Box<dyn FnOnce() -> Result<Vec<Arc<Reading>>, LoadError> + Send>;
+type Opener = Box<dyn FnOnce() -> Result<Vec<Arc<Analysis>>, LoadError> + Send>;
 
 /// What the browser lists: the records of a survey, or two folders' pairs. Items keep their index.
 trait Listing {
@@ -37,7 +37,7 @@ trait Listing {
     fn answer(&self) -> Answer;
     /// The filters that `f` steps through.
     fn presets(&self) -> &'static [&'static str];
-    fn mood(&self, item: usize) -> Mood;
+    fn severity(&self, item: usize) -> Severity;
     fn place(&self, item: usize) -> String;
     /// The columns of a row. The last gets whatever width is left.
     fn cells(&self, item: usize, theme: Theme) -> Vec<Words>;

@@ -8,43 +8,43 @@ use ratatui::layout::Rect;
 use ratatui::text::Span;
 
 use super::{Feed, Listing, Opener};
-use crate::report::{Answer, Mood, Opening, Settings};
+use crate::report::{Answer, OpenOptions, Settings, Severity};
 use crate::source::{grouped, visible};
-use crate::survey::{Groups, Likeness, Paired, compare_all, match_names};
+use crate::survey::{Likeness, PairGroups, Paired, compare_all, match_names};
 use crate::tui::Theme;
 use crate::tui::draw::pane::rows;
 use crate::tui::draw::words::{self, Words};
 
 pub struct Pairs {
     folders: [PathBuf; 2],
-    opening: Opening,
+    open_options: OpenOptions,
     feed: Feed<Paired>,
     /// How many pairs there are, once the folders have been walked.
     total: Arc<OnceLock<usize>>,
-    groups: Groups,
+    groups: PairGroups,
     /// The groups in the order shown.
     order: Vec<Likeness>,
 }
 
 impl Pairs {
-    pub fn start(folders: [PathBuf; 2], opening: Opening, settings: Settings) -> Self {
+    pub fn start(folders: [PathBuf; 2], open_options: OpenOptions, settings: Settings) -> Self {
         let total = Arc::new(OnceLock::new());
         let (walked, counted) = (folders.clone(), Arc::clone(&total));
         // Lazy, so that the walk too is on the feed's thread.
         let batches = std::iter::once_with(move || {
             let twins = match_names(&walked);
             counted.get_or_init(|| twins.len());
-            compare_all(twins, opening, settings)
+            compare_all(twins, open_options, settings)
         });
         let words = |paired: &Paired| {
             format!("{} {} {}", paired.twins.name, paired.likeness.title(), paired.answer.sentence)
         };
         Self {
             folders,
-            opening,
+            open_options,
             feed: Feed::start(batches.flatten(), words),
             total,
-            groups: Groups::default(),
+            groups: PairGroups::default(),
             order: Vec::new(),
         }
     }
@@ -76,8 +76,8 @@ impl Listing for Pairs {
         &["→", "different values", "unexplained", "only in", "identical"]
     }
 
-    fn mood(&self, item: usize) -> Mood {
-        self.feed.items[item].mood()
+    fn severity(&self, item: usize) -> Severity {
+        self.feed.items[item].severity()
     }
 
     fn place(&self, item: usize) -> String {
@@ -137,11 +137,11 @@ impl Listing for Pairs {
         let bar_width = usize::from(area.width / 5);
         for ((rank, (likeness, group)), row) in groups.iter().enumerate().skip(first).zip(area.rows()) {
             let mut line = vec![
-                Span::styled(group.mood.glyph(), theme.mood(group.mood)),
+                Span::styled(group.severity.glyph(), theme.severity(group.severity)),
                 Span::raw(format!(" {:>1$} ", grouped(group.count), grouped(largest).len())),
                 Span::styled(
                     format!("{:bar_width$} ", "■".repeat((group.count * bar_width).div_ceil(largest))),
-                    theme.mood(group.mood),
+                    theme.severity(group.severity),
                 ),
                 Span::styled(
                     likeness.title(),
@@ -164,7 +164,7 @@ impl Listing for Pairs {
 
     fn opener(&self, items: &[usize]) -> Opener {
         let twins: Vec<_> = items.iter().take(1).map(|&item| self.feed.items[item].twins.clone()).collect();
-        let opening = self.opening;
-        Box::new(move || twins.first().map_or(Ok(Vec::new()), |twins| twins.open(opening)))
+        let open_options = self.open_options;
+        Box::new(move || twins.first().map_or(Ok(Vec::new()), |twins| twins.open(open_options)))
     }
 }

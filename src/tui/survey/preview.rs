@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ratatui::style::Style;
 use ratatui::text::Span as Styled;
 
-use crate::report::Reading;
+use crate::report::Analysis;
 use crate::source::{Span, View, char_span, char_start, visible};
 use crate::survey::{Plan, Record};
 use crate::tui::Theme;
@@ -28,7 +28,7 @@ impl Preview {
             return None;
         }
         let file = record.open(&Plan { max_size: PREVIEW_SIZE, ..plan.clone() }).ok()?;
-        let view = Reading::of(Arc::new(file), 1).text.view;
+        let view = Analysis::of(Arc::new(file), 1).text.view;
         let (text, start) = (view.text(), record.span.map_or(0, |span| span.start));
         let culprit =
             record.outcome.as_ref().ok().and_then(|judgement| judgement.cause.as_ref()).map(|cause| {

@@ -12,7 +12,7 @@ use ratatui::text::Span;
 use super::chart::{self, STACK, Scale, swatch};
 use super::preview::Preview;
 use super::{Feed, Listing, Opener};
-use crate::report::{Answer, LIST_LIMIT, Mood, Reading};
+use crate::report::{Analysis, Answer, LIST_LIMIT, Severity};
 use crate::shape::Shape;
 use crate::source::{grouped, visible};
 use crate::survey::{self, Period, Plan, Progress, Record, Tally, share, timestamp};
@@ -28,15 +28,15 @@ pub struct Records {
     scale: Option<Scale>,
 }
 
-fn verdict(record: &Record) -> (Mood, &'static str) {
+fn verdict(record: &Record) -> (Severity, &'static str) {
     match &record.outcome {
-        Err(_) => (Mood::Broken, "unreadable"),
+        Err(_) => (Severity::Broken, "unreadable"),
         Ok(judgement) => match &judgement.cause {
-            Some(cause) => (Mood::Broken, cause.name()),
-            None if judgement.schema_error.is_some() => (Mood::Broken, "schema fails"),
-            None if judgement.value_differs => (Mood::Wary, "misread"),
-            None if judgement.at_risk => (Mood::Wary, "at risk"),
-            None => (Mood::Fine, "accepted"),
+            Some(cause) => (Severity::Broken, cause.name()),
+            None if judgement.schema_error.is_some() => (Severity::Broken, "schema fails"),
+            None if judgement.value_differs => (Severity::Wary, "misread"),
+            None if judgement.at_risk => (Severity::Wary, "at risk"),
+            None => (Severity::Fine, "accepted"),
         },
     }
 }
@@ -128,20 +128,20 @@ impl Listing for Records {
 
     fn answer(&self) -> Answer {
         let tally = &self.tally;
-        let mood = match tally.all.at_risk + tally.all.value_differs + tally.unreadable {
-            _ if !tally.is_clean() => Mood::Broken,
-            0 if tally.all.total > 0 => Mood::Fine,
-            _ => Mood::Wary,
+        let severity = match tally.all.at_risk + tally.all.value_differs + tally.unreadable {
+            _ if !tally.is_clean() => Severity::Broken,
+            0 if tally.all.total > 0 => Severity::Fine,
+            _ => Severity::Wary,
         };
         let next = tally.next().or(tally.unreadable_places.first().map(Record::remark)).map(str::to_owned);
-        Answer { mood, sentence: tally.headline(self.plan.consumer), chain: None, next }
+        Answer { severity, sentence: tally.headline(self.plan.consumer), chain: None, next }
     }
 
     fn presets(&self) -> &'static [&'static str] {
         &["rejected", "schema fails", "misread", "at risk", "unreadable"]
     }
 
-    fn mood(&self, item: usize) -> Mood {
+    fn severity(&self, item: usize) -> Severity {
         verdict(&self.feed.items[item]).0
     }
 
@@ -155,9 +155,9 @@ impl Listing for Records {
             let (glyph, style) = key(judgement.shape, theme);
             vec![Span::styled(glyph, style), format!(" {}", judgement.shape).into()]
         });
-        let (mood, verdict) = verdict(record);
-        let remark = if mood == Mood::Broken { record.remark() } else { "" };
-        let style = if mood == Mood::Fine { theme.faint() } else { theme.mood(mood) };
+        let (severity, verdict) = verdict(record);
+        let remark = if severity == Severity::Broken { record.remark() } else { "" };
+        let style = if severity == Severity::Fine { theme.faint() } else { theme.severity(severity) };
         vec![
             vec![self.short_place(record).into()],
             vec![Span::styled(time(record), theme.faint())],
@@ -185,8 +185,9 @@ impl Listing for Records {
 
     fn lead(&self) -> Option<usize> {
         let commonest = self.tally.causes().first().map(|&(name, _)| name);
-        let leads =
-            |(mood, name)| mood == Mood::Broken && commonest.is_none_or(|commonest| commonest == name);
+        let leads = |(severity, name)| {
+            severity == Severity::Broken && commonest.is_none_or(|commonest| commonest == name)
+        };
         self.feed.items.iter().position(|record| leads(verdict(record)))
     }
 
@@ -241,7 +242,8 @@ impl Listing for Records {
     fn opener(&self, items: &[usize]) -> Opener {
         let records: Vec<Record> = items.iter().map(|&item| self.feed.items[item].clone()).collect();
         let plan = Arc::clone(&self.plan);
-        let read = move |record: Record| Ok(Arc::new(Reading::of(Arc::new(record.open(&plan)?), LIST_LIMIT)));
+        let read =
+            move |record: Record| Ok(Arc::new(Analysis::of(Arc::new(record.open(&plan)?), LIST_LIMIT)));
         Box::new(|| records.into_iter().map(read).collect())
     }
 }

@@ -9,7 +9,7 @@ use serde_json::json;
 use tempfile::{TempDir, tempdir};
 
 use super::Browser;
-use crate::report::{Opening, Settings};
+use crate::report::{OpenOptions, Settings};
 use crate::source::DEFAULT_MAX_SIZE;
 use crate::survey::{DEFAULT_CONSUMER, Plan};
 use crate::testing::seeded;
@@ -52,7 +52,7 @@ fn survey(count: usize) -> (TempDir, Browser) {
         max_size: DEFAULT_MAX_SIZE,
         keep: true,
     };
-    let mut browser = Browser::survey(plan, Opening::default(), Settings::default(), THEME);
+    let mut browser = Browser::survey(plan, OpenOptions::default(), Settings::default(), THEME);
     settle(&mut browser);
     (folder, browser)
 }
@@ -70,7 +70,7 @@ fn pairs() -> (TempDir, Browser) {
     }
     write(folder.path(), "a/lone.json", "{}");
     let folders = ["a", "b"].map(|name| folder.path().join(name));
-    let mut browser = Browser::pairs(folders, Opening::default(), Settings::default(), THEME);
+    let mut browser = Browser::pairs(folders, OpenOptions::default(), Settings::default(), THEME);
     settle(&mut browser);
     (folder, browser)
 }

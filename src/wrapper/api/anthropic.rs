@@ -1,12 +1,12 @@
 //! Anthropic's Messages API.
 
-use super::Form;
+use super::ApiForm;
 use super::reply::{Reply, Slot};
 use crate::json::Value;
 use crate::wrapper::literal::Members;
 use crate::wrapper::{Role, Wrapper};
 
-pub fn form(value: Value) -> Option<Form> {
+pub fn form(value: Value) -> Option<ApiForm> {
     let is_event = match value.word("type") {
         Some(b"message_start") => value.has("message"),
         Some(b"content_block_start" | b"content_block_stop") => value.has("index"),
@@ -23,7 +23,7 @@ pub fn form(value: Value) -> Option<Form> {
         };
         has_blocks && (is_typed || uses_tool() || has_id || value.get("stop_reason").is_some())
     };
-    (is_event || is_message()).then_some(Form { api: Wrapper::Anthropic, is_chunk: is_event })
+    (is_event || is_message()).then_some(ApiForm { api: Wrapper::Anthropic, is_chunk: is_event })
 }
 
 pub fn read(reply: &mut Reply, value: Value) {

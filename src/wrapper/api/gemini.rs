@@ -1,6 +1,6 @@
 //! Google's Gemini: camelCase on the wire, snake_case from the Python SDK.
 
-use super::Form;
+use super::ApiForm;
 use super::partial_args::{either, will_continue};
 use super::reply::{Reply, Slot};
 use crate::json::Value;
@@ -13,7 +13,7 @@ fn feedback(value: Value<'_>) -> Option<Value<'_>> {
     value.member("promptFeedback").or_else(|| value.member("prompt_feedback"))
 }
 
-pub fn form(value: Value) -> Option<Form> {
+pub fn form(value: Value) -> Option<ApiForm> {
     let is_constant = |word: &[u8]| !word.iter().any(u8::is_ascii_lowercase);
     let first = value.items("candidates").next();
     let has_reason =
@@ -23,7 +23,7 @@ pub fn form(value: Value) -> Option<Form> {
     let is_blocked =
         feedback(value).is_some_and(|found| found.has("blockReason") || found.has("block_reason"));
     let is_chunk = !has_reason && !is_blocked;
-    (has_parts || has_reason || is_blocked).then_some(Form { api: Wrapper::Gemini, is_chunk })
+    (has_parts || has_reason || is_blocked).then_some(ApiForm { api: Wrapper::Gemini, is_chunk })
 }
 
 fn read_call(reply: &mut Reply, choice: usize, call: Value) {

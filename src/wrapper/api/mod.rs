@@ -23,13 +23,13 @@ use crate::source::{View, visible};
 
 /// What an object is to an API.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Form {
+pub struct ApiForm {
     pub api: Wrapper,
     /// One of many in a stream.
     pub is_chunk: bool,
 }
 
-impl Form {
+impl ApiForm {
     fn whole(api: Wrapper) -> Self {
         Self { api, is_chunk: false }
     }
@@ -101,7 +101,7 @@ fn glance(text: &[u8], start: usize) -> Option<Literal<'_>> {
     for _ in 0..=LONG_TEXTS {
         let seen = head(text, from);
         let literal = Literal::read(seen, start);
-        if Form::of(literal.tree.root()?).is_some() {
+        if ApiForm::of(literal.tree.root()?).is_some() {
             return Some(literal);
         }
         let last =
@@ -116,14 +116,14 @@ fn glance(text: &[u8], start: usize) -> Option<Literal<'_>> {
 
 /// Opens a value of `view`'s text, if it is a response.
 pub fn open_value(view: &View, value: Value) -> Option<Vec<Part>> {
-    let form = Form::of(value)?;
+    let form = ApiForm::of(value)?;
     if matches!(form.api, Wrapper::OpenAiBatch | Wrapper::AnthropicBatch) {
         return Some(open_batch(view, value, form.api));
     }
     let mut reply = Reply::new(view);
     // One object that says nothing of its end is more often a trimmed response than a dropped stream.
     let is_streamed = form.is_chunk && form.api != Wrapper::Gemini;
-    reply.take(value, Form { is_chunk: is_streamed, ..form });
+    reply.take(value, ApiForm { is_chunk: is_streamed, ..form });
     Some(reply.finish())
 }
 
@@ -150,16 +150,16 @@ fn read(reply: &mut Reply, value: Value, api: Wrapper) {
     }
 }
 
-fn batch_form(value: Value) -> Option<Form> {
+fn batch_form(value: Value) -> Option<ApiForm> {
     value.member("custom_id")?;
     let has_body =
         value.member("response").is_some_and(|response| response.has("body") || response.has("status_code"));
     if has_body || (value.get("response").is_some() && value.member("error").is_some_and(Value::is_object)) {
-        return Some(Form::whole(Wrapper::OpenAiBatch));
+        return Some(ApiForm::whole(Wrapper::OpenAiBatch));
     }
     let outcome = value.member("result")?.word("type")?;
     matches!(outcome, b"succeeded" | b"errored" | b"canceled" | b"expired")
-        .then(|| Form::whole(Wrapper::AnthropicBatch))
+        .then(|| ApiForm::whole(Wrapper::AnthropicBatch))
 }
 
 fn open_batch(view: &View, line: Value, batch: Wrapper) -> Vec<Part> {

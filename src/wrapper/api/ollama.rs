@@ -1,7 +1,7 @@
 //! Ollama's chat and generate endpoints.
 
 use super::reply::{Reply, Slot};
-use super::{Form, openai};
+use super::{ApiForm, openai};
 use crate::json::Value;
 use crate::wrapper::literal::Members;
 use crate::wrapper::{Role, Wrapper, holds_json};
@@ -9,7 +9,7 @@ use crate::wrapper::{Role, Wrapper, holds_json};
 const OWN_FIELDS: [&str; 5] =
     ["done_reason", "eval_count", "eval_duration", "prompt_eval_count", "load_duration"];
 
-pub fn form(value: Value) -> Option<Form> {
+pub fn form(value: Value) -> Option<ApiForm> {
     let is_stamped = value.has("model") && value.has("created_at");
     if !(has_done(value) || (is_stamped && !value.is_closed())) {
         return None;
@@ -21,7 +21,7 @@ pub fn form(value: Value) -> Option<Form> {
         (value.has("model") || value.has("message")) && text.string().is_some_and(|text| holds_json(&text))
     };
     let fits = is_assistant || text_of(value).is_some_and(|text| is_signed || is_for_json(text));
-    fits.then(|| Form { api: Wrapper::Ollama, is_chunk: value.is("done", "false") })
+    fits.then(|| ApiForm { api: Wrapper::Ollama, is_chunk: value.is("done", "false") })
 }
 
 /// Whether a value has the shape of a line of Ollama's stream, which alone is no evidence.

@@ -1,14 +1,14 @@
 //! OpenAI's chat and legacy completions, and the many servers that copy them.
 
-use super::Form;
+use super::ApiForm;
 use super::reply::{Reply, Slot};
 use crate::json::Value;
 use crate::wrapper::literal::{Members, is_elided};
 use crate::wrapper::{Role, Wrapper};
 
-pub fn form(value: Value) -> Option<Form> {
+pub fn form(value: Value) -> Option<ApiForm> {
     if is_lone_choice(value) {
-        return Some(Form::whole(Wrapper::OpenAiChat));
+        return Some(ApiForm::whole(Wrapper::OpenAiChat));
     }
     let choices = value.member("choices").filter(|choices| choices.is_array())?;
     let first = choices.children().next();
@@ -21,12 +21,12 @@ pub fn form(value: Value) -> Option<Form> {
     };
     let has_text = first.is_some_and(|choice| choice.has("text"));
     if holds("message") || value.is("object", "chat.completion") {
-        Some(Form::whole(Wrapper::OpenAiChat))
+        Some(ApiForm::whole(Wrapper::OpenAiChat))
     } else if holds("delta") || value.is("object", "chat.completion.chunk") {
-        Some(Form::chunk(Wrapper::OpenAiChat))
+        Some(ApiForm::chunk(Wrapper::OpenAiChat))
     } else if value.is("object", "text_completion") || (has_text && has_reason) {
         let is_chunk = has_reason && first.is_some_and(|choice| !choice.has("finish_reason"));
-        Some(Form { api: Wrapper::OpenAiCompletion, is_chunk })
+        Some(ApiForm { api: Wrapper::OpenAiCompletion, is_chunk })
     } else {
         None
     }

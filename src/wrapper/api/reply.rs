@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use super::partial_args::{PartialArgs, will_continue};
-use super::{Form, error_ending, role_of_arguments};
+use super::{ApiForm, error_ending, role_of_arguments};
 use crate::json::Value;
 use crate::source::{Span, View, ViewBuilder, visible};
 use crate::wrapper::literal::{Members, append_as_json, is_elided};
@@ -29,7 +29,7 @@ struct Draft {
 /// Gathers the texts of one response, or of the chunks of one stream.
 pub struct Reply<'v> {
     view: &'v View,
-    form: Option<Form>,
+    form: Option<ApiForm>,
     drafts: Vec<Draft>,
     slots: BTreeMap<Slot, usize>,
     stops: BTreeMap<usize, Ending>,
@@ -68,7 +68,7 @@ impl<'v> Reply<'v> {
         !self.stops.is_empty()
     }
 
-    pub fn take(&mut self, value: Value, form: Form) {
+    pub fn take(&mut self, value: Value, form: ApiForm) {
         self.form.get_or_insert(form);
         self.note(value);
         super::read(self, value, form.api);

@@ -1,12 +1,12 @@
 //! OpenAI's Responses API.
 
-use super::Form;
+use super::ApiForm;
 use super::reply::{Reply, Slot};
 use crate::json::Value;
 use crate::wrapper::literal::{Members, is_elided};
 use crate::wrapper::{Role, Wrapper};
 
-pub fn form(value: Value) -> Option<Form> {
+pub fn form(value: Value) -> Option<ApiForm> {
     let is_event = value.word("type").is_some_and(|kind| kind.starts_with(b"response."))
         && ["sequence_number", "output_index", "response", "delta"].iter().any(|key| value.has(key));
     let is_output = |item: Value| match item.word("type") {
@@ -19,9 +19,9 @@ pub fn form(value: Value) -> Option<Form> {
     let says_so =
         value.is("object", "response") && (value.has("output") || value.has("status") || !value.is_closed());
     if is_event {
-        Some(Form::chunk(Wrapper::OpenAiResponses))
+        Some(ApiForm::chunk(Wrapper::OpenAiResponses))
     } else {
-        (says_so || value.items("output").any(is_output)).then(|| Form::whole(Wrapper::OpenAiResponses))
+        (says_so || value.items("output").any(is_output)).then(|| ApiForm::whole(Wrapper::OpenAiResponses))
     }
 }
 

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use super::{Session, demo, request};
 use crate::source::{Input, Side};
 use crate::testing::{any_transcript, seeded};
-use crate::tui::inspector::{Origin, Request, Tab};
+use crate::tui::inspector::{Request, SideInput, Tab};
 
 const CLICK: MouseEventKind = MouseEventKind::Down(MouseButton::Left);
 
@@ -118,8 +118,10 @@ fn a_broken_side_and_its_repair_are_offered_for_review() {
 fn reloading_reads_the_file_again_and_survives_its_loss() {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, "[1,]").unwrap();
-    let origin = Origin { input: Input::open(file.path(), 99).unwrap(), path: Some(file.path().into()) };
-    let mut session = Session::new(Request { origins: vec![origin], ..Request::default() }, (100, 24));
+    let side_input =
+        SideInput { input: Input::open(file.path(), 99).unwrap(), path: Some(file.path().into()) };
+    let mut session =
+        Session::new(Request { side_inputs: vec![side_input], ..Request::default() }, (100, 24));
     std::fs::write(&file, "[1]").unwrap();
     session.shows("trailing-comma").press("r").shows("Valid JSON");
     drop(file);
@@ -179,7 +181,7 @@ proptest! {
                 key => session.press(&key.to_string()),
             };
             let (state, screen) = (session.state(), session.screen());
-            prop_assert!(state.offset <= state.scene().reading(state.side).file.raw().len());
+            prop_assert!(state.offset <= state.scene().analysis(state.side).file.raw().len());
             prop_assert!(!screen.chars().any(crate::source::visible::is_invisible), "{:?}", screen);
         }
     }

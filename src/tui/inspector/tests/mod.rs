@@ -7,7 +7,7 @@ use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use ratatui::buffer::Buffer;
 
-use super::{Inspector, Origin, Request, Stage, State};
+use super::{Inspector, Request, SideInput, Stage, State};
 use crate::report::Settings;
 use crate::source::Source;
 use crate::tui::{Flow, Screen, Theme};
@@ -20,8 +20,8 @@ struct Session {
 }
 
 fn request(files: &[(&str, &[u8])]) -> Request {
-    let origins = files.iter().map(|&(name, bytes)| Origin::from(Source::new(name, bytes.to_vec())));
-    Request { origins: origins.collect(), ..Request::default() }
+    let side_inputs = files.iter().map(|&(name, bytes)| SideInput::from(Source::new(name, bytes.to_vec())));
+    Request { side_inputs: side_inputs.collect(), ..Request::default() }
 }
 
 fn demo(case: &str) -> Request {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{File, LIST_LIMIT, Pair, Reading, Transcript};
+use super::{Analysis, InputFile, Inspection, LIST_LIMIT, PairReport};
 use crate::source::{DEFAULT_MAX_SIZE, Input, LoadError, Source, counted};
 
 /// Below this size a thread costs more than it saves.
@@ -10,7 +10,7 @@ const WORTH_A_THREAD: usize = 1 << 18;
 
 /// How inputs become readings.
 #[derive(Clone, Copy, Debug)]
-pub struct Opening {
+pub struct OpenOptions {
     pub unwrap: bool,
     /// The index of a wrapper's part, in place of the most telling one.
     pub part: Option<usize>,
@@ -19,7 +19,7 @@ pub struct Opening {
     pub limit: usize,
 }
 
-impl Default for Opening {
+impl Default for OpenOptions {
     fn default() -> Self {
         Self { unwrap: true, part: None, max_size: DEFAULT_MAX_SIZE, limit: LIST_LIMIT }
     }
@@ -42,13 +42,13 @@ pub fn read_all(inputs: Vec<Input>) -> Result<Vec<Source>, LoadError> {
     each(inputs, Input::read).into_iter().collect()
 }
 
-impl Opening {
+impl OpenOptions {
     /// A chosen part applies to each file that has it, and one of them must.
-    pub fn open_all(self, sources: Vec<Source>) -> Result<Vec<Arc<Reading>>, LoadError> {
-        let files = each(sources, |source| File::open(source, self.unwrap, self.max_size).map(Arc::new));
+    pub fn open_all(self, sources: Vec<Source>) -> Result<Vec<Arc<Analysis>>, LoadError> {
+        let files = each(sources, |source| InputFile::open(source, self.unwrap, self.max_size).map(Arc::new));
         let files = files.into_iter().collect::<Result<Vec<_>, _>>()?;
-        let parts = |file: &File| file.opened.as_ref().map_or(0, |opened| opened.parts.len());
-        let chosen = |file: &File| self.part.filter(|&index| index < parts(file).max(1));
+        let parts = |file: &InputFile| file.opened.as_ref().map_or(0, |opened| opened.parts.len());
+        let chosen = |file: &InputFile| self.part.filter(|&index| index < parts(file).max(1));
         if let (Some(index), Some(file)) = (self.part, files.iter().max_by_key(|file| parts(file)))
             && chosen(file).is_none()
         {
@@ -56,9 +56,9 @@ impl Opening {
                 format!("has {}, so there is no --part {}", counted(parts(file).max(1), "part"), index + 1);
             return Err(LoadError::new(&file.source.name, cause));
         }
-        let read = |file: Arc<File>| match chosen(&file) {
-            Some(index) => Reading::of_part(file, Some(index), self.limit),
-            None => Reading::of(file, self.limit),
+        let read = |file: Arc<InputFile>| match chosen(&file) {
+            Some(index) => Analysis::of_part(file, Some(index), self.limit),
+            None => Analysis::of(file, self.limit),
         };
         Ok(files.into_iter().map(|file| Arc::new(read(file))).collect())
     }
@@ -74,25 +74,25 @@ fn overlap(bytes: usize, jobs: &[&(dyn Fn() + Sync)]) {
     }
 }
 
-impl Transcript {
+impl Inspection {
     /// Computes ahead what a full report asks for. It changes only how soon that is ready.
     pub fn compute_all(&self) {
-        let reading = &self.reading;
+        let analysis = &self.analysis;
         overlap(
-            reading.file.raw().len(),
+            analysis.file.raw().len(),
             &[
-                &|| _ = (reading.file.sha256(), reading.file.line_endings(), reading.payload_sha256()),
-                &|| _ = (reading.findings(), self.schema_errors()),
-                &|| _ = (reading.matrix(), self.what_ifs()),
+                &|| _ = (analysis.file.sha256(), analysis.file.line_endings(), analysis.payload_sha256()),
+                &|| _ = (analysis.findings(), self.schema_errors()),
+                &|| _ = (analysis.matrix(), self.what_ifs()),
             ],
         );
     }
 }
 
-impl Pair {
+impl PairReport {
     pub fn compute_all(&self) {
         overlap(
-            self.sides.iter().map(|side| side.reading.file.raw().len()).sum(),
+            self.sides.iter().map(|side| side.analysis.file.raw().len()).sum(),
             &[
                 &|| self.sides[0].compute_all(),
                 &|| self.sides[1].compute_all(),

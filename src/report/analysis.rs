@@ -1,7 +1,7 @@
 use std::sync::{Arc, OnceLock};
 
-use super::{File, StrictStop, Verdict};
-use crate::consumer::{Consumer, Payload, Subject};
+use super::{ConsumerVerdict, InputFile, StrictStop};
+use crate::consumer::{Consumer, ConsumerInput, Payload};
 use crate::diagnose::{Evidence, Findings};
 use crate::shape::Layout;
 use crate::source::{self, Decoded, Digest, LineIndex, Position, Span, View};
@@ -12,8 +12,8 @@ use crate::wrapper::{Part, Wrapper};
 /// The layout and the findings are in offsets of [`Self::text`]; consumers' outcomes are in offsets
 /// of [`Self::seen`]. The two differ only where the bytes are not UTF-8.
 #[derive(Debug)]
-pub struct Reading {
-    pub file: Arc<File>,
+pub struct Analysis {
+    pub file: Arc<InputFile>,
     /// Which of the wrapper's parts this is; `None` for the file itself.
     pub part_index: Option<usize>,
     /// The bytes that a consumer was given.
@@ -26,19 +26,19 @@ pub struct Reading {
     lines: Option<LineIndex>,
     layout: OnceLock<Layout>,
     findings: OnceLock<Findings>,
-    subject: OnceLock<Subject>,
-    matrix: OnceLock<Vec<Verdict>>,
+    consumer_input: OnceLock<ConsumerInput>,
+    matrix: OnceLock<Vec<ConsumerVerdict>>,
     payload_sha256: OnceLock<Option<Digest>>,
 }
 
-impl Reading {
+impl Analysis {
     /// The most telling part if the file is a wrapper, else the file itself.
-    pub fn of(file: Arc<File>, limit: usize) -> Self {
+    pub fn of(file: Arc<InputFile>, limit: usize) -> Self {
         let part_index = file.opened.as_ref().map(|opened| opened.default);
         Self::of_part(file, part_index, limit)
     }
 
-    pub fn of_part(file: Arc<File>, part_index: Option<usize>, limit: usize) -> Self {
+    pub fn of_part(file: Arc<InputFile>, part_index: Option<usize>, limit: usize) -> Self {
         let part = part_index.and_then(|index| file.opened.as_ref()?.parts.get(index));
         let (seen, text) = match part {
             Some(part) => (part.view.clone(), source::decode(&part.view)),
@@ -53,7 +53,7 @@ impl Reading {
             limit,
             layout: OnceLock::new(),
             findings: OnceLock::new(),
-            subject: OnceLock::new(),
+            consumer_input: OnceLock::new(),
             matrix: OnceLock::new(),
             payload_sha256: OnceLock::new(),
         }
@@ -103,9 +103,12 @@ impl Reading {
         })
     }
 
-    pub fn subject(&self) -> &Subject {
-        self.subject.get_or_init(|| {
-            Subject::new(self.seen.bytes().clone(), Payload::of(&self.seen, &self.text.view, self.layout()))
+    pub fn consumer_input(&self) -> &ConsumerInput {
+        self.consumer_input.get_or_init(|| {
+            ConsumerInput::new(
+                self.seen.bytes().clone(),
+                Payload::of(&self.seen, &self.text.view, self.layout()),
+            )
         })
     }
 
@@ -118,14 +121,16 @@ impl Reading {
         }
     }
 
-    pub fn matrix(&self) -> &[Verdict] {
+    pub fn matrix(&self) -> &[ConsumerVerdict] {
         self.matrix.get_or_init(|| {
-            Consumer::matrix().map(|consumer| Verdict::of(self, &self.subject().run(consumer))).collect()
+            Consumer::matrix()
+                .map(|consumer| ConsumerVerdict::of(self, &self.consumer_input().run(consumer)))
+                .collect()
         })
     }
 
     /// The rows of the matrix in which a parser is given every byte.
-    pub fn parser_verdicts(&self) -> impl Iterator<Item = &Verdict> {
+    pub fn parser_verdicts(&self) -> impl Iterator<Item = &ConsumerVerdict> {
         self.matrix().iter().filter(|verdict| verdict.consumer.is_some_and(|consumer| !consumer.extracts()))
     }
 
@@ -156,7 +161,7 @@ impl Reading {
 
     /// Where a strict parser stops on all of the bytes.
     pub fn whole_stop(&self) -> Option<StrictStop> {
-        let accepted = self.subject().run(Consumer::DEFAULT).accepted;
+        let accepted = self.consumer_input().run(Consumer::DEFAULT).accepted;
         (!accepted).then(|| {
             StrictStop::of(&self.file, &self.seen, self.seen.text(), Span::new(0, self.seen.len()))
         })?

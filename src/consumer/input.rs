@@ -3,7 +3,7 @@ use memchr::{memchr, memchr_iter};
 
 use super::scan::Scans;
 use super::text::{is_space, strip};
-use super::{Attempt, Change, Consumer, Extractor, Outcome, Parser, Rejection, Returned};
+use super::{Attempt, Consumer, Departure, Extractor, Outcome, Parser, Rejection, Returned};
 use crate::shape::Layout;
 use crate::source::{BOM, Span, View, decode, visible};
 
@@ -38,8 +38,8 @@ impl Payload {
 
     /// The subject's offset for offset `at` of `bytes`. Removing quote marks keeps each line's number
     /// and its end.
-    fn place(&self, subject: &Bytes, at: usize) -> usize {
-        let decoded = decode(&View::raw(subject.clone())).view;
+    fn place(&self, input: &Bytes, at: usize) -> usize {
+        let decoded = decode(&View::raw(input.clone())).view;
         let span = decoded.span_of_raw(self.span);
         let (before, after) = self.bytes.split_at(at.min(self.bytes.len()));
         let line_end = memchr_iter(b'\n', span.of(decoded.text())).nth(bytecount::count(before, b'\n'));
@@ -50,12 +50,12 @@ impl Payload {
 
 /// The bytes that a consumer is given, in whatever encoding, and the payload that it should return.
 #[derive(Debug)]
-pub struct Subject {
+pub struct ConsumerInput {
     scans: Scans,
     payload: Option<Payload>,
 }
 
-impl Subject {
+impl ConsumerInput {
     /// Only `anchored` and [`Outcome::value_differs`] depend on the payload.
     pub fn new(bytes: Bytes, payload: Option<Payload>) -> Self {
         Self { scans: Scans::new(bytes), payload }
@@ -122,7 +122,7 @@ impl Subject {
         let answer = match parser.parse(Scans::new(payload.bytes.clone()).whole()) {
             Ok(Returned { change, .. }) => Ok(Returned {
                 value: payload.span,
-                change: change.map(|change| Change { at: change.at.map(place), ..change }),
+                change: change.map(|change| Departure { at: change.at.map(place), ..change }),
             }),
             Err(rejection) => Err(Rejection { stop: rejection.stop.map(place), ..rejection }),
         };
@@ -130,7 +130,7 @@ impl Subject {
     }
 
     /// How what a consumer returned departs from the payload.
-    fn departure(&self, Returned { value, change }: Returned) -> Option<Change> {
+    fn departure(&self, Returned { value, change }: Returned) -> Option<Departure> {
         let text = self.text();
         let start = if text.starts_with(BOM) { BOM.len() } else { 0 };
         let is_payload = match &self.payload {
@@ -146,6 +146,6 @@ impl Subject {
             Some(_) => format!("{shown}, which is not the payload"),
             None => format!("{shown}, from text that holds no payload"),
         };
-        Some(Change::at(value.start, phrase))
+        Some(Departure::at(value.start, phrase))
     }
 }

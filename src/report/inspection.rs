@@ -1,6 +1,6 @@
 use std::sync::{Arc, OnceLock};
 
-use super::{Answer, Reading, UserParser, Verdict};
+use super::{Analysis, Answer, ConsumerVerdict, UserParser};
 use crate::consumer::{Consumer, ErrorMatch, Outcome, match_error};
 use crate::diagnose::{Contract, SchemaErrors, WhatIfs, most_telling};
 use crate::host::RunError;
@@ -32,22 +32,22 @@ pub struct Culprit {
 
 /// A reading, judged as the user asks.
 #[derive(Debug)]
-pub struct Transcript {
-    pub reading: Arc<Reading>,
+pub struct Inspection {
+    pub analysis: Arc<Analysis>,
     pub settings: Settings,
     error_match: OnceLock<Option<ErrorMatch>>,
-    chosen: OnceLock<(Outcome, Verdict)>,
-    user_verdict: OnceLock<Option<Result<Verdict, RunError>>>,
+    chosen: OnceLock<(Outcome, ConsumerVerdict)>,
+    user_verdict: OnceLock<Option<Result<ConsumerVerdict, RunError>>>,
     what_ifs: OnceLock<WhatIfs>,
     schema_errors: OnceLock<SchemaErrors>,
     culprits: OnceLock<(Vec<Culprit>, Option<usize>)>,
     answer: OnceLock<Answer>,
 }
 
-impl Transcript {
-    pub fn new(reading: Arc<Reading>, settings: Settings) -> Self {
+impl Inspection {
+    pub fn new(analysis: Arc<Analysis>, settings: Settings) -> Self {
         Self {
-            reading,
+            analysis,
             settings,
             error_match: OnceLock::new(),
             chosen: OnceLock::new(),
@@ -69,39 +69,41 @@ impl Transcript {
     }
 
     pub fn error_match(&self) -> Option<&ErrorMatch> {
-        let find = |pasted: &String| match_error(self.reading.subject(), pasted, self.named_consumer());
+        let find =
+            |pasted: &String| match_error(self.analysis.consumer_input(), pasted, self.named_consumer());
         self.error_match.get_or_init(|| self.settings.error.as_ref().map(find)).as_ref()
     }
 
-    fn chosen(&self) -> &(Outcome, Verdict) {
+    fn chosen(&self) -> &(Outcome, ConsumerVerdict) {
         self.chosen.get_or_init(|| {
             let matched = self.error_match().and_then(|found| found.outcome.clone());
-            let outcome = matched.unwrap_or_else(|| self.reading.subject().run(self.named_consumer()));
-            let verdict = Verdict::of(&self.reading, &outcome);
+            let outcome =
+                matched.unwrap_or_else(|| self.analysis.consumer_input().run(self.named_consumer()));
+            let verdict = ConsumerVerdict::of(&self.analysis, &outcome);
             (outcome, verdict)
         })
     }
 
     /// The verdict of the consumer that printed the pasted error, else of the chosen one.
-    pub fn verdict(&self) -> &Verdict {
+    pub fn verdict(&self) -> &ConsumerVerdict {
         &self.chosen().1
     }
 
     /// Runs the user's command, if there is one.
-    pub fn user_verdict(&self) -> Option<&Result<Verdict, RunError>> {
+    pub fn user_verdict(&self) -> Option<&Result<ConsumerVerdict, RunError>> {
         self.user_verdict
-            .get_or_init(|| Some(self.settings.user_parser.as_ref()?.judge(&self.reading)))
+            .get_or_init(|| Some(self.settings.user_parser.as_ref()?.judge(&self.analysis)))
             .as_ref()
     }
 
     /// The modelled verdicts, then that of the user's command.
-    pub fn verdicts(&self) -> impl Iterator<Item = &Verdict> {
+    pub fn verdicts(&self) -> impl Iterator<Item = &ConsumerVerdict> {
         self.modelled_verdicts().chain(self.user_verdict().and_then(|run| run.as_ref().ok()))
     }
 
     /// The matrix, then the chosen consumer if it is not in it.
-    pub fn modelled_verdicts(&self) -> impl Iterator<Item = &Verdict> {
-        let (matrix, chosen) = (self.reading.matrix(), self.verdict());
+    pub fn modelled_verdicts(&self) -> impl Iterator<Item = &ConsumerVerdict> {
+        let (matrix, chosen) = (self.analysis.matrix(), self.verdict());
         let extra = matrix.iter().all(|verdict| verdict.consumer != chosen.consumer).then_some(chosen);
         let rows = matrix
             .iter()
@@ -110,25 +112,25 @@ impl Transcript {
     }
 
     pub fn what_ifs(&self) -> &WhatIfs {
-        self.what_ifs.get_or_init(|| self.reading.evidence().what_ifs(&self.chosen().0))
+        self.what_ifs.get_or_init(|| self.analysis.evidence().what_ifs(&self.chosen().0))
     }
 
     /// Of the payload, in offsets of the text. A payload that no one accepts has no value to judge.
     pub fn schema_errors(&self) -> &SchemaErrors {
         self.schema_errors.get_or_init(|| {
-            let (contract, layout) = (&self.settings.contract, self.reading.layout());
+            let (contract, layout) = (&self.settings.contract, self.analysis.layout());
             let judged = layout
                 .payload()
                 .filter(|payload| !contract.is_empty() && (payload.valid || self.verdict().accepted));
             judged
-                .map(|payload| contract.check(layout.json_text(), payload.span, self.reading.limit))
+                .map(|payload| contract.check(layout.json_text(), payload.span, self.analysis.limit))
                 .unwrap_or_default()
         })
     }
 
     /// The consumer accepts, and any contract holds.
     pub fn passes(&self) -> bool {
-        let has_value = self.settings.contract.is_empty() || self.reading.layout().payload().is_some();
+        let has_value = self.settings.contract.is_empty() || self.analysis.layout().payload().is_some();
         self.verdict().accepted && has_value && self.schema_errors().total == 0
     }
 
@@ -147,30 +149,30 @@ impl Transcript {
     }
 
     pub fn answer(&self) -> &Answer {
-        self.answer.get_or_init(|| Answer::of_transcript(self))
+        self.answer.get_or_init(|| Answer::of_inspection(self))
     }
 
     fn list_culprits(&self) -> (Vec<Culprit>, Option<usize>) {
         use crate::finding::Kind::{MarkdownFence, ProseAfter, ProseBefore};
-        let reading = &self.reading;
-        let findings = &reading.findings().list;
+        let analysis = &self.analysis;
+        let findings = &analysis.findings().list;
         let of_findings = findings.iter().map(|finding| Culprit {
             kind: finding.kind.name(),
-            span: reading.to_raw(finding.span),
+            span: analysis.to_raw(finding.span),
             message: finding.message.clone(),
             next: finding.next.clone(),
             is_mild: matches!(finding.kind, MarkdownFence | ProseBefore | ProseAfter),
         });
         let of_contract = self.schema_errors().listed.iter().map(|error| Culprit {
             kind: "schema",
-            span: reading.to_raw(error.span),
+            span: analysis.to_raw(error.span),
             message: visible::excerpt(error.message.as_bytes(), 300),
             next: "Reject the reply, or fix the contract on every host; do not cast the value.".into(),
             is_mild: false,
         });
         let mut culprits: Vec<(usize, Culprit)> = of_findings.chain(of_contract).enumerate().collect();
         let cause = self.verdict().cause.filter(|_| self.has_own_consumer());
-        let telling = most_telling(findings, reading.layout().payload().map(|payload| payload.span));
+        let telling = most_telling(findings, analysis.layout().payload().map(|payload| payload.span));
         let is_outranked = |&index: &usize| self.verdict().accepted || culprits[index].1.is_mild;
         let broken_contract = (culprits.len() > findings.len() && telling.as_ref().is_none_or(is_outranked))
             .then_some(findings.len());
