@@ -9,15 +9,15 @@ use bytes::Bytes;
 use serde_json::Value as Json;
 
 use crate::diagnose::Findings;
+use crate::doctor::script::{self, ShellDialect, Statement};
 use crate::finding::Edit;
-use crate::host::script::{self, Dialect, Statement};
 use crate::json::{Container, Tree, Value, ValueKind, strict, tolerant};
 use crate::print::{self, Out};
 use crate::repair::{Review, ReviewVerdict, Text, looks_like_repair, mend, review};
 use crate::report::{Inspection, LIST_LIMIT, OpenOptions, PairReport, Settings};
 use crate::shape::Layout;
 use crate::source::{Source, Span, View, decode};
-use crate::{host, wrapper};
+use crate::{doctor, wrapper};
 
 /// Parts an input into two files, for the targets that take a pair.
 const DIVIDER: &str = "\n====\n";
@@ -205,11 +205,11 @@ pub fn shell(raw: &[u8]) {
         }
     }
     let lines = 1..=1 + raw.iter().filter(|byte| b"\r\n".contains(byte)).count();
-    for dialect in [Dialect::Posix, Dialect::Fish, Dialect::PowerShell] {
+    for dialect in [ShellDialect::Posix, ShellDialect::Fish, ShellDialect::PowerShell] {
         let script = script::parse(raw, dialect);
         assert_spans(&script.statements, raw);
         script.comments.iter().for_each(|&comment| assert_inside(comment, raw));
-        for suspect in host::examine_alone(raw, dialect).suspects {
+        for suspect in doctor::examine_alone(raw, dialect).suspects {
             assert!(lines.contains(&suspect.line));
             assert!(suspect.excerpt.iter().all(|shown| lines.contains(&shown.line)));
         }

@@ -6,6 +6,7 @@ mod cli;
 mod consumer;
 mod diagnose;
 mod diff;
+mod doctor;
 mod explain;
 mod finding;
 #[cfg(any(fuzzing, test))]

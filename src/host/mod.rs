@@ -1,9 +1,8 @@
-//! The only code that starts processes, opens sockets or reads shell files.
+//! The only code that starts processes, opens sockets or saves files.
 //!
 //! - [`run_filter`] runs a user's command line on some bytes, with bounded time and output.
 //! - [`save`] writes a file that appears whole or not at all.
 //! - [`Remote`] reads `HOST:PATH`; [`capture`] and [`Shell`] get a command's output.
-//! - [`doctor`] examines startup files, which [`script::parse`] reads without running them.
 //! - [`Endpoint`] posts JSON to the URL that the user named.
 //! - [`on_interrupt`] is the one place that handles fatal signals.
 
@@ -12,19 +11,14 @@ use std::path::{Path, PathBuf};
 use crate::source::os_words;
 
 mod capture;
-mod doctor;
 mod files;
 mod http;
 mod interrupt;
 mod process;
 mod remote;
-pub mod script;
 mod shells;
 
 pub use capture::capture;
-#[cfg(any(fuzzing, test))]
-pub use doctor::examine_alone;
-pub use doctor::{Checkup, Differences, Facts, Offence, OtherReport, Program, Suspect, doctor, from_home};
 pub use files::{Overwrite, save};
 pub use http::Endpoint;
 pub use interrupt::{OnInterrupt, on_interrupt};
@@ -33,7 +27,7 @@ pub use remote::{Remote, RemoteError};
 pub use shells::{Shell, Startup, exec_in_own_session};
 
 /// Where a shell would find a program.
-fn find_program(name: &Path) -> Option<PathBuf> {
+pub fn find_program(name: &Path) -> Option<PathBuf> {
     let runs = |path: &PathBuf| {
         #[cfg(unix)]
         let allowed = rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok();

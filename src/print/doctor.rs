@@ -5,7 +5,7 @@ use std::io;
 use serde::Serialize;
 
 use super::{Out, Tone};
-use crate::host::{Checkup, Differences, Facts, Offence, Program, Suspect, from_home};
+use crate::doctor::{Checkup, HostDifferences, HostFacts, InstalledProgram, Offence, Suspect, from_home};
 use crate::source::{counted, visible};
 
 /// How many entries of a list are printed without `--all`.
@@ -15,13 +15,13 @@ fn safe(text: &str) -> String {
     visible::excerpt(text.replace('\t', "    ").as_bytes(), 4096)
 }
 
-pub fn json(out: &mut Out, checkup: &Checkup, against: Option<&Differences>) -> io::Result<()> {
+pub fn json(out: &mut Out, checkup: &Checkup, against: Option<&HostDifferences>) -> io::Result<()> {
     #[derive(Serialize)]
     struct Report<'a> {
         #[serde(flatten)]
         checkup: &'a Checkup,
         #[serde(skip_serializing_if = "Option::is_none")]
-        against: Option<&'a Differences>,
+        against: Option<&'a HostDifferences>,
     }
     out.report(&Report { checkup, against })
 }
@@ -63,8 +63,13 @@ pub fn checkup(out: &mut Out, checkup: &Checkup, all: bool) -> io::Result<()> {
     Ok(())
 }
 
-pub fn differences(out: &mut Out, checkup: &Checkup, differences: &Differences, all: bool) -> io::Result<()> {
-    let Differences { path, host, only_here, only_there } = differences;
+pub fn differences(
+    out: &mut Out,
+    checkup: &Checkup,
+    differences: &HostDifferences,
+    all: bool,
+) -> io::Result<()> {
+    let HostDifferences { path, host, only_here, only_there } = differences;
     let other = safe(path);
     out.line(if differences.count() == 0 {
         out.mark(true, format!("Nothing differs from {other}."))
@@ -149,9 +154,9 @@ fn unread(out: &mut Out, checkup: &Checkup, all: bool) -> io::Result<()> {
     })
 }
 
-fn facts(out: &mut Out, host: &Facts) -> io::Result<()> {
-    let program = |program: &Option<Program>| {
-        let Some(Program { path, target, version, script }) = program else {
+fn facts(out: &mut Out, host: &HostFacts) -> io::Result<()> {
+    let program = |program: &Option<InstalledProgram>| {
+        let Some(InstalledProgram { path, target, version, script }) = program else {
             return "not on PATH".to_owned();
         };
         let link =

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use crate::cli::answer;
 use crate::cli::input::InputOptions;
 use crate::cli::options::OutputOptions;
-use crate::host::{self, Differences, OtherReport};
+use crate::doctor::{self, HostDifferences, OtherCheckup};
 use crate::print;
 
 #[derive(clap::Args)]
@@ -23,11 +23,11 @@ pub struct Doctor {
 
 impl Doctor {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        let checkup = host::doctor(self.home.as_deref())?;
+        let checkup = doctor::examine(self.home.as_deref())?;
         let differences = match &self.against {
             Some(path) => {
                 let source = self.input.load(path)?;
-                Some(Differences::between(&checkup, &OtherReport::read(&source)?, &source.name))
+                Some(HostDifferences::between(&checkup, &OtherCheckup::read(&source)?, &source.name))
             }
             None => None,
         };

@@ -269,7 +269,7 @@ impl State {
 
     pub(super) fn show_doctor(&mut self) {
         self.show_page("Doctor, on this host", |out| {
-            Ok(print::doctor::checkup(out, &host::doctor(None)?, false)?)
+            Ok(print::doctor::checkup(out, &crate::doctor::examine(None)?, false)?)
         });
     }
 }

@@ -17,7 +17,7 @@ use crate::source::Span;
 pub const MAX_NESTING: usize = 48;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Dialect {
+pub enum ShellDialect {
     /// sh, bash and zsh.
     Posix,
     Fish,
@@ -29,24 +29,24 @@ pub struct Script {
     pub statements: Rc<[Statement]>,
     pub comments: Vec<Span>,
     /// The first place where the text could not be followed.
-    pub doubt: Option<(usize, Doubt)>,
+    pub doubt: Option<(usize, ScriptDoubt)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Doubt {
+pub enum ScriptDoubt {
     Unclosed,
     TooDeep,
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Word {
+pub struct ShellWord {
     /// Without quotes and escapes; variables and substitutions stay as written.
     pub text: String,
     pub span: Span,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Kind {
+pub enum StatementKind {
     /// `body` holds the substitutions in its words.
     #[default]
     Command,
@@ -65,7 +65,7 @@ pub enum Kind {
 
 /// Where a statement's stdout goes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Output {
+pub enum StdoutTarget {
     #[default]
     Inherited,
     /// To the next statement.
@@ -76,13 +76,13 @@ pub enum Output {
 
 #[derive(Debug, Default)]
 pub struct Statement {
-    pub kind: Kind,
+    pub kind: StatementKind,
     pub span: Span,
-    pub words: Vec<Word>,
+    pub words: Vec<ShellWord>,
     /// Here-documents, here-strings and the files of redirections.
-    pub attached: Vec<Word>,
+    pub attached: Vec<ShellWord>,
     pub body: Rc<[Statement]>,
-    pub output: Output,
+    pub output: StdoutTarget,
     /// Its stdin is a file or a here-document.
     pub is_fed: bool,
     /// It follows `&&` or `||`.
@@ -90,8 +90,8 @@ pub struct Statement {
 }
 
 /// Lines must end in LF.
-pub fn parse(text: &[u8], dialect: Dialect) -> Script {
-    let mut parser = Parser {
+pub fn parse(text: &[u8], dialect: ShellDialect) -> Script {
+    let mut parser = ScriptParser {
         text,
         dialect,
         at: 0,
@@ -104,19 +104,19 @@ pub fn parse(text: &[u8], dialect: Dialect) -> Script {
     Script { statements, comments: parser.comments, doubt: parser.doubt }
 }
 
-struct Parser<'t> {
+struct ScriptParser<'t> {
     text: &'t [u8],
-    dialect: Dialect,
+    dialect: ShellDialect,
     at: usize,
     /// What ends each open block, outermost first.
     closers: Vec<&'static str>,
     /// Where the next line starts, if here-documents follow this one.
     after_heredocs: Option<usize>,
     comments: Vec<Span>,
-    doubt: Option<(usize, Doubt)>,
+    doubt: Option<(usize, ScriptDoubt)>,
 }
 
-impl<'t> Parser<'t> {
+impl<'t> ScriptParser<'t> {
     fn rest(&self) -> &'t [u8] {
         &self.text[self.at..]
     }
@@ -144,10 +144,10 @@ impl<'t> Parser<'t> {
     }
 
     fn unclosed(&mut self, start: usize) {
-        self.doubt.get_or_insert((start, Doubt::Unclosed));
+        self.doubt.get_or_insert((start, ScriptDoubt::Unclosed));
     }
 
-    fn is(&self, dialect: Dialect) -> bool {
+    fn is(&self, dialect: ShellDialect) -> bool {
         self.dialect == dialect
     }
 }

@@ -5,10 +5,10 @@
 
 use bstr::ByteSlice;
 
-use super::Line;
-use super::rules::{Call, assignment, find_fence, is_variable_name, mentions_json_work};
+use super::ExcerptLine;
+use super::rules::{CommandCall, assignment, find_fence, is_variable_name, mentions_json_work};
+use super::script::{Script, ShellDialect, ShellWord, Statement, StatementKind, StdoutTarget, parse};
 use super::startup::StartupFile;
-use crate::host::script::{Dialect, Kind, Output, Script, Statement, Word, parse};
 use crate::source::Span;
 
 /// A longer suspect is cut down to its first line and its guilty ones.
@@ -20,7 +20,7 @@ const SECRET_NAMES: [&str; 9] =
 const SECRET_PREFIXES: [&str; 9] = ["sk-", "sk_", "pk_", "ghp_", "gsk_", "hf_", "xox", "glpat-", "AKIA"];
 
 /// The lines of `span`, of which those that hold one of the `guilty` offsets are marked.
-pub fn of_span(file: &StartupFile, span: Span, guilty: &[usize]) -> Vec<Line> {
+pub fn of_span(file: &StartupFile, span: Span, guilty: &[usize]) -> Vec<ExcerptLine> {
     let hidden = file.hidden.get_or_init(|| hidden_bytes(&file.text, &file.script, file.dialect));
     let first = file.line_at(span.start);
     let is_short = span.of(&file.text).lines().nth(MAX_LINES).is_none();
@@ -29,7 +29,7 @@ pub fn of_span(file: &StartupFile, span: Span, guilty: &[usize]) -> Vec<Line> {
         let line = Span::sized(start, text.len());
         start = line.end + 1;
         let guilty = guilty.iter().any(|&offset| line.contains(offset));
-        (is_short || guilty || index == 0).then(|| Line {
+        (is_short || guilty || index == 0).then(|| ExcerptLine {
             line: first + index,
             text: masked(&file.text, hidden, line),
             guilty,
@@ -39,16 +39,22 @@ pub fn of_span(file: &StartupFile, span: Span, guilty: &[usize]) -> Vec<Line> {
 }
 
 /// An alias is one word to the shell, so its value is read as a script of its own.
-pub fn of_alias(dialect: Dialect, line: usize, command: &str, name: &str, value: &str) -> Vec<Line> {
+pub fn of_alias(
+    dialect: ShellDialect,
+    line: usize,
+    command: &str,
+    name: &str,
+    value: &str,
+) -> Vec<ExcerptLine> {
     let hidden = hidden_bytes(value.as_bytes(), &parse(value.as_bytes(), dialect), dialect);
     let shown = masked(value.as_bytes(), &hidden, Span::new(0, value.len()));
     let quote = if shown.contains('\'') { '"' } else { '\'' };
     let text = match dialect {
-        Dialect::Posix => format!("alias {name}={quote}{shown}{quote}"),
-        Dialect::Fish => format!("{command} {name} {quote}{shown}{quote}"),
-        Dialect::PowerShell => format!("{command} {name} {shown}"),
+        ShellDialect::Posix => format!("alias {name}={quote}{shown}{quote}"),
+        ShellDialect::Fish => format!("{command} {name} {quote}{shown}{quote}"),
+        ShellDialect::PowerShell => format!("{command} {name} {shown}"),
     };
-    vec![Line { line, text, guilty: true }]
+    vec![ExcerptLine { line, text, guilty: true }]
 }
 
 fn masked(text: &[u8], hidden: &[bool], line: Span) -> String {
@@ -66,8 +72,8 @@ fn masked(text: &[u8], hidden: &[bool], line: Span) -> String {
     shown.trim_ascii_end().to_str_lossy().into_owned()
 }
 
-fn hidden_bytes(text: &[u8], script: &Script, dialect: Dialect) -> Vec<bool> {
-    let mut mask = Mask { text, dialect, hidden: vec![false; text.len()] };
+fn hidden_bytes(text: &[u8], script: &Script, dialect: ShellDialect) -> Vec<bool> {
+    let mut mask = SecretMask { text, dialect, hidden: vec![false; text.len()] };
     script.statements.iter().for_each(|statement| mask.statement(statement));
     for comment in &script.comments {
         mask.hidden[comment.start + 1..comment.end].fill(true);
@@ -75,24 +81,25 @@ fn hidden_bytes(text: &[u8], script: &Script, dialect: Dialect) -> Vec<bool> {
     mask.hidden
 }
 
-struct Mask<'t> {
+struct SecretMask<'t> {
     text: &'t [u8],
-    dialect: Dialect,
+    dialect: ShellDialect,
     hidden: Vec<bool>,
 }
 
-impl Mask<'_> {
+impl SecretMask<'_> {
     fn statement(&mut self, statement: &Statement) {
-        let call = Call::of(statement, self.dialect);
+        let call = CommandCall::of(statement, self.dialect);
         // What is echoed into a pipe or a file is often a password; what is echoed to the screen is not.
-        let is_message = statement.output == Output::Inherited && call.as_ref().is_some_and(Call::is_printer);
-        let is_code = call.as_ref().is_some_and(Call::is_text_tool);
+        let is_message =
+            statement.output == StdoutTarget::Inherited && call.as_ref().is_some_and(CommandCall::is_printer);
+        let is_code = call.as_ref().is_some_and(CommandCall::is_text_tool);
         let mut is_cautious = false;
         for (index, word) in statement.words.iter().enumerate() {
             let text = word.text.as_str();
             let is_argument = call.as_ref().is_some_and(|call| word.span.start > call.word.span.start);
             let is_name = match statement.kind {
-                Kind::Function | Kind::Loop => index == 0,
+                StatementKind::Function | StatementKind::Loop => index == 0,
                 _ => call.is_some() && !is_argument && !is_cautious && is_plain(word.span.of(self.text)),
             };
             let tells = (is_argument && (is_code || is_message)) || find_fence(text).is_some();
@@ -118,17 +125,17 @@ impl Mask<'_> {
         }
         for inner in statement.body.iter() {
             // The code inside a hidden word is judged for itself.
-            if inner.kind == Kind::Substitution {
+            if inner.kind == StatementKind::Substitution {
                 self.hidden[inner.span.start..inner.span.end].fill(false);
             }
-            if inner.kind != Kind::Deferred {
+            if inner.kind != StatementKind::Deferred {
                 self.statement(inner);
             }
         }
     }
 
     /// Leaves a word's quotes and the name that it assigns to; in code, also the lines that tell.
-    fn hide(&mut self, word: &Word, is_code: bool) {
+    fn hide(&mut self, word: &ShellWord, is_code: bool) {
         let raw = word.span.of(self.text).to_str_lossy();
         let name = assignment(&raw).filter(|(name, _)| name.len() < 40).map_or(0, |(name, _)| name.len() + 1);
         let value = Span::new(word.span.start + name, word.span.end);

@@ -1,6 +1,6 @@
 //! What one command does, judged by its words.
 
-use crate::host::script::{Dialect, Kind, Statement, Word};
+use super::script::{ShellDialect, ShellWord, Statement, StatementKind};
 
 /// Programs that carry a reply, so that a stand-in for one changes evidence.
 const CARRIERS: [&str; 5] = ["jq", "cat", "curl", "sed", "python"];
@@ -89,23 +89,25 @@ const LAUNCHERS: [&str; 11] =
     ["command", "builtin", "exec", "env", "sudo", "noglob", "nocorrect", "xargs", "npx", "uvx", "return"];
 
 /// A command without the assignments and launchers before it.
-pub struct Call<'s> {
-    pub word: &'s Word,
+pub struct CommandCall<'s> {
+    pub word: &'s ShellWord,
     /// Without its folder; in lower case for PowerShell.
     pub program: String,
-    pub arguments: &'s [Word],
+    pub arguments: &'s [ShellWord],
 }
 
-impl<'s> Call<'s> {
-    pub fn of(statement: &'s Statement, dialect: Dialect) -> Option<Self> {
+impl<'s> CommandCall<'s> {
+    pub fn of(statement: &'s Statement, dialect: ShellDialect) -> Option<Self> {
         let mut words = &statement.words[..];
-        if statement.kind != Kind::Command {
+        if statement.kind != StatementKind::Command {
             return None;
         }
         loop {
             words = match words {
-                [_, equals, rest @ ..] if dialect == Dialect::PowerShell && equals.text == "=" => rest,
-                [first, rest @ ..] if dialect == Dialect::Posix && assignment(&first.text).is_some() => rest,
+                [_, equals, rest @ ..] if dialect == ShellDialect::PowerShell && equals.text == "=" => rest,
+                [first, rest @ ..] if dialect == ShellDialect::Posix && assignment(&first.text).is_some() => {
+                    rest
+                }
                 [first, next, ..]
                     if LAUNCHERS.contains(&first.text.as_str()) && !next.text.starts_with('-') =>
                 {
@@ -153,11 +155,11 @@ impl<'s> Call<'s> {
     }
 
     /// The names and values of the aliases that this defines.
-    pub fn aliases(&self, dialect: Dialect) -> Vec<(String, String)> {
+    pub fn aliases(&self, dialect: ShellDialect) -> Vec<(String, String)> {
         let pair = |(name, value): (&str, &str)| (name.to_owned(), value.to_owned());
-        if dialect == Dialect::PowerShell && self.is_any(&["set-alias", "new-alias", "sal", "nal"]) {
+        if dialect == ShellDialect::PowerShell && self.is_any(&["set-alias", "new-alias", "sal", "nal"]) {
             return self.powershell_alias().map(pair).into_iter().collect();
-        } else if dialect == Dialect::PowerShell
+        } else if dialect == ShellDialect::PowerShell
             || !self.is_any(&["alias", "abbr"])
             || self.has("-e")
             || self.has("--erase")
@@ -166,7 +168,7 @@ impl<'s> Call<'s> {
         }
         match self.operands().collect::<Vec<_>>()[..] {
             [name, ref value @ ..]
-                if dialect == Dialect::Fish && !name.contains('=') && !value.is_empty() =>
+                if dialect == ShellDialect::Fish && !name.contains('=') && !value.is_empty() =>
             {
                 vec![pair((name, &value.join(" ")))]
             }
@@ -237,9 +239,9 @@ fn base_name(path: &str) -> &str {
 }
 
 /// The name by which a program or a function is looked up.
-pub fn program_name(word: &str, dialect: Dialect) -> String {
+pub fn program_name(word: &str, dialect: ShellDialect) -> String {
     let name = base_name(word);
-    if dialect != Dialect::PowerShell {
+    if dialect != ShellDialect::PowerShell {
         return name.to_owned();
     }
     // Without a scope such as `global:`, or the `$x=` of an assignment.

@@ -18,7 +18,7 @@ const MAX_EARLIER_VALUES: usize = 16;
 const MAX_WORK: usize = 256 << 20;
 pub const STEP: usize = 64;
 
-pub struct Scope {
+pub struct ShellVariables {
     home: PathBuf,
     /// Every value that a variable may have by now.
     variables: HashMap<String, Vec<String>>,
@@ -31,7 +31,7 @@ pub struct Scope {
     work: usize,
 }
 
-impl Scope {
+impl ShellVariables {
     pub fn new(home: &Path, trusts_environment: bool) -> Self {
         Self {
             home: home.to_owned(),

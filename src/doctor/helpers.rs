@@ -5,33 +5,33 @@ use std::rc::Rc;
 
 use bstr::ByteSlice;
 
-use super::rules::{Call, find_fence, is_carrier, is_variable_name, mentions_json_work, program_name};
+use super::rules::{CommandCall, find_fence, is_carrier, is_variable_name, mentions_json_work, program_name};
+use super::script::{ShellDialect, ShellWord, Statement, StatementKind, parse};
 use super::startup::StartupFile;
 use super::{Offence, Suspect, excerpt};
-use crate::host::script::{Dialect, Kind, Statement, Word, parse};
 use crate::source::Span;
 
-pub struct Helper {
+pub struct ShellHelper {
     file: Rc<StartupFile>,
     name: String,
     span: Span,
     /// For an alias, the command that defines it and its value.
     alias: Option<(String, String)>,
-    deeds: Deeds,
+    deeds: HelperActions,
 }
 
 /// What a body does, and at which offsets.
 #[derive(Default)]
-struct Deeds {
+struct HelperActions {
     fences: Vec<usize>,
     json_tools: Vec<(String, usize)>,
     calls: Vec<(String, usize)>,
     variables: Vec<(String, usize)>,
 }
 
-impl Deeds {
-    fn gather(&mut self, statements: &[Statement], text: &[u8], dialect: Dialect) {
-        for statement in statements.iter().filter(|statement| statement.kind != Kind::Function) {
+impl HelperActions {
+    fn gather(&mut self, statements: &[Statement], text: &[u8], dialect: ShellDialect) {
+        for statement in statements.iter().filter(|statement| statement.kind != StatementKind::Function) {
             for word in statement.words.iter().chain(&statement.attached) {
                 if find_fence(&word.text).is_some() {
                     self.fences.push(line_with(word, text, |line| find_fence(line).is_some()));
@@ -48,7 +48,7 @@ impl Deeds {
                         .map(|name| (name.to_owned(), word.span.start)),
                 );
             }
-            if let Some(call) = Call::of(statement, dialect) {
+            if let Some(call) = CommandCall::of(statement, dialect) {
                 if call.edits_backticks(statement) {
                     self.fences.push(call.word.span.start);
                 }
@@ -76,18 +76,18 @@ impl Deeds {
 }
 
 /// An offset on the first line of a word that passes `test`.
-fn line_with(word: &Word, text: &[u8], test: impl Fn(&str) -> bool) -> usize {
+fn line_with(word: &ShellWord, text: &[u8], test: impl Fn(&str) -> bool) -> usize {
     let lines = word.span.of(text).lines_with_terminator();
     let before: usize = lines.take_while(|line| !test(&line.to_str_lossy())).map(<[u8]>::len).sum();
     word.span.start + if before < word.span.len() { before } else { 0 }
 }
 
-impl Helper {
+impl ShellHelper {
     /// Adds every alias and function that is defined in `statements`, at any depth.
     pub fn collect(file: &Rc<StartupFile>, statements: &[Statement], helpers: &mut Vec<Self>) {
         for statement in statements {
             let mut add = |name: &str, alias, body: &[Statement], text: &[u8]| {
-                let mut deeds = Deeds::default();
+                let mut deeds = HelperActions::default();
                 deeds.gather(body, text, file.dialect);
                 helpers.push(Self {
                     file: Rc::clone(file),
@@ -97,9 +97,9 @@ impl Helper {
                     deeds,
                 });
             };
-            if let (Kind::Function, Some(name)) = (statement.kind, statement.words.first()) {
+            if let (StatementKind::Function, Some(name)) = (statement.kind, statement.words.first()) {
                 add(name.text.trim_start_matches("global:"), None, &statement.body, &file.text);
-            } else if let Some(call) = Call::of(statement, file.dialect) {
+            } else if let Some(call) = CommandCall::of(statement, file.dialect) {
                 for (name, value) in call.aliases(file.dialect) {
                     let script = parse(value.as_bytes(), file.dialect);
                     add(
@@ -119,11 +119,11 @@ impl Helper {
     }
 
     /// What it does by itself. A tool's completions and private helpers are not in a reply's path.
-    fn own_charges(&self, fence_holders: &HashSet<String>) -> Vec<Charge> {
-        let Deeds { fences, json_tools, variables, .. } = &self.deeds;
+    fn own_charges(&self, fence_holders: &HashSet<String>) -> Vec<HelperOffence> {
+        let HelperActions { fences, json_tools, variables, .. } = &self.deeds;
         let program = self.program();
         let mut charges = Vec::new();
-        let mut charge = |kind, words: String, offsets| charges.push(Charge { kind, words, offsets });
+        let mut charge = |kind, words: String, offsets| charges.push(HelperOffence { kind, words, offsets });
         if is_carrier(&program) {
             charge(Offence::Shadows, format!("shadows {program}"), Vec::new());
         }
@@ -156,7 +156,7 @@ impl Helper {
         charges
     }
 
-    fn suspect(&self, charges: &[Charge]) -> Suspect {
+    fn suspect(&self, charges: &[HelperOffence]) -> Suspect {
         let deeds: Vec<&str> = charges.iter().map(|charge| charge.words.as_str()).collect();
         let deeds = match &deeds[..] {
             [others @ .., last] if !others.is_empty() => format!("{} and {last}", others.join(", ")),
@@ -186,7 +186,7 @@ impl Helper {
     }
 }
 
-struct Charge {
+struct HelperOffence {
     kind: Offence,
     words: String,
     offsets: Vec<usize>,
@@ -194,10 +194,10 @@ struct Charge {
 
 /// The helpers that touch a reply, by themselves or through one another.
 pub fn judge<'h>(
-    helpers: &'h [Helper],
+    helpers: &'h [ShellHelper],
     fence_holders: &HashSet<String>,
 ) -> impl Iterator<Item = Suspect> + use<'h> {
-    let mut charges: Vec<Vec<Charge>> =
+    let mut charges: Vec<Vec<HelperOffence>> =
         helpers.iter().map(|helper| helper.own_charges(fence_holders)).collect();
 
     let mut callers: HashMap<&str, Vec<(usize, usize)>> = HashMap::new();
@@ -219,7 +219,7 @@ pub fn judge<'h>(
         for (caller, offset) in callers.remove(program.as_str()).unwrap_or_default() {
             let topic = if kind == Offence::Fences { "fences" } else { "JSON" };
             if charges[caller].iter().all(|charge| charge.kind != kind) {
-                charges[caller].push(Charge {
+                charges[caller].push(HelperOffence {
                     kind,
                     words: format!("handles {topic} through {name}"),
                     offsets: vec![offset],

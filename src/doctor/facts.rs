@@ -15,22 +15,22 @@ const LOCALE_VARIABLES: [&str; 6] =
     ["LANG", "LC_ALL", "LC_CTYPE", "LC_NUMERIC", "PYTHONIOENCODING", "PYTHONUTF8"];
 
 #[derive(Debug, Serialize)]
-pub struct Facts {
+pub struct HostFacts {
     pub os: &'static str,
     pub arch: &'static str,
     pub home: String,
     pub shell: Option<String>,
-    pub sh: Option<Program>,
-    pub jq: Option<Program>,
-    pub python: Option<Program>,
-    pub python3: Option<Program>,
-    pub node: Option<Program>,
+    pub sh: Option<InstalledProgram>,
+    pub jq: Option<InstalledProgram>,
+    pub python: Option<InstalledProgram>,
+    pub python3: Option<InstalledProgram>,
+    pub node: Option<InstalledProgram>,
     /// The variables that are set.
     pub locale: BTreeMap<&'static str, String>,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Program {
+pub struct InstalledProgram {
     pub path: String,
     /// `path` with links followed.
     pub target: String,
@@ -40,11 +40,11 @@ pub struct Program {
     pub script: bool,
 }
 
-impl Facts {
+impl HostFacts {
     pub fn gather(home: &Path) -> Self {
         let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
         let packages = read_regular(Path::new("/var/lib/dpkg/status"), 32 << 20).unwrap_or_default().0;
-        let find = |name| Program::find(name, &packages);
+        let find = |name| InstalledProgram::find(name, &packages);
         Self {
             os: env::consts::OS,
             arch: env::consts::ARCH,
@@ -60,7 +60,7 @@ impl Facts {
     }
 }
 
-impl Program {
+impl InstalledProgram {
     fn find(name: &str, packages: &[u8]) -> Option<Self> {
         let path = find_program(Path::new(name))?;
         let target = path.canonicalize().unwrap_or_else(|_| path.clone());

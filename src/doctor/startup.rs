@@ -7,14 +7,14 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 use bytes::Bytes;
 
-use crate::host::os_words;
-use crate::host::script::Dialect::{self, Fish, Posix, PowerShell};
-use crate::host::script::{Script, parse};
+use super::script::ShellDialect::{self, Fish, Posix, PowerShell};
+use super::script::{Script, parse};
+use crate::source::os_words;
 use crate::source::{LineIndex, View, decode};
 
 /// In the order in which shells read them, since an earlier file can move a later one. Those that
 /// start with a slash are the system's.
-pub const STARTUP_FILES: [(&str, Dialect); 17] = [
+pub const STARTUP_FILES: [(&str, ShellDialect); 17] = [
     ("/etc/{profile,bash.bashrc,bashrc}", Posix),
     ("/etc/profile.d/*.sh", Posix),
     ("~/.{bash_profile,bash_login,profile,bashrc,bash_aliases}", Posix),
@@ -60,7 +60,7 @@ const TOOL_FOLDERS: [&str; 20] = [
 
 pub struct StartupFile {
     pub path: PathBuf,
-    pub dialect: Dialect,
+    pub dialect: ShellDialect,
     /// UTF-8 with LF, whatever the file had.
     pub text: Bytes,
     pub script: Script,
@@ -72,7 +72,7 @@ pub struct StartupFile {
 }
 
 impl StartupFile {
-    pub fn new(path: &Path, home: &Path, raw: Vec<u8>, dialect: Dialect) -> Self {
+    pub fn new(path: &Path, home: &Path, raw: Vec<u8>, dialect: ShellDialect) -> Self {
         let text = Bytes::from(decode(&View::raw(raw)).body().replace("\r\n", "\n").replace("\r", "\n"));
         let is_in =
             |path: &Path, names: &[&str]| path.iter().any(|part| names.iter().any(|name| part == *name));

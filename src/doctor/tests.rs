@@ -9,7 +9,7 @@ fn examine(files: &[(&str, &[u8])]) -> Checkup {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
     }
-    doctor(Some(home.path())).unwrap()
+    super::examine(Some(home.path())).unwrap()
 }
 
 const BASH: &str = ".bashrc";

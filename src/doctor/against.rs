@@ -11,14 +11,14 @@ use crate::source::{LoadError, Source, View, decode};
 
 /// The output of `doctor --json` on another host, perhaps from another version.
 #[derive(Deserialize)]
-pub struct OtherReport {
+pub struct OtherCheckup {
     format: u32,
     host: Map<String, Value>,
     suspects: Vec<Suspect>,
 }
 
 #[derive(Serialize)]
-pub struct Differences {
+pub struct HostDifferences {
     /// The other report's file.
     pub path: String,
     pub host: Vec<FactDifference>,
@@ -34,7 +34,7 @@ pub struct FactDifference {
     pub there: Option<String>,
 }
 
-impl OtherReport {
+impl OtherCheckup {
     pub fn read(source: &Source) -> Result<Self, LoadError> {
         let refused = |cause| {
             LoadError::new(&source.name, format!("not the output of `fencescope doctor --json`: {cause}"))
@@ -54,8 +54,8 @@ impl OtherReport {
     }
 }
 
-impl Differences {
-    pub fn between(checkup: &Checkup, other: &OtherReport, path: &str) -> Self {
+impl HostDifferences {
+    pub fn between(checkup: &Checkup, other: &OtherCheckup, path: &str) -> Self {
         let other_home = other.host.get("home").and_then(Value::as_str).unwrap_or_default();
         let own = serde_json::to_value(&checkup.host).unwrap_or_default();
         let here = own.as_object().map(|facts| flattened(facts, &checkup.host.home)).unwrap_or_default();

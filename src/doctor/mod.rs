@@ -1,4 +1,6 @@
 //! What on this host rewrites output. It reads files and starts no process.
+//!
+//! [`examine`] follows the startup files, which [`script::parse`] reads without running them.
 
 mod against;
 mod excerpt;
@@ -6,6 +8,7 @@ mod facts;
 mod helpers;
 mod paths;
 mod rules;
+pub mod script;
 mod startup;
 #[cfg(test)]
 mod tests;
@@ -15,8 +18,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-pub use against::{Differences, OtherReport};
-pub use facts::{Facts, Program};
+pub use against::{HostDifferences, OtherCheckup};
+pub use facts::{HostFacts, InstalledProgram};
 #[cfg(any(fuzzing, test))]
 pub use walk::examine_alone;
 
@@ -24,13 +27,13 @@ use crate::source::LoadError;
 
 #[derive(Debug, Serialize)]
 pub struct Checkup {
-    pub host: Facts,
+    pub host: HostFacts,
     /// Those that change data come first; then in reading order.
     pub suspects: Vec<Suspect>,
     /// The startup files that were read.
     pub files: Vec<String>,
     /// What could not be read or followed, so that a clean report is not taken for more than it is.
-    pub unread: Vec<Unread>,
+    pub unread: Vec<Unexamined>,
 }
 
 /// Reports from other versions may lack what is marked `default`.
@@ -44,7 +47,7 @@ pub struct Suspect {
     pub kind: Offence,
     /// Its lines, with `…` for whatever may be a secret.
     #[serde(default)]
-    pub excerpt: Vec<Line>,
+    pub excerpt: Vec<ExcerptLine>,
 }
 
 /// In order of how much it explains.
@@ -62,7 +65,7 @@ pub enum Offence {
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
-pub struct Line {
+pub struct ExcerptLine {
     pub line: usize,
     pub text: String,
     /// The line that does it, and not its context.
@@ -70,14 +73,14 @@ pub struct Line {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub struct Unread {
+pub struct Unexamined {
     pub file: String,
     pub line: Option<usize>,
     pub reason: String,
 }
 
 /// Examines `home`; without it, the user's own home and the system's startup files.
-pub fn doctor(home: Option<&Path>) -> Result<Checkup, LoadError> {
+pub fn examine(home: Option<&Path>) -> Result<Checkup, LoadError> {
     let folder = home.map(Path::to_owned).or_else(std::env::home_dir);
     let folder =
         folder.ok_or_else(|| LoadError::new("~", "no home folder is known; name one with --home"))?;
@@ -86,9 +89,9 @@ pub fn doctor(home: Option<&Path>) -> Result<Checkup, LoadError> {
     let folder: PathBuf =
         std::path::absolute(&folder).map_err(|error| LoadError::io(&name, &error))?.components().collect();
 
-    let walk::Findings { mut suspects, files, unread } = walk::examine(&folder, home.is_none());
+    let walk::StartupFindings { mut suspects, files, unread } = walk::examine(&folder, home.is_none());
     suspects.sort_by_key(|suspect| suspect.kind);
-    Ok(Checkup { host: Facts::gather(&folder), suspects, files, unread: unread.into_iter().collect() })
+    Ok(Checkup { host: HostFacts::gather(&folder), suspects, files, unread: unread.into_iter().collect() })
 }
 
 /// `path` with `~` for the home folder.

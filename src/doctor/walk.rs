@@ -4,12 +4,12 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::helpers::{Helper, judge};
-use super::paths::{MAX_VALUES, STEP, Scope};
-use super::rules::{Call, assignment, is_variable_name, program_name};
+use super::helpers::{ShellHelper, judge};
+use super::paths::{MAX_VALUES, STEP, ShellVariables};
+use super::rules::{CommandCall, assignment, is_variable_name, program_name};
+use super::script::{MAX_NESTING, ScriptDoubt, ShellDialect, Statement, StatementKind, StdoutTarget};
 use super::startup::{STARTUP_FILES, StartupFile, read_regular};
-use super::{Offence, Suspect, Unread, excerpt};
-use crate::host::script::{Dialect, Doubt, Kind, MAX_NESTING, Output, Statement};
+use super::{Offence, Suspect, Unexamined, excerpt};
 use crate::source::{Span, grouped};
 
 const MAX_FILE_BYTES: usize = 4 << 20;
@@ -23,19 +23,19 @@ const MAX_LISTED: usize = 1000;
 const LINE_LOOKUP: usize = 256 * STEP;
 
 #[derive(Default)]
-pub struct Findings {
+pub struct StartupFindings {
     pub suspects: Vec<Suspect>,
     pub files: Vec<String>,
-    pub unread: BTreeSet<Unread>,
+    pub unread: BTreeSet<Unexamined>,
 }
 
 /// `is_own` says that this is the home of the user who runs us, so that the environment and the
 /// system's files belong with it.
-pub fn examine(home: &Path, is_own: bool) -> Findings {
-    let mut walk = Walk::new(home, is_own);
+pub fn examine(home: &Path, is_own: bool) -> StartupFindings {
+    let mut walk = StartupWalk::new(home, is_own);
     for (word, dialect) in STARTUP_FILES.into_iter().filter(|(word, _)| is_own || !word.starts_with('/')) {
         for path in walk.resolve(word, home).unwrap_or_default() {
-            walk.read(&path, dialect, Flow::default());
+            walk.read(&path, dialect, StatementContext::default());
         }
     }
     walk.finish()
@@ -43,21 +43,21 @@ pub fn examine(home: &Path, is_own: bool) -> Findings {
 
 /// Examines one startup file's bytes as if there were no other file.
 #[cfg(any(fuzzing, test))]
-pub fn examine_alone(raw: &[u8], dialect: Dialect) -> Findings {
+pub fn examine_alone(raw: &[u8], dialect: ShellDialect) -> StartupFindings {
     let home = Path::new("/home/user");
-    let mut walk = Walk { sees_disk: false, ..Walk::new(home, false) };
-    walk.follow(&home.join("startup"), raw.to_vec(), dialect, Flow::default());
+    let mut walk = StartupWalk { sees_disk: false, ..StartupWalk::new(home, false) };
+    walk.follow(&home.join("startup"), raw.to_vec(), dialect, StatementContext::default());
     walk.finish()
 }
 
-struct Walk {
+struct StartupWalk {
     home: PathBuf,
-    scope: Scope,
-    found: Findings,
+    scope: ShellVariables,
+    found: StartupFindings,
     bytes_left: usize,
     /// Each file is read once, which also ends cycles.
     seen: HashSet<PathBuf>,
-    helpers: Vec<Helper>,
+    helpers: Vec<ShellHelper>,
     functions: HashMap<String, (Rc<StartupFile>, Rc<[Statement]>)>,
     /// Each function is followed once for each list of arguments.
     calls: HashSet<(String, Vec<String>, bool)>,
@@ -68,7 +68,7 @@ struct Walk {
 
 /// How control reached a statement.
 #[derive(Clone, Copy, Default)]
-struct Flow<'a> {
+struct StatementContext<'a> {
     is_conditional: bool,
     /// Something before it may return, as the usual check for an interactive shell does.
     is_after_return: bool,
@@ -79,12 +79,12 @@ struct Flow<'a> {
     function: Option<&'a str>,
 }
 
-impl Walk {
+impl StartupWalk {
     fn new(home: &Path, is_own: bool) -> Self {
         Self {
             home: home.to_owned(),
-            scope: Scope::new(home, is_own),
-            found: Findings::default(),
+            scope: ShellVariables::new(home, is_own),
+            found: StartupFindings::default(),
             bytes_left: MAX_TOTAL_BYTES,
             seen: HashSet::new(),
             helpers: Vec::new(),
@@ -95,13 +95,13 @@ impl Walk {
         }
     }
 
-    fn finish(self) -> Findings {
-        let Walk { mut found, helpers, scope, home, .. } = self;
+    fn finish(self) -> StartupFindings {
+        let StartupWalk { mut found, helpers, scope, home, .. } = self;
         let has_more_unread = found.unread.len() >= MAX_LISTED;
         let room = MAX_LISTED + 1;
         found.suspects.splice(..0, judge(&helpers, &scope.fence_holders).take(room));
         let mut limit = |reason| {
-            found.unread.insert(Unread { file: home.to_string_lossy().into_owned(), line: None, reason })
+            found.unread.insert(Unexamined { file: home.to_string_lossy().into_owned(), line: None, reason })
         };
         if scope.is_exhausted() {
             limit("the startup files expand past the work limit; the rest was not followed".into());
@@ -123,7 +123,7 @@ impl Walk {
 
     fn note(&mut self, path: &Path, line: Option<usize>, reason: impl Into<String>) {
         if self.found.unread.len() < MAX_LISTED {
-            self.found.unread.insert(Unread {
+            self.found.unread.insert(Unexamined {
                 file: path.to_string_lossy().into_owned(),
                 line,
                 reason: reason.into(),
@@ -131,7 +131,7 @@ impl Walk {
         }
     }
 
-    fn read(&mut self, path: &Path, dialect: Dialect, flow: Flow) {
+    fn read(&mut self, path: &Path, dialect: ShellDialect, flow: StatementContext) {
         let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
         if real == Path::new("/dev/null") || !self.seen.insert(real) {
             return;
@@ -154,39 +154,39 @@ impl Walk {
         self.follow(path, raw, dialect, flow);
     }
 
-    fn follow(&mut self, path: &Path, raw: Vec<u8>, dialect: Dialect, flow: Flow) {
+    fn follow(&mut self, path: &Path, raw: Vec<u8>, dialect: ShellDialect, flow: StatementContext) {
         let file = Rc::new(StartupFile::new(path, &self.home, raw, dialect));
         self.found.files.push(file.name());
         if let Some((offset, doubt)) = file.script.doubt {
             let reason = match doubt {
-                Doubt::Unclosed => {
+                ScriptDoubt::Unclosed => {
                     "a quote or block seems to stay open, so what follows may be misread".into()
                 }
-                Doubt::TooDeep => {
+                ScriptDoubt::TooDeep => {
                     format!("nested deeper than the limit of {MAX_NESTING}; the rest was not read")
                 }
             };
             self.note(path, Some(file.line_at(offset)), reason);
         }
-        Helper::collect(&file, &file.script.statements, &mut self.helpers);
+        ShellHelper::collect(&file, &file.script.statements, &mut self.helpers);
         // fish loads these files on demand, not at start-up.
-        let is_autoloaded =
-            dialect == Dialect::Fish && path.parent().is_some_and(|folder| folder.ends_with("functions"));
-        let flow = Flow { function: None, is_muted: flow.is_muted || is_autoloaded, ..flow };
+        let is_autoloaded = dialect == ShellDialect::Fish
+            && path.parent().is_some_and(|folder| folder.ends_with("functions"));
+        let flow = StatementContext { function: None, is_muted: flow.is_muted || is_autoloaded, ..flow };
         self.list(&file, &file.script.statements, flow);
     }
 
     /// True if the list may leave the file or function early.
-    fn list(&mut self, file: &Rc<StartupFile>, statements: &[Statement], mut flow: Flow) -> bool {
+    fn list(&mut self, file: &Rc<StartupFile>, statements: &[Statement], mut flow: StatementContext) -> bool {
         let mut may_return = false;
-        for pipeline in statements.split_inclusive(|statement| statement.output != Output::Pipe) {
+        for pipeline in statements.split_inclusive(|statement| statement.output != StdoutTarget::Pipe) {
             for statement in pipeline {
                 if self.scope.spend(STEP * (1 + statement.words.len())).is_none() {
                     return may_return;
                 }
-                let inner = Flow {
+                let inner = StatementContext {
                     is_conditional: flow.is_conditional || statement.is_chained,
-                    is_muted: flow.is_muted || statement.output != Output::Inherited,
+                    is_muted: flow.is_muted || statement.output != StdoutTarget::Inherited,
                     ..flow
                 };
                 may_return |= self.statement(file, statement, pipeline, inner);
@@ -201,29 +201,29 @@ impl Walk {
         file: &Rc<StartupFile>,
         statement: &Statement,
         pipeline: &[Statement],
-        flow: Flow,
+        flow: StatementContext,
     ) -> bool {
         let Statement { kind, words, body, .. } = statement;
         let texts = |from: usize| words.iter().skip(from).map(|word| word.text.as_str()).collect::<Vec<_>>();
         match (kind, words.first()) {
-            (Kind::Function, Some(name)) => {
+            (StatementKind::Function, Some(name)) => {
                 self.functions
                     .insert(program_name(&name.text, file.dialect), (Rc::clone(file), Rc::clone(body)));
                 false
             }
-            (Kind::Function | Kind::Deferred, _) => false,
-            (Kind::Group, _) => self.list(file, body, flow),
-            (Kind::Substitution, _) => {
-                self.list(file, body, Flow { is_muted: true, ..flow });
+            (StatementKind::Function | StatementKind::Deferred, _) => false,
+            (StatementKind::Group, _) => self.list(file, body, flow),
+            (StatementKind::Substitution, _) => {
+                self.list(file, body, StatementContext { is_muted: true, ..flow });
                 false
             }
-            (Kind::Branch | Kind::Loop, variable) => {
-                if let Some(variable) = variable.filter(|_| *kind == Kind::Loop) {
+            (StatementKind::Branch | StatementKind::Loop, variable) => {
+                if let Some(variable) = variable.filter(|_| *kind == StatementKind::Loop) {
                     self.scope.assign(&variable.text, &texts(1), true, &file.path);
                 }
-                self.list(file, body, Flow { is_conditional: true, ..flow })
+                self.list(file, body, StatementContext { is_conditional: true, ..flow })
             }
-            (Kind::Command, _) => {
+            (StatementKind::Command, _) => {
                 self.list(file, body, flow);
                 self.assignments(file, &texts(0), flow);
                 self.command(file, statement, pipeline, flow);
@@ -232,11 +232,11 @@ impl Walk {
         }
     }
 
-    fn assignments(&mut self, file: &StartupFile, words: &[&str], flow: Flow) {
+    fn assignments(&mut self, file: &StartupFile, words: &[&str], flow: StatementContext) {
         let mut assign =
             |name: &str, values: &[&str]| self.scope.assign(name, values, !flow.is_conditional, &file.path);
         match (file.dialect, words) {
-            (Dialect::Fish, ["set", rest @ ..]) => {
+            (ShellDialect::Fish, ["set", rest @ ..]) => {
                 let flags = rest.iter().take_while(|word| word.starts_with('-')).count();
                 if let [name, values @ ..] = &rest[flags..]
                     && !values.is_empty()
@@ -244,15 +244,15 @@ impl Walk {
                     assign(name, values);
                 }
             }
-            (Dialect::PowerShell, [name, "=", value @ ..]) => {
+            (ShellDialect::PowerShell, [name, "=", value @ ..]) => {
                 assign(name.trim_start_matches('$').trim_start_matches("env:"), &[&powershell_path(value)])
             }
-            (Dialect::PowerShell, [joined]) => {
+            (ShellDialect::PowerShell, [joined]) => {
                 if let Some((name, value)) = joined.strip_prefix('$').and_then(assignment) {
                     assign(name, &[&powershell_path(&[value])]);
                 }
             }
-            (Dialect::Posix, [first, ..])
+            (ShellDialect::Posix, [first, ..])
                 if assignment(first).is_some()
                     || ["export", "local", "declare", "typeset", "readonly"].contains(first) =>
             {
@@ -273,15 +273,23 @@ impl Walk {
         }
     }
 
-    fn command(&mut self, file: &Rc<StartupFile>, statement: &Statement, pipeline: &[Statement], flow: Flow) {
-        let Some(call) = Call::of(statement, file.dialect) else { return };
+    fn command(
+        &mut self,
+        file: &Rc<StartupFile>,
+        statement: &Statement,
+        pipeline: &[Statement],
+        flow: StatementContext,
+    ) {
+        let Some(call) = CommandCall::of(statement, file.dialect) else { return };
         let span = Span::new(
             pipeline.first().map_or(statement.span.start, |first| first.span.start),
             statement.span.end,
         );
         if call.is_any(&["source", "."]) {
             self.source(file, &call, flow);
-        } else if call.program == "exec" && call.arguments.is_empty() && statement.output == Output::Elsewhere
+        } else if call.program == "exec"
+            && call.arguments.is_empty()
+            && statement.output == StdoutTarget::Elsewhere
         {
             self.report(
                 file,
@@ -319,7 +327,7 @@ impl Walk {
         name: &str,
         kind: Offence,
         reason: String,
-        flow: Flow,
+        flow: StatementContext,
     ) {
         let is_certain = !flow.is_conditional && !flow.is_after_return;
         if (file.is_library && !is_certain) || self.found.suspects.len() > MAX_LISTED {
@@ -341,9 +349,14 @@ impl Walk {
     }
 
     /// The flow one file or function further in, unless that is too far.
-    fn deeper<'a>(&mut self, file: &StartupFile, call: &Call, flow: Flow<'a>) -> Option<Flow<'a>> {
+    fn deeper<'a>(
+        &mut self,
+        file: &StartupFile,
+        call: &CommandCall,
+        flow: StatementContext<'a>,
+    ) -> Option<StatementContext<'a>> {
         if flow.chain < MAX_CHAIN {
-            return Some(Flow { chain: flow.chain + 1, ..flow });
+            return Some(StatementContext { chain: flow.chain + 1, ..flow });
         }
         self.not_followed(
             file,
@@ -353,17 +366,17 @@ impl Walk {
         None
     }
 
-    fn not_followed(&mut self, file: &StartupFile, call: &Call, reason: String) {
+    fn not_followed(&mut self, file: &StartupFile, call: &CommandCall, reason: String) {
         if !file.is_library && self.found.unread.len() < MAX_LISTED {
             self.scope.spend(LINE_LOOKUP);
             self.note(&file.path, Some(file.line_at(call.word.span.start)), reason);
         }
     }
 
-    fn source(&mut self, file: &StartupFile, call: &Call, flow: Flow) {
+    fn source(&mut self, file: &StartupFile, call: &CommandCall, flow: StatementContext) {
         let Some(flow) = self.deeper(file, call, flow) else { return };
         let word = call.operands().next().map(|word| {
-            if file.dialect == Dialect::PowerShell { powershell_path(&[word]) } else { word.into() }
+            if file.dialect == ShellDialect::PowerShell { powershell_path(&[word]) } else { word.into() }
         });
         self.scope.dropped_values = false;
         let Some(paths) = word.and_then(|word| self.resolve(&word, &file.path)) else {
@@ -373,17 +386,17 @@ impl Walk {
             self.not_followed(file, call, format!("only the first {} names were tried", grouped(MAX_VALUES)));
         }
         // `[ -f FILE ] && . FILE` is no real condition, since we only get here if the file exists.
-        let flow = Flow { is_conditional: flow.is_conditional && file.is_library, ..flow };
+        let flow = StatementContext { is_conditional: flow.is_conditional && file.is_library, ..flow };
         paths.iter().for_each(|path| self.read(path, file.dialect, flow));
     }
 
     fn call(
         &mut self,
         file: &StartupFile,
-        call: &Call,
+        call: &CommandCall,
         owner: &Rc<StartupFile>,
         body: &[Statement],
-        flow: Flow,
+        flow: StatementContext,
     ) {
         let arguments: Vec<&str> = call.arguments.iter().map(|word| word.text.as_str()).collect();
         let values =
@@ -396,13 +409,18 @@ impl Walk {
             self.scope.assign(name, &arguments, true, &file.path);
         }
         self.scope.assign("1", arguments.get(..1).unwrap_or_default(), true, &file.path);
-        self.list(owner, body, Flow { function: Some(&call.program), ..flow });
+        self.list(owner, body, StatementContext { function: Some(&call.program), ..flow });
     }
 }
 
 /// The name to report if this command, the last of its pipeline, prints.
-fn printer(file: &StartupFile, statement: &Statement, call: &Call, pipeline: &[Statement]) -> Option<String> {
-    if file.dialect == Dialect::PowerShell {
+fn printer(
+    file: &StartupFile,
+    statement: &Statement,
+    call: &CommandCall,
+    pipeline: &[Statement],
+) -> Option<String> {
+    if file.dialect == ShellDialect::PowerShell {
         let mut start = pipeline.first()?.words.iter().take(2).map(|word| word.span.of(&file.text));
         let is_assignment = start.next().is_some_and(|first| {
             first.starts_with(b"$") && (first.contains(&b'=') || start.any(|next| next.contains(&b'=')))

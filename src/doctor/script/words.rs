@@ -2,11 +2,11 @@
 
 use bstr::ByteSlice;
 
-use super::Dialect::{Fish, Posix, PowerShell};
-use super::{Kind, Parser, Statement, Word};
+use super::ShellDialect::{Fish, Posix, PowerShell};
+use super::{ScriptParser, ShellWord, Statement, StatementKind};
 use crate::source::Span;
 
-impl Parser<'_> {
+impl ScriptParser<'_> {
     fn escape(&self) -> u8 {
         if self.is(PowerShell) { b'`' } else { b'\\' }
     }
@@ -54,7 +54,7 @@ impl Parser<'_> {
     }
 
     /// The body of a here-document, which starts after the line we are on.
-    pub(super) fn heredoc(&mut self, delimiter: &str) -> Word {
+    pub(super) fn heredoc(&mut self, delimiter: &str) -> ShellWord {
         let start = self.after_heredocs.unwrap_or_else(|| (self.line_end(self.at) + 1).min(self.text.len()));
         let (mut end, mut after) = (start, None);
         for line in self.text[start..].lines_with_terminator() {
@@ -71,12 +71,12 @@ impl Parser<'_> {
         self.verbatim(Span::new(start, end))
     }
 
-    pub(super) fn verbatim(&self, span: Span) -> Word {
-        Word { text: span.of(self.text).to_str_lossy().into_owned(), span }
+    pub(super) fn verbatim(&self, span: Span) -> ShellWord {
+        ShellWord { text: span.of(self.text).to_str_lossy().into_owned(), span }
     }
 
     /// Reads one word, if one starts here, and adds the blocks inside it to `inner`.
-    pub(super) fn word(&mut self, inner: &mut Vec<Statement>) -> Option<Word> {
+    pub(super) fn word(&mut self, inner: &mut Vec<Statement>) -> Option<ShellWord> {
         let start = self.at;
         let mut text = Vec::new();
         while let Some(byte) = self.peek() {
@@ -103,7 +103,7 @@ impl Parser<'_> {
             }
         }
         (self.at > start)
-            .then(|| Word { text: text.to_str_lossy().into_owned(), span: Span::new(start, self.at) })
+            .then(|| ShellWord { text: text.to_str_lossy().into_owned(), span: Span::new(start, self.at) })
     }
 
     /// What is an expansion inside double quotes as well as outside.
@@ -116,9 +116,9 @@ impl Parser<'_> {
             self.at += 1;
             self.balanced(b'{', b'}');
         } else if self.eat("$(") {
-            inner.push(self.block(Kind::Substitution, start, ")"));
+            inner.push(self.block(StatementKind::Substitution, start, ")"));
         } else if self.is(Posix) && !self.closers.contains(&"`") && self.eat("`") {
-            inner.push(self.block(Kind::Substitution, start, "`"));
+            inner.push(self.block(StatementKind::Substitution, start, "`"));
         }
         self.at > start
     }
@@ -128,7 +128,7 @@ impl Parser<'_> {
         let start = self.at;
         if self.is(Posix) {
             if self.eat_any(&["<(", ">("]) {
-                inner.push(self.block(Kind::Substitution, start, ")"));
+                inner.push(self.block(StatementKind::Substitution, start, ")"));
             } else if in_word && self.sees("(") && !self.sees_empty_parentheses() {
                 // An array, an extended glob or a glob qualifier.
                 self.balanced(b'(', b')');
@@ -136,9 +136,9 @@ impl Parser<'_> {
                 self.eat("()");
             }
         } else if self.eat("(") {
-            inner.push(self.block(Kind::Substitution, start, ")"));
+            inner.push(self.block(StatementKind::Substitution, start, ")"));
         } else if self.is(PowerShell) && self.eat("{") {
-            inner.push(self.block(Kind::Deferred, start, "}"));
+            inner.push(self.block(StatementKind::Deferred, start, "}"));
         }
         self.at > start
     }

@@ -1,14 +1,17 @@
 use proptest::prelude::*;
 
-use super::Dialect::{Fish, Posix, PowerShell};
+use super::ShellDialect::{Fish, Posix, PowerShell};
 use super::*;
 
 /// `kind:words{body}`, with `|` for a pipe, `>` for a redirection and `?` for a chain.
 fn outline(statements: &[Statement]) -> String {
     let one = |statement: &Statement| {
         let words: Vec<_> = statement.words.iter().map(|word| word.text.as_str()).collect();
-        let kind =
-            if statement.kind == Kind::Command { String::new() } else { format!("{:?}:", statement.kind) };
+        let kind = if statement.kind == StatementKind::Command {
+            String::new()
+        } else {
+            format!("{:?}:", statement.kind)
+        };
         let body = if statement.body.is_empty() {
             String::new()
         } else {
@@ -52,7 +55,7 @@ fn structure_is_told_from_text() {
 fn deep_nesting_ends_the_reading() {
     for opener in ["$(", "{ ", "( ", "f() ", "if ", "for a; ", "case a in b) ", "\"$("] {
         let script = parse(opener.repeat(10_000).as_bytes(), Posix);
-        assert_eq!(script.doubt.map(|(_, doubt)| doubt), Some(Doubt::TooDeep), "{opener}");
+        assert_eq!(script.doubt.map(|(_, doubt)| doubt), Some(ScriptDoubt::TooDeep), "{opener}");
     }
 }
 

@@ -1,7 +1,7 @@
 //! Lists, blocks and commands.
 
-use super::Dialect::{Fish, Posix, PowerShell};
-use super::{Doubt, Kind, MAX_NESTING, Output, Parser, Statement, Word};
+use super::ShellDialect::{Fish, Posix, PowerShell};
+use super::{MAX_NESTING, ScriptDoubt, ScriptParser, ShellWord, Statement, StatementKind, StdoutTarget};
 use crate::source::Span;
 
 /// PowerShell keywords whose script block runs where it stands.
@@ -10,7 +10,7 @@ const POWERSHELL_BRANCHES: [&str; 14] = [
     "process", "end",
 ];
 
-impl Parser<'_> {
+impl ScriptParser<'_> {
     fn sees_keyword(&self, keyword: &str) -> bool {
         let Some((head, tail)) = self.rest().split_at_checked(keyword.len()) else { return false };
         let matches = head == keyword.as_bytes()
@@ -54,8 +54,11 @@ impl Parser<'_> {
                 };
                 statement.is_chained = is_chained;
                 if !self.sees("||") && self.eat_any(&["|&", "&|", "|"]) {
-                    statement.output =
-                        if statement.output == Output::Inherited { Output::Pipe } else { statement.output };
+                    statement.output = if statement.output == StdoutTarget::Inherited {
+                        StdoutTarget::Pipe
+                    } else {
+                        statement.output
+                    };
                 } else {
                     is_chained = false;
                 }
@@ -82,7 +85,7 @@ impl Parser<'_> {
     fn enter(&mut self, closer: &'static str) {
         self.closers.push(closer);
         if self.closers.len() > MAX_NESTING {
-            self.doubt = Some((self.at, Doubt::TooDeep));
+            self.doubt = Some((self.at, ScriptDoubt::TooDeep));
             self.at = self.text.len();
         }
     }
@@ -95,7 +98,7 @@ impl Parser<'_> {
     }
 
     /// A block whose opener, from `start` to here, has been read.
-    pub(super) fn block(&mut self, kind: Kind, start: usize, closer: &'static str) -> Statement {
+    pub(super) fn block(&mut self, kind: StatementKind, start: usize, closer: &'static str) -> Statement {
         self.enter(closer);
         let body = self.list().into();
         self.leave(start);
@@ -120,9 +123,9 @@ impl Parser<'_> {
 
     fn posix_compound(&mut self, start: usize) -> Option<Statement> {
         Some(if self.eat_keyword(&["if"]) {
-            self.block(Kind::Branch, start, "fi")
+            self.block(StatementKind::Branch, start, "fi")
         } else if self.eat_keyword(&["while", "until"]) {
-            self.block(Kind::Branch, start, "done")
+            self.block(StatementKind::Branch, start, "done")
         } else if self.eat_keyword(&["for", "select"]) {
             self.posix_loop(start)
         } else if self.eat_keyword(&["case"]) {
@@ -140,16 +143,16 @@ impl Parser<'_> {
             let span = Span::new(start, self.at);
             Statement { span, words: vec![self.verbatim(span)], ..Statement::default() }
         } else if self.eat("(") {
-            self.block(Kind::Group, start, ")")
+            self.block(StatementKind::Group, start, ")")
         } else if self.eat_keyword(&["{"]) {
-            self.block(Kind::Group, start, "}")
+            self.block(StatementKind::Group, start, "}")
         } else {
             return None;
         })
     }
 
     /// A block whose body is the one statement that comes next.
-    fn wrapping(&mut self, kind: Kind, start: usize, words: Vec<Word>) -> Statement {
+    fn wrapping(&mut self, kind: StatementKind, start: usize, words: Vec<ShellWord>) -> Statement {
         // No text closes it; the entry only counts towards the depth.
         self.enter("\0");
         self.blank_lines();
@@ -159,16 +162,16 @@ impl Parser<'_> {
         Statement { kind, span, words, body: body.into_iter().collect(), ..Statement::default() }
     }
 
-    fn posix_function(&mut self, start: usize, name: Option<Word>) -> Statement {
+    fn posix_function(&mut self, start: usize, name: Option<ShellWord>) -> Statement {
         self.blanks();
         self.eat_any(&["()", "( )"]);
         // zsh runs a function without a name at once.
-        let kind = if name.is_some() { Kind::Function } else { Kind::Group };
+        let kind = if name.is_some() { StatementKind::Function } else { StatementKind::Group };
         self.wrapping(kind, start, name.into_iter().collect())
     }
 
     /// The words up to the next operator or line end.
-    fn header(&mut self) -> Vec<Word> {
+    fn header(&mut self) -> Vec<ShellWord> {
         std::iter::from_fn(|| {
             self.blanks();
             self.word(&mut Vec::new())
@@ -176,7 +179,7 @@ impl Parser<'_> {
         .collect()
     }
 
-    fn loop_header(&mut self) -> Vec<Word> {
+    fn loop_header(&mut self) -> Vec<ShellWord> {
         let mut words = self.header();
         words.retain(|word| word.text != "in");
         words
@@ -197,13 +200,13 @@ impl Parser<'_> {
         self.eat(";");
         self.blank_lines();
         if words.last().is_some_and(|word| word.text == "do") || self.sees_keyword("do") {
-            Statement { words, ..self.block(Kind::Loop, start, "done") }
+            Statement { words, ..self.block(StatementKind::Loop, start, "done") }
         } else {
-            self.wrapping(Kind::Loop, start, words)
+            self.wrapping(StatementKind::Loop, start, words)
         }
     }
 
-    fn after_blank_lines(&mut self) -> Option<Word> {
+    fn after_blank_lines(&mut self) -> Option<ShellWord> {
         self.blank_lines();
         self.word(&mut Vec::new())
     }
@@ -211,7 +214,7 @@ impl Parser<'_> {
     fn case(&mut self, start: usize) -> Statement {
         self.enter("esac");
         // The subject and `in`.
-        let mut words: Vec<Word> = (0..2).filter_map(|_| self.after_blank_lines()).collect();
+        let mut words: Vec<ShellWord> = (0..2).filter_map(|_| self.after_blank_lines()).collect();
         let mut body = Vec::new();
         loop {
             self.blank_lines();
@@ -228,7 +231,7 @@ impl Parser<'_> {
         }
         self.leave(start);
         Statement {
-            kind: Kind::Branch,
+            kind: StatementKind::Branch,
             span: Span::new(start, self.at),
             words,
             body: body.into(),
@@ -237,7 +240,7 @@ impl Parser<'_> {
     }
 
     /// `a | b)`, `(a | b)`, or zsh's `(a|b)*)`.
-    fn pattern(&mut self) -> Word {
+    fn pattern(&mut self) -> ShellWord {
         let start = self.at;
         if self.sees("(") {
             self.balanced(b'(', b')');
@@ -284,15 +287,15 @@ impl Parser<'_> {
 
     fn fish_compound(&mut self, start: usize) -> Option<Statement> {
         let (kind, words) = if self.eat_keyword(&["function"]) {
-            (Kind::Function, self.header())
+            (StatementKind::Function, self.header())
         } else if self.eat_keyword(&["for"]) {
-            (Kind::Loop, self.loop_header())
+            (StatementKind::Loop, self.loop_header())
         } else if self.eat_keyword(&["switch"]) {
-            (Kind::Branch, self.header())
+            (StatementKind::Branch, self.header())
         } else if self.eat_keyword(&["if", "while"]) {
-            (Kind::Branch, Vec::new())
+            (StatementKind::Branch, Vec::new())
         } else if self.eat_keyword(&["begin"]) {
-            (Kind::Group, Vec::new())
+            (StatementKind::Group, Vec::new())
         } else {
             return None;
         };
@@ -304,9 +307,9 @@ impl Parser<'_> {
             self.blanks();
             let name = self.rest().iter().take_while(|byte| !b" \t\n({".contains(byte)).count();
             self.advance(name);
-            (Kind::Function, vec![self.verbatim(Span::new(self.at - name, self.at))])
+            (StatementKind::Function, vec![self.verbatim(Span::new(self.at - name, self.at))])
         } else if self.eat_keyword(&POWERSHELL_BRANCHES) {
-            (Kind::Branch, Vec::new())
+            (StatementKind::Branch, Vec::new())
         } else {
             return None;
         };
@@ -370,7 +373,7 @@ impl Parser<'_> {
         if !writes {
             statement.is_fed = true;
         } else if b"1&*".contains(&descriptor) && !matches!(target.text.as_str(), "1" | "/dev/stdout") {
-            statement.output = Output::Elsewhere;
+            statement.output = StdoutTarget::Elsewhere;
         }
         statement.attached.push(if is_heredoc { self.heredoc(&target.text) } else { target });
         true
