@@ -7,8 +7,8 @@ use std::time::Instant;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
+use super::Fixture;
 use super::score::{mark, review_of};
-use super::{Archive, Fixture};
 use crate::repair::{Attempt, Repairer, ReviewVerdict, Text, mend};
 use crate::shape::Layout;
 
@@ -90,19 +90,23 @@ pub struct BenchRun {
 
 pub struct Bench<'a> {
     /// `None` for the built-in one.
-    pub repairer: Option<&'a Repairer>,
+    pub repairer: Option<&'a dyn Repairer>,
     pub fixtures: &'a [Fixture],
     pub source: String,
     pub jobs: usize,
 }
 
+/// One reply, as soon as it is scored.
+pub struct Arrival<'a> {
+    pub fixture: &'a Fixture,
+    pub attempt: &'a Attempt,
+    pub outcome: &'a FixtureOutcome,
+    pub run_so_far: &'a dyn Fn() -> BenchRun,
+}
+
 impl Bench<'_> {
-    /// Saves each reply as it arrives, and then tells `progress`.
-    pub fn run(
-        &self,
-        mut archive: Option<Archive>,
-        progress: impl Fn(&FixtureOutcome),
-    ) -> anyhow::Result<BenchRun> {
+    /// An error from `arrived` ends the run.
+    pub fn run(&self, mut arrived: impl FnMut(&Arrival) -> anyhow::Result<()>) -> anyhow::Result<BenchRun> {
         let next = AtomicUsize::new(0);
         let mut outcomes = vec![None; self.fixtures.len()];
         std::thread::scope(|scope| {
@@ -120,16 +124,16 @@ impl Bench<'_> {
             for (index, attempted) in arrivals {
                 let (attempt, outcome): (Attempt, FixtureOutcome) = attempted?;
                 outcomes[index] = Some(outcome.clone());
-                if let Some(archive) = &mut archive {
-                    archive.keep(&outcome.id, &self.fixtures[index], &attempt, || self.tally(&outcomes))?;
-                }
-                progress(&outcome);
+                arrived(&Arrival {
+                    fixture: &self.fixtures[index],
+                    attempt: &attempt,
+                    outcome: &outcome,
+                    run_so_far: &|| self.tally(&outcomes),
+                })?;
             }
             anyhow::Ok(())
         })?;
-        let run = self.tally(&outcomes);
-        archive.map(|archive| archive.write_run(&run)).transpose()?;
-        Ok(run)
+        Ok(self.tally(&outcomes))
     }
 
     fn attempt(&self, index: usize) -> anyhow::Result<(Attempt, FixtureOutcome)> {
@@ -174,7 +178,7 @@ impl Bench<'_> {
             classes[place].push(outcome);
         }
         BenchRun {
-            repairer: self.repairer.map_or("built-in".into(), Repairer::name),
+            repairer: self.repairer.map_or("built-in".into(), |repairer| repairer.name()),
             fixtures: self.source.clone(),
             planned: self.fixtures.len(),
             classes: classes

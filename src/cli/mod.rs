@@ -10,6 +10,7 @@ mod options;
 mod repairs;
 mod show;
 mod surveys;
+mod user_parser;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};

@@ -1,6 +1,9 @@
 //! `review`, `repair` and `bench`.
 
+mod archive;
 mod bench;
+mod chat;
+mod command;
 mod repair;
 mod repairer;
 pub mod review;
@@ -33,4 +36,9 @@ impl Command {
 
 fn open_options(unwrap: bool, input: &InputOptions, output: &OutputOptions) -> OpenOptions {
     OpenOptions { unwrap, max_size: input.max_size, ..super::show::open_options(output) }
+}
+
+/// How large another repairer's reply may be.
+fn max_reply(broken: &[u8]) -> u64 {
+    (4 * broken.len() as u64).max(16 << 20)
 }

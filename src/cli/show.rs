@@ -11,6 +11,7 @@ use super::answer;
 use super::contract::ContractOptions;
 use super::input::InputOptions;
 use super::options::OutputOptions;
+use super::user_parser::CommandParser;
 use crate::print;
 use crate::report::{Inspection, LIST_LIMIT, OpenOptions, PairReport, Settings, UserParser, read_all};
 use crate::source::Source;
@@ -43,8 +44,9 @@ pub struct ShowOptions {
 
 impl ShowOptions {
     pub fn settings(&self) -> anyhow::Result<Settings> {
-        let user_parser =
-            |command| UserParser { command, timeout: self.timeout, max_output: self.input.max_size };
+        let user_parser = |command| -> Arc<dyn UserParser> {
+            Arc::new(CommandParser { command, timeout: self.timeout, max_output: self.input.max_size })
+        };
         Ok(Settings {
             consumer: self.contract.consumer,
             contract: Arc::new(self.contract.contract(&self.input)?),

@@ -8,7 +8,6 @@
 //! - [`mend`] is the built-in repairer, and a [`Repairer`] is a command or an endpoint.
 
 mod align;
-mod chat;
 mod escapes;
 mod items;
 mod leaf;
@@ -25,7 +24,6 @@ mod words;
 
 use bytes::Bytes;
 
-pub use chat::Chat;
 pub use mend::{Mended, Unmendable, mend};
 pub use original::Original;
 pub use outline::TooLarge;

@@ -1,9 +1,8 @@
 use std::sync::{Arc, OnceLock};
 
-use super::{Analysis, Answer, ConsumerVerdict, UserParser};
+use super::{Analysis, Answer, ConsumerVerdict, ParserNotRun, UserParser};
 use crate::consumer::{Consumer, ErrorMatch, Outcome, match_error};
 use crate::diagnose::{Contract, SchemaErrors, WhatIfs, most_telling};
-use crate::host::RunError;
 use crate::source::{Span, visible};
 
 /// What the user asks of a transcript.
@@ -13,7 +12,7 @@ pub struct Settings {
     pub contract: Arc<Contract>,
     /// An error line or traceback whose consumer is to be found.
     pub error: Option<String>,
-    pub user_parser: Option<UserParser>,
+    pub user_parser: Option<Arc<dyn UserParser>>,
 }
 
 /// A place to look at: a finding or a broken contract.
@@ -37,7 +36,7 @@ pub struct Inspection {
     pub settings: Settings,
     error_match: OnceLock<Option<ErrorMatch>>,
     chosen: OnceLock<(Outcome, ConsumerVerdict)>,
-    user_verdict: OnceLock<Option<Result<ConsumerVerdict, RunError>>>,
+    user_verdict: OnceLock<Option<Result<ConsumerVerdict, ParserNotRun>>>,
     what_ifs: OnceLock<WhatIfs>,
     schema_errors: OnceLock<SchemaErrors>,
     culprits: OnceLock<(Vec<Culprit>, Option<usize>)>,
@@ -90,9 +89,11 @@ impl Inspection {
     }
 
     /// Runs the user's command, if there is one.
-    pub fn user_verdict(&self) -> Option<&Result<ConsumerVerdict, RunError>> {
+    pub fn user_verdict(&self) -> Option<&Result<ConsumerVerdict, ParserNotRun>> {
         self.user_verdict
-            .get_or_init(|| Some(self.settings.user_parser.as_ref()?.judge(&self.analysis)))
+            .get_or_init(|| {
+                Some(ConsumerVerdict::of_user_parser(&self.analysis, self.settings.user_parser.as_deref()?))
+            })
             .as_ref()
     }
 

@@ -31,7 +31,7 @@ pub use inspection::{Culprit, Inspection, Settings};
 pub use open_options::{OpenOptions, read_all};
 pub use pair::PairReport;
 pub use stop::StrictStop;
-pub use verdict::{ConsumerVerdict, UserParser, VerdictGroup};
+pub use verdict::{ConsumerVerdict, ParserNotRun, UserParser, UserRejection, VerdictGroup};
 
 /// How many entries a list keeps, unless `--all` is given.
 pub const LIST_LIMIT: usize = 1000;

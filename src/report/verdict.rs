@@ -1,8 +1,7 @@
-use std::time::Duration;
+use std::fmt::Debug;
 
 use super::Analysis;
 use crate::consumer::{Closeness, Consumer, Outcome, match_error};
-use crate::host::{self, RunError};
 use crate::source::{Span, visible};
 
 /// What one consumer made of a transcript, in offsets of the raw file.
@@ -89,21 +88,33 @@ impl<'a> VerdictGroup<'a> {
     }
 }
 
-/// The user's real parser: a command line that exits 0 if it accepts its standard input.
-#[derive(Clone, Debug)]
-pub struct UserParser {
-    pub command: String,
-    pub timeout: Duration,
-    pub max_output: u64,
+/// The user's real parser.
+pub trait UserParser: Debug + Send + Sync {
+    /// Safe to print.
+    fn name(&self) -> String;
+
+    /// `None` if it accepts the bytes.
+    fn reject(&self, bytes: &[u8]) -> Result<Option<UserRejection>, ParserNotRun>;
 }
 
-impl UserParser {
-    pub(super) fn judge(&self, analysis: &Analysis) -> Result<ConsumerVerdict, RunError> {
-        let finished = host::run_filter(&self.command, analysis.seen.text(), self.timeout, self.max_output)?;
-        let mut verdict = ConsumerVerdict {
-            name: format!("run: {}", visible::line(self.command.as_bytes())),
+pub struct UserRejection {
+    pub message: String,
+    /// All that it said; empty if it was stopped.
+    pub output: String,
+}
+
+/// The user's parser never got to judge its input.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct ParserNotRun(pub String);
+
+impl ConsumerVerdict {
+    pub(super) fn of_user_parser(analysis: &Analysis, parser: &dyn UserParser) -> Result<Self, ParserNotRun> {
+        let rejection = parser.reject(analysis.seen.text())?;
+        let mut verdict = Self {
+            name: parser.name(),
             consumer: None,
-            accepted: finished.succeeded(),
+            accepted: rejection.is_none(),
             span: Some(analysis.seen.to_raw(Span::new(0, analysis.seen.len()))),
             stop: None,
             message: None,
@@ -111,39 +122,14 @@ impl UserParser {
             value_differs: false,
             returned: None,
         };
-        if finished.timed_out {
-            verdict.message = Some(format!("timed out after {:?}; raise it with --timeout", self.timeout));
-        } else if finished.overflowed {
-            verdict.message = Some("wrote more than --max-size".into());
-        } else if !verdict.accepted {
-            let said = String::from_utf8_lossy(if finished.stderr.trim_ascii().is_empty() {
-                &finished.stdout
-            } else {
-                &finished.stderr
-            });
-            verdict.message = Some(
-                telling_line(&said).map_or_else(|| format!("ended with {}", finished.status), str::to_owned),
-            );
-            // If it speaks like a parser that we know, that parser's stop is its stop.
-            let like = match_error(analysis.consumer_input(), &said, Consumer::DEFAULT);
-            if let Some(known) = like
-                .outcome
-                .filter(|_| like.closeness == Closeness::Exact)
-                .map(|outcome| ConsumerVerdict::of(analysis, &outcome))
-            {
-                (verdict.span, verdict.stop, verdict.cause) = (known.span, known.stop, known.cause);
-            }
+        let Some(UserRejection { message, output }) = rejection else { return Ok(verdict) };
+        verdict.message = Some(message);
+        // If it speaks like a parser that we know, that parser's stop is its stop.
+        let like = match_error(analysis.consumer_input(), &output, Consumer::DEFAULT);
+        if let Some(outcome) = like.outcome.filter(|_| like.closeness == Closeness::Exact) {
+            let known = Self::of(analysis, &outcome);
+            (verdict.span, verdict.stop, verdict.cause) = (known.span, known.stop, known.cause);
         }
         Ok(verdict)
     }
-}
-
-/// The last unindented line that names an error, since stack frames come before it or after; else the last line.
-fn telling_line(output: &str) -> Option<&str> {
-    let mut lines = output.lines().filter(|line| !line.trim().is_empty());
-    let names_error = |line: &&str| {
-        !line.starts_with([' ', '\t'])
-            && ["error", "exception"].iter().any(|word| line.to_ascii_lowercase().contains(word))
-    };
-    lines.clone().rfind(names_error).or_else(|| lines.next_back()).map(str::trim)
 }

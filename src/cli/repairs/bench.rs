@@ -1,4 +1,3 @@
-use std::cell::Cell;
 use std::collections::HashMap;
 use std::io::Write;
 use std::path::PathBuf;
@@ -8,8 +7,9 @@ use anyhow::bail;
 use clap::{Args, value_parser};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::repairer::RepairerOptions;
-use crate::bench::{Archive, Bench, BenchRun, DEFAULT_PER_CLASS, Drift, Fixture};
+use super::archive::Archive;
+use super::repairer::{OtherRepairer, RepairerOptions};
+use crate::bench::{Bench, BenchRun, DEFAULT_PER_CLASS, Drift, Fixture};
 use crate::cli::input::InputOptions;
 use crate::cli::options::{OutputOptions, Stdout};
 use crate::print;
@@ -68,8 +68,12 @@ impl Arguments {
         let archive = self.save.as_deref().map(Archive::create).transpose()?;
         self.repairer.announce(repairer.as_ref(), fixtures.len());
 
-        let bench =
-            Bench { repairer: repairer.as_ref(), fixtures: &fixtures, source, jobs: self.jobs.into() };
+        let bench = Bench {
+            repairer: repairer.as_ref().map(OtherRepairer::as_dyn),
+            fixtures: &fixtures,
+            source,
+            jobs: self.jobs.into(),
+        };
         let run = run_with_bar(&bench, archive)?;
         let drift = baseline.map(|baseline| Drift::between(&baseline, &run));
         let mut out = self.output.stdout();
@@ -115,21 +119,26 @@ impl Arguments {
 }
 
 /// The bar draws only on a terminal.
-fn run_with_bar(bench: &Bench, archive: Option<Archive>) -> anyhow::Result<BenchRun> {
+fn run_with_bar(bench: &Bench, mut archive: Option<Archive>) -> anyhow::Result<BenchRun> {
     let style = ProgressStyle::with_template("{bar:30.cyan} {pos}/{len}  {eta} left  {msg}")?;
     let bar = ProgressBar::new(bench.fixtures.len() as u64).with_style(style);
-    let (invented, errors) = (Cell::new(0), Cell::new(0));
+    let (mut invented, mut errors) = (0, 0);
     bar.tick();
-    let run = bench.run(archive, |outcome| {
+    let run = bench.run(|arrival| {
+        archive.as_mut().map(|archive| archive.keep(arrival)).transpose()?;
+        let outcome = arrival.outcome;
         // A wrong key or URL shows at once, not after every request has failed.
-        if let Some(error) = outcome.error.as_ref().filter(|_| errors.get() == 0) {
+        if let Some(error) = outcome.error.as_ref().filter(|_| errors == 0) {
             bar.println(format!("{}: {error}", outcome.id));
         }
-        invented.set(invented.get() + usize::from(outcome.invented));
-        errors.set(errors.get() + usize::from(outcome.error.is_some()));
-        bar.set_message(format!("{} invented, {} failed", invented.get(), errors.get()));
+        invented += usize::from(outcome.invented);
+        errors += usize::from(outcome.error.is_some());
+        bar.set_message(format!("{invented} invented, {errors} failed"));
         bar.inc(1);
+        Ok(())
     });
     bar.finish_and_clear();
-    run
+    let run = run?;
+    archive.map(|archive| archive.write_run(&run)).transpose()?;
+    Ok(run)
 }

@@ -11,7 +11,7 @@ use clap::Args;
 use serde_json::Value;
 
 use super::open_options;
-use super::repairer::RepairerOptions;
+use super::repairer::{OtherRepairer, RepairerOptions};
 use super::review::{pair_name, text_of};
 use crate::cli::input::InputOptions;
 use crate::cli::options::{OutputOptions, Stdout};
@@ -20,7 +20,7 @@ use crate::finding::Kind;
 use crate::print::Out;
 use crate::print::review::{Refusal, Reviewed};
 use crate::repair::{
-    Mended, Original, Repaired, Repairer, Review, ReviewVerdict, TooLarge, Unmendable, mend, review_read,
+    Mended, Original, Repaired, Review, ReviewVerdict, TooLarge, Unmendable, mend, review_read,
 };
 use crate::report::{Analysis, InputFile, Repair};
 use crate::source::{Side, Source};
@@ -53,7 +53,7 @@ impl Arguments {
             .open_all(vec![self.input.load(&self.file)?])?;
         let original = analyses.into_iter().next().context("nothing to repair")?;
         let reply = repairer.as_ref().map(|repairer| self.ask(repairer, &original)).transpose()?;
-        let name = repairer.as_ref().map_or("built-in".into(), Repairer::name);
+        let name = repairer.as_ref().map_or("built-in".into(), |repairer| repairer.as_dyn().name());
         let text = text_of(&original);
         let (before, candidate) =
             rayon::join(|| Original::read(text), || Candidate::make(&original, name, reply));
@@ -84,8 +84,9 @@ impl Arguments {
         self.conclude(objection, || reviewed.json(), |out| reviewed.print(out))
     }
 
-    fn ask(&self, repairer: &Repairer, original: &Analysis) -> anyhow::Result<Bytes> {
+    fn ask(&self, repairer: &OtherRepairer, original: &Analysis) -> anyhow::Result<Bytes> {
         self.repairer.announce(Some(repairer), 1);
+        let repairer = repairer.as_dyn();
         let attempt = repairer.repair(original.text.body())?;
         attempt.remark.into_iter().for_each(say);
         attempt

@@ -5,10 +5,12 @@ use std::time::Duration;
 use anyhow::{Context, bail};
 use clap::Args;
 
+use super::chat::ChatRepairer;
+use super::command::CommandRepairer;
 use crate::cli::options::parse_seconds;
 use crate::cli::say;
 use crate::host::Endpoint;
-use crate::repair::{Chat, Repairer};
+use crate::repair::Repairer;
 use crate::source::counted;
 
 #[derive(Args)]
@@ -31,12 +33,29 @@ pub struct RepairerOptions {
     timeout: Duration,
 }
 
+pub enum OtherRepairer {
+    Command(CommandRepairer),
+    Chat(ChatRepairer),
+}
+
+impl OtherRepairer {
+    pub fn as_dyn(&self) -> &dyn Repairer {
+        match self {
+            Self::Command(command) => command,
+            Self::Chat(chat) => chat,
+        }
+    }
+}
+
 impl RepairerOptions {
     /// `None` for the built-in one. Nothing is sent or started yet.
-    pub fn repairer(&self) -> anyhow::Result<Option<Repairer>> {
+    pub fn repairer(&self) -> anyhow::Result<Option<OtherRepairer>> {
         let url = match (&self.run, &self.endpoint) {
             (Some(line), _) => {
-                return Ok(Some(Repairer::Command { line: line.clone(), timeout: self.timeout }));
+                return Ok(Some(OtherRepairer::Command(CommandRepairer {
+                    line: line.clone(),
+                    timeout: self.timeout,
+                })));
             }
             (None, None) => return Ok(None),
             (None, Some(Some(url))) => url.clone(),
@@ -46,17 +65,17 @@ impl RepairerOptions {
         };
         let endpoint =
             Endpoint::new(&url, variable("API_KEY")?.as_deref(), self.timeout, self.retries.unwrap_or(0))?;
-        Ok(Some(Repairer::Chat(Chat { endpoint, model: self.model.clone() })))
+        Ok(Some(OtherRepairer::Chat(ChatRepairer { endpoint, model: self.model.clone() })))
     }
 
     /// Says where the user's text is about to go.
-    pub fn announce(&self, repairer: Option<&Repairer>, requests: usize) {
-        let Some(repairer @ Repairer::Chat(chat)) = repairer else { return };
+    pub fn announce(&self, repairer: Option<&OtherRepairer>, requests: usize) {
+        let Some(OtherRepairer::Chat(chat)) = repairer else { return };
         let retries = match self.retries {
             Some(retries @ 1..) => format!(", and may repeat each {}", counted(retries as usize, "time")),
             _ => String::new(),
         };
-        say(format!("sending {} to {}{retries}", counted(requests, "request"), repairer.name()));
+        say(format!("sending {} to {}{retries}", counted(requests, "request"), chat.name()));
         if chat.endpoint.exposes_key() {
             say("this is plain HTTP, so API_KEY crosses the network unencrypted");
         }

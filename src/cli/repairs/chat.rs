@@ -3,29 +3,35 @@
 use bytes::Bytes;
 use serde_json::{Value, json};
 
-use super::Attempt;
+use super::max_reply;
 use crate::host::Endpoint;
+use crate::repair::{Attempt, Repairer};
 use crate::source::{View, visible};
 use crate::wrapper::{self, Ending, Role};
 
 const INSTRUCTION: &str = "Fix this broken JSON. Reply with only the fixed JSON.";
 
-pub struct Chat {
+pub struct ChatRepairer {
     pub endpoint: Endpoint,
     pub model: Option<String>,
 }
 
-impl Chat {
-    pub(super) fn ask(&self, broken: &[u8], max_reply: u64) -> Attempt {
+impl Repairer for ChatRepairer {
+    fn name(&self) -> String {
+        let model = self.model.as_ref().map(|model| format!(" ({})", visible::line(model.as_bytes())));
+        format!("{}{}", self.endpoint.name(), model.unwrap_or_default())
+    }
+
+    fn repair(&self, broken: &[u8]) -> anyhow::Result<Attempt> {
         let content = format!("{INSTRUCTION}\n\n{}", String::from_utf8_lossy(broken));
         let mut request = json!({"messages": [{"role": "user", "content": content}], "temperature": 0});
         if let Some(model) = &self.model {
             request["model"] = model.as_str().into();
         }
-        let exchange = self.endpoint.post(request.to_string().as_bytes(), max_reply);
+        let exchange = self.endpoint.post(request.to_string().as_bytes(), max_reply(broken));
         let (status, body) = match exchange.response {
             Ok((status, body)) => (status, Bytes::from(body)),
-            Err(cause) => return Attempt::new(Err(cause), exchange.elapsed),
+            Err(cause) => return Ok(Attempt::new(Err(cause), exchange.elapsed)),
         };
         let (reply, remark) = match status {
             200..300 => {
@@ -36,7 +42,7 @@ impl Chat {
             }
             _ => (Err(format!("HTTP {status}: {}", error_words(&body))), None),
         };
-        Attempt { reply, remark, response: Some(body), elapsed: exchange.elapsed }
+        Ok(Attempt { reply, remark, response: Some(body), elapsed: exchange.elapsed })
     }
 }
 

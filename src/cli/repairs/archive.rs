@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, anyhow, bail};
 use serde::{Deserialize, Serialize};
 
-use super::{BenchRun, Fixture};
+use crate::bench::{Arrival, BenchRun};
 use crate::host::{Overwrite, save};
-use crate::repair::Attempt;
 use crate::source::{self, LoadError, Source, View};
 
 /// The version of a saved run, which is also what `bench --json` prints.
@@ -40,12 +39,9 @@ impl Archive {
         Ok(Self { folder: folder.to_owned(), kept: 0, tabled: 0 })
     }
 
-    pub(super) fn keep(
+    pub fn keep(
         &mut self,
-        id: &str,
-        fixture: &Fixture,
-        attempt: &Attempt,
-        run: impl FnOnce() -> BenchRun,
+        Arrival { fixture, attempt, outcome, run_so_far }: &Arrival,
     ) -> anyhow::Result<()> {
         let files = [
             ("reply.txt", attempt.reply.as_deref().ok()),
@@ -55,18 +51,18 @@ impl Archive {
             ("truth.json", fixture.truth.as_ref().map(|truth| truth.get().as_bytes())),
         ];
         for (ending, bytes) in files.into_iter().filter_map(|(ending, bytes)| Some((ending, bytes?))) {
-            save(&self.folder.join(format!("{id}.{ending}")), bytes, Overwrite::Refuse)?;
+            save(&self.folder.join(format!("{}.{ending}", outcome.id)), bytes, Overwrite::Refuse)?;
         }
         self.kept += 1;
         // The table is written whole, so in a very long run it may lag by a hundredth.
         if self.kept <= 1000 || self.kept > self.tabled + self.tabled / 100 {
             self.tabled = self.kept;
-            self.write_run(&run())?;
+            self.write_run(&run_so_far())?;
         }
         Ok(())
     }
 
-    pub(super) fn write_run(&self, run: &BenchRun) -> anyhow::Result<()> {
+    pub fn write_run(&self, run: &BenchRun) -> anyhow::Result<()> {
         let text = serde_json::to_string_pretty(&Stored { format: FORMAT, run })? + "\n";
         Ok(save(&self.folder.join(RUN), text.as_bytes(), Overwrite::Allow)?)
     }
