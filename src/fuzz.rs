@@ -228,7 +228,8 @@ pub fn report(bytes: &[u8]) {
         .map(|analysis| Arc::new(Inspection::new(analysis, Settings::default())))
         .collect();
     for side in &sides {
-        assert_spans_inside(&print::json::inspect(side), side.analysis.file.raw());
+        let report = serde_json::to_value(print::json::inspect(side)).expect("serialised");
+        assert_spans_inside(&report, side.analysis.file.raw());
     }
     let mut printed = Vec::new();
     let mut out = Out::new(&mut printed, false);

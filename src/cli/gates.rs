@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use clap::Args;
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::contract::{ContractOptions, ShapeOptions};
 use super::input::InputOptions;
@@ -15,7 +15,8 @@ use super::options::{OutputOptions, Stdout};
 use super::{TROUBLE, answer, say};
 use crate::consumer::{Consumer, Extractor, Parser};
 use crate::host::{self, Overwrite};
-use crate::print::{Out, gates as print};
+use crate::print::Out;
+use crate::print::gates::{self as print, FileJson, FilesJson};
 use crate::report::gates::{self, Check, Lint};
 use crate::report::{Analysis, InputFile, LIST_LIMIT};
 use crate::source::LoadError;
@@ -97,7 +98,7 @@ pub struct Files {
 }
 
 /// Whether one file passed, and its entry in the JSON report if that was asked for.
-type Judged = (bool, Option<Value>);
+type Judged<Entry> = (bool, Option<Entry>);
 
 impl Files {
     fn check(self) -> anyhow::Result<ExitCode> {
@@ -135,9 +136,9 @@ impl Files {
     }
 
     /// A file that cannot be read does not stop the others.
-    fn judge_each(
+    fn judge_each<Entry: Serialize>(
         &self,
-        judge: impl Fn(&mut Out, &Analysis) -> io::Result<Judged>,
+        judge: impl Fn(&mut Out, &Analysis) -> io::Result<Judged<Entry>>,
     ) -> anyhow::Result<ExitCode> {
         let mut out = self.options.output.stdout();
         let (mut all_pass, mut all_read, mut entries) = (true, true, Vec::new());
@@ -146,21 +147,23 @@ impl Files {
                 Ok(analysis) => {
                     let (passes, entry) = judge(&mut out, &analysis)?;
                     all_pass &= passes;
-                    entries.extend(entry);
+                    entries.extend(entry.map(FileJson::Judged));
                 }
                 Err(error) if self.files.len() == 1 => return Err(error),
                 Err(error) => {
                     say(format!("{error:#}"));
                     all_read = false;
-                    entries.push(
-                        json!({"path": path.to_string_lossy(), "ok": false, "error": format!("{error:#}")}),
-                    );
+                    entries.push(FileJson::Unreadable {
+                        path: path.to_string_lossy().into_owned(),
+                        ok: false,
+                        error: format!("{error:#}"),
+                    });
                 }
             }
             out.flush()?;
         }
         if self.options.output.json {
-            out.report(&json!({"ok": all_pass && all_read, "files": entries}))?;
+            out.report(&FilesJson { ok: all_pass && all_read, files: entries })?;
             out.flush()?;
         }
         Ok(if all_read { answer(all_pass) } else { ExitCode::from(TROUBLE) })

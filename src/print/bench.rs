@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use serde_json::{Value, json};
+use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
 use super::inspect::{answer, heading, rest_note};
@@ -16,14 +16,18 @@ use crate::source::{counted, grouped, visible};
 /// A person reads this many ids, or causes of errors.
 const SHOWN: usize = 5;
 
-pub fn json(run: &BenchRun, drift: Option<&Drift>, all: bool) -> Value {
+#[derive(Serialize)]
+pub struct BenchJson<'a> {
+    #[serde(flatten)]
+    run: BenchRun,
+    drift: Option<&'a Drift>,
+    limits: Vec<String>,
+}
+
+pub fn json(run: BenchRun, drift: Option<&Drift>, all: bool) -> BenchJson<'_> {
     let mut limits = Limits { entries: if all { usize::MAX } else { LIST_LIMIT }, notes: Vec::new() };
-    let results = limits.list("results", run.results.len(), &run.results, |_, outcome| json!(outcome));
-    let mut report = json!(run);
-    report["results"] = results.into();
-    report["drift"] = json!(drift);
-    report["limits"] = limits.notes.into();
-    report
+    let results = limits.list("results", run.results.len(), run.results, |_, outcome| outcome);
+    BenchJson { run: BenchRun { results, ..run }, drift, limits: limits.notes }
 }
 
 pub fn report(out: &mut Out, run: &BenchRun, drift: Option<&Drift>, all: bool) -> io::Result<()> {

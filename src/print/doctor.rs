@@ -17,13 +17,13 @@ fn safe(text: &str) -> String {
 
 pub fn json(out: &mut Out, checkup: &Checkup, against: Option<&HostDifferences>) -> io::Result<()> {
     #[derive(Serialize)]
-    struct Report<'a> {
+    struct DoctorJson<'a> {
         #[serde(flatten)]
         checkup: &'a Checkup,
         #[serde(skip_serializing_if = "Option::is_none")]
         against: Option<&'a HostDifferences>,
     }
-    out.report(&Report { checkup, against })
+    out.report(&DoctorJson { checkup, against })
 }
 
 pub fn checkup(out: &mut Out, checkup: &Checkup, all: bool) -> io::Result<()> {

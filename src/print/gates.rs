@@ -1,15 +1,17 @@
 //! The lines and the JSON of `check`, `lint` and `extract`.
 
+use std::borrow::Cow;
 use std::io;
 
-use serde_json::{Value, json};
+use serde::Serialize;
 
+use super::json::SchemaErrorJson;
 use super::limits::shortened;
 use super::{Out, Tone};
 use crate::consumer::Consumer;
 use crate::report::Analysis;
 use crate::report::gates::{Check, Lint, Problem};
-use crate::source::{char_span, counted, visible};
+use crate::source::{Digest, Span, char_span, counted, visible};
 
 const HEAD_CHARACTERS: usize = 80;
 
@@ -59,23 +61,54 @@ pub fn check(out: &mut Out, check: &Check, all: bool) -> io::Result<()> {
     }
 }
 
-pub fn check_json(analysis: &Analysis, consumer: Consumer, check: &Check, all: bool) -> Value {
-    let errors = check.schema_errors.listed.iter().map(|error| {
-        json!({"pointer": shortened(&error.pointer, all), "span": error.span, "message": shortened(&error.message, all)})
+/// The report of `check` or `lint`.
+#[derive(Serialize)]
+pub struct FilesJson<Judged> {
+    pub ok: bool,
+    pub files: Vec<FileJson<Judged>>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum FileJson<Judged> {
+    Judged(Judged),
+    Unreadable { path: String, ok: bool, error: String },
+}
+
+#[derive(Serialize)]
+pub struct CheckJson {
+    path: String,
+    ok: bool,
+    consumer: Consumer,
+    shape: &'static str,
+    bytes: usize,
+    body_bytes: usize,
+    json_error: Option<String>,
+    stop: Option<usize>,
+    head: Option<String>,
+    schema_errors: Vec<SchemaErrorJson>,
+    schema_errors_total: usize,
+}
+
+pub fn check_json(analysis: &Analysis, consumer: Consumer, check: &Check, all: bool) -> CheckJson {
+    let errors = check.schema_errors.listed.iter().map(|error| SchemaErrorJson {
+        pointer: shortened(&error.pointer, all),
+        span: error.span,
+        message: shortened(&error.message, all),
     });
-    json!({
-        "path": analysis.file.source.name,
-        "ok": check.is_ok(),
-        "consumer": consumer,
-        "shape": shape(check),
-        "bytes": check.bytes,
-        "body_bytes": check.body.len(),
-        "json_error": check.json_error.as_deref().map(|message| shortened(message, all)),
-        "stop": check.stop,
-        "head": check.json_error.is_some().then(|| String::from_utf8_lossy(head(check))),
-        "schema_errors": Value::from_iter(errors),
-        "schema_errors_total": check.schema_errors.total,
-    })
+    CheckJson {
+        path: analysis.file.source.name.clone(),
+        ok: check.is_ok(),
+        consumer,
+        shape: shape(check),
+        bytes: check.bytes,
+        body_bytes: check.body.len(),
+        json_error: check.json_error.as_deref().map(|message| shortened(message, all)),
+        stop: check.stop,
+        head: check.json_error.is_some().then(|| String::from_utf8_lossy(head(check)).into_owned()),
+        schema_errors: errors.collect(),
+        schema_errors_total: check.schema_errors.total,
+    }
 }
 
 /// `file:line:column:`
@@ -87,8 +120,8 @@ pub fn message(problem: &Problem, all: bool) -> String {
     shortened(&problem.message, all)
 }
 
-fn problem_json(problem: &Problem, all: bool) -> Value {
-    json!(Problem { message: message(problem, all), ..problem.clone() })
+fn shortened_problem(problem: &Problem, all: bool) -> Problem {
+    Problem { message: message(problem, all), ..problem.clone() }
 }
 
 pub fn lint(out: &mut Out, analysis: &Analysis, lint: &Lint, all: bool) -> io::Result<()> {
@@ -104,34 +137,56 @@ pub fn lint(out: &mut Out, analysis: &Analysis, lint: &Lint, all: bool) -> io::R
     }
 }
 
-pub fn lint_json(analysis: &Analysis, consumer: Consumer, lint: &Lint, all: bool) -> Value {
-    json!({
-        "path": analysis.file.source.name,
-        "ok": lint.total == 0,
-        "consumer": consumer,
-        "problems": Value::from_iter(lint.problems.iter().map(|problem| problem_json(problem, all))),
-        "problems_total": lint.total,
-    })
+#[derive(Serialize)]
+pub struct LintJson {
+    path: String,
+    ok: bool,
+    consumer: Consumer,
+    problems: Vec<Problem>,
+    problems_total: usize,
 }
 
-pub fn extract_json(
-    analysis: &Analysis,
-    extracted: Result<&[u8], &Problem>,
-    saved: Option<&str>,
+pub fn lint_json(analysis: &Analysis, consumer: Consumer, lint: &Lint, all: bool) -> LintJson {
+    LintJson {
+        path: analysis.file.source.name.clone(),
+        ok: lint.total == 0,
+        consumer,
+        problems: lint.problems.iter().map(|problem| shortened_problem(problem, all)).collect(),
+        problems_total: lint.total,
+    }
+}
+
+#[derive(Serialize)]
+pub struct ExtractJson<'a> {
+    path: &'a str,
+    ok: bool,
+    payload: Option<ExtractedJson<'a>>,
+    refusal: Option<Problem>,
+    saved: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct ExtractedJson<'a> {
+    span: Span,
+    sha256: Option<Digest>,
+    text: Cow<'a, str>,
+}
+
+pub fn extract_json<'a>(
+    analysis: &'a Analysis,
+    extracted: Result<&'a [u8], &Problem>,
+    saved: Option<&'a str>,
     all: bool,
-) -> Value {
-    let payload = extracted.ok().zip(analysis.layout().payload()).map(|(bytes, payload)| {
-        json!({
-            "span": analysis.to_raw(payload.span),
-            "sha256": analysis.payload_sha256(),
-            "text": String::from_utf8_lossy(bytes),
-        })
-    });
-    json!({
-        "path": analysis.file.source.name,
-        "ok": extracted.is_ok(),
-        "payload": payload,
-        "refusal": extracted.err().map(|problem| problem_json(problem, all)),
-        "saved": saved,
-    })
+) -> ExtractJson<'a> {
+    ExtractJson {
+        path: &analysis.file.source.name,
+        ok: extracted.is_ok(),
+        payload: extracted.ok().zip(analysis.layout().payload()).map(|(bytes, payload)| ExtractedJson {
+            span: analysis.to_raw(payload.span),
+            sha256: analysis.payload_sha256(),
+            text: String::from_utf8_lossy(bytes),
+        }),
+        refusal: extracted.err().map(|problem| shortened_problem(problem, all)),
+        saved,
+    }
 }

@@ -1,14 +1,84 @@
 //! The JSON of `inspect` and `compare`. Its keys are a promise: add to them, never rename.
+//!
+//! Fields are written in the order in which they are declared.
 
-use serde_json::{Value, json};
+use serde::{Serialize, Serializer};
 
 use super::limits::Limits;
-use crate::diagnose::WhatIf;
-use crate::finding::Finding;
-use crate::report::{Analysis, Answer, ConsumerVerdict, Inspection, PairReport, StrictStop};
-use crate::source::Cancelled;
+use crate::consumer::Closeness;
+use crate::diagnose::{SchemaError, WhatIf};
+use crate::diff::{Change, Hunk};
+use crate::explain::Step;
+use crate::finding::{Finding, Kind};
+use crate::report::{Analysis, Answer, ConsumerVerdict, Diagnosis, Inspection, PairReport, StrictStop};
+use crate::shape::Shape;
+use crate::source::{Cancelled, Digest, Encoding, Side, Span};
+use crate::wrapper::Wrapper;
 
-pub fn inspect(inspection: &Inspection) -> Value {
+#[derive(Serialize)]
+pub struct InspectJson<'a> {
+    path: String,
+    answer: AnswerJson,
+    bytes: usize,
+    sha256: Digest,
+    encoding: Encoding,
+    bom: bool,
+    line_endings: String,
+    final_newline: bool,
+    decompressed_bytes: Option<usize>,
+    wrappers: Vec<Wrapper>,
+    part: Option<usize>,
+    parts: Vec<PartJson>,
+    shape: Shape,
+    fences: Vec<FenceJson>,
+    fences_total: usize,
+    stop: Option<StopJson>,
+    payload: Option<PayloadJson>,
+    candidates: Vec<CandidateJson>,
+    candidates_total: usize,
+    findings: Vec<FindingJson<'a>>,
+    findings_total: usize,
+    verdict: VerdictJson<'a>,
+    verdicts: Vec<VerdictJson<'a>>,
+    what_if: Vec<WhatIfJson<'a>>,
+    schema_errors: Vec<SchemaErrorJson>,
+    schema_errors_total: usize,
+    error_match: Option<Closeness>,
+    limits: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct PartJson {
+    label: String,
+    span: Span,
+    ending: &'static str,
+}
+
+#[derive(Serialize)]
+struct FenceJson {
+    span: Span,
+    body: Span,
+    info: String,
+    closed: bool,
+    standard: bool,
+}
+
+#[derive(Serialize)]
+struct PayloadJson {
+    span: Span,
+    valid: bool,
+    sha256: Option<Digest>,
+    stop: Option<StopJson>,
+}
+
+#[derive(Serialize)]
+struct CandidateJson {
+    span: Span,
+    valid: bool,
+    role: &'static str,
+}
+
+pub fn inspect(inspection: &Inspection) -> InspectJson<'_> {
     let analysis = &*inspection.analysis;
     let (file, layout) = (&analysis.file, analysis.layout());
     let (findings, schema_errors, what_ifs) =
@@ -16,152 +86,274 @@ pub fn inspect(inspection: &Inspection) -> Value {
     let parts = file.opened.as_ref().map_or(&[][..], |opened| &opened.parts);
     let limits = &mut Limits { entries: analysis.limit, notes: analysis.limits_met() };
     limits.notes.extend(what_ifs.limit.clone());
-    let mut report = json!({
-        "path": limits.text(&file.source.name),
-        "answer": answer(inspection.answer()),
-        "bytes": file.source.bytes.len(),
-        "sha256": file.sha256(),
-        "encoding": file.decoded.encoding,
-        "bom": file.decoded.has_bom(),
-        "line_endings": file.line_endings().label().to_lowercase(),
-        "final_newline": file.line_endings().final_newline,
-        "decompressed_bytes": file.gunzipped.as_ref().map(|gunzipped| gunzipped.bytes.len()),
-        "wrappers": analysis.wrappers(),
-        "part": analysis.part_index.map(|index| index + 1),
-        "parts": limits.list("parts", parts.len(), parts, |limits, part| json!({
-            "label": limits.text(&part.label),
-            "span": part.view.to_raw(crate::source::Span::new(0, part.view.len())),
-            "ending": part.ending.name(),
-        })),
-        "shape": layout.shape,
-        "fences": limits.list("fences", layout.fences.len(), &layout.fences, |limits, fence| json!({
-            "span": analysis.to_raw(fence.span),
-            "body": analysis.to_raw(fence.body),
-            "info": limits.text(&String::from_utf8_lossy(fence.info.of(layout.json_text()))),
-            "closed": fence.closed,
-            "standard": fence.standard,
-        })),
-        "fences_total": layout.fences.len(),
-        "stop": analysis.whole_stop().map(|found| stop(limits, &found)),
-        "payload": layout.payload().map(|payload| json!({
-            "span": analysis.to_raw(payload.span),
-            "valid": payload.valid,
-            "sha256": analysis.payload_sha256(),
-            "stop": analysis.payload_stop().map(|found| stop(limits, &found)),
-        })),
-        "candidates": limits.list("candidates", layout.candidates.len(), &layout.candidates, |_, candidate| json!({
-            "span": analysis.to_raw(candidate.span),
-            "valid": candidate.valid,
-            "role": layout.role(candidate),
-        })),
-        "candidates_total": layout.candidates.len(),
-        "findings": limits.list("findings", findings.total, &findings.list, |limits, found| finding(limits, analysis, found)),
-        "findings_total": findings.total,
-        "verdict": verdict(limits, analysis, inspection.verdict()),
-        "verdicts": inspection.verdicts().map(|row| verdict(limits, analysis, row)).collect::<Value>(),
-        "what_if": what_ifs.rows.iter().map(|row| what_if(limits, analysis, row)).collect::<Value>(),
-        "schema_errors": limits.list("schema_errors", schema_errors.total, &schema_errors.listed, |limits, error| json!({
-            "pointer": limits.text(&error.pointer),
-            "span": analysis.to_raw(error.span),
-            "message": limits.text(&error.message),
-        })),
-        "schema_errors_total": schema_errors.total,
-        "error_match": inspection.error_match().map(|found| found.closeness),
-    });
-    report["limits"] = json!(limits.notes);
-    report
+    InspectJson {
+        path: limits.text(&file.source.name),
+        answer: AnswerJson::of(inspection.answer()),
+        bytes: file.source.bytes.len(),
+        sha256: file.sha256(),
+        encoding: file.decoded.encoding,
+        bom: file.decoded.has_bom(),
+        line_endings: file.line_endings().label().to_lowercase(),
+        final_newline: file.line_endings().final_newline,
+        decompressed_bytes: file.gunzipped.as_ref().map(|gunzipped| gunzipped.bytes.len()),
+        wrappers: analysis.wrappers(),
+        part: analysis.part_index.map(|index| index + 1),
+        parts: limits.list("parts", parts.len(), parts, |limits, part| PartJson {
+            label: limits.text(&part.label),
+            span: part.view.to_raw(crate::source::Span::new(0, part.view.len())),
+            ending: part.ending.name(),
+        }),
+        shape: layout.shape,
+        fences: limits.list("fences", layout.fences.len(), &layout.fences, |limits, fence| FenceJson {
+            span: analysis.to_raw(fence.span),
+            body: analysis.to_raw(fence.body),
+            info: limits.text(&String::from_utf8_lossy(fence.info.of(layout.json_text()))),
+            closed: fence.closed,
+            standard: fence.standard,
+        }),
+        fences_total: layout.fences.len(),
+        stop: analysis.whole_stop().map(|stop| StopJson::of(limits, stop)),
+        payload: layout.payload().map(|payload| PayloadJson {
+            span: analysis.to_raw(payload.span),
+            valid: payload.valid,
+            sha256: analysis.payload_sha256(),
+            stop: analysis.payload_stop().map(|stop| StopJson::of(limits, stop)),
+        }),
+        candidates: limits.list("candidates", layout.candidates.len(), &layout.candidates, |_, candidate| {
+            CandidateJson {
+                span: analysis.to_raw(candidate.span),
+                valid: candidate.valid,
+                role: layout.role(candidate),
+            }
+        }),
+        candidates_total: layout.candidates.len(),
+        findings: limits.list("findings", findings.total, &findings.list, |limits, found| {
+            FindingJson::of(limits, analysis, found)
+        }),
+        findings_total: findings.total,
+        verdict: VerdictJson::of(limits, analysis, inspection.verdict()),
+        verdicts: inspection.verdicts().map(|row| VerdictJson::of(limits, analysis, row)).collect(),
+        what_if: what_ifs.rows.iter().map(|row| WhatIfJson::of(limits, analysis, row)).collect(),
+        schema_errors: limits.list(
+            "schema_errors",
+            schema_errors.total,
+            &schema_errors.listed,
+            |limits, error| SchemaErrorJson::of(limits, analysis, error),
+        ),
+        schema_errors_total: schema_errors.total,
+        error_match: inspection.error_match().map(|found| found.closeness),
+        limits: std::mem::take(&mut limits.notes),
+    }
 }
 
-pub fn compare(pair: &PairReport) -> Result<Value, Cancelled> {
+#[derive(Serialize)]
+pub struct CompareJson<'a> {
+    answer: AnswerJson,
+    a: InspectJson<'a>,
+    b: InspectJson<'a>,
+    identical: bool,
+    same_value: Option<bool>,
+    first_difference: Option<usize>,
+    summary: String,
+    hunks: Vec<Hunk>,
+    hunks_total: usize,
+    approximate: bool,
+    explanation: Option<ExplanationJson<'a>>,
+    diagnosis: &'a [Diagnosis],
+    values: Vec<ValueChangeJson>,
+    limits: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct ExplanationJson<'a> {
+    from: Side,
+    steps: &'a [Step],
+    verified: bool,
+    lossy: bool,
+    shell: Option<String>,
+    residue: Vec<Hunk>,
+    residue_total: usize,
+}
+
+#[derive(Serialize)]
+struct ValueChangeJson {
+    pointer: String,
+    change: Change,
+    a: Option<Span>,
+    b: Option<Span>,
+}
+
+pub fn compare(pair: &PairReport) -> Result<CompareJson<'_>, Cancelled> {
     let comparison = &pair.comparison;
     let diff = comparison.diff()?;
     let limits = &mut Limits { entries: pair.sides[0].analysis.limit, notes: Vec::new() };
-    let explanation = comparison.explanation()?.map(|found| {
-        json!({
-            "from": found.from,
-            "steps": found.steps,
-            "verified": found.verified,
-            "lossy": found.is_lossy(),
-            "shell": found.shell(),
-            "residue": limits.list("residue", found.residue.len(), &found.residue, |_, hunk| json!(hunk)),
-            "residue_total": found.residue.len(),
-        })
+    let explanation = comparison.explanation()?.map(|found| ExplanationJson {
+        from: found.from,
+        steps: &found.steps,
+        verified: found.verified,
+        lossy: found.is_lossy(),
+        shell: found.shell(),
+        residue: limits.list("residue", found.residue.len(), &found.residue, |_, &hunk| hunk),
+        residue_total: found.residue.len(),
     });
     let values = comparison.values()?.filter(|_| comparison.same_value() == Some(false)).map(|table| {
         let rows = table.rows.iter().filter(|row| row.change.is_difference());
         limits.list("values", table.differences(), rows, |limits, row| {
             let [a, b] = [(0, row.a), (1, row.b)]
                 .map(|(side, span)| span.map(|span| pair.sides[side].analysis.to_raw(span)));
-            json!({ "pointer": limits.text(&row.pointer), "change": row.change, "a": a, "b": b })
+            ValueChangeJson { pointer: limits.text(&row.pointer), change: row.change, a, b }
         })
     });
-    let mut report = json!({
-        "answer": answer(pair.answer()?),
-        "a": inspect(&pair.sides[0]),
-        "b": inspect(&pair.sides[1]),
-        "identical": comparison.is_identical(),
-        "same_value": comparison.same_value(),
-        "first_difference": diff.first_difference,
-        "summary": diff.summary(),
-        "hunks": limits.list("hunks", diff.len(), diff.iter(), |_, hunk| json!(hunk)),
-        "hunks_total": diff.len(),
-        "approximate": diff.approximate,
-        "explanation": explanation,
-        "diagnosis": pair.diagnosis()?,
-        "values": values.unwrap_or_default(),
-    });
-    report["limits"] = json!(limits.notes);
-    Ok(report)
-}
-
-pub(super) fn answer(answer: &Answer) -> Value {
-    json!({ "text": answer.text(), "next": answer.next })
-}
-
-fn stop(limits: &mut Limits, stop: &StrictStop) -> Value {
-    json!({
-        "byte": stop.byte,
-        "line": stop.position.line,
-        "column": stop.position.column,
-        "found": stop.found,
-        "expected": stop.expected,
-        "pointer": limits.text(&stop.pointer),
-        "open": stop.open,
+    Ok(CompareJson {
+        answer: AnswerJson::of(pair.answer()?),
+        a: inspect(&pair.sides[0]),
+        b: inspect(&pair.sides[1]),
+        identical: comparison.is_identical(),
+        same_value: comparison.same_value(),
+        first_difference: diff.first_difference,
+        summary: diff.summary(),
+        hunks: limits.list("hunks", diff.len(), diff.iter(), |_, hunk| hunk),
+        hunks_total: diff.len(),
+        approximate: diff.approximate,
+        explanation,
+        diagnosis: pair.diagnosis()?,
+        values: values.unwrap_or_default(),
+        limits: std::mem::take(&mut limits.notes),
     })
 }
 
-fn finding(limits: &mut Limits, analysis: &Analysis, finding: &Finding) -> Value {
-    let position = analysis.position(finding.span.start);
-    json!({
-        "kind": finding.kind,
-        "span": analysis.to_raw(finding.span),
-        "line": position.line,
-        "column": position.column,
-        "message": limits.text(&finding.message),
-        "next": finding.next,
-    })
+#[derive(Serialize)]
+pub(super) struct AnswerJson {
+    text: String,
+    next: Option<String>,
 }
 
-fn verdict(limits: &mut Limits, analysis: &Analysis, verdict: &ConsumerVerdict) -> Value {
-    json!({
-        "consumer": limits.text(&verdict.name),
-        "accepted": verdict.accepted,
-        "span": verdict.span,
-        "stop": verdict.stop,
-        "message": verdict.message.as_ref().map(|message| limits.text(message)),
-        "cause": verdict.cause.map(|index| finding(limits, analysis, &analysis.findings().list[index])),
-        "value_differs": verdict.value_differs,
-        "returns": verdict.returned,
-    })
+impl AnswerJson {
+    pub(super) fn of(answer: &Answer) -> Self {
+        Self { text: answer.text(), next: answer.next.clone() }
+    }
 }
 
-fn what_if(limits: &mut Limits, analysis: &Analysis, row: &WhatIf) -> Value {
-    let edit = |limits: &mut Limits, edit: &crate::finding::Edit| json!({ "span": analysis.to_raw(edit.span), "text": limits.text(&edit.text) });
-    json!({
-        "fixes": row.fixes,
-        "edits": limits.list("edits", row.edits.len(), &row.edits, edit),
-        "accepted": row.outcome.accepted,
-        "value_differs": row.outcome.value_differs,
-        "message": row.outcome.message.as_ref().map(|message| limits.text(message)),
-    })
+#[derive(Serialize)]
+struct StopJson {
+    byte: usize,
+    line: usize,
+    column: usize,
+    found: String,
+    expected: &'static str,
+    pointer: String,
+    open: Vec<String>,
+}
+
+impl StopJson {
+    fn of(limits: &mut Limits, stop: StrictStop) -> Self {
+        let StrictStop { byte, position, found, expected, pointer, open } = stop;
+        let pointer = limits.text(&pointer);
+        Self { byte, line: position.line, column: position.column, found, expected, pointer, open }
+    }
+}
+
+#[derive(Serialize)]
+struct FindingJson<'a> {
+    kind: Kind,
+    span: Span,
+    line: usize,
+    column: usize,
+    message: String,
+    next: &'a str,
+}
+
+impl<'a> FindingJson<'a> {
+    fn of(limits: &mut Limits, analysis: &Analysis, finding: &'a Finding) -> Self {
+        let position = analysis.position(finding.span.start);
+        Self {
+            kind: finding.kind,
+            span: analysis.to_raw(finding.span),
+            line: position.line,
+            column: position.column,
+            message: limits.text(&finding.message),
+            next: &finding.next,
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct VerdictJson<'a> {
+    consumer: String,
+    accepted: bool,
+    span: Option<Span>,
+    stop: Option<usize>,
+    message: Option<String>,
+    cause: Option<FindingJson<'a>>,
+    value_differs: bool,
+    returns: Option<&'a str>,
+}
+
+impl<'a> VerdictJson<'a> {
+    fn of(limits: &mut Limits, analysis: &'a Analysis, verdict: &'a ConsumerVerdict) -> Self {
+        Self {
+            consumer: limits.text(&verdict.name),
+            accepted: verdict.accepted,
+            span: verdict.span,
+            stop: verdict.stop,
+            message: verdict.message.as_ref().map(|message| limits.text(message)),
+            cause: verdict
+                .cause
+                .map(|index| FindingJson::of(limits, analysis, &analysis.findings().list[index])),
+            value_differs: verdict.value_differs,
+            returns: verdict.returned.as_deref(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct WhatIfJson<'a> {
+    fixes: &'a [&'static str],
+    edits: Vec<EditJson>,
+    accepted: bool,
+    value_differs: bool,
+    message: Option<String>,
+}
+
+#[derive(Serialize)]
+struct EditJson {
+    span: Span,
+    text: String,
+}
+
+impl<'a> WhatIfJson<'a> {
+    fn of(limits: &mut Limits, analysis: &Analysis, row: &'a WhatIf) -> Self {
+        Self {
+            fixes: &row.fixes,
+            edits: limits.list("edits", row.edits.len(), &row.edits, |limits, edit| EditJson {
+                span: analysis.to_raw(edit.span),
+                text: limits.text(&edit.text),
+            }),
+            accepted: row.outcome.accepted,
+            value_differs: row.outcome.value_differs,
+            message: row.outcome.message.as_ref().map(|message| limits.text(message)),
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub(super) struct SchemaErrorJson {
+    pub pointer: String,
+    pub span: Span,
+    pub message: String,
+}
+
+impl SchemaErrorJson {
+    fn of(limits: &mut Limits, analysis: &Analysis, error: &SchemaError) -> Self {
+        Self {
+            pointer: limits.text(&error.pointer),
+            span: analysis.to_raw(error.span),
+            message: limits.text(&error.message),
+        }
+    }
+}
+
+/// Writes pairs as an object, in their order.
+pub(super) fn as_object<S: Serializer>(pairs: &[(&str, usize)], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(pairs.iter().copied())
 }

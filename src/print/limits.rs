@@ -1,5 +1,3 @@
-use serde_json::Value;
-
 use crate::source::grouped;
 
 /// Messages and paths stop at this many bytes, unless `--all` is given.
@@ -12,13 +10,13 @@ pub(super) struct Limits {
 }
 
 impl Limits {
-    pub fn list<T>(
+    pub fn list<T, Entry>(
         &mut self,
         name: &str,
         total: usize,
         items: impl IntoIterator<Item = T>,
-        mut entry: impl FnMut(&mut Self, T) -> Value,
-    ) -> Vec<Value> {
+        mut entry: impl FnMut(&mut Self, T) -> Entry,
+    ) -> Vec<Entry> {
         if total > self.entries {
             self.notes.push(format!(
                 "{name}: {} of {} are listed; --all lists them all",

@@ -10,6 +10,7 @@ pub mod json;
 mod limits;
 mod out;
 pub mod review;
+pub mod review_json;
 pub mod survey;
 
 pub use out::{Out, Tone};

@@ -1,19 +1,17 @@
-//! The review of a repair, as text and as JSON.
+//! The review of a repair, as text.
 
 use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
 
-use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
 use super::inspect::{answer, heading, rest_note};
-use super::limits::{Limits, TEXT_LIMIT};
 use super::{Out, Tone, excerpt};
 use crate::finding::Kind;
-use crate::repair::{ReviewVerdict, Status, Traced, Unmendable};
+use crate::repair::{Status, Traced, Unmendable};
 use crate::report::{Analysis, Answer, Repair, Severity};
-use crate::source::{Side, Span, grouped, visible};
+use crate::source::{Span, grouped, visible};
 
 /// A person reads this many values, and the bytes of the first few.
 const SHOWN: usize = 20;
@@ -95,7 +93,7 @@ impl Reviewed<'_> {
         self.limits().try_for_each(|limit| fact(out, "limit", limit))
     }
 
-    fn limits(&self) -> impl Iterator<Item = String> {
+    pub(super) fn limits(&self) -> impl Iterator<Item = String> {
         self.sides.iter().flat_map(|side| side.limits_met())
     }
 
@@ -135,52 +133,6 @@ impl Reviewed<'_> {
         }
         Ok(())
     }
-
-    pub fn json(&self) -> Value {
-        let (review, [original, repaired]) = (&self.repair.review, self.sides);
-        let limits = &mut Limits { entries: original.limit, notes: self.limits().collect() };
-        let enough = if original.limit == usize::MAX { usize::MAX } else { TEXT_LIMIT };
-        let values = limits.list("values", review.values().len(), review.values(), |limits, value| {
-            let mut entry = json!({
-                "pointer": limits.text(&value.pointer(enough)),
-                "status": value.status(),
-                "original": value.original().map(|span| original.to_raw(span)),
-                "repaired": value.repaired().map(|span| repaired.to_raw(span)),
-            });
-            if let Some(span) = value.made_up() {
-                entry["made_up"] = json!(repaired.to_raw(span));
-            }
-            if let Some(from) = value.original_pointer(enough).filter(|_| value.status() == Status::Moved) {
-                entry["from"] = limits.text(&from).into();
-            }
-            if let Some(right) = value.is_right() {
-                entry["right"] = right.into();
-            }
-            entry
-        });
-        let notes = review.notes.iter().map(|note| {
-            let side = if note.side == Side::A { "original" } else { "repaired" };
-            json!({"side": side, "span": self.sides[note.side.index()].to_raw(note.span), "message": note.message})
-        });
-        let mut report = json!({
-            "verdict": review.verdict,
-            "answer": super::json::answer(&self.repair.answer()),
-            "cut": review.cut.map(|cut| original.to_raw(Span::at(cut)).start),
-            "stop": review.invalid.map(|stop| repaired.to_raw(Span::at(stop.at)).start),
-            "counts": Status::ALL.iter().map(|&status| (status.name(), review.count(status))).collect::<Value>(),
-            "values": values,
-            "values_total": review.values().len(),
-            "notes": notes.collect::<Value>(),
-            "limits": limits.notes,
-        });
-        if let Some((right, total)) = review.right_guesses() {
-            report["guesses"] = json!({"total": total, "right": right});
-        }
-        if let Some(mended) = self.mended {
-            report["mended"] = json!(mended);
-        }
-        report
-    }
 }
 
 fn truth(out: &Out, value: Traced) -> String {
@@ -200,7 +152,7 @@ pub struct Refusal<'a> {
 }
 
 impl Refusal<'_> {
-    fn answer(&self) -> Answer {
+    pub(super) fn answer(&self) -> Answer {
         let Unmendable { reason, span } = self.cause;
         let (sentence, next) = match span {
             Some(span) => (
@@ -218,15 +170,5 @@ impl Refusal<'_> {
     pub fn print(&self, out: &mut Out) -> io::Result<()> {
         answer(out, &self.answer())?;
         self.cause.span.map_or(Ok(()), |span| in_place(out, "original", self.original, span, Tone::Bad))
-    }
-
-    pub fn json(&self) -> Value {
-        json!({
-            "verdict": ReviewVerdict::Invalid,
-            "answer": super::json::answer(&self.answer()),
-            "cut": null,
-            "values": [],
-            "unmendable": self.cause.span.map(|span| self.original.to_raw(span)),
-        })
     }
 }

@@ -1,12 +1,13 @@
 //! A survey as text, as JSON, and as one JSON line a record; and two folders' pairs.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io;
 use std::path::PathBuf;
 
 use serde::Serialize;
-use serde_json::json;
 
+use super::json::as_object;
 use super::{Out, Tone};
 use crate::consumer::Consumer;
 use crate::report::Severity;
@@ -30,31 +31,32 @@ pub struct Survey<'a> {
 }
 
 #[derive(Serialize)]
-struct Report<'a> {
+struct SurveyJson<'a> {
     consumer: Consumer,
     #[serde(flatten)]
     counts: &'a Counts,
     unreadable: usize,
     undated: usize,
-    causes: serde_json::Map<String, serde_json::Value>,
+    #[serde(serialize_with = "as_object")]
+    causes: Vec<(&'static str, usize)>,
     by: Period,
-    periods: Vec<PeriodReport<'a>>,
+    periods: Vec<PeriodJson<'a>>,
     periods_total: usize,
-    first_rejections: Vec<Line<'a>>,
-    schema_failure_places: Vec<Line<'a>>,
-    unreadable_places: Vec<Unreadable<'a>>,
+    first_rejections: Vec<RecordJson<'a>>,
+    schema_failure_places: Vec<RecordJson<'a>>,
+    unreadable_places: Vec<UnreadableJson<'a>>,
     notes: Vec<String>,
 }
 
 #[derive(Serialize)]
-struct PeriodReport<'a> {
+struct PeriodJson<'a> {
     start: String,
     #[serde(flatten)]
     counts: &'a Counts,
 }
 
 #[derive(Serialize)]
-struct Unreadable<'a> {
+struct UnreadableJson<'a> {
     path: String,
     line: Option<usize>,
     reason: &'a str,
@@ -62,7 +64,7 @@ struct Unreadable<'a> {
 
 /// One record. Every line has every key, so that a reader can infer one table.
 #[derive(Serialize)]
-struct Line<'a> {
+struct RecordJson<'a> {
     path: String,
     line: Option<usize>,
     time: Option<String>,
@@ -77,7 +79,7 @@ struct Line<'a> {
     unreadable: Option<&'a str>,
 }
 
-impl<'a> Line<'a> {
+impl<'a> RecordJson<'a> {
     fn of(record: &'a Record) -> Self {
         let judgement = record.outcome.as_ref().ok();
         let cause = judgement.and_then(|judgement| judgement.cause.as_deref());
@@ -99,7 +101,7 @@ impl<'a> Line<'a> {
 }
 
 pub fn record(out: &mut Out, record: &Record) -> io::Result<()> {
-    out.record(&Line::of(record))
+    out.record(&RecordJson::of(record))
 }
 
 fn bar(count: usize, total: usize) -> String {
@@ -117,25 +119,25 @@ impl Survey<'_> {
             notes.push(format!("lists stop at {} entries; --all gives the rest", grouped(self.list_length)));
         }
         let unreadable = tally.unreadable_places.iter().filter_map(|record| {
-            Some(Unreadable {
+            Some(UnreadableJson {
                 path: record.file.name(),
                 line: record.line,
                 reason: record.outcome.as_ref().err()?,
             })
         });
-        out.report(&Report {
+        out.report(&SurveyJson {
             consumer: self.consumer,
             counts: &tally.all,
             unreadable: tally.unreadable,
             undated: tally.undated,
-            causes: causes.iter().map(|(kind, listed)| (kind.to_string(), listed.count.into())).collect(),
+            causes: causes.iter().map(|(kind, listed)| (*kind, listed.count)).collect(),
             by: self.by,
             periods: shown
-                .map(|(&start, counts)| PeriodReport { start: timestamp(start).to_string(), counts })
+                .map(|(&start, counts)| PeriodJson { start: timestamp(start).to_string(), counts })
                 .collect(),
             periods_total: periods.len(),
-            first_rejections: causes.iter().map(|(_, listed)| Line::of(&listed.first)).collect(),
-            schema_failure_places: tally.schema_places.iter().map(Line::of).collect(),
+            first_rejections: causes.iter().map(|(_, listed)| RecordJson::of(&listed.first)).collect(),
+            schema_failure_places: tally.schema_places.iter().map(RecordJson::of).collect(),
             unreadable_places: unreadable.collect(),
             notes,
         })
@@ -319,25 +321,56 @@ impl Survey<'_> {
     }
 }
 
+#[derive(Serialize)]
+struct FoldersJson<'a> {
+    #[serde(flatten)]
+    folders: PathsJson<'a>,
+    total: usize,
+    identical: usize,
+    groups: Vec<PairGroupJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct PairGroupJson<'a> {
+    kind: &'static str,
+    title: String,
+    from: Option<Side>,
+    steps: &'a [&'static str],
+    verified: bool,
+    count: usize,
+    pairs: Vec<PathsJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct PathsJson<'a> {
+    a: Option<Cow<'a, str>>,
+    b: Option<Cow<'a, str>>,
+}
+
+impl<'a> PathsJson<'a> {
+    fn of(paths: [Option<&'a PathBuf>; 2]) -> Self {
+        let [a, b] = paths.map(|path| path.map(|path| path.to_string_lossy()));
+        Self { a, b }
+    }
+}
+
 pub fn pairs_json(out: &mut Out, folders: &[PathBuf; 2], groups: &PairGroups) -> io::Result<()> {
-    let name = |path: &PathBuf| path.to_string_lossy().into_owned();
-    let mut listed = Vec::new();
-    for (likeness, group) in groups.ranked() {
+    let listed = groups.ranked().into_iter().map(|(likeness, group)| {
         let (from, steps, verified) = match likeness {
             Likeness::Explained { from, steps, verified } => (Some(Side::BOTH[*from]), &steps[..], *verified),
             _ => (None, &[][..], false),
         };
-        let pair = |paths: &[Option<PathBuf>; 2]| json!({"a": paths[0].as_ref().map(name), "b": paths[1].as_ref().map(name)});
-        let pairs: Vec<_> = group.members.iter().map(|twins| pair(&twins.paths)).collect();
-        listed.push(json!({
-            "kind": likeness.name(), "title": likeness.title(), "from": from, "steps": steps,
-            "verified": verified, "count": group.count, "pairs": pairs,
-        }));
-    }
-    let (a, b) = (name(&folders[0]), name(&folders[1]));
-    out.report(
-        &json!({"a": a, "b": b, "total": groups.total, "identical": groups.identical(), "groups": listed}),
-    )
+        let pairs =
+            group.members.iter().map(|twins| PathsJson::of(twins.paths.each_ref().map(Option::as_ref)));
+        let (kind, title) = (likeness.name(), likeness.title());
+        PairGroupJson { kind, title, from, steps, verified, count: group.count, pairs: pairs.collect() }
+    });
+    out.report(&FoldersJson {
+        folders: PathsJson::of(folders.each_ref().map(Some)),
+        total: groups.total,
+        identical: groups.identical(),
+        groups: listed.collect(),
+    })
 }
 
 pub fn pairs_text(out: &mut Out, groups: &PairGroups, all: bool) -> io::Result<()> {

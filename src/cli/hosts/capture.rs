@@ -4,7 +4,7 @@ use std::process::{ExitCode, ExitStatus};
 use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
-use serde_json::json;
+use serde::Serialize;
 
 use crate::cli::input::InputOptions;
 use crate::cli::options::OutputOptions;
@@ -47,6 +47,15 @@ pub struct Capture {
     output: OutputOptions,
 }
 
+#[derive(Serialize)]
+struct CaptureJson<'a> {
+    path: &'a str,
+    bytes: usize,
+    sha256: String,
+    status: i32,
+    signal: Option<i32>,
+}
+
 impl Capture {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         if let Some(line) = &self.shells {
@@ -71,7 +80,13 @@ impl Capture {
         let name = path.to_string_lossy();
         let mut out = self.output.stdout();
         if self.output.json {
-            out.report(&json!({"path": name, "bytes": saved.bytes, "sha256": saved.sha256, "status": status, "signal": signal}))?;
+            out.report(&CaptureJson {
+                path: &name,
+                bytes: saved.bytes,
+                sha256: saved.sha256,
+                status,
+                signal,
+            })?;
         } else {
             let size = counted(saved.bytes, "byte");
             out.line(format!("{}: {size}, sha256 {}", visible::line(name.as_bytes()), saved.sha256))?;

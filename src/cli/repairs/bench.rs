@@ -78,7 +78,7 @@ impl Arguments {
         let drift = baseline.map(|baseline| Drift::between(&baseline, &run));
         let mut out = self.output.stdout();
         if self.output.json {
-            out.report(&print::bench::json(&run, drift.as_ref(), self.output.all))?;
+            out.report(&print::bench::json(run, drift.as_ref(), self.output.all))?;
         } else {
             print::bench::report(&mut out, &run, drift.as_ref(), self.output.all)?;
         }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use anyhow::{Context, anyhow};
 use bytes::Bytes;
 use clap::Args;
-use serde_json::Value;
+use serde::Serialize;
 
 use super::open_options;
 use super::repairer::{OtherRepairer, RepairerOptions};
@@ -19,6 +19,7 @@ use crate::cli::{answer, say};
 use crate::finding::Kind;
 use crate::print::Out;
 use crate::print::review::{Refusal, Reviewed};
+use crate::print::review_json::RepairJson;
 use crate::repair::{
     Mended, Original, Repaired, Review, ReviewVerdict, TooLarge, Unmendable, mend, review_read,
 };
@@ -95,17 +96,15 @@ impl Arguments {
     }
 
     /// Prints the review. `objection` is set if nothing was written, and holds any way out.
-    fn conclude(
+    fn conclude<Outcome: Serialize>(
         &self,
         objection: Option<&str>,
-        json: impl FnOnce() -> Value,
+        json: impl FnOnce() -> Outcome,
         text: impl FnOnce(&mut Out) -> io::Result<()>,
     ) -> anyhow::Result<ExitCode> {
         let mut out = self.output.stderr();
         let printed = if self.output.json {
-            let mut report = json();
-            report["written"] = objection.is_none().into();
-            out.report(&report)
+            out.report(&RepairJson { outcome: json(), written: objection.is_none() })
         } else {
             text(&mut out).and_then(|()| {
                 objection.map_or(Ok(()), |way_out| out.line(format!("\nNothing was written.{way_out}")))
