@@ -16,7 +16,7 @@ use crate::print::{self, Out};
 use crate::repair::{Review, ReviewVerdict, Text, looks_like_repair, mend, review};
 use crate::report::{Inspection, LIST_LIMIT, OpenOptions, PairReport, Settings};
 use crate::shape::Layout;
-use crate::source::{Source, Span, View, decode};
+use crate::source::{RawOffset, Source, Span, View, decode};
 use crate::{doctor, wrapper};
 
 /// Parts an input into two files, for the targets that take a pair.
@@ -103,7 +103,7 @@ pub fn fences(raw: &[u8]) {
     assert!(findings.is_sorted_by_key(|finding| finding.span.start), "findings are out of order");
     for finding in &findings {
         assert_inside(finding.span, text);
-        assert_inside(decoded.view.to_raw(finding.span), raw);
+        assert_inside(decoded.view.to_raw(finding.span).as_span(), raw);
         assert_edits_inside(&finding.fix, text);
         assert_printable(&finding.message);
         assert_printable(&finding.next);
@@ -118,18 +118,19 @@ pub fn wrappers(raw: &[u8]) {
         assert!((1..=wrapper::MAX_NESTING).contains(&part.wrappers.len()));
         assert_printable(&part.label);
         let view = &part.view;
-        let side_inputs: Vec<Span> = (0..view.len()).map(|at| view.to_raw(Span::sized(at, 1))).collect();
+        let side_inputs: Vec<Span> =
+            (0..view.len()).map(|at| view.to_raw(Span::sized(at, 1)).as_span()).collect();
         assert!(side_inputs.is_sorted_by_key(|span| span.start), "a view runs backwards");
         side_inputs.into_iter().for_each(|span| assert_inside(span, raw));
-        assert_inside(view.to_raw(Span::at(view.len())), raw);
-        assert!(view.offset_of_raw(raw.len() / 2) <= view.len());
+        assert_inside(view.to_raw(Span::at(view.len())).as_span(), raw);
+        assert!(view.offset_of_raw(RawOffset(raw.len() / 2)) <= view.len());
     }
     let part = &opened.parts[opened.default];
     let decoded = decode(&part.view);
     let mut findings = Findings::of(&decoded, &Layout::of(decoded.view.bytes()), LIST_LIMIT).list;
     part.explain(&mut findings);
     for finding in &findings {
-        assert_inside(decoded.view.to_raw(finding.span), raw);
+        assert_inside(decoded.view.to_raw(finding.span).as_span(), raw);
         assert_printable(&finding.message);
     }
 }

@@ -5,7 +5,7 @@ use super::scan::Scans;
 use super::text::{is_space, strip};
 use super::{Attempt, Consumer, Departure, Extractor, Outcome, Parser, Rejection, Returned};
 use crate::shape::Layout;
-use crate::source::{BOM, Span, View, decode, visible};
+use crate::source::{BOM, RawSpan, Span, View, decode, visible};
 
 /// How much of a wrongly returned value its description shows.
 const SHOWN_CHARACTERS: usize = 40;
@@ -40,11 +40,11 @@ impl Payload {
     /// and its end.
     fn place(&self, input: &Bytes, at: usize) -> usize {
         let decoded = decode(&View::raw(input.clone())).view;
-        let span = decoded.span_of_raw(self.span);
+        let span = decoded.span_of_raw(RawSpan::from_span(self.span));
         let (before, after) = self.bytes.split_at(at.min(self.bytes.len()));
         let line_end = memchr_iter(b'\n', span.of(decoded.text())).nth(bytecount::count(before, b'\n'));
         let rest_of_line = memchr(b'\n', after).unwrap_or(after.len());
-        decoded.raw_offset(span.start + line_end.unwrap_or(span.len()).saturating_sub(rest_of_line))
+        decoded.raw_offset(span.start + line_end.unwrap_or(span.len()).saturating_sub(rest_of_line)).0
     }
 }
 

@@ -49,8 +49,8 @@ pub fn match_error(input: &ConsumerInput, pasted: &str, chosen: Consumer) -> Err
         }
         let reread = ConsumerInput::new(view.bytes().clone(), None);
         trials.extend(try_all(&reread, &pasted, chosen, applies).map(|mut trial| {
-            trial.outcome.span = trial.outcome.span.map(|span| view.to_raw(span));
-            trial.outcome.stop = trial.outcome.stop.map(|stop| view.raw_offset(stop));
+            trial.outcome.span = trial.outcome.span.map(|span| view.to_raw(span).as_span());
+            trial.outcome.stop = trial.outcome.stop.map(|stop| view.raw_offset(stop).0);
             Trial { preprocessing: Some(preprocessing), ..trial }
         }));
     }

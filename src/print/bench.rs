@@ -95,7 +95,7 @@ fn verdict(Score { total, correct, invented, errors, .. }: Score) -> Answer {
         ),
         () => (Severity::Fine, scored, None),
     };
-    Answer { severity, sentence, chain: None, next: next.map(str::to_owned) }
+    Answer::new(severity, sentence, next)
 }
 
 fn duration(seconds: f64) -> String {

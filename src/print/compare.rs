@@ -3,7 +3,7 @@
 use super::inspect::{answer, culprits, facts, heading, rest_note, shown};
 use super::{Out, Tone, excerpt};
 use crate::report::PairReport;
-use crate::source::{Side, counted, grouped, visible};
+use crate::source::{RawOffset, Side, counted, grouped, visible};
 
 pub fn report(out: &mut Out, pair: &PairReport) -> anyhow::Result<()> {
     answer(out, pair.answer()?)?;
@@ -110,7 +110,7 @@ fn list_hunks(
             let (file, span) = (&pair.side(side).analysis.file, hunk.span(side));
             excerpt::caret(
                 out,
-                &format!("{side} {}", file.position(span.start)),
+                &format!("{side} {}", file.position(RawOffset(span.start))),
                 file.raw(),
                 span,
                 Tone::Warn,

@@ -11,7 +11,7 @@ use super::{Out, Tone};
 use crate::consumer::Consumer;
 use crate::report::Analysis;
 use crate::report::gates::{Check, Lint, Problem};
-use crate::source::{Digest, Span, char_span, counted, visible};
+use crate::source::{Digest, RawOffset, RawSpan, char_span, counted, visible};
 
 const HEAD_CHARACTERS: usize = 80;
 
@@ -84,7 +84,7 @@ pub struct CheckJson {
     bytes: usize,
     body_bytes: usize,
     json_error: Option<String>,
-    stop: Option<usize>,
+    stop: Option<RawOffset>,
     head: Option<String>,
     schema_errors: Vec<SchemaErrorJson>,
     schema_errors_total: usize,
@@ -93,7 +93,7 @@ pub struct CheckJson {
 pub fn check_json(analysis: &Analysis, consumer: Consumer, check: &Check, all: bool) -> CheckJson {
     let errors = check.schema_errors.listed.iter().map(|error| SchemaErrorJson {
         pointer: shortened(&error.pointer, all),
-        span: error.span,
+        span: RawSpan::from_span(error.span),
         message: shortened(&error.message, all),
     });
     CheckJson {
@@ -167,7 +167,7 @@ pub struct ExtractJson<'a> {
 
 #[derive(Serialize)]
 struct ExtractedJson<'a> {
-    span: Span,
+    span: RawSpan,
     sha256: Option<Digest>,
     text: Cow<'a, str>,
 }

@@ -75,9 +75,9 @@ pub(super) fn facts(out: &mut Out, side: &str, inspection: &Inspection) -> io::R
         out.mark(whole.is_none(), whole.map_or("strict JSON as it stands".into(), |stop| stop.to_string())),
     )?;
     if inspection.has_own_consumer() {
-        let stop = verdict.stop.map_or_else(String::new, |stop| {
-            format!(" stops at byte {} ({})", grouped(stop), file.position(stop))
-        });
+        let stop = verdict
+            .stop
+            .map_or_else(String::new, |stop| format!(" stops at byte {stop} ({})", file.position(stop)));
         fact(
             out,
             "consumer",
@@ -122,11 +122,7 @@ pub(super) fn culprits(out: &mut Out, side: &str, inspection: &Inspection) -> io
     {
         let (position, tone) =
             (analysis.file.position(span.start), if *is_mild { Tone::Warn } else { Tone::Bad });
-        out.line(format!(
-            "  {} at {position}, byte {}: {message}",
-            out.paint(tone, kind),
-            grouped(span.start)
-        ))?;
+        out.line(format!("  {} at {position}, byte {}: {message}", out.paint(tone, kind), span.start))?;
         excerpt::caret(
             out,
             &position.line.to_string(),
@@ -220,9 +216,9 @@ fn consumers(out: &mut Out, inspection: &Inspection) -> io::Result<()> {
         };
         out.line(format!("  {names}"))?;
         if !verdict.accepted || verdict.value_differs {
-            let stop = verdict.stop.map_or_else(String::new, |stop| {
-                out.paint(Tone::Faint, format!("  [byte {}]", grouped(stop)))
-            });
+            let stop = verdict
+                .stop
+                .map_or_else(String::new, |stop| out.paint(Tone::Faint, format!("  [byte {stop}]")));
             out.line(format!("      {}{stop}", verdict.words(characters)))?;
         }
     }

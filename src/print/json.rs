@@ -12,7 +12,7 @@ use crate::explain::Step;
 use crate::finding::{Finding, Kind};
 use crate::report::{Analysis, Answer, ConsumerVerdict, Diagnosis, Inspection, PairReport, StrictStop};
 use crate::shape::Shape;
-use crate::source::{Cancelled, Digest, Encoding, Side, Span};
+use crate::source::{Cancelled, Digest, Encoding, Printable, RawOffset, RawSpan, Side};
 use crate::wrapper::Wrapper;
 
 #[derive(Serialize)]
@@ -50,14 +50,14 @@ pub struct InspectJson<'a> {
 #[derive(Serialize)]
 struct PartJson {
     label: String,
-    span: Span,
+    span: RawSpan,
     ending: &'static str,
 }
 
 #[derive(Serialize)]
 struct FenceJson {
-    span: Span,
-    body: Span,
+    span: RawSpan,
+    body: RawSpan,
     info: String,
     closed: bool,
     standard: bool,
@@ -65,7 +65,7 @@ struct FenceJson {
 
 #[derive(Serialize)]
 struct PayloadJson {
-    span: Span,
+    span: RawSpan,
     valid: bool,
     sha256: Option<Digest>,
     stop: Option<StopJson>,
@@ -73,7 +73,7 @@ struct PayloadJson {
 
 #[derive(Serialize)]
 struct CandidateJson {
-    span: Span,
+    span: RawSpan,
     valid: bool,
     role: &'static str,
 }
@@ -179,8 +179,8 @@ struct ExplanationJson<'a> {
 struct ValueChangeJson {
     pointer: String,
     change: Change,
-    a: Option<Span>,
-    b: Option<Span>,
+    a: Option<RawSpan>,
+    b: Option<RawSpan>,
 }
 
 pub fn compare(pair: &PairReport) -> Result<CompareJson<'_>, Cancelled> {
@@ -224,8 +224,8 @@ pub fn compare(pair: &PairReport) -> Result<CompareJson<'_>, Cancelled> {
 
 #[derive(Serialize)]
 pub(super) struct AnswerJson {
-    text: String,
-    next: Option<String>,
+    text: Printable,
+    next: Option<Printable>,
 }
 
 impl AnswerJson {
@@ -236,7 +236,7 @@ impl AnswerJson {
 
 #[derive(Serialize)]
 struct StopJson {
-    byte: usize,
+    byte: RawOffset,
     line: usize,
     column: usize,
     found: String,
@@ -256,7 +256,7 @@ impl StopJson {
 #[derive(Serialize)]
 struct FindingJson<'a> {
     kind: Kind,
-    span: Span,
+    span: RawSpan,
     line: usize,
     column: usize,
     message: String,
@@ -281,8 +281,8 @@ impl<'a> FindingJson<'a> {
 struct VerdictJson<'a> {
     consumer: String,
     accepted: bool,
-    span: Option<Span>,
-    stop: Option<usize>,
+    span: Option<RawSpan>,
+    stop: Option<RawOffset>,
     message: Option<String>,
     cause: Option<FindingJson<'a>>,
     value_differs: bool,
@@ -317,7 +317,7 @@ struct WhatIfJson<'a> {
 
 #[derive(Serialize)]
 struct EditJson {
-    span: Span,
+    span: RawSpan,
     text: String,
 }
 
@@ -339,7 +339,7 @@ impl<'a> WhatIfJson<'a> {
 #[derive(Serialize)]
 pub(super) struct SchemaErrorJson {
     pub pointer: String,
-    pub span: Span,
+    pub span: RawSpan,
     pub message: String,
 }
 

@@ -3,7 +3,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use crate::source::visible;
+use crate::source::{Printable, visible};
 
 /// The version that heads every JSON report.
 const FORMAT: u32 = 1;
@@ -18,7 +18,11 @@ pub enum Tone {
     Faint,
 }
 
-/// Where a report is written. Pass users' text through [`visible`] before it gets here.
+/// In the order of [`Tone`].
+const TONES: [&str; 6] = ["\x1b[32m", "\x1b[1;31m", "\x1b[33m", "\x1b[36m", "\x1b[1m", "\x1b[2m"];
+const RESET: &str = "\x1b[0m";
+
+/// Where a report is written. All that it writes is [`Printable`], but for line breaks and its own colours.
 pub struct Out<'w> {
     writer: Box<dyn Write + 'w>,
     colour: bool,
@@ -31,15 +35,7 @@ impl<'w> Out<'w> {
 
     /// `text`, in the terminal's own palette if colour is on.
     pub fn paint(&self, tone: Tone, text: impl Display) -> String {
-        let code = match tone {
-            Tone::Good => "32",
-            Tone::Bad => "1;31",
-            Tone::Warn => "33",
-            Tone::Accent => "36",
-            Tone::Strong => "1",
-            Tone::Faint => "2",
-        };
-        if self.colour { format!("\x1b[{code}m{text}\x1b[0m") } else { text.to_string() }
+        if self.colour { format!("{}{text}{RESET}", TONES[tone as usize]) } else { text.to_string() }
     }
 
     /// `✓ text` or `✗ text`.
@@ -52,17 +48,29 @@ impl<'w> Out<'w> {
     }
 
     pub fn line(&mut self, text: impl Display) -> io::Result<()> {
-        writeln!(self.writer, "{text}")
+        let (text, mut line, mut from) = (text.to_string() + "\n", String::new(), 0);
+        for (at, _) in text.match_indices(['\n', '\x1b']) {
+            let colours = TONES.iter().chain([&RESET]).filter(|_| self.colour);
+            if let Some(own) = colours.chain([&"\n"]).find(|own| text[at..].starts_with(**own)) {
+                line.extend([&Printable::from(&text[from..at]), *own]);
+                from = at + own.len();
+            }
+        }
+        self.writer.write_all(line.as_bytes())
     }
 
     /// Writes an object as an indented report headed by `"format"`.
     pub fn report(&mut self, body: &impl Serialize) -> io::Result<()> {
-        self.line(visible::json(&serde_json::to_string_pretty(&Headed { format: FORMAT, body })?))
+        writeln!(
+            self.writer,
+            "{}",
+            visible::json(&serde_json::to_string_pretty(&Headed { format: FORMAT, body })?)
+        )
     }
 
     /// Writes an object as one line headed by `"format"`.
     pub fn record(&mut self, body: &impl Serialize) -> io::Result<()> {
-        self.line(visible::json(&serde_json::to_string(&Headed { format: FORMAT, body })?))
+        writeln!(self.writer, "{}", visible::json(&serde_json::to_string(&Headed { format: FORMAT, body })?))
     }
 
     /// Call this last: a full disk shows only here.
@@ -76,4 +84,18 @@ struct Headed<'a, T> {
     format: u32,
     #[serde(flatten)]
     body: &'a T,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_line_breaks_and_colours_reach_the_terminal() {
+        let mut written = Vec::new();
+        let mut out = Out::new(&mut written, true);
+        out.line(format!("\n{}\r", out.paint(Tone::Good, "a\x1b[2J"))).unwrap();
+        drop(out);
+        assert_eq!(str::from_utf8(&written).unwrap(), "\n\x1b[32ma‹ESC›[2J\x1b[0m‹CR›\n");
+    }
 }

@@ -30,7 +30,7 @@ fn fact(out: &mut Out, label: &str, text: impl std::fmt::Display) -> io::Result<
 }
 
 fn place(analysis: &Analysis, offset: usize) -> String {
-    format!("byte {} ({})", grouped(analysis.to_raw(Span::at(offset)).start), analysis.position(offset))
+    format!("byte {} ({})", analysis.to_raw(Span::at(offset)).start, analysis.position(offset))
 }
 
 fn in_place(out: &mut Out, label: &str, analysis: &Analysis, span: Span, tone: Tone) -> io::Result<()> {
@@ -164,7 +164,7 @@ impl Refusal<'_> {
             ),
             None => (format!("There is nothing to mend: {reason}."), "Run `fencescope inspect` on it."),
         };
-        Answer { severity: Severity::Broken, sentence, chain: None, next: Some(next.into()) }
+        Answer::new(Severity::Broken, sentence, Some(next))
     }
 
     pub fn print(&self, out: &mut Out) -> io::Result<()> {

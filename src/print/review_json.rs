@@ -9,7 +9,7 @@ use super::limits::{Limits, TEXT_LIMIT};
 use super::review::{Refusal, Reviewed};
 use crate::finding::Kind;
 use crate::repair::{ReviewVerdict, Status};
-use crate::source::{Side, Span};
+use crate::source::{RawOffset, RawSpan, Side, Span};
 
 /// A review or a refusal, as `repair` reports it.
 #[derive(Serialize)]
@@ -23,8 +23,8 @@ pub struct RepairJson<Outcome> {
 pub struct ReviewJson<'a> {
     verdict: ReviewVerdict,
     answer: AnswerJson,
-    cut: Option<usize>,
-    stop: Option<usize>,
+    cut: Option<RawOffset>,
+    stop: Option<RawOffset>,
     #[serde(serialize_with = "as_object")]
     counts: Vec<(&'static str, usize)>,
     values: Vec<TracedJson>,
@@ -41,10 +41,10 @@ pub struct ReviewJson<'a> {
 struct TracedJson {
     pointer: String,
     status: Status,
-    original: Option<Span>,
-    repaired: Option<Span>,
+    original: Option<RawSpan>,
+    repaired: Option<RawSpan>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    made_up: Option<Span>,
+    made_up: Option<RawSpan>,
     #[serde(skip_serializing_if = "Option::is_none")]
     from: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -54,7 +54,7 @@ struct TracedJson {
 #[derive(Serialize)]
 struct NoteJson<'a> {
     side: &'static str,
-    span: Span,
+    span: RawSpan,
     message: &'a str,
 }
 
@@ -108,9 +108,9 @@ impl Reviewed<'_> {
 pub struct RefusalJson {
     verdict: ReviewVerdict,
     answer: AnswerJson,
-    cut: Option<usize>,
+    cut: Option<RawOffset>,
     values: Vec<TracedJson>,
-    unmendable: Option<Span>,
+    unmendable: Option<RawSpan>,
 }
 
 impl Refusal<'_> {

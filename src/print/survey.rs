@@ -12,7 +12,7 @@ use super::{Out, Tone};
 use crate::consumer::Consumer;
 use crate::report::Severity;
 use crate::shape::Shape;
-use crate::source::{Side, Span, counted, grouped, visible};
+use crate::source::{RawSpan, Side, counted, grouped, visible};
 use crate::survey::{Counts, Likeness, PairGroups, Period, Record, Tally, listed_pointers, share, timestamp};
 
 /// Without `--all`, the text shows this many rows of the trend, and this many places in a list.
@@ -73,7 +73,7 @@ struct RecordJson<'a> {
     at_risk: bool,
     value_differs: bool,
     cause: Option<&'static str>,
-    span: Option<Span>,
+    span: Option<RawSpan>,
     message: Option<&'a str>,
     schema_error: Option<&'a str>,
     unreadable: Option<&'a str>,

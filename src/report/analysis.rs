@@ -4,7 +4,7 @@ use super::{ConsumerVerdict, InputFile, StrictStop};
 use crate::consumer::{Consumer, ConsumerInput, Payload};
 use crate::diagnose::{Evidence, Findings};
 use crate::shape::Layout;
-use crate::source::{self, Decoded, Digest, LineIndex, Position, Span, View};
+use crate::source::{self, Decoded, Digest, LineIndex, Position, RawSpan, Span, View};
 use crate::wrapper::{Part, Wrapper};
 
 /// The text that should have been JSON, and what holds for it whoever consumes it.
@@ -72,7 +72,7 @@ impl Analysis {
     }
 
     /// The raw span for a span of the text.
-    pub fn to_raw(&self, span: Span) -> Span {
+    pub fn to_raw(&self, span: Span) -> RawSpan {
         self.text.view.to_raw(span)
     }
 

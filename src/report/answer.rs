@@ -2,7 +2,7 @@
 
 use super::{Culprit, Inspection};
 use crate::consumer::Closeness;
-use crate::source::grouped;
+use crate::source::Printable;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Severity {
@@ -17,26 +17,25 @@ impl Severity {
     }
 }
 
-/// All of it is safe to print.
 #[derive(Clone, Debug)]
 pub struct Answer {
     pub severity: Severity,
-    pub sentence: String,
+    pub sentence: Printable,
     /// A chain of transforms, and whether its replay gave the other file exactly.
-    pub chain: Option<(String, bool)>,
-    pub next: Option<String>,
+    pub chain: Option<(Printable, bool)>,
+    pub next: Option<Printable>,
 }
 
 impl Answer {
-    pub(super) fn new(severity: Severity, sentence: impl Into<String>, next: Option<&str>) -> Self {
-        Self { severity, sentence: sentence.into(), chain: None, next: next.map(str::to_owned) }
+    pub fn new(severity: Severity, sentence: impl Into<Printable>, next: Option<&str>) -> Self {
+        Self { severity, sentence: sentence.into(), chain: None, next: next.map(Printable::from) }
     }
 
     /// The sentence, with the chain and whether it is proven.
-    pub fn text(&self) -> String {
+    pub fn text(&self) -> Printable {
         match &self.chain {
             Some((chain, proven)) => {
-                format!("{} {chain}, {}.", self.sentence, if *proven { "proven" } else { "in part" })
+                format!("{} {chain}, {}.", self.sentence, if *proven { "proven" } else { "in part" }).into()
             }
             None => self.sentence.clone(),
         }
@@ -170,7 +169,7 @@ impl Answer {
 /// A culprit's message with its place.
 pub(super) fn blame(inspection: &Inspection, culprit: &Culprit) -> String {
     let position = inspection.analysis.file.position(culprit.span.start);
-    format!("{} ({position}, byte {})", culprit.message, grouped(culprit.span.start))
+    format!("{} ({position}, byte {})", culprit.message, culprit.span.start)
 }
 
 /// Judged by the last line, since a traceback's frames name the JSON module whatever went wrong.

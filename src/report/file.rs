@@ -3,7 +3,8 @@ use std::sync::OnceLock;
 use bytes::Bytes;
 
 use crate::source::{
-    self, Decoded, Digest, LineEndings, LineIndex, LoadError, Position, Source, Span, View, visible,
+    self, Decoded, Digest, LineEndings, LineIndex, LoadError, Position, RawOffset, Source, Span, View,
+    visible,
 };
 use crate::wrapper::{self, Gunzipped, Opened};
 
@@ -64,12 +65,12 @@ impl InputFile {
         self.gunzipped.as_ref().map_or(&self.source.bytes, |gunzipped| &gunzipped.bytes)
     }
 
-    pub fn position(&self, raw_offset: usize) -> Position {
+    pub fn position(&self, raw_offset: RawOffset) -> Position {
         self.lines.position(self.decoded.view.offset_of_raw(raw_offset))
     }
 
     /// The raw offset at a line and column, if there is such a line.
-    pub fn offset(&self, position: Position) -> Option<usize> {
+    pub fn offset(&self, position: Position) -> Option<RawOffset> {
         Some(self.decoded.view.raw_offset(self.lines.offset(position)?))
     }
 

@@ -3,7 +3,7 @@ use std::sync::{Arc, OnceLock};
 use super::{Analysis, Answer, ConsumerVerdict, ParserNotRun, UserParser};
 use crate::consumer::{Consumer, ErrorMatch, Outcome, match_error};
 use crate::diagnose::{Contract, SchemaErrors, WhatIfs, most_telling};
-use crate::source::{Span, visible};
+use crate::source::{RawSpan, visible};
 
 /// What the user asks of a transcript.
 #[derive(Clone, Debug, Default)]
@@ -20,8 +20,7 @@ pub struct Settings {
 pub struct Culprit {
     /// A finding's kind, or `schema`.
     pub kind: &'static str,
-    /// In the raw file.
-    pub span: Span,
+    pub span: RawSpan,
     /// Safe to print.
     pub message: String,
     pub next: String,

@@ -91,7 +91,8 @@ impl PairReport {
                     found.from.other(),
                     if found.verified { "=" } else { "≈" },
                     found.from
-                ),
+                )
+                .into(),
                 found.verified,
             )
         });
@@ -119,7 +120,7 @@ impl PairReport {
         let answer = self.side(side).answer().clone();
         let is_matched = self.side(side).error_match()?.outcome.is_some();
         Some(if is_matched {
-            Answer { sentence: format!("On {side}, {}", answer.sentence), ..answer }
+            Answer { sentence: format!("On {side}, {}", answer.sentence).into(), ..answer }
         } else {
             answer
         })
@@ -136,7 +137,7 @@ impl PairReport {
             ),
             (None, None) => Answer::new(Severity::Fine, "Identical bytes, and valid JSON.", next),
             (None, Some(_)) => {
-                Answer { sentence: format!("Identical bytes. {}", answer.sentence), ..answer.clone() }
+                Answer { sentence: format!("Identical bytes. {}", answer.sentence).into(), ..answer.clone() }
             }
         }
     }

@@ -2,15 +2,14 @@ use std::fmt;
 
 use crate::json::Place;
 use crate::json::strict::{self, Expected};
-use crate::source::{Position, Span, View, grouped, visible};
+use crate::source::{Position, RawOffset, Span, View, visible};
 
 use super::InputFile;
 
 /// Where a strict parser gives up, and what it was in the middle of.
 #[derive(Clone, Debug)]
 pub struct StrictStop {
-    /// In the raw file.
-    pub byte: usize,
+    pub byte: RawOffset,
     pub position: Position,
     pub found: String,
     pub expected: &'static str,
@@ -53,10 +52,7 @@ impl fmt::Display for StrictStop {
         write!(
             f,
             "byte {} ({}): expected {}, found {}",
-            grouped(self.byte),
-            self.position,
-            self.expected,
-            self.found
+            self.byte, self.position, self.expected, self.found
         )?;
         if !self.pointer.is_empty() {
             write!(f, "; at {}", visible::excerpt(self.pointer.as_bytes(), 200))?;

@@ -2,9 +2,9 @@ use std::fmt::Debug;
 
 use super::Analysis;
 use crate::consumer::{Closeness, Consumer, Outcome, match_error};
-use crate::source::{Span, visible};
+use crate::source::{RawOffset, RawSpan, Span, visible};
 
-/// What one consumer made of a transcript, in offsets of the raw file.
+/// What one consumer made of a transcript.
 #[derive(Clone, Debug)]
 pub struct ConsumerVerdict {
     /// Safe to print.
@@ -13,8 +13,8 @@ pub struct ConsumerVerdict {
     pub consumer: Option<Consumer>,
     pub accepted: bool,
     /// What the extractor took.
-    pub span: Option<Span>,
-    pub stop: Option<usize>,
+    pub span: Option<RawSpan>,
+    pub stop: Option<RawOffset>,
     /// The real parser's words. They may quote the input.
     pub message: Option<String>,
     /// An index into the reading's findings.

@@ -182,6 +182,6 @@ mod tests {
     #[test]
     fn decoded_characters_map_to_their_raw_bytes() {
         let view = decode(&View::raw(utf16("\u{feff}[\"😀\"]", u16::to_le_bytes))).view;
-        assert_eq!(view.to_raw(Span::new(5, 9)), Span::new(6, 10));
+        assert_eq!(view.to_raw(Span::new(5, 9)).as_span(), Span::new(6, 10));
     }
 }

@@ -5,6 +5,8 @@ mod encoding;
 mod hash;
 mod lines;
 mod load;
+mod printable;
+mod raw;
 mod span;
 mod view;
 pub mod visible;
@@ -14,6 +16,8 @@ pub use encoding::{BOM, Decoded, Encoding, decode, decode_as};
 pub use hash::Digest;
 pub use lines::{LineEndings, LineIndex, Position};
 pub use load::{DEFAULT_MAX_SIZE, Input, LoadError, Source, os_words};
+pub use printable::Printable;
+pub use raw::{RawOffset, RawSpan};
 pub use span::{Side, Span};
 pub use view::{View, ViewBuilder};
 

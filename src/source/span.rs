@@ -1,6 +1,6 @@
 use serde::{Serialize, Serializer};
 
-/// A half-open range of bytes. The start never exceeds the end.
+/// A half-open range of the bytes of some text. The start never exceeds the end.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Span {
     pub start: usize,

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::Span;
+use super::{RawOffset, RawSpan, Span};
 
 /// Text to analyse, with a map from each of its bytes back to the raw file.
 ///
@@ -69,8 +69,8 @@ impl View {
     }
 
     /// The range of the raw file that covers `span`. An empty span stays empty.
-    pub fn to_raw(&self, span: Span) -> Span {
-        let Some(mapping) = &self.mapping else { return span };
+    pub fn to_raw(&self, span: Span) -> RawSpan {
+        let Some(mapping) = &self.mapping else { return RawSpan::from_span(span) };
         let unit = |offset: usize| {
             let index = mapping.runs.partition_point(|run| run.at <= offset);
             match index.checked_sub(1) {
@@ -83,13 +83,13 @@ impl View {
         mapping.parent.to_raw(Span::new(start, end))
     }
 
-    pub fn raw_offset(&self, offset: usize) -> usize {
+    pub fn raw_offset(&self, offset: usize) -> RawOffset {
         self.to_raw(Span::at(offset)).start
     }
 
     /// The first byte of this view that comes from raw byte `raw` or a later one.
-    pub fn offset_of_raw(&self, raw: usize) -> usize {
-        let Some(mapping) = &self.mapping else { return raw.min(self.len()) };
+    pub fn offset_of_raw(&self, raw: RawOffset) -> usize {
+        let Some(mapping) = &self.mapping else { return raw.0.min(self.len()) };
         let offset = mapping.parent.offset_of_raw(raw);
         let after = mapping.runs.partition_point(|run| run.from <= offset);
         let Some(run) = after.checked_sub(1).map(|index| mapping.runs[index]) else { return 0 };
@@ -99,7 +99,7 @@ impl View {
     }
 
     /// The part of this view that comes from the raw range `raw`.
-    pub fn span_of_raw(&self, raw: Span) -> Span {
+    pub fn span_of_raw(&self, raw: RawSpan) -> Span {
         let start = self.offset_of_raw(raw.start);
         Span::new(start, self.offset_of_raw(raw.end).max(start))
     }
@@ -164,9 +164,9 @@ mod tests {
         builder.copy(Span::new(14, 15));
         let view = builder.finish();
         assert_eq!(view.text(), "a\u{a0}bc".as_bytes());
-        assert_eq!(view.to_raw(Span::new(1, 3)), Span::new(6, 12));
-        assert_eq!(view.to_raw(Span::new(3, 5)), Span::new(12, 19));
-        assert_eq!(view.to_raw(Span::at(5)), Span::at(19));
-        assert_eq!([0, 8, 12, 15, 99].map(|raw| view.offset_of_raw(raw)), [0, 1, 3, 4, 5]);
+        assert_eq!(view.to_raw(Span::new(1, 3)).as_span(), Span::new(6, 12));
+        assert_eq!(view.to_raw(Span::new(3, 5)).as_span(), Span::new(12, 19));
+        assert_eq!(view.to_raw(Span::at(5)).as_span(), Span::at(19));
+        assert_eq!([0, 8, 12, 15, 99].map(|raw| view.offset_of_raw(RawOffset(raw))), [0, 1, 3, 4, 5]);
     }
 }

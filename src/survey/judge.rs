@@ -8,7 +8,7 @@ use crate::diagnose::{Contract, Evidence, SchemaError};
 use crate::finding::{Finding, Kind};
 use crate::report::{self, Analysis};
 use crate::shape::Shape;
-use crate::source::{Span, visible};
+use crate::source::{RawSpan, Span, visible};
 
 /// A cause is chosen among this many findings of each sort.
 const FINDINGS: usize = 16;
@@ -32,8 +32,7 @@ pub struct Judgement {
 pub struct Cause {
     /// `None` if the text is not at fault, but a limit of the consumer is.
     pub kind: Option<Kind>,
-    /// In the file.
-    pub span: Span,
+    pub span: RawSpan,
     pub message: String,
     pub next: String,
 }

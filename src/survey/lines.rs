@@ -12,7 +12,7 @@ use super::read::{failure, too_large};
 use super::{Judgement, Plan, Record, SurveyFile, judge};
 use crate::json::Tree;
 use crate::report;
-use crate::source::{BOM, Decoded, Encoding, Source, Span, View, decode_as, visible};
+use crate::source::{BOM, Decoded, Encoding, RawSpan, Source, Span, View, decode_as, visible};
 use crate::wrapper::{self, follow};
 
 /// Large enough that handing it to a thread costs little, small enough to stay in its cache.
@@ -162,7 +162,7 @@ impl Block {
         let view = decode_as(&View::raw(self.bytes.clone()), self.file.encoding).view;
         let written = self.file.written();
         let record = |(index, line): (usize, Span)| {
-            let raw = view.to_raw(line);
+            let raw = view.to_raw(line).as_span();
             let (bytes, span) = (self.bytes.slice(raw.start..raw.end), raw.shifted(self.offset));
             let (time, mut outcome) = if raw.len() as u64 > plan.max_size {
                 (None, Err(too_large(plan.max_size)))
@@ -170,7 +170,7 @@ impl Block {
                 judge_record(&bytes, line.of(view.text()), fields, plan, written)
             };
             if let Ok(Judgement { cause: Some(cause), .. }) = &mut outcome {
-                cause.span = cause.span.shifted(span.start);
+                cause.span = RawSpan::from_span(cause.span.as_span().shifted(span.start));
             }
             let (line, kept) = (Some(self.first_line + index), self.keep.then_some(bytes));
             Record { line, span: Some(span), kept, time, ..Record::new(&self.file, outcome) }

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::pipeline::files;
 use crate::report::{Analysis, Answer, Inspection, OpenOptions, PairReport, Settings, Severity};
-use crate::source::{Cancelled, LoadError, Side, Source, counted, grouped, visible};
+use crate::source::{Cancelled, LoadError, Printable, Side, Source, counted, grouped, visible};
 
 /// Pairs are compared this many at a time, or fewer if they hold more than `BYTES_A_BATCH`.
 const PAIRS_A_BATCH: usize = 64;
@@ -141,7 +141,7 @@ pub fn compare_all(
 }
 
 fn compare(twins: Twins, open_options: OpenOptions, settings: &Settings) -> Paired {
-    let saying = |severity, sentence: String| Answer { severity, sentence, chain: None, next: None };
+    let saying = |severity, sentence: String| Answer::new(severity, sentence, None);
     let judge = || -> anyhow::Result<(Likeness, Answer)> {
         if let Some(missing) = twins.paths.iter().position(Option::is_none) {
             return Ok((
@@ -182,7 +182,7 @@ pub struct PairGroup {
     pub count: usize,
     /// The worst of its pairs'.
     pub severity: Severity,
-    pub next: Option<String>,
+    pub next: Option<Printable>,
     /// Its first pairs.
     pub members: Vec<Twins>,
 }
@@ -259,7 +259,7 @@ impl PairGroups {
             .find(|&severity| ranked.iter().any(|(_, group)| group.severity == severity))
             .unwrap_or(Severity::Fine);
         let next = ranked.first().filter(|_| different > 0).and_then(|(_, group)| group.next.clone());
-        Answer { severity, sentence: sentence + ".", chain: None, next }
+        Answer { severity, sentence: (sentence + ".").into(), chain: None, next }
     }
 }
 

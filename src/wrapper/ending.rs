@@ -2,7 +2,7 @@
 
 use memchr::memmem;
 
-use crate::source::{Span, visible};
+use crate::source::{RawSpan, visible};
 
 /// The strings are the API's own words, such as `finish_reason: length`, and are safe to print.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,7 +19,7 @@ pub enum Ending {
     /// The stream ends with no stop reason.
     Dropped,
     /// A log left text out. The view ends there; the span is the log's mark, in the raw file.
-    Clipped(Span),
+    Clipped(RawSpan),
     /// The wrapper itself ends inside the text.
     Cut,
 }

@@ -118,7 +118,7 @@ fn arguments_that_come_as_paths_are_put_together() {
     let whole = events.concat();
     for end in 0..whole.len() {
         for part in opened(&whole[..end]).iter().flat_map(|opened| &opened.parts) {
-            assert!(part.view.to_raw(Span::new(0, part.view.len())).end <= end);
+            assert!(part.view.to_raw(Span::new(0, part.view.len())).end.0 <= end);
         }
     }
 }
@@ -509,7 +509,7 @@ fn ordinary_documents_stay_closed(text in document()) {
     fn any_text_opens_into_parts_that_lie_inside_it(opening in prop::sample::select(&OPENINGS[..]), rest in any_transcript()) {
         let view = View::raw([opening.as_bytes(), &rest].concat());
         for part in open(&view).into_iter().flat_map(|opened| opened.parts) {
-            prop_assert!(part.view.to_raw(Span::new(0, part.view.len())).end <= view.len());
+            prop_assert!(part.view.to_raw(Span::new(0, part.view.len())).end.0 <= view.len());
         }
     }
 }

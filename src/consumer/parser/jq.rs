@@ -36,10 +36,10 @@ impl Jq {
         match self.read(Scans::new(view.bytes().clone()).whole(), view.len() - (end - last_piece)) {
             Ok((returned, _)) => {
                 let change = Departure::overall("a value without the bytes that a NUL hid");
-                Ok((Returned::changed(view.to_raw(returned.value), change), Inexact::default()))
+                Ok((Returned::changed(view.to_raw(returned.value).as_span(), change), Inexact::default()))
             }
             Err(rejection) => {
-                Err(Rejection { stop: rejection.stop.map(|stop| view.raw_offset(stop)), ..rejection })
+                Err(Rejection { stop: rejection.stop.map(|stop| view.raw_offset(stop).0), ..rejection })
             }
         }
     }

@@ -84,7 +84,7 @@ proptest! {
         let (decoded, _, findings) = analyse(&bytes);
         prop_assert!(crate::json::strict::is_valid(&bytes) || !findings.list.is_empty(), "{}", bytes.escape_ascii());
         for finding in &findings.list {
-            prop_assert!(decoded.view.to_raw(finding.span).end <= bytes.len());
+            prop_assert!(decoded.view.to_raw(finding.span).end.0 <= bytes.len());
             prop_assert!(!finding.message.chars().any(char::is_control), "{}", finding.message);
         }
     }

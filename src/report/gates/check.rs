@@ -5,7 +5,7 @@ use bytes::Bytes;
 use crate::consumer::{Consumer, ConsumerInput, Extractor, Outcome};
 use crate::diagnose::{Contract, SchemaErrors};
 use crate::report::Analysis;
-use crate::source::Span;
+use crate::source::{RawOffset, Span};
 
 #[derive(Debug)]
 pub struct Check {
@@ -15,9 +15,10 @@ pub struct Check {
     /// What the parser was given.
     pub body: Bytes,
     pub json_error: Option<String>,
-    pub stop: Option<usize>,
+    pub stop: Option<RawOffset>,
     /// The consumer accepted, and yet returns no value of the text: a phrase that completes "returns …".
     pub returns_instead: Option<String>,
+    /// Their spans are of the raw file.
     pub schema_errors: SchemaErrors,
 }
 
@@ -52,7 +53,7 @@ impl Check {
             };
         let mut schema_errors =
             value.map(|value| contract.check(text, value, analysis.limit)).unwrap_or_default();
-        schema_errors.listed.iter_mut().for_each(|error| error.span = view.to_raw(error.span));
+        schema_errors.listed.iter_mut().for_each(|error| error.span = view.to_raw(error.span).as_span());
         Self {
             fenced,
             bytes: seen.len(),

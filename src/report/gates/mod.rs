@@ -12,7 +12,7 @@ use serde::Serialize;
 use super::Analysis;
 use crate::diagnose::{Contract, most_telling};
 use crate::finding::{Category, Finding, Kind};
-use crate::source::{Encoding, Position, Span, char_span, visible};
+use crate::source::{Encoding, Position, RawSpan, Span, char_span, visible};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -34,7 +34,7 @@ pub struct Problem {
     pub rule: Rule,
     /// The finding behind it, if there is one.
     pub kind: Option<Kind>,
-    pub span: Span,
+    pub span: RawSpan,
     pub line: usize,
     pub column: usize,
     /// Safe to print.

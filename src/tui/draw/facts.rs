@@ -5,7 +5,7 @@ use ratatui::text::Span;
 
 use super::words::{self, Words};
 use crate::report::Inspection;
-use crate::source::{Digest, Side, counted, grouped};
+use crate::source::{Digest, Side, counted};
 use crate::tui::Theme;
 use crate::tui::inspector::{Level, Scene, State};
 
@@ -119,7 +119,7 @@ pub fn of(state: &State, scene: &Scene, side: Side, width: usize, is_roomy: bool
 /// The stop is not the culprit, so the culprit has a line of its own unless both are at one byte.
 fn parse_and_culprit(theme: Theme, inspection: &Inspection) -> (Words, Words) {
     let verdict = inspection.verdict();
-    let place = |offset| format!("byte {} ({})", grouped(offset), inspection.analysis.file.position(offset));
+    let place = |offset| format!("byte {offset} ({})", inspection.analysis.file.position(offset));
     let lead = inspection.lead_culprit().filter(|lead| !(verdict.accepted && lead.is_mild));
     let is_at_stop = lead.is_some_and(|lead| Some(lead.span.start) == verdict.stop);
     let parse = match (verdict.accepted, verdict.stop, lead) {

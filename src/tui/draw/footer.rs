@@ -8,7 +8,7 @@ use ratatui::text::Span;
 
 use super::pane::padded;
 use super::words::{self, Words};
-use crate::source::{self, char_span, char_start, grouped, visible};
+use crate::source::{self, RawSpan, char_span, char_start, grouped, visible};
 use crate::tui::inspector::{Scene, State, Tab};
 
 pub fn spinner() -> char {
@@ -25,12 +25,12 @@ pub fn place_words(state: &State, scene: &Scene) -> String {
         (at, view.to_raw(char_span(view.text(), at)))
     };
     // Between the pieces of an inner text, the cursor is on a byte of the wrapper.
-    let is_inner =
-        character_in(inner).1.contains(offset) || character_in(inner).1 == source::Span::at(offset);
+    let is_inner = character_in(inner).1.contains(offset)
+        || character_in(inner).1 == RawSpan { start: offset, end: offset };
     let view = if is_inner { inner } else { &file.decoded.view };
     let (at, raw) = character_in(view);
     let outer = file.decoded.view.span_of_raw(raw).of(file.decoded.view.text());
-    let spelling = match raw.of(file.raw()) {
+    let spelling = match raw.as_span().of(file.raw()) {
         [] => String::new(),
         _ if outer != char_span(view.text(), at).of(view.text()) => {
             format!(" · written {}", visible::excerpt(outer, 24))
@@ -38,8 +38,8 @@ pub fn place_words(state: &State, scene: &Scene) -> String {
         bytes => bytes.iter().fold(" ·".into(), |digits, byte| format!("{digits} {byte:02x}")),
     };
     format!(
-        "byte {} ({offset:#x}) · {}{spelling} · {}",
-        grouped(offset),
+        "byte {offset} ({:#x}) · {}{spelling} · {}",
+        offset.0,
         file.position(offset),
         visible::name_at(view.text(), at)
     )

@@ -56,7 +56,7 @@ fn answer_lines(state: &State, width: usize, most: usize) -> Vec<Words> {
     };
     let (glyph, sentence) = headline(theme, &answer);
     let mut lines = words::labelled(glyph, &sentence, width, most.saturating_sub(1).max(most.min(2)));
-    let next = state.base.review_error().map(str::to_owned).or(answer.next);
+    let next = state.base.review_error().map(Into::into).or(answer.next);
     let room = most.saturating_sub(lines.len()).min(2);
     lines.extend(next.into_iter().flat_map(|next| {
         words::labelled(Span::styled("Next: ", theme.accent()), &[Span::raw(next)], width, room)

@@ -140,7 +140,7 @@ pub fn draw(buffer: &mut Buffer, bodies: &[(Side, Rect)], state: &mut State, sce
     let format = Format::fitting(first.width, lengths[0].max(lengths[1]));
     let (height, per_row) = (usize::from(first.height), format.per_row);
     let (mut top, cursor) =
-        (state.hex_top / per_row, alignment.column_of(state.side, state.offset) / per_row);
+        (state.hex_top / per_row, alignment.column_of(state.side, state.offset.0) / per_row);
     if state.follow == Follow::Centre && !(top..top + height).contains(&cursor) {
         top = cursor.saturating_sub(height / 2);
     } else if state.follow != Follow::No {

@@ -3,7 +3,7 @@
 use ratatui::style::Style;
 
 use crate::shape::Layout;
-use crate::source::{Side, Span, char_span};
+use crate::source::{RawSpan, Side, Span, char_span};
 use crate::tui::Theme;
 use crate::tui::grid::Match;
 use crate::tui::inspector::{Level, Scene, State};
@@ -34,7 +34,10 @@ impl Paint {
         let mut paint = Self::plain(theme);
         let layout = scene.analysed(side).map(|inspection| inspection.analysis.layout());
         if let Some(layout) = layout {
-            paint.mark_regions(layout, if is_raw { view.span_of_raw(visible) } else { visible });
+            paint.mark_regions(
+                layout,
+                if is_raw { view.span_of_raw(RawSpan::from_span(visible)) } else { visible },
+            );
         }
         if let Some((_, taken)) = state.shade.filter(|(shaded, _)| *shaded == side) {
             paint.mark_taken(taken, layout.and_then(Layout::payload).map(|payload| payload.span));
@@ -42,7 +45,7 @@ impl Paint {
         for spot in state
             .spots(scene, side)
             .iter()
-            .filter(|spot| visible.overlaps(if is_raw { spot.raw } else { spot.text }))
+            .filter(|spot| visible.overlaps(if is_raw { spot.raw.as_span() } else { spot.text }))
         {
             match spot.level {
                 Level::Faulty if state.is_reviewing() => paint.mark(spot.text, theme.culprit()),
@@ -53,14 +56,18 @@ impl Paint {
         }
         paint.over.extend(state.twins[side.index()].map(|twin| (twin, theme.selected().underlined())));
         if is_raw {
-            paint.under.iter_mut().chain(&mut paint.over).for_each(|(span, _)| *span = view.to_raw(*span));
+            paint
+                .under
+                .iter_mut()
+                .chain(&mut paint.over)
+                .for_each(|(span, _)| *span = view.to_raw(*span).as_span());
         }
         if let Some((_, found)) = state.found.filter(|(searched, _)| *searched == side) {
-            paint.mark(if is_raw { found } else { view.span_of_raw(found) }, theme.found());
+            paint.mark(if is_raw { found.as_span() } else { view.span_of_raw(found) }, theme.found());
         }
         paint.differences = (!state.is_reviewing()).then_some(side);
         paint.cursor =
-            (state.side == side).then(|| if is_raw { state.offset } else { state.text_offset(scene) });
+            (state.side == side).then(|| if is_raw { state.offset.0 } else { state.text_offset(scene) });
         paint
     }
 

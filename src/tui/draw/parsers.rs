@@ -9,7 +9,7 @@ use super::pane::{Pane, padded, rows, take_top};
 use super::words::{self, Words};
 use super::{list, side_title, strip, text};
 use crate::report::Analysis;
-use crate::source::{Span, counted, grouped, visible};
+use crate::source::{Span, counted, visible};
 use crate::tui::Theme;
 use crate::tui::inspector::{ParserRow, Scene, State};
 
@@ -130,7 +130,7 @@ impl<'a> Shown<'a> {
             (shown.stop, shown.culprit) =
                 (verdict.stop.map(|stop| view.offset_of_raw(stop)), cause.map(|cause| cause.span));
             shown.focus = shown.culprit.map(|span| span.start).or(shown.stop).unwrap_or(shown.focus);
-            let place = |offset| format!("byte {} ({})", grouped(offset), analysis.file.position(offset));
+            let place = |offset| format!("byte {offset} ({})", analysis.file.position(offset));
             let stop = verdict.stop.map_or_else(String::new, |stop| format!(" → stops at {}", place(stop)));
             shown
                 .remarks

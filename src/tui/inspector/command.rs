@@ -120,7 +120,8 @@ impl State {
                     && part
                         .view
                         .to_raw(crate::source::Span::new(0, part.view.len()))
-                        .covers(crate::source::Span::at(cursor.1))
+                        .as_span()
+                        .covers(crate::source::Span::at(cursor.1.0))
             };
             opened
                 .parts

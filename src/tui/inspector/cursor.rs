@@ -1,18 +1,18 @@
 //! Moving the one byte cursor that all tabs share.
 
 use super::{Follow, Scene, State, Tab};
-use crate::source::{Side, char_start, grouped};
+use crate::source::{RawOffset, Side, char_start, grouped};
 use crate::tui::grid::{Alignment, Glyph, Match, Segment};
 
 impl State {
     /// Puts the cursor on a raw byte.
-    pub(super) fn put(&mut self, side: Side, offset: usize, follow: Follow) {
+    pub(super) fn put(&mut self, side: Side, offset: RawOffset, follow: Follow) {
         (self.side, self.offset, self.follow, self.aim, self.is_untouched) =
             (side, offset, follow, None, false);
     }
 
     /// Like [`Self::put`] after a search or a choice, so on a tab that shows bytes.
-    pub(super) fn jump(&mut self, side: Side, offset: usize) {
+    pub(super) fn jump(&mut self, side: Side, offset: RawOffset) {
         self.put(side, offset, Follow::Centre);
         self.home = side;
         if matches!(self.tab, Tab::Parsers | Tab::Values) {
@@ -25,12 +25,16 @@ impl State {
         if self.tab == Tab::Hex { scene.raw_alignment() } else { scene.text_alignment() }
     }
 
-    fn to_raw(&self, scene: &Scene, side: Side, offset: usize) -> usize {
-        if self.tab == Tab::Hex { offset } else { scene.analysis(side).text.view.raw_offset(offset) }
+    fn to_raw(&self, scene: &Scene, side: Side, offset: usize) -> RawOffset {
+        if self.tab == Tab::Hex {
+            RawOffset(offset)
+        } else {
+            scene.analysis(side).text.view.raw_offset(offset)
+        }
     }
 
     fn column(&self, scene: &Scene) -> usize {
-        let offset = if self.tab == Tab::Hex { self.offset } else { self.text_offset(scene) };
+        let offset = if self.tab == Tab::Hex { self.offset.0 } else { self.text_offset(scene) };
         self.alignment(scene).column_of(self.side, offset)
     }
 
@@ -85,8 +89,8 @@ impl State {
         let scene = self.scene();
         let (text, at) = (scene.texts()[self.side.index()], self.text_offset(&scene));
         let offset = match (self.tab, forward) {
-            (Tab::Hex, true) => (self.offset + 1).min(scene.analysis(self.side).file.raw().len()),
-            (Tab::Hex, false) => self.offset.saturating_sub(1),
+            (Tab::Hex, true) => (self.offset.0 + 1).min(scene.analysis(self.side).file.raw().len()),
+            (Tab::Hex, false) => self.offset.0.saturating_sub(1),
             // One character at a time, so that the status line can name a combining mark.
             (_, true) => crate::source::char_span(text, char_start(text, at)).end,
             (_, false) => char_start(text, at.saturating_sub(1)),

@@ -154,7 +154,7 @@ impl State {
                 (Some(analysis.to_raw(candidate.span).start), Some(candidate.span))
             }
         };
-        self.jump(side, offset.unwrap_or(0));
+        self.jump(side, offset.unwrap_or_default());
         self.shade = taken.map(|span| (side, span));
         if taken.is_some() {
             self.say("What was taken is shaded against the payload. Esc clears.");

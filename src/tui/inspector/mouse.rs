@@ -3,7 +3,7 @@ use ratatui::layout::{Position, Rect};
 
 use super::action::Action;
 use super::{Follow, State, Tab};
-use crate::source::{Side, char_start};
+use crate::source::{RawOffset, Side, char_start};
 use crate::tui::draw::hex_byte_in_cell;
 
 const WHEEL_ROWS: isize = 3;
@@ -49,8 +49,9 @@ impl State {
                 let column = row * geometry.hex_width + hex_byte_in_cell(cell, geometry.hex_width);
                 match self.tab {
                     Tab::Hex => scene.raw_alignment().bytes_at(self.hex_top + column)[index]
-                        .map(|offset| (offset, Follow::No)),
-                    _ => (column < scene.analysis(side).file.raw().len()).then_some((column, Follow::Centre)),
+                        .map(|offset| (RawOffset(offset), Follow::No)),
+                    _ => (column < scene.analysis(side).file.raw().len())
+                        .then_some((RawOffset(column), Follow::Centre)),
                 }
             } else if let Some((cell, _)) = within(geometry.strips[index]) {
                 let offset = view.len() * cell / usize::from(geometry.strips[index].width);

@@ -4,7 +4,7 @@ use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use memchr::memmem;
 
 use super::State;
-use crate::source::{Position, Span, counted, visible};
+use crate::source::{Position, RawOffset, RawSpan, Span, counted, visible};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Asking {
@@ -95,15 +95,15 @@ impl State {
                     .zip(column)
                     .map(|(line, column)| file.offset(Position { line, column: column.max(1) }))
             }
-            (None, Some(digits)) => usize::from_str_radix(digits, 16).ok().map(Some),
-            (None, None) => number(place).map(Some),
+            (None, Some(digits)) => usize::from_str_radix(digits, 16).ok().map(|byte| Some(RawOffset(byte))),
+            (None, None) => number(place).map(|byte| Some(RawOffset(byte))),
         };
         let place = visible::excerpt(place.as_bytes(), 24);
         match offset {
-            Some(Some(offset)) if offset <= file.raw().len() => self.jump(self.side, offset),
+            Some(Some(offset)) if offset.0 <= file.raw().len() => self.jump(self.side, offset),
             Some(_) => {
                 let (bytes, lines) =
-                    (file.raw().len(), file.position(file.raw().len().saturating_sub(1)).line);
+                    (file.raw().len(), file.position(RawOffset(file.raw().len().saturating_sub(1))).line);
                 self.say(format!(
                     "There is no {place}: the file has {} in {}.",
                     counted(bytes, "byte"),
@@ -125,7 +125,7 @@ impl State {
         let hex = parse_hex(&self.query);
         let find_on = |side| {
             let analysis = scene.analysis(side);
-            let from = if side == self.side { self.offset } else { 0 };
+            let from = if side == self.side { self.offset } else { RawOffset(0) };
             let past = usize::from(forward && side == self.side && self.found.is_some());
             let view = &analysis.text.view;
             let as_text = || {
@@ -136,7 +136,9 @@ impl State {
                     forward,
                 )?))
             };
-            let in_raw = |needle: &[u8]| find(analysis.file.raw(), needle, from + past, forward);
+            let in_raw = |needle: &[u8]| {
+                find(analysis.file.raw(), needle, from.0 + past, forward).map(RawSpan::from_span)
+            };
             let in_wrapper = || (!view.is_raw()).then(|| in_raw(self.query.as_bytes()))?;
             Some((side, hex.as_deref().and_then(in_raw).or_else(as_text).or_else(in_wrapper)?))
         };

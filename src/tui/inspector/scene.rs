@@ -10,7 +10,7 @@ use crate::repair::Truth;
 use crate::report::{
     Analysis, Answer, Comparison, ConsumerVerdict, Inspection, PairReport, Repair, Settings, StrictStop,
 };
-use crate::source::{Cancel, Cancelled, Digest, Side, counted};
+use crate::source::{Cancel, Cancelled, Digest, RawOffset, Side, counted};
 use crate::tui::grid::Alignment;
 
 #[derive(Default)]
@@ -252,7 +252,7 @@ fn analyse(inspection: &Inspection, progress: &SideProgress, cancel: &Cancel) ->
     let analysis = &inspection.analysis;
     analysis.file.line_endings();
     // These build the line indexes.
-    analysis.file.position(analysis.file.raw().len());
+    analysis.file.position(RawOffset(analysis.file.raw().len()));
     analysis.text_line(usize::MAX);
     analysis.layout();
     cancel.check()?;

@@ -2,7 +2,7 @@
 
 use crate::repair::Status;
 use crate::report::{Analysis, Comparison, Inspection, Repair};
-use crate::source::Span;
+use crate::source::{RawSpan, Span};
 
 /// The Values tab lists every value of a review; this many are also marked in the text.
 const MOST_MARKED: usize = 5000;
@@ -22,7 +22,7 @@ pub struct Spot {
     pub kind: &'static str,
     pub message: String,
     pub level: Level,
-    pub raw: Span,
+    pub raw: RawSpan,
     /// The same in the decoded, unwrapped text.
     pub text: Span,
     /// The headline is about this one.

@@ -9,7 +9,7 @@ use super::job::Job;
 use super::{Prompt, Scene, Spot};
 use crate::repair::Truth;
 use crate::report::{Answer, OpenOptions};
-use crate::source::{Side, Span};
+use crate::source::{RawOffset, RawSpan, Side, Span};
 use crate::tui::grid::{RowAt, TextGrid};
 use crate::tui::{Flow, Theme};
 
@@ -74,7 +74,7 @@ pub struct State {
     pub tab: Tab,
     pub side: Side,
     /// The cursor, as an offset in the raw file of `side`. It may stand at the very end.
-    pub offset: usize,
+    pub offset: RawOffset,
     /// The side that the user chose. The cursor leaves it only where that side has a gap.
     pub(super) home: Side,
     /// The cell that vertical movement aims for.
@@ -95,7 +95,7 @@ pub struct State {
     /// What a consumer took, in offsets of that side's text.
     pub shade: Option<(Side, Span)>,
     /// The last match of the search, in the raw file. While there is one, `n` repeats the search.
-    pub found: Option<(Side, Span)>,
+    pub found: Option<(Side, RawSpan)>,
     pub(super) query: String,
     pub prompt: Option<Prompt>,
     /// With the first row shown.
@@ -129,7 +129,7 @@ impl State {
             stepped: None,
             tab: Tab::Overview,
             side: Side::A,
-            offset: 0,
+            offset: RawOffset(0),
             home: Side::A,
             aim: None,
             follow: Follow::Centre,
@@ -263,7 +263,7 @@ impl State {
             }
             Arrival::Step(count, scene) => self.stepped = Some((count, Arc::new(scene))),
         }
-        self.offset = self.offset.min(self.scene().analysis(self.side).file.raw().len());
+        self.offset = self.offset.min(RawOffset(self.scene().analysis(self.side).file.raw().len()));
     }
 
     /// Returns to the files as they are, and forgets what pointed into the last scene.

@@ -6,7 +6,7 @@ use ratatui::style::Style;
 use ratatui::text::Span as Styled;
 
 use crate::report::Analysis;
-use crate::source::{Span, View, char_span, char_start, visible};
+use crate::source::{RawSpan, Span, View, char_span, char_start, visible};
 use crate::survey::{Plan, Record};
 use crate::tui::Theme;
 use crate::tui::draw::words::{self, Words};
@@ -32,7 +32,10 @@ impl Preview {
         let (text, start) = (view.text(), record.span.map_or(0, |span| span.start));
         let culprit =
             record.outcome.as_ref().ok().and_then(|judgement| judgement.cause.as_ref()).map(|cause| {
-                let found = view.span_of_raw(Span::new(cause.span.start - start, cause.span.end - start));
+                let found = view.span_of_raw(RawSpan::from_span(Span::new(
+                    cause.span.start.0 - start,
+                    cause.span.end.0 - start,
+                )));
                 let first = char_span(text, found.start);
                 Span::new(first.start, char_start(text, found.end.min(found.start + MARKED)).max(first.end))
             });

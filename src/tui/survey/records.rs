@@ -133,8 +133,8 @@ impl Listing for Records {
             0 if tally.all.total > 0 => Severity::Fine,
             _ => Severity::Wary,
         };
-        let next = tally.next().or(tally.unreadable_places.first().map(Record::remark)).map(str::to_owned);
-        Answer { severity, sentence: tally.headline(self.plan.consumer), chain: None, next }
+        let next = tally.next().or(tally.unreadable_places.first().map(Record::remark));
+        Answer::new(severity, tally.headline(self.plan.consumer), next)
     }
 
     fn presets(&self) -> &'static [&'static str] {

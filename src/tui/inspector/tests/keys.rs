@@ -10,7 +10,7 @@ const CLICK: MouseEventKind = MouseEventKind::Down(MouseButton::Left);
 
 impl Session {
     fn cursor(&self) -> (Side, usize) {
-        (self.state().side, self.state().offset)
+        (self.state().side, self.state().offset.0)
     }
 }
 
@@ -48,7 +48,7 @@ fn keys_move_the_one_cursor() {
 fn one_key_reaches_the_culprit_from_anywhere() {
     let mut session = Session::new(demo("verdict"), (80, 24));
     session.press("g4e").shows("U+007B LEFT CURLY BRACKET").shows("orders_{before,after}");
-    assert_eq!((session.state().tab, session.state().offset), (Tab::Text, 2598));
+    assert_eq!((session.state().tab, session.state().offset.0), (Tab::Text, 2598));
     session.press("y");
     assert!(session.copied.unwrap().starts_with("verdict.txt: byte 2,598 (0xa26) · 31:43 · 7b"));
 }
@@ -62,7 +62,7 @@ fn a_pasted_traceback_names_its_consumer_and_jumps() {
         .send(Event::Paste("Extra data: line 9 column 9 (char 99)".into()))
         .shows("probably not the bytes");
     session.press("cbraces+python\n").shows("braces+python3.13 rejects a valid payload");
-    assert_eq!(session.state().offset, 14);
+    assert_eq!(session.state().offset.0, 14);
 }
 
 #[test]
@@ -101,7 +101,7 @@ fn an_inner_character_leads_to_its_escape() {
     let mut session = Session::on(&[("reply", reply)]);
     session.shows("openai-chat").shows(r"written \u00a0 · U+00A0 NO-BREAK SPACE");
     session.press("u").shows("outer").shows("U+005C REVERSE SOLIDUS");
-    assert_eq!(session.state().offset, 42);
+    assert_eq!(session.state().offset.0, 42);
     session.press("u>").shows("(2 of 2)").shows("[2]∎");
 }
 
@@ -135,7 +135,7 @@ fn the_mouse_picks_tabs_and_bytes_and_scrolls() {
     session.mouse(CLICK, (14, 0));
     let area = session.state().geometry.text[0];
     session.mouse(MouseEventKind::ScrollDown, (0, 0)).mouse(CLICK, (area.x + 5, area.y));
-    assert_eq!((session.state().tab, session.state().offset), (Tab::Text, 2 * 9 + 5));
+    assert_eq!((session.state().tab, session.state().offset.0), (Tab::Text, 2 * 9 + 5));
     let strip = session.state().geometry.strips[0];
     session.mouse(CLICK, (strip.x + strip.width / 2, strip.y)).shows("line 100");
 }
@@ -181,7 +181,7 @@ proptest! {
                 key => session.press(&key.to_string()),
             };
             let (state, screen) = (session.state(), session.screen());
-            prop_assert!(state.offset <= state.scene().analysis(state.side).file.raw().len());
+            prop_assert!(state.offset.0 <= state.scene().analysis(state.side).file.raw().len());
             prop_assert!(!screen.chars().any(crate::source::visible::is_invisible), "{:?}", screen);
         }
     }
