@@ -14,8 +14,8 @@ use crate::source::{Cancel, Span, char_start};
 /// Evidence is read from this many bytes, so that looking costs the same at any size.
 pub const SAMPLE: usize = 64 << 10;
 
-/// The original after some steps, and the result before some.
-pub struct Gap<'t> {
+/// What is still to explain: the original after some steps, and the result before some.
+pub struct Unexplained<'t> {
     pub now: &'t Bytes,
     pub goal: &'t Bytes,
     /// The length of their common prefix.
@@ -29,7 +29,7 @@ pub struct Gap<'t> {
     layout: OnceCell<Layout>,
 }
 
-impl<'t> Gap<'t> {
+impl<'t> Unexplained<'t> {
     pub fn new(now: &'t Bytes, goal: &'t Bytes, is_formatted: bool, cancel: &'t Cancel) -> Self {
         let shared = common_prefix(now, goal);
         let start = char_start(now, shared.saturating_sub(SAMPLE / 2));

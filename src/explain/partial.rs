@@ -4,7 +4,7 @@ use bytes::Bytes;
 use memchr::memmem;
 
 use super::Explanation;
-use super::evidence::{Gap, Moves, start_alike};
+use super::evidence::{Unexplained, Moves, start_alike};
 use super::finish::replay;
 use super::search::State;
 use crate::diff::{Diff, Hunk, HunkKind};
@@ -18,7 +18,7 @@ const DIFF_ALLOWANCE: usize = 1 << 20;
 
 /// True if a large pair is mostly equal, and differs in places in ways that no step could cause.
 /// Every try would copy it for nothing.
-pub fn is_edited(pair: &Gap) -> Result<bool, Cancelled> {
+pub fn is_edited(pair: &Unexplained) -> Result<bool, Cancelled> {
     const STRETCH: usize = 4 << 20;
     const EQUAL_RUN: usize = 1024;
     const EDITS: usize = 3;

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use foldhash::HashSet;
 
-use super::evidence::{Gap, Move, Moves, head};
+use super::evidence::{Unexplained, Move, Moves, head};
 use super::step::Transform;
 use super::{Explanation, finish, partial, steps};
 use crate::diff::common_prefix;
@@ -213,7 +213,7 @@ impl<'t> Search<'t> {
         let mut tries = Vec::new();
         if state.cost + Moves::STEP < below {
             let is_formatted = state.transforms().any(|step| family(step.as_ref()) == "pretty-print");
-            let pair = Gap::new(&state.now, &state.goal, is_formatted, self.cancel);
+            let pair = Unexplained::new(&state.now, &state.goal, is_formatted, self.cancel);
             if finish::may_be_cut(&state, pair.shared) {
                 tries.push(None);
             }

@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 
-use super::evidence::Gap;
+use super::evidence::Unexplained;
 use crate::diff::{Diff, common_prefix};
 use crate::source::{Span, char_start};
 
@@ -46,7 +46,7 @@ impl Splices {
     /// Walks the pair in step. At each difference, `recognise` is given the offsets in `now` and in
     /// `goal`, and may return how many bytes of `now` became how many of `goal`.
     pub fn read(
-        pair: &Gap,
+        pair: &Unexplained,
         mut recognise: impl FnMut(usize, usize) -> Option<(usize, usize)>,
     ) -> Option<Self> {
         /// Differences of other kinds that are stepped over before giving up.

@@ -1,5 +1,6 @@
 //! Our span-aware JSON scanner. It is iterative and builds no tree unless asked.
 
+pub mod digest;
 pub mod number;
 mod place;
 pub mod strict;

@@ -5,8 +5,9 @@ use std::borrow::Cow;
 use memchr::memchr;
 
 use super::Status;
-use super::outline::{Id, NodeKind, Outline, fingerprint, token_text};
+use super::outline::{Id, NodeKind, Outline, token_text};
 use crate::diff::common_prefix;
+use crate::json::digest::ValueDigest;
 use crate::json::tolerant::{Bare, read_bare};
 use crate::json::{Container, Scalar, number, skip_whitespace, strict, string};
 use crate::source::{Span, char_span};
@@ -48,17 +49,17 @@ impl<'t> Meaning<'t> {
     }
 
     #[inline]
-    pub fn print(&self) -> u64 {
+    pub fn digest(&self) -> ValueDigest {
         match self {
-            Self::Text(text) => fingerprint((0_u8, &**text)),
+            Self::Text(text) => ValueDigest::of_leaf((0_u8, &**text)),
             Self::Number(digits) => {
                 let double = str::from_utf8(digits).ok().and_then(|digits| digits.parse::<f64>().ok());
                 // Adding zero turns -0 into 0.
-                fingerprint((1_u8, (double.unwrap_or_default() + 0.0).to_bits()))
+                ValueDigest::of_leaf((1_u8, (double.unwrap_or_default() + 0.0).to_bits()))
             }
-            Self::Keyword(word) => fingerprint((2_u8, &**word)),
-            Self::Empty(container) => fingerprint((3_u8, container.closer())),
-            Self::Foreign => 0,
+            Self::Keyword(word) => ValueDigest::of_leaf((2_u8, &**word)),
+            Self::Empty(container) => ValueDigest::of_leaf(container.closer()),
+            Self::Foreign => ValueDigest::of_leaf(3_u8),
         }
     }
 

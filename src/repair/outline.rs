@@ -10,6 +10,7 @@ use bytes::Bytes;
 use foldhash::fast::FixedState;
 
 use super::leaf::Meaning;
+use crate::json::digest::{DigestFolder, ValueDigest};
 use crate::json::{Container, Scalar, Visitor, push_pointer_token, strict, string};
 use crate::source::{Span, grouped};
 
@@ -157,17 +158,13 @@ pub fn key_text(text: &[u8], token: Span) -> Cow<'_, [u8]> {
 struct Level {
     id: Id,
     children: u32,
-    print: u64,
-    /// Where its keys start in [`Builder::keys`].
-    first_key: usize,
 }
 
 pub struct Builder {
     pub outline: Outline,
     open: Vec<Level>,
     pending_key: Span,
-    /// The fingerprints of the keys of all open objects.
-    keys: Vec<u64>,
+    digests: DigestFolder,
     too_large: Option<TooLarge>,
 }
 
@@ -176,7 +173,7 @@ impl Builder {
         // Records take some 20 bytes a value. Pages that stay unused cost nothing.
         let nodes = Vec::with_capacity((text.len() / 16).min(MAX_VALUES));
         let outline = Outline { text, nodes, has_duplicates: None };
-        Self { outline, open: Vec::new(), pending_key: Span::default(), keys: Vec::new(), too_large: None }
+        Self { outline, open: Vec::new(), pending_key: Span::default(), digests: DigestFolder::default(), too_large: None }
     }
 
     pub fn finish(self) -> Result<Outline, TooLarge> {
@@ -223,20 +220,15 @@ impl Builder {
         Some(id)
     }
 
-    /// Folds a finished value into its parent: items in order, members in any.
     #[inline]
-    fn finish_value(&mut self, id: Id, print: u64) {
-        self.outline.nodes[id as usize].print = print;
+    fn finish_value(&mut self, id: Id, digest: ValueDigest) {
+        self.outline.nodes[id as usize].print = digest.stable;
         let Some(level) = self.open.last_mut() else { return };
         level.children += 1;
-        level.print = match self.outline.key(id) {
-            Some(key) => {
-                let key = fingerprint(&*key);
-                self.keys.push(key);
-                level.print.wrapping_add(fingerprint((key, print)))
-            }
-            None => fingerprint((level.print, print)),
-        };
+        if let Some(key) = self.outline.key(id) {
+            self.digests.key(&key);
+        }
+        self.digests.add(digest);
     }
 }
 
@@ -246,24 +238,21 @@ impl Visitor for Builder {
             self.too_large = self.too_large.or(Some(TooLarge::Depth));
         }
         if let Some(id) = self.push(NodeKind::Container(container), Span::at(at)) {
-            let print = Meaning::Empty(container).print();
-            self.open.push(Level { id, children: 0, print, first_key: self.keys.len() });
+            self.digests.open(container);
+            self.open.push(Level { id, children: 0 });
         }
     }
 
     fn close(&mut self, end: usize) {
         self.take_key();
-        let Some(Level { id, print, first_key, .. }) = self.open.pop() else { return };
+        let Some((Level { id, .. }, (digest, has_duplicates))) = self.open.pop().zip(self.digests.close()) else { return };
         let next = self.outline.nodes.len() as Id;
         let node = &mut self.outline.nodes[id as usize];
         (node.span.end, node.next) = (end.max(node.span.start), next);
-        let keys = &mut self.keys[first_key..];
-        keys.sort_unstable();
-        if keys.windows(2).any(|pair| pair[0] == pair[1]) {
+        if has_duplicates {
             self.outline.has_duplicates.get_or_insert(id);
         }
-        self.keys.truncate(first_key);
-        self.finish_value(id, print);
+        self.finish_value(id, digest);
     }
 
     fn key(&mut self, span: Span) {
@@ -272,7 +261,7 @@ impl Visitor for Builder {
 
     fn scalar(&mut self, scalar: Scalar, span: Span) {
         if let Some(id) = self.push(NodeKind::Scalar(scalar), span) {
-            self.finish_value(id, self.outline.meaning(id).print());
+            self.finish_value(id, self.outline.meaning(id).digest());
         }
     }
 }

@@ -1,6 +1,5 @@
 //! Two valid JSON texts, compared by what they mean.
 
-mod digest;
 mod same;
 mod table;
 

@@ -2,10 +2,9 @@
 
 use memchr::memmem;
 
-use super::digest::Digester;
 use super::{Children, same_scalar};
 use crate::json::strict::{self, Expected};
-use crate::json::{skip_whitespace, string};
+use crate::json::{digest, skip_whitespace, string};
 use crate::source::Span;
 
 /// Numbers are compared exactly and strings decoded. Key order is ignored, and of duplicate keys the
@@ -15,8 +14,7 @@ pub fn same_value(a: &[u8], b: &[u8]) -> bool {
 }
 
 fn by_digest(a: &[u8], b: &[u8]) -> bool {
-    let digester = Digester::default();
-    let of = |text| digester.value(text, 0).map(|(digest, _)| digest);
+    let of = |text| digest::of_value(text, 0).map(|(digest, _)| digest);
     of(a).is_some_and(|digest| Some(digest) == of(b))
 }
 
@@ -31,7 +29,6 @@ struct Object {
 
 /// `None` if only digests of the whole texts can tell.
 fn in_lockstep(a: &[u8], b: &[u8]) -> Option<bool> {
-    let digester = Digester::default();
     // An object is read again when its order differs; nesting must not make that quadratic.
     let mut rereading_allowance = a.len() * 2;
     let mut open: Vec<Object> = Vec::new();
@@ -65,8 +62,8 @@ fn in_lockstep(a: &[u8], b: &[u8]) -> Option<bool> {
         }
         // Within an array the order is fixed, so the member that holds it differs for certain.
         if let Some(object) = open.pop_if(|object| object.arrays == 0) {
-            let (digest_a, end_a) = digester.value(a, object.start.0)?;
-            let (digest_b, end_b) = digester.value(b, object.start.1)?;
+            let (digest_a, end_a) = digest::of_value(a, object.start.0)?;
+            let (digest_b, end_b) = digest::of_value(b, object.start.1)?;
             rereading_allowance = rereading_allowance.checked_sub(end_a - object.start.0)?;
             (in_a, in_b) = (end_a, end_b);
             if digest_a == digest_b {

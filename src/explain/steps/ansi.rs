@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use serde_json::{Value, json};
 
-use crate::explain::evidence::{Gap, Moves, Odds};
+use crate::explain::evidence::{Unexplained, Moves, Odds};
 use crate::explain::step::{Traits, Transform};
 use std::sync::Arc;
 
@@ -25,7 +25,7 @@ fn completed(text: &Bytes) -> Bytes {
     [&b"m"[..], b"[m"].into_iter().find(completes).map_or(text.clone(), |end| [text, end].concat().into())
 }
 
-pub fn propose(pair: &Gap, moves: &mut Moves) {
+pub fn propose(pair: &Unexplained, moves: &mut Moves) {
     if pair.goal_sample.contains(&ESC) && !pair.now_sample.contains(&ESC) {
         let goal = completed(pair.goal);
         let (mut codes, mut removed) = (Splices::default(), 0);

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use serde_json::{Value, json};
 
-use crate::explain::evidence::{Gap, Moves, Odds};
+use crate::explain::evidence::{Unexplained, Moves, Odds};
 use crate::explain::step::{Traits, Transform};
 use std::fmt::Write;
 
@@ -25,7 +25,7 @@ pub fn escaped(text: &[u8]) -> Bytes {
     PLAIN.escape(text)
 }
 
-pub fn propose(pair: &Gap, moves: &mut Moves) {
+pub fn propose(pair: &Unexplained, moves: &mut Moves) {
     let goal = pair.goal_sample;
     if !goal.contains(&b'\\') {
         return;

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use serde_json::{Value, json};
 
-use crate::explain::evidence::{Gap, Moves, Odds};
+use crate::explain::evidence::{Unexplained, Moves, Odds};
 use crate::explain::step::{Traits, Transform};
 use bstr::ByteSlice;
 use memchr::memmem;
@@ -91,7 +91,7 @@ fn is_suspect(text: &Bytes) -> bool {
             .any(|found| found.standing > Standing::Mention || text[found.span.start] == b'{')
 }
 
-pub fn propose(pair: &Gap, moves: &mut Moves) {
+pub fn propose(pair: &Unexplained, moves: &mut Moves) {
     if !pair.ends_differ() {
         return;
     }

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use serde_json::{Value, json};
 
-use crate::explain::evidence::{Gap, Moves, Odds};
+use crate::explain::evidence::{Unexplained, Moves, Odds};
 use crate::explain::step::{Traits, Transform};
 use crate::source::BOM;
 
@@ -12,7 +12,7 @@ struct Bom {
     added: bool,
 }
 
-pub fn propose(pair: &Gap, moves: &mut Moves) {
+pub fn propose(pair: &Unexplained, moves: &mut Moves) {
     match (pair.now.starts_with(BOM), pair.goal.starts_with(BOM)) {
         (false, true) => moves.last(Odds::Usual, Bom { added: true }),
         (true, false) => moves.next(Odds::Unusual, Bom { added: false }),

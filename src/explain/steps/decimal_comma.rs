@@ -4,7 +4,7 @@ use bytes::Bytes;
 use serde_json::{Value, json};
 
 use crate::explain::evidence::Quotes;
-use crate::explain::evidence::{Gap, Moves, Odds};
+use crate::explain::evidence::{Unexplained, Moves, Odds};
 use crate::explain::step::{Traits, Transform};
 
 #[derive(Debug)]
@@ -17,7 +17,7 @@ fn between_digits(text: &[u8], mark: u8) -> impl Iterator<Item = usize> {
     memchr::memchr_iter(mark, text).filter(move |&at| at > 0 && is_digit(at - 1) && is_digit(at + 1))
 }
 
-pub fn propose(pair: &Gap, moves: &mut Moves) {
+pub fn propose(pair: &Unexplained, moves: &mut Moves) {
     let [now, goal] =
         [pair.now_sample, pair.goal_sample].map(|text| b".,".map(|mark| between_digits(text, mark).count()));
     if goal[0] < now[0] && goal[1] > 0 && (goal[1] > now[1] || goal[0] * 2 < now[0]) {

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use serde_json::{Value, json};
 
-use crate::explain::evidence::{Gap, Moves, Odds};
+use crate::explain::evidence::{Unexplained, Moves, Odds};
 use crate::explain::step::{Traits, Transform};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,7 +15,7 @@ enum Echo {
     Read,
 }
 
-pub fn propose(pair: &Gap, moves: &mut Moves) {
+pub fn propose(pair: &Unexplained, moves: &mut Moves) {
     let has_controls = [b"\n", b"\t", b"\r"].iter().any(|control| pair.has_more(*control));
     if pair.has_fewer(b"\\") || (has_controls && pair.now_sample.contains(&b'\\') && !pair.is_large()) {
         moves.next(Odds::Plausible, Echo::Dash);

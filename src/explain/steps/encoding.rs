@@ -4,7 +4,7 @@ use bytes::Bytes;
 use serde_json::{Value, json};
 
 use crate::diff::sniff_utf16;
-use crate::explain::evidence::{Gap, Moves, Odds};
+use crate::explain::evidence::{Unexplained, Moves, Odds};
 use crate::explain::step::{Traits, Transform};
 use crate::source::{BOM, Encoding, View, decode};
 
@@ -25,7 +25,7 @@ fn encoding_of(text: &[u8], sample: &[u8]) -> Encoding {
     })
 }
 
-pub fn propose(pair: &Gap, moves: &mut Moves) {
+pub fn propose(pair: &Unexplained, moves: &mut Moves) {
     let (from, to) = (encoding_of(pair.now, pair.now_sample), encoding_of(pair.goal, pair.goal_sample));
     let bom = [BOM, b"\xff\xfe", b"\xfe\xff"].iter().any(|mark| pair.goal.starts_with(mark));
     if to != Encoding::Utf8 && (to != from || to.is_utf16()) {

@@ -4,7 +4,7 @@ use bytes::Bytes;
 use serde_json::{Value, json};
 
 use crate::explain::evidence::count;
-use crate::explain::evidence::{Gap, Moves, Odds};
+use crate::explain::evidence::{Unexplained, Moves, Odds};
 use crate::explain::step::{Traits, Transform};
 
 #[derive(Clone, Debug)]
@@ -23,7 +23,7 @@ fn with_ending(text: &Bytes, ending: &[u8]) -> Bytes {
     if ending.is_empty() { body } else { [&body, ending].concat().into() }
 }
 
-pub fn propose(pair: &Gap, moves: &mut Moves) {
+pub fn propose(pair: &Unexplained, moves: &mut Moves) {
     let [before, after] = [pair.now, pair.goal].map(|text| text.slice(ending_start(text)..));
     let rest_differs = pair.shared < ending_start(pair.now);
     // Long texts leave this for last, where it costs one try.

@@ -5,7 +5,7 @@
 use bytes::Bytes;
 use serde_json::{Value, json};
 
-use crate::explain::evidence::{Gap, Moves, Odds};
+use crate::explain::evidence::{Unexplained, Moves, Odds};
 use crate::explain::step::{Traits, Transform};
 use bstr::ByteSlice;
 use unicode_width::UnicodeWidthStr;
@@ -34,7 +34,7 @@ struct HardWrap {
     is_guess: bool,
 }
 
-pub fn propose(pair: &Gap, moves: &mut Moves) {
+pub fn propose(pair: &Unexplained, moves: &mut Moves) {
     if pair.has_more(b"\n") {
         propose_from_both(pair, moves);
     }
@@ -78,7 +78,7 @@ fn first_word(text: &[u8]) -> &[u8] {
     Span::new(0, 4096).of(text).split_inclusive(u8::is_ascii_whitespace).next().unwrap_or_default()
 }
 
-fn propose_from_both(pair: &Gap, moves: &mut Moves) {
+fn propose_from_both(pair: &Unexplained, moves: &mut Moves) {
     let Some(breaks) = Splices::read(pair, |in_now, in_goal| {
         let (before, now, goal) = (&pair.now[..in_now], &pair.now[in_now..], &pair.goal[in_goal..]);
         redrawn_word(before, goal).or_else(|| plain_break(now, goal))

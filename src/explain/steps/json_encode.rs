@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use serde_json::{Value, json};
 
-use crate::explain::evidence::{Gap, Moves, Odds};
+use crate::explain::evidence::{Unexplained, Moves, Odds};
 use crate::explain::step::{Traits, Transform};
 use crate::json::string;
 
@@ -13,7 +13,7 @@ struct JsonEncode {
     newline: bool,
 }
 
-pub fn propose(pair: &Gap, moves: &mut Moves) {
+pub fn propose(pair: &Unexplained, moves: &mut Moves) {
     let depth = |text: &[u8]| text.iter().take_while(|byte| b"\"\\".contains(byte)).count();
     let escapes_past_ascii = pair.goal_sample.is_ascii() && !string::decode(pair.goal_sample).is_ascii();
     let step = JsonEncode { ascii: escapes_past_ascii, newline: pair.goal.ends_with(b"\n") };

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::replaced;
 use crate::explain::evidence::count;
-use crate::explain::evidence::{Gap, Moves, Odds};
+use crate::explain::evidence::{Unexplained, Moves, Odds};
 use crate::explain::step::{Traits, Transform};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,7 +20,7 @@ enum LineEndings {
     Cr,
 }
 
-pub fn propose(pair: &Gap, moves: &mut Moves) {
+pub fn propose(pair: &Unexplained, moves: &mut Moves) {
     let [now, goal] =
         [pair.now_sample, pair.goal_sample].map(|text| (count(text, b"\r\n"), count(text, b"\n")));
     // In a large text, a stray CR is not worth a copy.

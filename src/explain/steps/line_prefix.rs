@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{lines, quoted, recorded};
 use crate::explain::evidence::head;
-use crate::explain::evidence::{Gap, Moves, Odds};
+use crate::explain::evidence::{Unexplained, Moves, Odds};
 use crate::explain::step::{Traits, Transform};
 
 const LONGEST: usize = 200;
@@ -100,7 +100,7 @@ fn prefixes(text: &Bytes, form: &[u8]) -> Option<Vec<Bytes>> {
     Some(found)
 }
 
-pub fn propose(pair: &Gap, moves: &mut Moves) {
+pub fn propose(pair: &Unexplained, moves: &mut Moves) {
     match (form_of(pair.now), form_of(pair.goal)) {
         (Some(form), other)
             if is_stamp(form) && (other.is_none() || pair.shared < pair.now.len().min(4096)) =>

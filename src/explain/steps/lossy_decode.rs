@@ -4,7 +4,7 @@ use bytes::Bytes;
 use serde_json::{Value, json};
 
 use super::rewritten;
-use crate::explain::evidence::{Gap, Moves, Odds};
+use crate::explain::evidence::{Unexplained, Moves, Odds};
 use crate::explain::splices::Splices;
 use crate::explain::step::{Traits, Transform};
 use crate::source::{char_span, counted};
@@ -27,7 +27,7 @@ enum LossyDecode {
     Dropped,
 }
 
-pub fn propose(pair: &Gap, moves: &mut Moves) {
+pub fn propose(pair: &Unexplained, moves: &mut Moves) {
     if pair.now_sample.is_ascii() {
         return;
     }
@@ -50,7 +50,7 @@ pub fn propose(pair: &Gap, moves: &mut Moves) {
 }
 
 /// The head of a split character gives one U+FFFD, and each byte of its tail another.
-fn split_at(pair: &Gap, in_now: usize, in_goal: usize) -> Option<(usize, usize)> {
+fn split_at(pair: &Unexplained, in_now: usize, in_goal: usize) -> Option<(usize, usize)> {
     let length = char_span(pair.now, in_now).len();
     let marks = pair.goal[in_goal..].chunks(3).take(length).take_while(|&mark| mark == REPLACEMENT).count();
     (length > 1 && marks > 0).then_some((length, marks * 3))

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use serde_json::{Value, json};
 
-use crate::explain::evidence::{Gap, Moves, Odds};
+use crate::explain::evidence::{Unexplained, Moves, Odds};
 use crate::explain::step::Transform;
 use bstr::ByteSlice;
 
@@ -23,7 +23,7 @@ struct Mask {
     secrets: Vec<Bytes>,
 }
 
-pub fn propose(pair: &Gap, moves: &mut Moves) {
+pub fn propose(pair: &Unexplained, moves: &mut Moves) {
     for marker in MARKERS.into_iter().filter(|marker| pair.has_more(marker.as_bytes())) {
         let mut secrets: Vec<Bytes> = Vec::new();
         Splices::read(pair, |in_now, in_goal| {

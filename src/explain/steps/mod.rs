@@ -30,12 +30,12 @@ pub use unwrap::gunzip;
 use bytes::Bytes;
 use memchr::memmem;
 
-use super::evidence::{Gap, Move, Moves};
+use super::evidence::{Unexplained, Move, Moves};
 use crate::diff::sniff_utf16;
 use crate::source::visible;
 
 /// Of steps that commute, those earlier here come earlier in a chain.
-const PROPOSERS: [fn(&Gap, &mut Moves); 22] = [
+const PROPOSERS: [fn(&Unexplained, &mut Moves); 22] = [
     unwrap::propose,
     strip::propose,
     format::propose,
@@ -60,7 +60,7 @@ const PROPOSERS: [fn(&Gap, &mut Moves); 22] = [
     encoding::propose,
 ];
 
-pub fn propose(pair: &Gap) -> Vec<Move> {
+pub fn propose(pair: &Unexplained) -> Vec<Move> {
     let mut moves = Moves::default();
     // No other evidence can be read through UTF-16.
     if sniff_utf16(pair.now).or(sniff_utf16(pair.goal)).is_some() {

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use serde_json::{Value, json};
 
-use crate::explain::evidence::{Gap, Moves, Odds};
+use crate::explain::evidence::{Unexplained, Moves, Odds};
 use crate::explain::step::{Traits, Transform};
 use std::sync::LazyLock;
 
@@ -43,7 +43,7 @@ static CODE_PAGES: LazyLock<Vec<CodePage>> = LazyLock::new(|| {
 #[derive(Clone, Copy, Debug)]
 struct Mojibake(&'static CodePage);
 
-pub fn propose(pair: &Gap, moves: &mut Moves) {
+pub fn propose(pair: &Unexplained, moves: &mut Moves) {
     if pair.now_sample.is_ascii() && pair.goal_sample.is_ascii() {
         return;
     }

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use serde_json::{Value, json};
 
-use crate::explain::evidence::{Gap, Moves, Odds};
+use crate::explain::evidence::{Unexplained, Moves, Odds};
 use crate::explain::step::{Traits, Transform};
 use bstr::ByteSlice;
 use unicode_normalization::UnicodeNormalization;
@@ -18,7 +18,7 @@ enum NormalForm {
     Nfkd,
 }
 
-pub fn propose(pair: &Gap, moves: &mut Moves) {
+pub fn propose(pair: &Unexplained, moves: &mut Moves) {
     if pair.now_sample.is_ascii() {
         return;
     }

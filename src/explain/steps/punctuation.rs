@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use serde_json::{Value, json};
 
-use crate::explain::evidence::{Gap, Moves, Odds, holds};
+use crate::explain::evidence::{Unexplained, Moves, Odds, holds};
 use crate::explain::splices::Splices;
 use crate::explain::step::{Traits, Transform};
 use crate::source::{Span, counted};
@@ -32,7 +32,7 @@ struct SmartPunctuation {
     plain: Option<Splices>,
 }
 
-pub fn propose(pair: &Gap, moves: &mut Moves) {
+pub fn propose(pair: &Unexplained, moves: &mut Moves) {
     if pair.goal_sample.is_ascii() || !SUBSTITUTIONS.iter().any(|(_, smart)| pair.has_more(smart.as_bytes()))
     {
         return;
@@ -53,7 +53,7 @@ pub fn propose(pair: &Gap, moves: &mut Moves) {
 }
 
 /// For when other steps hide the marks from a comparison: each kind that only the goal has was made.
-fn every_new_mark(pair: &Gap) -> SmartPunctuation {
+fn every_new_mark(pair: &Unexplained) -> SmartPunctuation {
     let is_new = |(_, smart): &(&str, &str)| !holds(pair.now, smart.as_bytes());
     let kinds: Vec<(&str, &str)> = SUBSTITUTIONS.into_iter().filter(is_new).collect();
     let (mut marks, mut reverse) = (Splices::default(), Splices::default());

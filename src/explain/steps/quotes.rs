@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use serde_json::{Value, json};
 
-use crate::explain::evidence::{Gap, Moves, Odds};
+use crate::explain::evidence::{Unexplained, Moves, Odds};
 use crate::explain::step::{Traits, Transform};
 
 #[derive(Debug)]
@@ -12,7 +12,7 @@ struct StripQuotes {
     keeps_escaped: bool,
 }
 
-pub fn propose(pair: &Gap, moves: &mut Moves) {
+pub fn propose(pair: &Unexplained, moves: &mut Moves) {
     let [now, goal] = [pair.now_sample, pair.goal_sample].map(|text| bytecount::count(text, b'"'));
     if now > 0 && goal == 0 {
         moves.next(Odds::Usual, StripQuotes { keeps_escaped: false });

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::banner::reads_as_prose;
 use super::{lines, replaced};
-use crate::explain::evidence::{Gap, Moves, Odds};
+use crate::explain::evidence::{Unexplained, Moves, Odds};
 use crate::explain::evidence::{head, holds, tail};
 use crate::explain::step::{Traits, Transform};
 use crate::shape::{Layout, Shape};
@@ -48,14 +48,14 @@ struct Strip {
 }
 
 /// Finding the layout of a large text takes a scan, which its ends can often rule out.
-fn is_worth_a_scan(pair: &Gap) -> bool {
+fn is_worth_a_scan(pair: &Unexplained) -> bool {
     let is_bare = matches!(pair.now.trim_ascii(), [b'{', .., b'}'] | [b'[', .., b']']);
     let is_fenced = |text: &[u8]| text.starts_with(b"```") && text.trim_ascii_end().ends_with(b"```");
     let stays_fenced = is_fenced(pair.now) && is_fenced(pair.goal);
     !is_bare && !stays_fenced && str::from_utf8(head(pair.now)).is_ok()
 }
 
-pub fn propose(pair: &Gap, moves: &mut Moves) {
+pub fn propose(pair: &Unexplained, moves: &mut Moves) {
     if !pair.ends_differ() || (pair.is_large() && !is_worth_a_scan(pair)) {
         return;
     }

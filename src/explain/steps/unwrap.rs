@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use serde_json::{Value, json};
 
-use crate::explain::evidence::{Gap, Moves, Odds};
+use crate::explain::evidence::{Unexplained, Moves, Odds};
 use crate::explain::step::{Traits, Transform};
 use std::sync::Arc;
 
@@ -27,7 +27,7 @@ pub fn gunzip() -> Step {
     Step::new(Arc::new(Unwrap { wrappers: vec![Wrapper::Gzip], part: None, is_guess: false }), false)
 }
 
-pub fn propose(pair: &Gap, moves: &mut Moves) {
+pub fn propose(pair: &Unexplained, moves: &mut Moves) {
     if pair.is_large() && (pair.now.len() <= pair.goal.len() || !pair.ends_differ()) {
         return;
     }

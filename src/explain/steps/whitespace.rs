@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 
-use crate::explain::evidence::{Gap, Moves, Odds};
+use crate::explain::evidence::{Unexplained, Moves, Odds};
 use crate::explain::step::{Traits, Transform};
 use bstr::ByteSlice;
 
@@ -26,7 +26,7 @@ enum Whitespace {
     BlankLinesDropped,
 }
 
-pub fn propose(pair: &Gap, moves: &mut Moves) {
+pub fn propose(pair: &Unexplained, moves: &mut Moves) {
     let (now, goal) = (pair.now_sample.trim_ascii_end(), pair.goal_sample.trim_ascii_end());
     let newline = pair.goal.ends_with(b"\n");
     let is_joined = now.contains(&b'\n') && count(goal, b"\n") * 2 < count(now, b"\n");

@@ -6,9 +6,9 @@ mod order;
 mod reformat;
 mod writer;
 
-use crate::explain::evidence::{Gap, Moves};
+use crate::explain::evidence::{Unexplained, Moves};
 
-pub fn propose(pair: &Gap, moves: &mut Moves) {
+pub fn propose(pair: &Unexplained, moves: &mut Moves) {
     let text = pair.now.trim_ascii();
     if matches!(text, [b'{' | b'[', .., b'}' | b']']) && (pair.is_large() || is_json(text)) {
         if !pair.is_formatted {

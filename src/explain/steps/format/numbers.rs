@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::each_value;
 use super::writer::Writer;
 use crate::explain::evidence::holds;
-use crate::explain::evidence::{Gap, Moves, Odds};
+use crate::explain::evidence::{Unexplained, Moves, Odds};
 use crate::explain::splices::Splices;
 use crate::explain::step::Transform;
 use crate::json::{Scalar, Visitor, number};
@@ -31,7 +31,7 @@ pub fn respelled(writer: Writer, spelling: &[u8]) -> std::borrow::Cow<'_, [u8]> 
     if rounded(writer, spelling).is_some() { spelling.into() } else { writer.number(spelling) }
 }
 
-pub fn propose(pair: &Gap, moves: &mut Moves) {
+pub fn propose(pair: &Unexplained, moves: &mut Moves) {
     let words = pair.now_sample.split(|byte| !b"0123456789.eE+-".contains(byte));
     let numbers: Vec<&[u8]> = words.filter(|word| word.len() > 4 && number::is_valid(word)).collect();
     for writer in [Writer::Jq16, Writer::JavaScript, Writer::Python] {

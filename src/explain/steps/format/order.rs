@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 
-use crate::explain::evidence::{Gap, Moves, Odds};
+use crate::explain::evidence::{Unexplained, Moves, Odds};
 use crate::explain::step::Transform;
 use std::borrow::Cow;
 
@@ -140,7 +140,7 @@ fn looks_sorted(text: &[u8]) -> bool {
 #[derive(Debug)]
 struct SortKeys;
 
-pub fn propose(pair: &Gap, moves: &mut Moves) {
+pub fn propose(pair: &Unexplained, moves: &mut Moves) {
     // Damage done to keys after sorting, such as mojibake, can leave them out of order.
     if (looks_sorted(pair.goal) || !pair.goal_sample.is_ascii())
         && !(pair.is_large() && (looks_sorted(pair.now) || !looks_sorted(pair.goal)))

@@ -8,7 +8,7 @@ use super::order::{Order, ordered};
 use super::writer::Writer;
 use super::{each_value, numbers};
 use crate::diff::common_prefix;
-use crate::explain::evidence::{Gap, Moves, Odds};
+use crate::explain::evidence::{Unexplained, Moves, Odds};
 use crate::explain::evidence::{head, holds, start_alike};
 use crate::explain::search::distance;
 use crate::explain::step::Transform;
@@ -32,7 +32,7 @@ struct Reformat {
     agreeing: Vec<Writer>,
 }
 
-pub fn propose(pair: &Gap, moves: &mut Moves) {
+pub fn propose(pair: &Unexplained, moves: &mut Moves) {
     let ascii = pair.goal_sample.is_ascii()
         && (!string::decode(pair.goal_sample).is_ascii() || holds(pair.goal_sample, b"\\u007f"));
     let final_newline = pair.goal.ends_with(b"\n");
@@ -200,7 +200,7 @@ impl Reformat {
     }
 
     /// Could the writer be why the pair differs where it first does?
-    fn respells(&self, pair: &Gap) -> bool {
+    fn respells(&self, pair: &Unexplained) -> bool {
         let in_number = |byte: &&u8| b"0123456789.eE+-".contains(byte);
         let start = pair.shared - pair.now[..pair.shared].iter().rev().take_while(in_number).count();
         let number = Span::sized(start, pair.now[start..].iter().take_while(in_number).count()).of(pair.now);
