@@ -255,7 +255,7 @@ impl Aligner<'_> {
             find(&|at| text[at + span.len() - 1] == closer && (at == 0 || openers.contains(&text[at - 1])))
         };
         let start = (whole(b'\n', b"\n").or_else(|| whole(b',', b",{[")))
-            .or_else(|| find(&|at| text[at] == super::ansi::ESC))
+            .or_else(|| find(&|at| text[at] == crate::source::ansi::ESC))
             .unwrap_or(span.start);
         let moved = |offset: usize| offset + start - span.start;
         Gap::between((moved(gap.a.start), moved(gap.b.start)), (moved(gap.a.end), moved(gap.b.end)))

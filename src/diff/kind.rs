@@ -4,9 +4,9 @@ use bstr::ByteSlice;
 use serde::Serialize;
 use unicode_normalization::UnicodeNormalization;
 
-use super::ansi;
 use super::common::{Gap, Texts};
 use crate::json::{is_whitespace, string};
+use crate::source::ansi;
 use crate::source::{BOM, Span, visible};
 
 /// Longer hunks are whitespace or plain text; nothing subtler is looked for.

@@ -5,7 +5,6 @@
 
 mod align;
 mod anchors;
-pub mod ansi;
 mod common;
 mod hunks;
 mod kind;

@@ -2,9 +2,9 @@
 
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
-use super::ansi;
 use super::common::{Gap, Texts};
 use crate::json::{is_whitespace, string};
+use crate::source::ansi;
 use crate::source::{Span, char_span};
 
 /// Longer runs of changed words are not searched for shared characters.
@@ -38,7 +38,7 @@ fn by_character(texts: Texts, gap: Gap) -> Option<Vec<Gap>> {
 fn character_end(text: &[u8], at: usize) -> usize {
     match text[at] {
         b'\\' if text.get(at + 1) == Some(&b'u') => string::escape(text, at).map_or(at + 1, |(_, end)| end),
-        ansi::ESC => at + ansi::length(&text[at..]).unwrap_or(1),
+        ansi::ESC => ansi::sequence_end(text, at).unwrap_or(at + 1),
         _ => char_span(text, at).end,
     }
 }

@@ -4,7 +4,7 @@ use bytes::Bytes;
 use memchr::memmem;
 
 use super::Explanation;
-use super::evidence::{Unexplained, Moves, start_alike};
+use super::evidence::{Moves, Unexplained, start_alike};
 use super::finish::replay;
 use super::search::State;
 use crate::diff::{Diff, Hunk, HunkKind};

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use foldhash::HashSet;
 
-use super::evidence::{Unexplained, Move, Moves, head};
+use super::evidence::{Move, Moves, Unexplained, head};
 use super::step::Transform;
 use super::{Explanation, finish, partial, steps};
 use crate::diff::common_prefix;

@@ -173,7 +173,13 @@ impl Builder {
         // Records take some 20 bytes a value. Pages that stay unused cost nothing.
         let nodes = Vec::with_capacity((text.len() / 16).min(MAX_VALUES));
         let outline = Outline { text, nodes, has_duplicates: None };
-        Self { outline, open: Vec::new(), pending_key: Span::default(), digests: DigestFolder::default(), too_large: None }
+        Self {
+            outline,
+            open: Vec::new(),
+            pending_key: Span::default(),
+            digests: DigestFolder::default(),
+            too_large: None,
+        }
     }
 
     pub fn finish(self) -> Result<Outline, TooLarge> {
@@ -245,7 +251,10 @@ impl Visitor for Builder {
 
     fn close(&mut self, end: usize) {
         self.take_key();
-        let Some((Level { id, .. }, (digest, has_duplicates))) = self.open.pop().zip(self.digests.close()) else { return };
+        let Some((Level { id, .. }, (digest, has_duplicates))) = self.open.pop().zip(self.digests.close())
+        else {
+            return;
+        };
         let next = self.outline.nodes.len() as Id;
         let node = &mut self.outline.nodes[id as usize];
         (node.span.end, node.next) = (end.max(node.span.start), next);

@@ -3,9 +3,9 @@
 use memchr::memmem;
 
 use super::blocks::marks;
-use super::walk::{Walker, line_at};
+use super::walk::Walker;
 use super::{Fence, Standing, skip_blank};
-use crate::source::Span;
+use crate::source::{Span, line_at};
 
 /// Fences with these info words are searched for JSON. Others count only if JSON fills them.
 fn may_hold_json(info: &[u8]) -> bool {

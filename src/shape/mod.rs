@@ -15,8 +15,7 @@ use serde::{Serialize, Serializer};
 
 pub use walk::starts_with_html;
 
-use crate::json::tolerant::ansi_escape_end;
-use crate::source::{Span, char_at, visible};
+use crate::source::{Span, ansi, char_at, visible};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Shape {
@@ -267,7 +266,7 @@ pub fn skip_blank(text: &[u8], mut at: usize) -> usize {
     loop {
         at = crate::json::skip_whitespace(text, at);
         let invisible = || char_at(text, at).filter(|&character| visible::is_invisible(character));
-        match ansi_escape_end(text, at).or_else(|| Some(at + invisible()?.len_utf8())) {
+        match ansi::sequence_end(text, at).or_else(|| Some(at + invisible()?.len_utf8())) {
             Some(end) => at = end,
             None => return at,
         }

@@ -1,12 +1,11 @@
 //! One pass over a text, line by line through prose and in leaps over JSON.
 
-use memchr::{memchr, memmem};
+use memchr::memmem;
 
 use super::blocks::{Blocks, marks};
 use super::probe::{Probe, is_promising};
 use super::{Candidate, Fence, Standing, skip_blank};
-use crate::json::tolerant::ansi_escape_end;
-use crate::source::{BOM, Span};
+use crate::source::{BOM, Span, ansi, line_at};
 
 const THINK_TAGS: [(&str, &str); 6] = [
     ("<think>", "</think>"),
@@ -94,16 +93,6 @@ fn next_of_note(text: &[u8], mut at: usize) -> usize {
     at + text[at..].iter().take_while(|byte| !is_of_note(byte)).count()
 }
 
-/// The rest of the line from `at`, without its ending, and the start of the next line.
-pub(super) fn line_at(text: &[u8], at: usize) -> (Span, usize) {
-    match memchr(b'\n', &text[at..]) {
-        Some(length) => {
-            (Span::sized(at, length - usize::from(text[at..at + length].ends_with(b"\r"))), at + length + 1)
-        }
-        None => (Span::new(at, text.len()), text.len()),
-    }
-}
-
 impl Walker<'_> {
     pub(super) fn json_text(&self) -> &[u8] {
         self.found.unquoted.as_deref().unwrap_or(self.text)
@@ -169,7 +158,7 @@ impl Walker<'_> {
     /// Records the candidate at `at`, if there is one. Returns where to go on.
     fn bracket(&mut self, at: usize, limit: usize) -> usize {
         let text = &self.json_text()[..limit];
-        if let Some(end) = ansi_escape_end(text, at) {
+        if let Some(end) = ansi::sequence_end(text, at) {
             return end;
         }
         let Some(probe) = is_promising(text, at).then(|| self.probe(at, limit, false)).flatten() else {

@@ -2,10 +2,28 @@ use std::fmt;
 use std::sync::OnceLock;
 
 use bytes::Bytes;
-use memchr::{memchr_iter, memrchr};
+use memchr::{memchr, memchr_iter, memrchr};
+
+use super::{BOM, Span};
 
 /// The index keeps one position per block, so its size does not depend on the number of lines.
 const BLOCK: usize = 1 << 14;
+
+/// The rest of the line from `at`, without its LF or CRLF, and the start of the next line.
+pub fn line_at(text: &[u8], at: usize) -> (Span, usize) {
+    let end = memchr(b'\n', &text[at..]).map_or(text.len(), |length| at + length);
+    (Span::new(at, end - usize::from(text[at..end].ends_with(b"\r"))), text.len().min(end + 1))
+}
+
+/// The lines from `start` that are not blank, each with its number in `text`, trimmed and without a BOM.
+pub fn filled_lines(text: &[u8], start: usize) -> impl Iterator<Item = (usize, Span)> {
+    let next = |&(_, next): &(Span, usize)| (next < text.len()).then(|| line_at(text, next));
+    let lines = std::iter::successors(Some(line_at(text, start)), next).map(|(line, _)| {
+        let mark = if line.of(text).starts_with(BOM) { BOM.len() } else { 0 };
+        Span::new(line.start + mark, line.end).trimmed(text)
+    });
+    (1 + bytecount::count(&text[..start], b'\n')..).zip(lines).filter(|(_, line)| !line.is_empty())
+}
 
 /// Both count from 1. A line ends at LF; a column counts characters, and each invalid byte as one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -141,6 +159,13 @@ mod tests {
         assert_eq!(index.offset(Position { line: 1, column: 99 }), Some(2));
         assert_eq!(index.offset(Position { line: 3, column: 2 }), Some(x + 3));
         assert_eq!(index.offset(Position { line: 4, column: 1 }), None);
+    }
+
+    #[test]
+    fn blank_lines_are_passed_over_but_counted() {
+        let text = "skipped\n\u{feff}a\r\n \n b".as_bytes();
+        let lines: Vec<_> = filled_lines(text, 8).map(|(number, line)| (number, line.of(text))).collect();
+        assert_eq!(lines, [(2, &b"a"[..]), (4, b"b")]);
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! Bytes as evidence: loading, hashing, positions, and views that map back to the raw file.
 
+pub mod ansi;
 mod cancel;
 mod encoding;
 mod hash;
@@ -14,7 +15,7 @@ pub mod visible;
 pub use cancel::{Cancel, Cancelled};
 pub use encoding::{BOM, Decoded, Encoding, decode, decode_as};
 pub use hash::Digest;
-pub use lines::{LineEndings, LineIndex, Position};
+pub use lines::{LineEndings, LineIndex, Position, filled_lines, line_at};
 pub use load::{DEFAULT_MAX_SIZE, Input, LoadError, Source, os_words};
 pub use printable::Printable;
 pub use raw::{RawOffset, RawSpan};

@@ -12,7 +12,7 @@ use super::read::{failure, too_large};
 use super::{Judgement, Plan, Record, SurveyFile, judge};
 use crate::json::Tree;
 use crate::report;
-use crate::source::{BOM, Decoded, Encoding, RawSpan, Source, Span, View, decode_as, visible};
+use crate::source::{Decoded, Encoding, RawSpan, Source, Span, View, decode_as, filled_lines, visible};
 use crate::wrapper::{self, follow};
 
 /// Large enough that handing it to a thread costs little, small enough to stay in its cache.
@@ -146,22 +146,12 @@ impl<R: Read> Iterator for Blocks<R> {
     }
 }
 
-/// The lines of a text that are not blank, each with its index and without a BOM or line ending.
-pub fn filled_lines(text: &[u8]) -> impl Iterator<Item = (usize, Span)> {
-    let mut start = 0;
-    let spans = memchr_iter(b'\n', text).chain([text.len()]).map(move |end| {
-        let skipped = if text[start.min(end)..end].starts_with(BOM) { BOM.len() } else { 0 };
-        Span::new(std::mem::replace(&mut start, end + 1) + skipped, end).trimmed(text)
-    });
-    spans.enumerate().filter(|(_, line)| !line.is_empty())
-}
-
 impl Block {
     pub fn judge(&self, plan: &Plan) -> Vec<Record> {
         let Some(fields) = &self.file.fields else { return Vec::new() };
         let view = decode_as(&View::raw(self.bytes.clone()), self.file.encoding).view;
         let written = self.file.written();
-        let record = |(index, line): (usize, Span)| {
+        let record = |(number, line): (usize, Span)| {
             let raw = view.to_raw(line).as_span();
             let (bytes, span) = (self.bytes.slice(raw.start..raw.end), raw.shifted(self.offset));
             let (time, mut outcome) = if raw.len() as u64 > plan.max_size {
@@ -172,10 +162,10 @@ impl Block {
             if let Ok(Judgement { cause: Some(cause), .. }) = &mut outcome {
                 cause.span = RawSpan::from_span(cause.span.as_span().shifted(span.start));
             }
-            let (line, kept) = (Some(self.first_line + index), self.keep.then_some(bytes));
+            let (line, kept) = (Some(self.first_line + number - 1), self.keep.then_some(bytes));
             Record { line, span: Some(span), kept, time, ..Record::new(&self.file, outcome) }
         };
-        filled_lines(view.text()).map(record).collect()
+        filled_lines(view.text(), 0).map(record).collect()
     }
 }
 

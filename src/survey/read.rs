@@ -9,12 +9,14 @@ use flate2::read::MultiGzDecoder;
 use jiff::Timestamp;
 
 use super::fields::Fields;
-use super::lines::{BLOCK, Block, Blocks, body, filled_lines, judge_record};
+use super::lines::{BLOCK, Block, Blocks, body, judge_record};
 use super::pipeline::Progress;
 use super::{Plan, Record, SurveyFile, judge, time};
 use crate::json::{Tree, Value};
 use crate::report;
-use crate::source::{Decoded, Encoding, LoadError, Source, Span, View, decode, grouped, visible};
+use crate::source::{
+    Decoded, Encoding, LoadError, Source, Span, View, decode, filled_lines, grouped, visible,
+};
 use crate::wrapper::{self, Part, Wrapper};
 
 /// How many leading lines decide a file's fields, and how many bytes are read to get them.
@@ -143,7 +145,7 @@ pub fn is_json_lines(path: &Path, plan: &Plan) -> bool {
 /// The fields to read, if the file is JSON Lines.
 fn record_fields(file: &SurveyFile, sample: &Decoded, plan: &Plan) -> Result<Option<Fields>, String> {
     let text = sample.view.text();
-    let lines: Vec<Span> = filled_lines(text).map(|(_, line)| line).take(SAMPLE_LINES).collect();
+    let lines: Vec<Span> = filled_lines(text, 0).map(|(_, line)| line).take(SAMPLE_LINES).collect();
     let is_braced = |line: &&Span| line.of(text).starts_with(b"{") && line.of(text).ends_with(b"}");
     let braced = lines.iter().filter(is_braced).count();
     let is_declared = file.is_named_as_lines() || (plan.text.as_deref() == Some("") && file.is_named);
@@ -228,12 +230,12 @@ fn whole_file(mut file: SurveyFile, bytes: Bytes, plan: &Plan) -> Vec<Record> {
 fn log_entries(file: &Arc<SurveyFile>, read: &Arc<report::InputFile>, plan: &Plan) -> Vec<Record> {
     let Some(opened) = &read.opened else { return Vec::new() };
     let text = read.decoded.view.text();
-    let (mut lines, mut first) = (filled_lines(text), 0);
+    let (mut lines, mut first) = (filled_lines(text, 0), 0);
     let entry = |parts: &[Part]| {
         let index = first + wrapper::most_telling(parts);
         first += parts.len();
         let line = parts[0].line;
-        let span = line.and_then(|line| lines.find(|&(index, _)| index + 1 == line));
+        let span = line.and_then(|line| lines.find(|&(number, _)| number == line));
         let time = span.and_then(|(_, span)| time::of_line(span.of(text), file.written())).or(file.modified);
         let record = Record::new(file, Ok(judge::part(read, index, plan)));
         Record { line, part: Some(index), time: time.map(Timestamp::as_second), ..record }

@@ -31,7 +31,7 @@ pub use quoted::plain_text;
 pub use trace::open_field;
 
 use crate::json::skip_whitespace;
-use crate::source::{BOM, Span, View, grouped};
+use crate::source::{BOM, View, grouped, line_at};
 
 /// Wrappers inside this many others stay closed.
 pub const MAX_NESTING: usize = 8;
@@ -116,13 +116,6 @@ fn open_nested(mut pending: Vec<Part>) -> Opened {
 /// `text` as far as a wrapper that begins at `start` has to show itself.
 fn head(text: &[u8], start: usize) -> &[u8] {
     &text[..text.len().min(start + HEAD)]
-}
-
-/// The line from `start` to its end, without the line ending, and the start of the next.
-fn line_at(text: &[u8], start: usize) -> (Span, usize) {
-    let end = memchr::memchr(b'\n', &text[start..]).map_or(text.len(), |found| start + found);
-    let carriage_return = usize::from(text[start..end].ends_with(b"\r"));
-    (Span::new(start, end - carriage_return), text.len().min(end + 1))
 }
 
 /// Whether a text seems meant to hold JSON: a fence, an object with a key, or a leading array.

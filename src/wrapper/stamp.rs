@@ -67,10 +67,8 @@ fn is_time(word: &[u8]) -> bool {
 }
 
 fn without_colour(mut text: &[u8]) -> &[u8] {
-    while let Some(end) =
-        text.strip_prefix(b"\x1b[").and_then(|rest| rest.iter().position(|&byte| byte == b'm'))
-    {
-        text = &text[end + 3..];
+    while let Some(end) = crate::source::ansi::sequence_end(text, 0) {
+        text = &text[end..];
     }
     text
 }

@@ -6,6 +6,7 @@ use serde_json::json;
 use super::*;
 use crate::finding::{Finding, Kind};
 use crate::source::Source;
+use crate::source::Span;
 use crate::testing::{any_transcript, document, seeded};
 
 fn opened(text: &str) -> Option<Opened> {

@@ -1,6 +1,6 @@
 //! JSON Lines whose records each hold a transcript.
 
-use memchr::{memchr_iter, memchr2_iter};
+use memchr::memchr2_iter;
 
 use super::fields::{follow, has_reply_member, infer_text_field};
 use super::literal::{Literal, Members};
@@ -10,26 +10,18 @@ use super::{
 };
 use crate::finding::{Edit, Finding, Kind};
 use crate::json::{Value, skip_whitespace};
-use crate::source::{Span, View, char_at, visible};
+use crate::source::{Span, View, char_at, filled_lines, visible};
 
 /// How many records decide whether a file is a trace.
 const SAMPLE: usize = 50;
 const TIME_KEYS: [&str; 8] =
     ["ts", "time", "timestamp", "@timestamp", "created_at", "asctime", "datetime", "at"];
 
-/// The lines from `start` that are not blank, each with its number.
-fn lines(text: &[u8], start: usize) -> impl Iterator<Item = (usize, Span)> {
-    let next = |&(_, next): &(Span, usize)| (next < text.len()).then(|| line_at(text, next));
-    let first = 1 + memchr_iter(b'\n', &text[..start]).count();
-    let spans = std::iter::successors(Some(line_at(text, start)), next).map(|(line, _)| line.trimmed(text));
-    (first..).zip(spans).filter(|(_, line)| !line.is_empty())
-}
-
 pub fn open(view: &View, start: usize) -> Option<Vec<Part>> {
     let text = view.text();
     let pointer = text_field(text, start)?;
     let mut parts = Vec::new();
-    for (number, line) in lines(text, start) {
+    for (number, line) in filled_lines(text, start) {
         let literal = Literal::read(&text[..line.end], line.start);
 
         let found = literal.tree.root().and_then(|record| open_record(view, record, &pointer, false));
@@ -75,7 +67,7 @@ fn text_field(text: &[u8], start: usize) -> Option<String> {
     if !first.of(text).ends_with(b"}") || (is_single && first.len() > head(text, start).len()) {
         return None;
     }
-    let sample: Vec<(Literal, Span)> = lines(text, start)
+    let sample: Vec<(Literal, Span)> = filled_lines(text, start)
         .take(SAMPLE)
         .map(|(_, line)| (Literal::read(&text[..line.end], line.start), line))
         .collect();

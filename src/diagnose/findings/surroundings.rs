@@ -3,9 +3,9 @@
 use super::{Collector, quoted};
 use crate::finding::{Edit, Finding, Kind};
 use crate::json::skip_whitespace;
-use crate::json::tolerant::{ansi_escape_end, special_token_end};
+use crate::json::tolerant::special_token_end;
 use crate::shape::{Candidate, Fence, Layout, Shape, Standing, skip_blank, starts_with_html};
-use crate::source::{BOM, Span, char_at, char_span, counted, grouped, visible};
+use crate::source::{BOM, Span, ansi, char_at, char_span, counted, grouped, visible};
 
 pub(super) fn describe(layout: &Layout, found: &mut Collector) {
     let text = layout.json_text();
@@ -242,7 +242,7 @@ fn describe_prose(text: &[u8], side: Span, claimed: &[Span], kind: Kind, found: 
             });
             goes_on = false;
             end
-        } else if let Some(end) = ansi_escape_end(free, at) {
+        } else if let Some(end) = ansi::sequence_end(free, at) {
             colours.push(Span::new(at, end));
             end
         } else if char_at(free, at).is_some_and(visible::is_invisible) {

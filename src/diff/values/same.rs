@@ -14,8 +14,7 @@ pub fn same_value(a: &[u8], b: &[u8]) -> bool {
 }
 
 fn by_digest(a: &[u8], b: &[u8]) -> bool {
-    let of = |text| digest::of_value(text, 0).map(|(digest, _)| digest);
-    of(a).is_some_and(|digest| Some(digest) == of(b))
+    digest::of_document(a).is_some_and(|digest| Some(digest) == digest::of_document(b))
 }
 
 /// An object that is open on both sides.

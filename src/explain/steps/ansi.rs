@@ -3,13 +3,15 @@
 use bytes::Bytes;
 use serde_json::{Value, json};
 
-use crate::explain::evidence::{Unexplained, Moves, Odds};
+use crate::explain::evidence::{Moves, Odds, Unexplained};
 use crate::explain::step::{Traits, Transform};
 use std::sync::Arc;
 
-use crate::diff::ansi::{self, ESC};
 use crate::explain::splices::Splices;
+use crate::source::ansi::{self, ESC};
 use crate::source::{Span, counted};
+
+const STRIP: &str = r"perl -pe 's/\e(\[[0-?]*([A-Za-z\@~]|[ !\$][pq])|\][^\0-\37]*(\a|\e\\)|\(B|[=>])//g'";
 
 #[derive(Debug)]
 enum Colour {
@@ -21,7 +23,8 @@ enum Colour {
 fn completed(text: &Bytes) -> Bytes {
     let last = memchr::memrchr(ESC, crate::explain::evidence::tail(text));
     let rest = last.map_or(&[][..], |at| &crate::explain::evidence::tail(text)[at..]);
-    let completes = |end: &&[u8]| ansi::length(&[rest, end].concat()) == Some(rest.len() + end.len());
+    let completes =
+        |end: &&[u8]| ansi::sequence_end(&[rest, end].concat(), 0) == Some(rest.len() + end.len());
     [&b"m"[..], b"[m"].into_iter().find(completes).map_or(text.clone(), |end| [text, end].concat().into())
 }
 
@@ -81,7 +84,7 @@ impl Transform for Colour {
     }
 
     fn shell(&self) -> Option<String> {
-        matches!(self, Self::Removed).then(|| r"perl -pe 's/\e(\[[0-?]*[A-Za-z]|\(B)//g'".into())
+        matches!(self, Self::Removed).then(|| STRIP.into())
     }
 
     fn parameters(&self) -> Value {

@@ -5,7 +5,7 @@
 use bytes::Bytes;
 use serde_json::{Value, json};
 
-use crate::explain::evidence::{Unexplained, Moves, Odds};
+use crate::explain::evidence::{Moves, Odds, Unexplained};
 use crate::explain::step::{Traits, Transform};
 use bstr::ByteSlice;
 use unicode_width::UnicodeWidthStr;
@@ -104,7 +104,8 @@ fn plain_break(now: &[u8], goal: &[u8]) -> Option<(usize, usize)> {
 
 /// The cursor goes back over the start of a word, erases it, and prints it again on the next line.
 fn redrawn_word(before: &[u8], goal: &[u8]) -> Option<(usize, usize)> {
-    let back = crate::diff::ansi::length(goal).filter(|&length| goal[length - 1] == b'D').unwrap_or(0);
+    let back =
+        crate::source::ansi::sequence_end(goal, 0).filter(|&length| goal[length - 1] == b'D').unwrap_or(0);
     let next_line = goal[back..].strip_prefix(ERASE_LINE)?;
     let columns = if back == 0 { 0 } else { goal[2..back - 1].to_str().ok()?.parse::<usize>().ok()? };
     let repeated = (0..=before.len().min(columns.min(256) * 4)).find(|&length| {

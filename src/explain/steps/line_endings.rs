@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::replaced;
 use crate::explain::evidence::count;
-use crate::explain::evidence::{Unexplained, Moves, Odds};
+use crate::explain::evidence::{Moves, Odds, Unexplained};
 use crate::explain::step::{Traits, Transform};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{lines, quoted, recorded};
 use crate::explain::evidence::head;
-use crate::explain::evidence::{Unexplained, Moves, Odds};
+use crate::explain::evidence::{Moves, Odds, Unexplained};
 use crate::explain::step::{Traits, Transform};
 
 const LONGEST: usize = 200;

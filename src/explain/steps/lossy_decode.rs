@@ -4,7 +4,7 @@ use bytes::Bytes;
 use serde_json::{Value, json};
 
 use super::rewritten;
-use crate::explain::evidence::{Unexplained, Moves, Odds};
+use crate::explain::evidence::{Moves, Odds, Unexplained};
 use crate::explain::splices::Splices;
 use crate::explain::step::{Traits, Transform};
 use crate::source::{char_span, counted};

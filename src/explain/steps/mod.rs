@@ -30,7 +30,7 @@ pub use unwrap::gunzip;
 use bytes::Bytes;
 use memchr::memmem;
 
-use super::evidence::{Unexplained, Move, Moves};
+use super::evidence::{Move, Moves, Unexplained};
 use crate::diff::sniff_utf16;
 use crate::source::visible;
 

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use serde_json::{Value, json};
 
-use crate::explain::evidence::{Unexplained, Moves, Odds, holds};
+use crate::explain::evidence::{Moves, Odds, Unexplained, holds};
 use crate::explain::splices::Splices;
 use crate::explain::step::{Traits, Transform};
 use crate::source::{Span, counted};

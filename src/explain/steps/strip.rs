@@ -5,11 +5,11 @@ use serde_json::{Value, json};
 
 use super::banner::reads_as_prose;
 use super::{lines, replaced};
-use crate::explain::evidence::{Unexplained, Moves, Odds};
+use crate::explain::evidence::{Moves, Odds, Unexplained};
 use crate::explain::evidence::{head, holds, tail};
 use crate::explain::step::{Traits, Transform};
 use crate::shape::{Layout, Shape};
-use crate::source::Span;
+use crate::source::{Span, ansi};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Part {
@@ -66,9 +66,8 @@ pub fn propose(pair: &Unexplained, moves: &mut Moves) {
     let trimmed = if pair.goal.ends_with(b"\n") { Edges::Line } else { Edges::Trimmed };
     let kept = layout.payload_fence().map_or(payload.span, |fence| fence.span);
     let outside = [head(&now[..kept.start]), head(&now[kept.end..])].concat();
-    let is_prose = crate::diff::ansi::strip(&outside)
-        .utf8_chunks()
-        .any(|chunk| chunk.valid().contains(char::is_alphanumeric));
+    let is_prose =
+        ansi::strip(&outside).utf8_chunks().any(|chunk| chunk.valid().contains(char::is_alphanumeric));
     let drops_rival = layout.rivals().next().is_some();
     let mut offer = |odds, part, edges| {
         let keeps_only = matches!(part, Part::Fence | Part::Prose | Part::ProseAroundFence);

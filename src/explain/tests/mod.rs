@@ -74,6 +74,7 @@ fn each_transform_is_found_in_its_natural_direction() {
         (reply, "{\"to\": \"Caf??\", \"n\": 1.5}\n", "lossy-decode!"),
         (reply, "{\"to\": \"Cafe\u{301}\", \"n\": 1.5}\n", "unicode-normalize!"),
         (reply, "\x1b[1m{\"to\": \x1b[32m\"Café\"\x1b[0m, \"n\": 1.5}\n", "ansi-colour"),
+        (reply, "\x1b]0;me@web: ~/app\x07{\"to\": \"Café\", \"n\": 1.5}\n", "ansi-colour"),
         (reply, "{\"to\": \"Café\", \"n\": 1.5}\nConnection to web closed.\n", "banner"),
         (reply, "web-1  | {\"to\": \"Café\", \"n\": 1.5}\n", "line-prefix"),
         (reply, "{\"to\": \"[MASKED]\", \"n\": 1.5}\n", "mask!"),

@@ -13,7 +13,7 @@ mod structure;
 mod tests;
 mod words;
 
-pub use peek::{ansi_escape_end, is_quoted_key, is_value, special_token_end};
+pub use peek::{is_quoted_key, is_value, special_token_end};
 pub use words::{Bare, read_bare};
 
 use super::{Container, Visitor};

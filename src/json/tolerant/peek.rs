@@ -4,29 +4,13 @@ use memchr::{memchr, memmem};
 
 use crate::finding::Kind;
 use crate::json::{is_whitespace, skip_whitespace, string};
-use crate::source::{char_at, visible};
+use crate::source::{ansi, char_at, visible};
 
 /// No question looks further than this, so asking one at every byte stays linear.
 const NEAR: usize = 256;
 
 fn near(text: &[u8], at: usize) -> &[u8] {
     &text[..text.len().min(at + NEAR)]
-}
-
-/// The end of the terminal escape sequence at `at`.
-pub fn ansi_escape_end(text: &[u8], at: usize) -> Option<usize> {
-    let length = match near(text, at).get(at..)? {
-        [0x1b, b'[', rest @ ..] => {
-            3 + rest
-                .iter()
-                .position(|byte| !(0x20..0x40).contains(byte))
-                .filter(|&last| (0x40..0x7f).contains(&rest[last]))?
-        }
-        [0x1b, b']', rest @ ..] => 3 + rest.iter().position(|&byte| byte == 0x07 || byte == b'\\')?,
-        [0x1b, b'(', b'B', ..] => 3,
-        _ => return None,
-    };
-    Some(at + length)
 }
 
 /// The end of the chat-template token at `at`, such as `<|im_end|>`.
@@ -71,7 +55,7 @@ pub fn filler(text: &[u8], at: usize) -> Option<(Kind, usize)> {
         }
         [b'\\', b'n' | b'r' | b't', ..] => Some((Kind::Syntax, at + 2)),
         [0x20..0x7f, ..] => None,
-        _ => ansi_escape_end(text, at).map(|end| (Kind::AnsiEscape, end)).or_else(|| {
+        _ => ansi::sequence_end(text, at).map(|end| (Kind::AnsiEscape, end)).or_else(|| {
             let character = char_at(text, at).filter(|&character| visible::is_invisible(character))?;
             Some((Kind::InvisibleCharacter, at + character.len_utf8()))
         }),

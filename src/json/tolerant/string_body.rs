@@ -1,6 +1,6 @@
 //! Faults between a string's quotes.
 
-use super::{Reader, peek};
+use super::Reader;
 use crate::finding::{Edit, Kind};
 use crate::json::strict::Expected;
 use crate::json::{Aside, Visitor, string};
@@ -43,7 +43,7 @@ impl<V: Visitor> Reader<'_, V> {
                     character.end
                 }
                 b'\\' => self.check_escape(text, at, closed, quoting),
-                ..0x20 => match peek::ansi_escape_end(text, at) {
+                ..0x20 => match crate::source::ansi::sequence_end(text, at) {
                     Some(end) => {
                         let sequence = Span::new(at, end);
                         self.faults.habit(

@@ -6,7 +6,7 @@ mod order;
 mod reformat;
 mod writer;
 
-use crate::explain::evidence::{Unexplained, Moves};
+use crate::explain::evidence::{Moves, Unexplained};
 
 pub fn propose(pair: &Unexplained, moves: &mut Moves) {
     let text = pair.now.trim_ascii();

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::each_value;
 use super::writer::Writer;
 use crate::explain::evidence::holds;
-use crate::explain::evidence::{Unexplained, Moves, Odds};
+use crate::explain::evidence::{Moves, Odds, Unexplained};
 use crate::explain::splices::Splices;
 use crate::explain::step::Transform;
 use crate::json::{Scalar, Visitor, number};

@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 
-use crate::explain::evidence::{Unexplained, Moves, Odds};
+use crate::explain::evidence::{Moves, Odds, Unexplained};
 use crate::explain::step::Transform;
 use std::borrow::Cow;
 

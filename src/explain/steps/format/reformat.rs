@@ -8,7 +8,7 @@ use super::order::{Order, ordered};
 use super::writer::Writer;
 use super::{each_value, numbers};
 use crate::diff::common_prefix;
-use crate::explain::evidence::{Unexplained, Moves, Odds};
+use crate::explain::evidence::{Moves, Odds, Unexplained};
 use crate::explain::evidence::{head, holds, start_alike};
 use crate::explain::search::distance;
 use crate::explain::step::Transform;
