@@ -139,3 +139,10 @@ pub fn any_transcript() -> impl Strategy<Value = Vec<u8>> {
         1 => prop::collection::vec(any::<u8>(), 0..64),
     ]
 }
+
+/// Leaves at `path` a pipe that nobody writes to.
+#[cfg(unix)]
+pub fn replace_with_pipe(path: &std::path::Path) {
+    let _ = std::fs::remove_file(path);
+    assert!(std::process::Command::new("mkfifo").arg(path).status().unwrap().success());
+}

@@ -15,6 +15,18 @@ pub struct Settings {
     pub user_parser: Option<Arc<dyn UserParser>>,
 }
 
+impl Settings {
+    /// A blank text takes the last error back.
+    pub fn with_error(self, text: &str) -> Self {
+        Self { error: (!text.trim().is_empty()).then(|| text.to_owned()), ..self }
+    }
+
+    /// Forgets any error, since the consumer that prints it would win.
+    pub fn with_consumer(self, name: &str) -> Result<Self, String> {
+        Ok(Self { consumer: Some(name.trim().parse()?), error: None, ..self })
+    }
+}
+
 /// A place to look at: a finding or a broken contract.
 #[derive(Clone, Debug)]
 pub struct Culprit {

@@ -1,26 +1,36 @@
 //! The screen. Its state is plain data, changed by actions and drawn from the same reports that
 //! `print` writes.
 
+mod browser;
 mod draw;
 mod grid;
 mod inspector;
+mod job;
+mod keymap;
 mod palette;
+mod stack;
 mod survey;
 mod terminal;
 mod theme;
+mod widgets;
 
 use std::time::Duration;
 
-use crossterm::event::{self, Event, KeyCode, KeyEventKind, KeyModifiers};
+use crossterm::event::{self, Event, KeyModifiers};
 use ratatui::Frame;
 
+pub use browser::Browser;
 pub use inspector::{Inspector, Request, SideInput};
-pub use survey::Browser;
 pub use theme::Theme;
+
+use keymap::Action;
+use stack::Stack;
 
 /// What the event loop does next.
 pub enum Flow {
     Continue,
+    /// Shows another screen until it goes back.
+    Open(Box<dyn Screen>),
     /// Esc, with nothing left to close. The outermost screen ignores it.
     Back,
     Quit,
@@ -36,18 +46,16 @@ pub trait Screen {
 
     /// Takes in what background work has finished. True if some is still running.
     fn tick(&mut self) -> anyhow::Result<bool>;
+
+    /// Puts a message on its bottom line.
+    fn say(&mut self, message: String);
 }
 
 /// Shows a screen until the user quits. The terminal is restored however that happens.
 pub fn run(screen: &mut impl Screen) -> anyhow::Result<()> {
+    let mut screen = Stack::new(screen);
     // A small input is ready, or has failed, before the terminal is touched.
     let mut busy = screen.tick()?;
-    for _ in 0..10 {
-        if busy {
-            std::thread::sleep(Duration::from_millis(1));
-            busy = screen.tick()?;
-        }
-    }
     let mut session = terminal::Session::start()?;
     let mut stale = true;
     loop {
@@ -63,22 +71,17 @@ pub fn run(screen: &mut impl Screen) -> anyhow::Result<()> {
         // Keys that have piled up are all taken before the next frame.
         while event::poll(wait)? {
             (wait, stale) = (Duration::ZERO, true);
-            match event::read()? {
-                Event::Key(key) if key.kind == KeyEventKind::Release => {}
-                Event::Key(key)
-                    if key.modifiers == KeyModifiers::CONTROL && key.code == KeyCode::Char('c') =>
-                {
-                    return Ok(());
-                }
-                Event::Key(key)
-                    if key.modifiers == KeyModifiers::CONTROL && key.code == KeyCode::Char('z') =>
-                {
-                    session.suspend()?
-                }
-                event => match screen.handle(event) {
+            let event = event::read()?;
+            // These two work whatever is open, even a prompt.
+            let with_control = event.as_key_event().filter(|key| key.modifiers == KeyModifiers::CONTROL);
+            match with_control.and_then(|key| keymap::action_of(key, &[])) {
+                _ if event.is_key_release() => {}
+                Some(Action::Quit) => return Ok(()),
+                Some(Action::Suspend) => session.suspend()?,
+                _ => match screen.handle(event) {
                     Flow::Quit => return Ok(()),
                     Flow::Copy(text) => session.copy(&text)?,
-                    Flow::Continue | Flow::Back => {}
+                    _ => {}
                 },
             }
         }

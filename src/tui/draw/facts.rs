@@ -1,21 +1,20 @@
 //! What the Overview says about one file.
 
 use ratatui::layout::Rect;
-use ratatui::text::Span;
 
-use super::words::{self, Words};
 use crate::report::Inspection;
 use crate::source::{Digest, Side, counted};
 use crate::tui::Theme;
 use crate::tui::inspector::{Level, Scene, State};
+use crate::tui::widgets::words::{self, Styled, Words};
 
 const LABEL: usize = 8;
 
-fn mark(theme: Theme, good: bool, text: impl std::fmt::Display) -> Span<'static> {
+fn mark(theme: Theme, good: bool, text: impl std::fmt::Display) -> Styled {
     if good {
-        Span::styled(format!("✓ {text}"), theme.good())
+        Styled::new(format!("✓ {text}"), theme.good())
     } else {
-        Span::styled(format!("✗ {text}"), theme.bad())
+        Styled::new(format!("✗ {text}"), theme.bad())
     }
 }
 
@@ -24,20 +23,20 @@ fn mark(theme: Theme, good: bool, text: impl std::fmt::Display) -> Span<'static>
 pub fn of(state: &State, scene: &Scene, side: Side, width: usize, is_roomy: bool) -> Vec<Vec<Words>> {
     let (theme, analysis) = (state.theme, scene.analysis(side));
     let fact = |label: &str, text: Words, most| {
-        words::labelled(Span::styled(format!("{label:<LABEL$}"), theme.faint()), &text, width, most)
+        words::labelled(Styled::new(format!("{label:<LABEL$}"), theme.faint()), &text, width, most)
     };
-    let pending = |what: &str| vec![Span::styled(format!("{what}…"), theme.warn())];
+    let pending = |what: &str| vec![Styled::new(format!("{what}…"), theme.warn())];
     let size = counted(analysis.file.source.bytes.len(), "byte");
     let digits =
         |digest: Digest| if width >= LABEL + 66 + size.len() { digest.to_string() } else { digest.short() };
     let hash =
-        scene.sha256(side).map_or_else(|| pending("hashing"), |digest| vec![Span::raw(digits(digest))]);
+        scene.sha256(side).map_or_else(|| pending("hashing"), |digest| vec![Styled::raw(digits(digest))]);
     let gap = " ".repeat(width.saturating_sub(LABEL + words::width(&hash) + size.len() + 1).max(1));
     let mut facts = vec![
-        fact("sha256", [hash, vec![Span::raw(gap), Span::raw(size.replace(' ', "\u{a0}"))]].concat(), 2),
+        fact("sha256", [hash, vec![Styled::raw(gap), Styled::raw(size).unbroken()]].concat(), 2),
         fact(
             "inside",
-            analysis.wrapper_words().map(|words| Span::styled(words, theme.special())).into_iter().collect(),
+            analysis.wrapper_words().map(|words| Styled::new(words, theme.special())).into_iter().collect(),
             2,
         ),
     ];
@@ -54,9 +53,9 @@ pub fn of(state: &State, scene: &Scene, side: Side, width: usize, is_roomy: bool
     let (file, verdict) = (&analysis.file, inspection.verdict());
     let is_plain = !file.decoded.has_bom() && file.decoded.encoding == crate::source::Encoding::Utf8;
     let shape = vec![
-        Span::raw(format!("{} · ", analysis.shape_words())),
-        Span::styled(file.encoding_words(), if is_plain { Default::default() } else { theme.warn() }),
-        Span::raw(format!(" · {}", file.line_ending_words())),
+        Styled::raw(format!("{} · ", analysis.shape_words())),
+        Styled::new(file.encoding_words(), if is_plain { Default::default() } else { theme.warn() }),
+        Styled::raw(format!(" · {}", file.line_ending_words())),
     ];
     let (parse, culprit) = parse_and_culprit(theme, inspection);
     let payload = match analysis.layout().payload() {
@@ -64,9 +63,9 @@ pub fn of(state: &State, scene: &Scene, side: Side, width: usize, is_roomy: bool
             let hash = scene
                 .payload_sha256(side)
                 .filter(|_| is_roomy || width > 56)
-                .map(|digest| Span::styled(format!(" · {}", digest.short()), theme.faint()));
+                .map(|digest| Styled::new(format!(" · {}", digest.short()), theme.faint()));
             let state = mark(theme, payload.valid, if payload.valid { "valid" } else { "broken" });
-            [state, Span::raw(format!(", bytes {}", analysis.to_raw(payload.span)))]
+            [state, Styled::raw(format!(", bytes {}", analysis.to_raw(payload.span)))]
                 .into_iter()
                 .chain(hash)
                 .collect()
@@ -75,7 +74,7 @@ pub fn of(state: &State, scene: &Scene, side: Side, width: usize, is_roomy: bool
     };
     let says = (!verdict.accepted
         && (is_roomy || (inspection.has_own_consumer() && scene.comparison().is_none())))
-    .then(|| Span::raw(verdict.words(240)));
+    .then(|| Styled::raw(verdict.words(240)));
     let errors = inspection.schema_errors().total;
     let has_contract = !inspection.settings.contract.is_empty()
         && (inspection.passes() || analysis.layout().payload().is_some_and(|payload| payload.valid));
@@ -96,7 +95,7 @@ pub fn of(state: &State, scene: &Scene, side: Side, width: usize, is_roomy: bool
             scene
                 .payload_stop(side)
                 .filter(|_| is_roomy)
-                .map(|stop| Span::raw(stop.to_string()))
+                .map(|stop| Styled::raw(stop.to_string()))
                 .into_iter()
                 .collect(),
             3,
@@ -108,7 +107,7 @@ pub fn of(state: &State, scene: &Scene, side: Side, width: usize, is_roomy: bool
             analysis
                 .limits_met()
                 .into_iter()
-                .map(|limit| Span::styled(format!("{limit}. "), theme.warn()))
+                .map(|limit| Styled::new(format!("{limit}. "), theme.warn()))
                 .collect(),
             2,
         ),
@@ -123,7 +122,7 @@ fn parse_and_culprit(theme: Theme, inspection: &Inspection) -> (Words, Words) {
     let lead = inspection.lead_culprit().filter(|lead| !(verdict.accepted && lead.is_mild));
     let is_at_stop = lead.is_some_and(|lead| Some(lead.span.start) == verdict.stop);
     let parse = match (verdict.accepted, verdict.stop, lead) {
-        (true, ..) if verdict.value_differs => Span::styled(format!("! {}", verdict.words(80)), theme.warn()),
+        (true, ..) if verdict.value_differs => Styled::new(format!("! {}", verdict.words(80)), theme.warn()),
         (true, ..) => mark(theme, true, "accepted"),
         (_, Some(stop), Some(lead)) if is_at_stop => {
             mark(theme, false, format!("{} {}", place(stop), lead.kind))
@@ -133,7 +132,7 @@ fn parse_and_culprit(theme: Theme, inspection: &Inspection) -> (Words, Words) {
     };
     let culprit = lead
         .filter(|_| !is_at_stop)
-        .map(|lead| Span::styled(format!("▲ {} {}", place(lead.span.start), lead.kind), theme.bad().bold()));
+        .map(|lead| Styled::new(format!("▲ {} {}", place(lead.span.start), lead.kind), theme.bad().bold()));
     (vec![parse], culprit.into_iter().collect())
 }
 
@@ -161,10 +160,10 @@ pub fn findings(state: &State, scene: &Scene, side: Side, area: Rect) -> (usize,
             .and_then(|rest| rest.strip_prefix(": "))
             .unwrap_or(&spot.message);
         vec![
-            Span::styled(format!("{glyph} "), style),
-            Span::styled(format!("{:>cells$} ", position(spot)), theme.faint()),
-            Span::styled(spot.kind, if selected == Some(index) { theme.selected() } else { style }),
-            Span::raw(if area.width >= 44 { format!(" {message}") } else { String::new() }),
+            Styled::new(format!("{glyph} "), style),
+            Styled::new(format!("{:>cells$} ", position(spot)), theme.faint()),
+            Styled::new(spot.kind, if selected == Some(index) { theme.selected() } else { style }),
+            Styled::raw(if area.width >= 44 { format!(" {message}") } else { String::new() }),
         ]
     });
     (first, lines.collect())

@@ -2,16 +2,15 @@
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
-use ratatui::text::Span;
 
-use super::pane::{indented, rows, take_top};
-use super::spinner;
-use super::words::{self, Words};
 use crate::explain::Explanation;
 use crate::report::Answer;
 use crate::source::{Side, counted};
 use crate::tui::Theme;
 use crate::tui::inspector::{Scene, State, Tab};
+use crate::tui::widgets::headline::{self, spinner};
+use crate::tui::widgets::pane::{indented, rows, take_top};
+use crate::tui::widgets::words::{self, Styled, Words};
 
 pub fn tabs(buffer: &mut Buffer, area: Rect, state: &mut State) {
     let (theme, is_narrow) = (state.theme, area.width < 52);
@@ -20,48 +19,27 @@ pub fn tabs(buffer: &mut Buffer, area: Rect, state: &mut State) {
         let (start, is_shown) = (words::width(&line), tab == state.tab);
         let name = if is_narrow && !is_shown { String::new() } else { format!("{tab:?} ") };
         let styles = if is_shown { [theme.selected(); 2] } else { [theme.accent(), Default::default()] };
-        line.extend([Span::styled(format!(" {} ", index + 1), styles[0]), Span::styled(name, styles[1])]);
+        line.extend([Styled::new(format!(" {} ", index + 1), styles[0]), Styled::new(name, styles[1])]);
         let cells = Rect { x: area.x + rows(start), width: rows(words::width(&line) - start), ..area };
         state.geometry.tabs.push((cells, tab));
     }
-    let right = match state.is_busy() {
-        true => Span::styled(format!("{} {} ", spinner(), state.scene().waiting_for()), theme.warn()),
-        false => Span::styled("fencescope ", theme.faint()),
+    let right = match state.waiting_for() {
+        Some(work) => Styled::new(format!("{} {work} ", spinner()), theme.warn()),
+        None => Styled::new("fencescope ", theme.faint()),
     };
     words::put_apart(buffer, area, line, vec![right], usize::MAX);
-}
-
-fn headline(theme: Theme, answer: &Answer) -> (Span<'static>, Words) {
-    let style = theme.severity(answer.severity);
-    let mut sentence = vec![Span::styled(answer.sentence.clone(), theme.strong())];
-    if let Some((chain, proven)) = &answer.chain {
-        // No-break spaces keep the mark with its word.
-        let proof = if *proven {
-            Span::styled("✓\u{a0}proven", theme.good().bold())
-        } else {
-            Span::styled("≈\u{a0}in\u{a0}part", theme.warn().bold())
-        };
-        sentence.extend([Span::styled(format!(" {chain} "), theme.accent().bold()), proof]);
-    }
-    (Span::styled(format!("{} ", answer.severity.glyph()), style.bold()), sentence)
 }
 
 fn answer_lines(state: &State, width: usize, most: usize) -> Vec<Words> {
     let theme = state.theme;
     let Some(answer) = state.answer() else {
         return vec![
-            vec![Span::styled(format!("{} {}…", spinner(), state.base.waiting_for()), theme.warn())],
+            vec![Styled::new(format!("{} {}…", spinner(), state.base.waiting_for()), theme.warn())],
             Vec::new(),
         ];
     };
-    let (glyph, sentence) = headline(theme, &answer);
-    let mut lines = words::labelled(glyph, &sentence, width, most.saturating_sub(1).max(most.min(2)));
     let next = state.base.review_error().map(Into::into).or(answer.next);
-    let room = most.saturating_sub(lines.len()).min(2);
-    lines.extend(next.into_iter().flat_map(|next| {
-        words::labelled(Span::styled("Next: ", theme.accent()), &[Span::raw(next)], width, room)
-    }));
-    lines
+    headline::lines(theme, "", Answer { next, ..answer }, width, most)
 }
 
 pub fn answer_alone(buffer: &mut Buffer, area: Rect, state: &State) {
@@ -70,7 +48,7 @@ pub fn answer_alone(buffer: &mut Buffer, area: Rect, state: &State) {
 
 fn step_lines(theme: Theme, explanation: &Explanation, count: usize, width: usize) -> Vec<Words> {
     let Some(step) = explanation.steps.get(count - 1) else { return Vec::new() };
-    let mut chain = vec![Span::styled(
+    let mut chain = vec![Styled::new(
         format!("Step {count} of {}: {}", explanation.steps.len(), explanation.from),
         theme.strong(),
     )];
@@ -80,19 +58,19 @@ fn step_lines(theme: Theme, explanation: &Explanation, count: usize, width: usiz
             std::cmp::Ordering::Equal => theme.selected(),
             std::cmp::Ordering::Greater => theme.faint(),
         };
-        chain.extend([Span::raw(" → "), Span::styled(step.name(), style)]);
+        chain.extend([Styled::raw(" → "), Styled::new(step.name(), style)]);
     }
     let mut lines = words::wrap(&chain, width, 2);
-    let lossy = Span::styled(if step.is_lossy() { "Lossy. " } else { "" }, theme.bad().bold());
+    let lossy = Styled::new(if step.is_lossy() { "Lossy. " } else { "" }, theme.bad().bold());
     lines.extend(words::labelled(
-        Span::styled("Cause: ", theme.accent()),
-        &[lossy, Span::raw(step.cause())],
+        Styled::new("Cause: ", theme.accent()),
+        &[lossy, Styled::raw(step.cause())],
         width,
         1,
     ));
     let shell =
-        step.shell().map_or_else(|| Span::styled("no shell line does just this", theme.faint()), Span::raw);
-    lines.extend(words::labelled(Span::styled("Shell: ", theme.accent()), &[shell], width, 2));
+        step.shell().map_or_else(|| Styled::new("no shell line does just this", theme.faint()), Styled::raw);
+    lines.extend(words::labelled(Styled::new("Shell: ", theme.accent()), &[shell], width, 2));
     lines
 }
 
@@ -122,8 +100,8 @@ fn tally(state: &State, scene: &Scene) -> Option<Words> {
             (_, Some(_), Some(_)) if scene.raw_alignment().diff().is_some_and(|diff| diff.is_empty()) => {
                 let bytes = counted(scene.analysis(Side::A).file.raw().len(), "byte");
                 return Some(vec![
-                    Span::styled("Left: ", theme.accent()),
-                    Span::styled(format!("✓ nothing; all {bytes} are equal"), theme.good().bold()),
+                    Styled::new("Left: ", theme.accent()),
+                    Styled::new(format!("✓ nothing; all {bytes} are equal"), theme.good().bold()),
                 ]);
             }
             (_, Some(summary), Some((count, _))) => (
@@ -136,7 +114,7 @@ fn tally(state: &State, scene: &Scene) -> Option<Words> {
             ),
             (_, Some(summary), None) => ("Diff: ", summary.into()),
         };
-    Some(vec![Span::styled(label, theme.accent()), Span::raw(text)])
+    Some(vec![Styled::new(label, theme.accent()), Styled::raw(text)])
 }
 
 /// Takes as many rows of `area` as the answer needs and the terminal can spare.
@@ -170,8 +148,8 @@ pub fn answer(buffer: &mut Buffer, area: &mut Rect, state: &State, scene: &Scene
             repair.review.verdict
         );
         lines.extend(words::labelled(
-            Span::styled("Or: ", state.theme.accent()),
-            &[Span::styled(offer, state.theme.warn())],
+            Styled::new("Or: ", state.theme.accent()),
+            &[Styled::new(offer, state.theme.warn())],
             width,
             1,
         ));

@@ -3,14 +3,13 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Modifier;
-use ratatui::text::Span as Styled;
 
 use super::paint::Paint;
-use super::pane::rows;
-use super::words::{self, Words};
 use crate::source::{Side, Span, visible};
 use crate::tui::grid::Match;
 use crate::tui::inspector::{Follow, Scene, State};
+use crate::tui::widgets::pane::rows;
+use crate::tui::widgets::words::{self, Styled, Words};
 
 /// Which of a row's `per_row` bytes is drawn in `cell`, among the digits or the characters.
 pub fn hex_byte_in_cell(cell: usize, per_row: usize) -> usize {
@@ -47,7 +46,7 @@ impl Format {
         let address = first.map_or_else(String::new, |first| {
             format!("{}{first:0digits$x}", if self.margin > digits + 1 { " " } else { "" })
         });
-        let mut line = vec![Styled::styled(format!("{address:<0$}", self.margin), theme.faint())];
+        let mut line = vec![Styled::new(format!("{address:<0$}", self.margin), theme.faint())];
         let mut characters = Vec::new();
         let mut segments =
             first.into_iter().flat_map(|first| scene.raw_alignment().segments_from(side, first)).peekable();
@@ -79,11 +78,11 @@ impl Format {
             {
                 gap.style = style;
             }
-            line.extend([Styled::styled(digits, style), Styled::raw(" ")]);
+            line.extend([Styled::new(digits, style), Styled::raw(" ")]);
             characters.push(if character == ' ' {
                 Styled::raw(" ")
             } else {
-                Styled::styled(character.to_string(), style)
+                Styled::new(character.to_string(), style)
             });
         }
         line.push(Styled::raw("   ".repeat(self.per_row - offsets.len())));

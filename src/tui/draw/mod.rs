@@ -4,37 +4,35 @@ mod facts;
 mod footer;
 mod header;
 mod hex;
-mod list;
-mod overlay;
 mod overview;
 mod paint;
-pub mod pane;
 mod parsers;
 mod strip;
 mod text;
 mod values;
-pub mod words;
 
 use ratatui::Frame;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
-use ratatui::text::Span;
 
-pub use footer::{place_words, spinner};
+pub use footer::place_words;
 pub use hex::hex_byte_in_cell;
 
 use super::Theme;
 use super::inspector::{Follow, Geometry, Scene, State, Tab};
 use crate::source::Side;
-use pane::{Pane, take_bottom, take_top};
+use crate::tui::widgets::controls::Controls;
+use crate::tui::widgets::headline::spinner;
+use crate::tui::widgets::pane::{Pane, is_tiny, take_bottom, take_top};
+use crate::tui::widgets::words::{self, Styled};
 
 /// Narrower than this, a pair shows one side at a time.
 const TWO_PANES: u16 = 60;
 
 pub fn loading(frame: &mut Frame, theme: Theme) {
     let line = vec![
-        Span::styled(format!(" {} reading", spinner()), theme.accent()),
-        Span::styled("   q quits", theme.faint()),
+        Styled::new(format!(" {} reading", spinner()), theme.accent()),
+        Styled::new("   press q to leave", theme.faint()),
     ];
     let area = frame.area();
     words::put(frame.buffer_mut(), area, line);
@@ -45,16 +43,14 @@ pub fn inspector(frame: &mut Frame, state: &mut State) {
     let buffer = frame.buffer_mut();
     let Geometry { text_width, hex_width, page, .. } = state.geometry;
     state.geometry = Geometry { text_width, hex_width, page, ..Geometry::default() };
-    let mut area = whole;
-    if area.width < 24 || area.height < 10 {
+    let (mut area, hints) = (whole, footer::hints(state));
+    Controls::reserve(&mut area);
+    if is_tiny(whole) {
         // No pane fits, but the answer may.
-        if area.height > 2 {
-            footer::keys(buffer, take_bottom(&mut area, 1), state);
-        }
-        return header::answer_alone(buffer, area, state);
+        header::answer_alone(buffer, area, state);
+        return state.controls.draw(buffer, whole, state.theme, &hints);
     }
     header::tabs(buffer, take_top(&mut area, 1), state);
-    footer::keys(buffer, take_bottom(&mut area, 1), state);
     footer::status(buffer, take_bottom(&mut area, 1), state, &scene);
     header::answer(buffer, &mut area, state, &scene);
     match state.tab {
@@ -75,7 +71,7 @@ pub fn inspector(frame: &mut Frame, state: &mut State) {
         Tab::Parsers => parsers::draw(buffer, area, state, &scene),
         Tab::Values => values::draw(buffer, area, state, &scene),
     }
-    overlay::draw(buffer, whole, state);
+    state.controls.draw(buffer, whole, state.theme, &hints);
 }
 
 /// Each side that fits, with its share of `area`.
@@ -88,7 +84,7 @@ fn side_areas(area: Rect, state: &State, scene: &Scene) -> Vec<(Side, Rect)> {
 }
 
 /// A side's letter and the end of its file's name, in at most `width` cells.
-fn side_title(state: &State, scene: &Scene, side: Side, width: u16) -> Vec<Span<'static>> {
+fn side_title(state: &State, scene: &Scene, side: Side, width: u16) -> Vec<Styled> {
     let (theme, analysis) = (state.theme, scene.analysis(side));
     let role = match scene.repair().filter(|_| state.is_reviewing()) {
         Some(repair) => {
@@ -110,10 +106,10 @@ fn side_title(state: &State, scene: &Scene, side: Side, width: u16) -> Vec<Span<
     let name = if analysis.file.source.name == "-" { "standard input".into() } else { analysis.file.name() };
     let name = words::tail(&name, usize::from(width).saturating_sub(8 + role.len()));
     let is_focused = state.side == side;
-    let letter = Span::styled(format!("{side} "), theme.side(side).bold());
+    let letter = Styled::new(format!("{side} "), theme.side(side).bold());
     let title = [
-        Span::styled(name, if is_focused { theme.strong() } else { Default::default() }),
-        Span::styled(role, theme.faint()),
+        Styled::new(name, if is_focused { theme.strong() } else { Default::default() }),
+        Styled::new(role, theme.faint()),
     ];
     scene.comparison().map(|_| letter).into_iter().chain(title).collect()
 }

@@ -2,16 +2,15 @@
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
-use ratatui::text::Span;
 
-use super::pane::{Pane, indented, padded, rows, take_top};
 use super::parsers::outcome_mark;
-use super::words::{self, Words};
 use super::{facts, hex, side_areas, side_panes, side_title, strip, text};
 use crate::report::Inspection;
 use crate::source::{Side, grouped};
 use crate::tui::Theme;
 use crate::tui::inspector::{Follow, Scene, State};
+use crate::tui::widgets::pane::{Pane, indented, padded, rows, take_top};
+use crate::tui::widgets::words::{self, Styled, Words};
 
 /// The text keeps this many rows before anything optional gets any.
 const TEXT_ROWS: u16 = 4;
@@ -103,7 +102,7 @@ fn one_file(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &Scen
         };
         let lines: Vec<Words> = lines.iter().flat_map(wrapped).collect();
         if !lines.is_empty() && pane.free_rows() > rows(lines.len()) {
-            pane.divide(buffer, vec![Span::styled(title, theme.strong())]);
+            pane.divide(buffer, vec![Styled::new(title, theme.strong())]);
             words::put_lines(buffer, padded(pane.take(rows(lines.len()))), lines);
         }
     }
@@ -117,7 +116,7 @@ fn one_file(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &Scen
 fn tallies(theme: Theme, inspection: &Inspection) -> [(&'static str, Vec<Words>); 2] {
     let fixes = inspection.what_ifs().rows.iter().skip(1);
     let fixes = fixes.map(|row| {
-        vec![outcome_mark(theme, row.outcome.accepted, row.outcome.value_differs), Span::raw(row.label())]
+        vec![outcome_mark(theme, row.outcome.accepted, row.outcome.value_differs), Styled::raw(row.label())]
     });
     let kinds = [(true, false, "the payload"), (true, true, "something else"), (false, false, "an error")];
     let consumers = kinds.into_iter().filter_map(|(accepted, differs, words)| {
@@ -127,7 +126,7 @@ fn tallies(theme: Theme, inspection: &Inspection) -> [(&'static str, Vec<Words>)
             .count();
         let verb = if count == 1 { "gives" } else { "give" };
         (count > 0).then(|| {
-            vec![outcome_mark(theme, accepted, differs), Span::raw(format!("{count} {verb} {words}"))]
+            vec![outcome_mark(theme, accepted, differs), Styled::raw(format!("{count} {verb} {words}"))]
         })
     });
     [("What if", fixes.collect()), ("Consumers", consumers.collect())]
@@ -145,15 +144,15 @@ fn findings_title(state: &State, scene: &Scene, side: Side) -> Words {
         format!(" {}", grouped(total))
     };
     vec![
-        Span::styled(if state.is_reviewing() { "Flagged" } else { "Findings" }, state.theme.strong()),
-        Span::styled(count, state.theme.faint()),
+        Styled::new(if state.is_reviewing() { "Flagged" } else { "Findings" }, state.theme.strong()),
+        Styled::new(count, state.theme.faint()),
     ]
 }
 
 fn list_findings(buffer: &mut Buffer, area: Rect, state: &mut State, scene: &Scene, side: Side) {
     let (first, mut lines) = facts::findings(state, scene, side, area);
     if lines.is_empty() && scene.analysed(side).is_some() {
-        lines.push(vec![Span::styled("✓ none", state.theme.good())]);
+        lines.push(vec![Styled::new("✓ none", state.theme.good())]);
     }
     state.geometry.findings[side.index()] = (area, first);
     words::put_lines(buffer, area, lines.iter().flat_map(|line| words::wrap(line, area.width.into(), 1)));
@@ -166,7 +165,7 @@ fn why(buffer: &mut Buffer, area: &mut Rect, state: &State, scene: &Scene) {
     let mut entries: Vec<(String, Words)> = Vec::new();
     if let Some(repair) = scene.repair().filter(|_| state.is_reviewing()) {
         entries.extend(
-            repair.review.notes.iter().map(|note| ("note".into(), vec![Span::raw(note.message.clone())])),
+            repair.review.notes.iter().map(|note| ("note".into(), vec![Styled::raw(note.message.clone())])),
         );
     } else {
         for (index, step) in pair
@@ -178,32 +177,32 @@ fn why(buffer: &mut Buffer, area: &mut Rect, state: &State, scene: &Scene) {
             .flat_map(|found| &found.steps)
             .enumerate()
         {
-            let lossy = Span::styled(if step.is_lossy() { "lossy: " } else { "" }, theme.bad().bold());
+            let lossy = Styled::new(if step.is_lossy() { "lossy: " } else { "" }, theme.bad().bold());
             let detail = Some(step.detail())
                 .filter(|detail| !detail.is_empty())
                 .map_or_else(String::new, |detail| detail + "; ");
             entries.push((
                 format!("{} {}", index + 1, step.name()),
-                vec![lossy, Span::raw(detail), Span::styled(step.cause(), theme.faint())],
+                vec![lossy, Styled::raw(detail), Styled::new(step.cause(), theme.faint())],
             ));
         }
         for entry in pair.diagnosis().unwrap_or_default() {
             entries.push((
                 entry.layer.into(),
-                vec![Span::raw(format!("{}. ", entry.because)), Span::styled(entry.avoid, theme.warn())],
+                vec![Styled::raw(format!("{}. ", entry.because)), Styled::new(entry.avoid, theme.warn())],
             ));
         }
     }
     let cells = entries.iter().map(|(label, _)| label.len() + 2).max().unwrap_or(0);
     let lines = entries.into_iter().flat_map(|(label, text)| {
-        words::labelled(Span::styled(format!("{label:<cells$}"), theme.accent()), &text, width, 2)
+        words::labelled(Styled::new(format!("{label:<cells$}"), theme.accent()), &text, width, 2)
     });
     let lines: Vec<Words> = lines.take(usize::from(area.height / 4)).collect();
     if !lines.is_empty() {
         let mut pane = Pane::open(
             buffer,
             take_top(area, rows(lines.len() + 2)),
-            vec![Span::styled("Why", theme.strong())],
+            vec![Styled::new("Why", theme.strong())],
             theme.faint(),
         );
         words::put_lines(buffer, padded(pane.rest()), lines);

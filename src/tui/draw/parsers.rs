@@ -2,22 +2,23 @@
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
-use ratatui::text::Span as Styled;
 
 use super::paint::Paint;
-use super::pane::{Pane, padded, rows, take_top};
-use super::words::{self, Words};
-use super::{list, side_title, strip, text};
+use super::{side_title, strip, text};
 use crate::report::Analysis;
 use crate::source::{Span, counted, visible};
 use crate::tui::Theme;
 use crate::tui::inspector::{ParserRow, Scene, State};
+use crate::tui::keymap::Motion;
+use crate::tui::widgets::list::{Column, Row, Table};
+use crate::tui::widgets::pane::{Pane, padded, rows, take_top};
+use crate::tui::widgets::words::{self, Styled, Words};
 
-pub fn outcome_mark(theme: Theme, accepted: bool, value_differs: bool) -> Styled<'static> {
+pub fn outcome_mark(theme: Theme, accepted: bool, value_differs: bool) -> Styled {
     match (accepted, value_differs) {
-        (false, _) => Styled::styled("✗ ", theme.bad()),
-        (true, true) => Styled::styled("! ", theme.warn()),
-        (true, false) => Styled::styled("✓ ", theme.good()),
+        (false, _) => Styled::new("✗ ", theme.bad()),
+        (true, true) => Styled::new("! ", theme.warn()),
+        (true, false) => Styled::new("✓ ", theme.good()),
     }
 }
 
@@ -34,35 +35,24 @@ pub fn draw(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &Scen
     );
     let cells = pane.rest();
     if all.is_empty() {
-        return words::put(buffer, padded(cells), vec![Styled::styled("running parsers…", theme.warn())]);
+        return words::put(buffer, padded(cells), vec![Styled::new("running parsers…", theme.warn())]);
     }
-    state.lists[0].0 = ParserRow::settle(&all, state.lists[0].0, true);
-    let longest = all
-        .iter()
-        .take(64)
-        .filter_map(|row| columns(theme, analysis, row))
-        .map(|(name, _)| words::width(&name))
-        .max();
-    let name_cells = longest.unwrap_or(0).min(usize::from(cells.width) / 2);
-    list::draw(buffer, cells, state, all.len(), |index| {
-        match (&all[index], columns(theme, analysis, &all[index])) {
-            (ParserRow::Heading(heading), _) => {
-                vec![Styled::styled(visible::line(heading.as_bytes()), theme.accent().bold())]
-            }
-            (_, columns) => columns.map_or_else(Vec::new, |(name, said)| {
-                [words::column(&name, name_cells), vec![Styled::raw(format!("  {said}"))]].concat()
-            }),
-        }
-    });
-    if let Some(shown) = Shown::of(theme, scene, analysis, state, &all[state.lists[0].0]) {
+    state.move_selection(Motion::Rows(0));
+    let row = |index: usize, _| row(theme, analysis, &all[index]);
+    let table = Table { columns: &[Column::Fitted], titles: &[], count: all.len(), row: &row };
+    state.parser_list.draw(buffer, &[cells], theme, &table);
+    let selected = all.get(state.parser_list.selected);
+    if let Some(shown) = selected.and_then(|row| Shown::of(theme, scene, analysis, state, row)) {
         shown.draw(buffer, area, theme);
     }
 }
 
-/// A row's marked name, and what it says. A heading has neither.
-fn columns(theme: Theme, analysis: &Analysis, row: &ParserRow) -> Option<(Words, String)> {
+/// A marked name, and what it says.
+fn row(theme: Theme, analysis: &Analysis, row: &ParserRow) -> Row {
     let (mark, name, said) = match row {
-        ParserRow::Heading(_) => return None,
+        ParserRow::Heading(text) => {
+            return Row::Across(vec![Styled::new(text.as_str(), theme.accent().bold())]);
+        }
         ParserRow::WhatIf(row) => {
             let outcome = &row.outcome;
             let said = match (&outcome.message, &outcome.returned) {
@@ -89,7 +79,7 @@ fn columns(theme: Theme, analysis: &Analysis, row: &ParserRow) -> Option<(Words,
             )
         }
     };
-    Some((vec![mark, Styled::raw(name)], said))
+    Row::Cells(vec![vec![mark, name.into()], vec![said.into()]])
 }
 
 /// A row, as spans of the text that it is about.
@@ -134,12 +124,12 @@ impl<'a> Shown<'a> {
             let stop = verdict.stop.map_or_else(String::new, |stop| format!(" → stops at {}", place(stop)));
             shown
                 .remarks
-                .push(("says", vec![Styled::raw(verdict.words(400)), Styled::styled(stop, theme.warn())]));
+                .push(("says", vec![Styled::raw(verdict.words(400)), Styled::new(stop, theme.warn())]));
             shown.remarks.extend(cause.map(|cause| {
                 (
                     "culprit",
                     vec![
-                        Styled::styled(
+                        Styled::new(
                             format!("▲ {} ", place(analysis.to_raw(cause.span).start)),
                             theme.bad().bold(),
                         ),
@@ -187,14 +177,14 @@ impl<'a> Shown<'a> {
                 |offset: usize| is_taken && bytes.contains(offset.min(self.text.len().saturating_sub(1)));
             match span.filter(|span| span.overlaps(bytes)) {
                 _ if self.culprit.is_some_and(|culprit| holds(culprit.start)) => {
-                    Styled::styled("▲", theme.bad().bold())
+                    Styled::new("▲", theme.bad().bold())
                 }
-                _ if self.stop.is_some_and(holds) => Styled::styled("✗", theme.warn().bold()),
+                _ if self.stop.is_some_and(holds) => Styled::new("✗", theme.warn().bold()),
                 Some(_) if self.payload.is_some_and(|payload| payload.overlaps(bytes)) => {
-                    Styled::styled("━", theme.good())
+                    Styled::new("━", theme.good())
                 }
-                Some(_) => Styled::styled("┅", theme.bad()),
-                None => Styled::styled("·", theme.faint()),
+                Some(_) => Styled::new("┅", theme.bad()),
+                None => Styled::new("·", theme.faint()),
             }
         };
         let size = span.map_or("nothing".into(), |span| counted(span.len(), "byte"));
@@ -203,9 +193,9 @@ impl<'a> Shown<'a> {
 
     fn draw(self, buffer: &mut Buffer, area: Rect, theme: Theme) {
         let mut pane =
-            Pane::open(buffer, area, vec![Styled::styled(self.title.clone(), theme.strong())], theme.faint());
+            Pane::open(buffer, area, vec![Styled::new(self.title.clone(), theme.strong())], theme.faint());
         let width = usize::from(area.width.saturating_sub(4));
-        let label = |label: &str| Styled::styled(format!("{label:<8}"), theme.faint());
+        let label = |label: &str| Styled::new(format!("{label:<8}"), theme.faint());
         let most = if area.height > 12 { 3 } else { 1 };
         let mut lines: Vec<Words> = self
             .remarks

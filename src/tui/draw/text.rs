@@ -2,16 +2,15 @@
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
-use ratatui::text::Span as Styled;
 use unicode_width::UnicodeWidthStr;
 
 use super::paint::Paint;
-use super::pane::rows;
-use super::words;
 use crate::source::{Side, Span};
 use crate::tui::Theme;
 use crate::tui::grid::{Alignment, Look, Row, TextGrid};
 use crate::tui::inspector::{Follow, Level, Scene, Spot, State};
+use crate::tui::widgets::pane::rows;
+use crate::tui::widgets::words::{self, Styled};
 
 const END_MARK: &str = "∎";
 
@@ -89,8 +88,8 @@ fn margin(state: &State, scene: &Scene, row: Row, side: Side, digits: usize) -> 
         !span.is_empty() && (span.start == 0 || analysis.text.view.text()[span.start - 1] == b'\n');
     let number = if starts_line { analysis.text_line(span.start).to_string() } else { String::new() };
     vec![
-        Styled::styled(mark, state.theme.side(side)),
-        Styled::styled(format!("{number:>digits$}"), state.theme.faint()),
+        Styled::new(mark, state.theme.side(side)),
+        Styled::new(format!("{number:>digits$}"), state.theme.faint()),
     ]
 }
 
@@ -180,7 +179,7 @@ fn note(
             filler(width - cell - 1)
         )
     };
-    words::put(buffer, area, vec![Styled::styled(line.trim_end().to_owned(), style.bold())]);
+    words::put(buffer, area, vec![Styled::new(line.trim_end().to_owned(), style.bold())]);
 }
 
 /// One text on its own, scrolled so that `focus` is in the middle.

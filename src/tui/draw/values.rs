@@ -3,17 +3,17 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
-use ratatui::text::Span as Styled;
 
 use super::paint::Paint;
-use super::pane::{Pane, padded, rows, take_top};
-use super::words::{self, Words};
-use super::{list, side_panes, text};
+use super::{side_panes, text};
 use crate::diff::Change;
 use crate::repair::Status;
 use crate::source::{Side, grouped, visible};
 use crate::tui::Theme;
 use crate::tui::inspector::{Scene, State, ValueList};
+use crate::tui::widgets::list::{Column, Row, Table};
+use crate::tui::widgets::pane::{Pane, padded, rows, take_top};
+use crate::tui::widgets::words::{self, Styled, Words};
 
 const STATUS_CELLS: usize = 15;
 
@@ -27,35 +27,23 @@ pub fn draw(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &Scen
             }
         };
         let cells = padded(
-            Pane::open(buffer, area, vec![Styled::styled("Values", theme.strong())], theme.faint()).rest(),
+            Pane::open(buffer, area, vec![Styled::new("Values", theme.strong())], theme.faint()).rest(),
         );
         return words::put_lines(buffer, cells, words::wrap(&[Styled::raw(why)], cells.width.into(), 8));
     };
     let height =
         rows(values.len().max(1) + 3).min(if area.height < 12 { area.height } else { area.height * 3 / 5 });
-    let title = vec![Styled::styled("Values ", theme.strong()), Styled::styled(tally(values), theme.faint())];
+    let title = vec![Styled::new("Values ", theme.strong()), Styled::new(tally(values), theme.faint())];
     let mut pane = Pane::open(buffer, take_top(&mut area, height), title, theme.faint());
     let free = usize::from(area.width.saturating_sub(4)).saturating_sub(STATUS_CELLS);
-    let cells = [STATUS_CELLS, free * 3 / 10, free * 7 / 20, free * 7 / 20];
-    let table = |columns: [Words; 4]| -> Words {
-        columns
-            .iter()
-            .zip(cells)
-            .flat_map(|(column, cells)| {
-                [words::column(column, cells.saturating_sub(1)), vec![Styled::raw(" ")]].concat()
-            })
-            .collect()
-    };
-    words::put(
-        buffer,
-        padded(pane.take(1)),
-        table(["", "pointer", "A", "B"].map(|name| vec![Styled::styled(name, theme.faint())])),
-    );
-    list::draw(buffer, pane.rest(), state, values.len(), |index| {
-        table(columns(theme, scene, values, index, cells[2]))
-    });
+    let widths =
+        [STATUS_CELLS, free * 3 / 10, free * 7 / 20].map(|cells| Column::Fixed(cells.saturating_sub(1)));
+    let row = |index, _| Row::Cells(cells(theme, scene, values, index, free * 7 / 20).into());
+    let table =
+        Table { columns: &widths, titles: &["", "pointer", "A", "B"], count: values.len(), row: &row };
+    state.values_list.draw(buffer, &[pane.rest()], theme, &table);
 
-    let selected = state.lists[1].0;
+    let selected = state.values_list.selected;
     for (side, mut pane) in side_panes(buffer, area, state, scene) {
         let mut paint = Paint::plain(theme);
         let mut focus = values.spans(selected)[side.index()]
@@ -75,7 +63,7 @@ pub fn draw(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &Scen
                 words::put(
                     buffer,
                     padded(pane.take(1)),
-                    vec![Styled::styled("truth ", theme.accent()), Styled::raw(visible::excerpt(truth, 200))],
+                    vec![Styled::new("truth ", theme.accent()), Styled::raw(visible::excerpt(truth, 200))],
                 );
             }
         }
@@ -86,7 +74,7 @@ pub fn draw(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &Scen
             None => words::put(
                 buffer,
                 padded(pane.rest()),
-                vec![Styled::styled("Nothing here stands for it.", theme.faint())],
+                vec![Styled::new("Nothing here stands for it.", theme.faint())],
             ),
         }
     }
@@ -109,7 +97,7 @@ fn tally(values: ValueList) -> String {
     }
 }
 
-fn columns(theme: Theme, scene: &Scene, values: ValueList, index: usize, cells: usize) -> [Words; 4] {
+fn cells(theme: Theme, scene: &Scene, values: ValueList, index: usize, cells: usize) -> [Words; 4] {
     let spans = values.spans(index);
     let (status, style, pointer, made_up) = match values {
         ValueList::Table(table) => {
@@ -144,23 +132,23 @@ fn columns(theme: Theme, scene: &Scene, values: ValueList, index: usize, cells: 
         0
     };
     let [a, b] = Side::BOTH.map(|side| {
-        let Some(span) = spans[side.index()] else { return vec![Styled::styled("—", theme.faint())] };
+        let Some(span) = spans[side.index()] else { return vec![Styled::new("—", theme.faint())] };
         let bytes = &spelled[side.index()][skipped..];
         let kept = made_up
             .filter(|&(on, _)| on == side)
             .map_or(bytes.len(), |(_, tail)| (tail.start - span.start).saturating_sub(skipped));
         let (kept, tail) = bytes.split_at(kept.min(bytes.len()));
-        let lead = Styled::styled(if skipped > 0 { "…" } else { "" }, Style::new());
+        let lead = Styled::new(if skipped > 0 { "…" } else { "" }, Style::new());
         vec![
             lead,
             Styled::raw(visible::excerpt(kept, cells)),
-            Styled::styled(visible::excerpt(tail, cells), theme.culprit()),
+            Styled::new(visible::excerpt(tail, cells), theme.culprit()),
         ]
     });
     let pointer =
         if pointer.is_empty() { "(root)".into() } else { visible::excerpt(pointer.as_bytes(), 512) };
     [
-        vec![Styled::styled(status, style)],
+        vec![Styled::new(status, style)],
         vec![Styled::raw(words::tail(&pointer, (cells * 6 / 7).saturating_sub(1)))],
         a,
         b,

@@ -3,20 +3,21 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::job::Job;
-use super::state::Arrival;
-use super::{Overlay, Scene, State};
+use super::state::{Arrival, Outcome};
+use super::{Scene, State};
 use crate::host::{self, Overwrite};
 use crate::print::{self, Out};
 use crate::report::{Analysis, InputFile, Settings};
-use crate::source::{Side, Source, counted, visible};
+use crate::source::{LoadError, Side, Source, counted};
+use crate::tui::job::Job;
+use crate::tui::widgets::overlay::Overlay;
 use crate::tui::{Flow, draw};
 
 /// Terminals drop longer clipboard writes without a word.
 const MOST_COPIED: usize = 70_000;
 
 impl State {
-    fn settings(&self) -> Settings {
+    pub(super) fn settings(&self) -> Settings {
         self.base.inspection(Side::A).settings.clone()
     }
 
@@ -40,27 +41,10 @@ impl State {
         }));
     }
 
-    fn judge_anew(&mut self, settings: Settings) {
+    pub(super) fn judge_anew(&mut self, settings: Settings) {
         let analyses = self.base.analyses();
         self.replace(settings, String::new(), move || Ok(analyses));
         (self.is_untouched, self.wants_review) = (true, Some(false));
-    }
-
-    /// An empty text takes the last error back.
-    pub(super) fn match_error(&mut self, text: String) {
-        self.judge_anew(Settings {
-            error: Some(text).filter(|text| !text.trim().is_empty()),
-            ..self.settings()
-        });
-    }
-
-    pub(super) fn choose_consumer(&mut self, name: &str) {
-        match name.parse() {
-            Ok(consumer) => {
-                self.judge_anew(Settings { consumer: Some(consumer), error: None, ..self.settings() })
-            }
-            Err(problem) => self.say(problem),
-        }
     }
 
     pub(super) fn reload(&mut self) {
@@ -72,10 +56,14 @@ impl State {
         };
         self.replace(self.settings(), message.into(), move || {
             let sources = old.iter().zip(paths).map(|(old, path)| {
-                path.map_or_else(
-                    || Ok(old.file.source.clone()),
-                    |path| Source::load(&path, open_options.max_size),
-                )
+                match path {
+                    None => Ok(old.file.source.clone()),
+                    // Opening a pipe that nobody writes to would wait for ever.
+                    Some(path) if path.exists() && !path.is_file() => {
+                        Err(LoadError::new(&path.to_string_lossy(), "is no longer a regular file"))
+                    }
+                    Some(path) => Source::load(&path, open_options.max_size),
+                }
             });
             Ok(open_options.open_all(sources.collect::<Result<_, _>>()?)?)
         });
@@ -192,15 +180,17 @@ impl State {
         }));
     }
 
-    pub(super) fn save_copy(&mut self, path: &str) {
+    pub(super) fn save_copy(&mut self, path: String) {
         let Some(copy) = self.selected_copy() else { return };
-        match host::save(Path::new(path), &copy, Overwrite::when(false)) {
-            Ok(()) => self.say(format!("Saved {} to {path}.", counted(copy.len(), "byte"))),
-            Err(_) if Path::new(path).exists() => {
-                self.say(format!("{path} exists and was left alone. Choose a new name."))
-            }
-            Err(error) => self.say(error.to_string()),
-        }
+        self.errands.push(Job::start(copy.len(), move || {
+            Ok(Outcome::Message(match host::save(Path::new(&path), &copy, Overwrite::when(false)) {
+                Ok(()) => format!("Saved {} to {path}.", counted(copy.len(), "byte")),
+                Err(_) if Path::new(&path).exists() => {
+                    format!("{path} exists and was left alone. Choose a new name.")
+                }
+                Err(error) => error.to_string(),
+            }))
+        }));
     }
 
     /// One line for a bug report: the file, the place, the character, and the finding there.
@@ -240,21 +230,16 @@ impl State {
         Flow::Continue
     }
 
-    fn show_page(&mut self, title: &'static str, write: impl FnOnce(&mut Out) -> anyhow::Result<()>) {
-        let mut page = Vec::new();
-        let written = write(&mut Out::new(&mut page, false));
-        match written {
-            Ok(()) => {
-                self.overlay = Some((
-                    Overlay::Page {
-                        title,
-                        lines: page.split(|&byte| byte == b'\n').map(visible::line).collect(),
-                    },
-                    0,
-                ))
-            }
-            Err(error) => self.say(format!("{error:#}")),
-        }
+    fn show_page(
+        &mut self,
+        title: &'static str,
+        write: impl FnOnce(&mut Out) -> anyhow::Result<()> + Send + 'static,
+    ) {
+        self.errands.push(Job::start(0, move || {
+            let mut page = Vec::new();
+            write(&mut Out::new(&mut page, false))?;
+            Ok(Outcome::Page(Overlay::page(title, &page)))
+        }));
     }
 
     pub(super) fn show_report(&mut self) {
@@ -262,7 +247,7 @@ impl State {
         if scene.is_busy() {
             return self.say(format!("Still {}.", scene.waiting_for()));
         }
-        self.show_page("Report", |out| match scene.explained() {
+        self.show_page("Report", move |out| match scene.explained() {
             Some(pair) => print::compare::report(out, pair),
             None => Ok(print::inspect::report(out, scene.inspection(Side::A))?),
         });

@@ -15,7 +15,7 @@ impl State {
     pub(super) fn jump(&mut self, side: Side, offset: RawOffset) {
         self.put(side, offset, Follow::Centre);
         self.home = side;
-        if matches!(self.tab, Tab::Parsers | Tab::Values) {
+        if self.tab.is_list() {
             self.tab = Tab::Text;
         }
     }
@@ -135,7 +135,7 @@ impl State {
             None => self.to_raw(&scene, other, level),
         };
         self.put(other, offset, Follow::Near);
-        (self.home, self.lists[0]) = (other, (0, 0));
+        (self.home, self.parser_list) = (other, Default::default());
     }
 
     /// The index of the hunk under the cursor, and how many there are.
@@ -162,7 +162,7 @@ impl State {
         if scene.comparison().is_none() {
             return self.say("There is one file, so there are no differences; e visits its findings.");
         }
-        if matches!(self.tab, Tab::Parsers | Tab::Values) {
+        if self.tab.is_list() {
             self.tab = Tab::Text;
         }
         // Files that differ only in their encoding or wrapper have equal texts.

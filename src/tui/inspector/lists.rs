@@ -8,6 +8,8 @@ use crate::diff::ValueTable;
 use crate::report::{Repair, VerdictGroup};
 use crate::shape::Candidate;
 use crate::source::{Side, Span};
+use crate::tui::keymap::Motion;
+use crate::tui::widgets::list::List;
 
 pub enum ParserRow<'a> {
     /// Cannot be selected.
@@ -48,15 +50,6 @@ impl<'a> ParserRow<'a> {
         }
         rows
     }
-
-    /// The selectable row at `index`, or the nearest in the direction of travel.
-    pub fn settle(rows: &[Self], index: usize, forward: bool) -> usize {
-        let index = index.min(rows.len().saturating_sub(1));
-        let is_selectable = |&index: &usize| !matches!(rows[index], Self::Heading(_));
-        let (after, before) =
-            ((index..rows.len()).find(is_selectable), (0..rows.len().min(index + 1)).rfind(is_selectable));
-        if forward { after.or(before) } else { before.or(after) }.unwrap_or(0)
-    }
 }
 
 /// What the Values tab lists.
@@ -94,22 +87,27 @@ impl State {
         if self.is_reviewing() { review } else { table.or(review) }
     }
 
-    pub(super) fn move_selection(&mut self, count: isize) {
+    /// That of the Values tab, or else of the Parsers tab.
+    pub(super) fn list(&mut self) -> &mut List {
+        if self.tab == Tab::Values { &mut self.values_list } else { &mut self.parser_list }
+    }
+
+    pub fn move_selection(&mut self, motion: Motion) {
         let scene = self.scene();
-        if self.tab == Tab::Parsers {
-            let rows = ParserRow::all(&scene, self.side);
-            let from = ParserRow::settle(&rows, self.lists[0].0, true);
-            self.lists[0].0 = ParserRow::settle(&rows, from.saturating_add_signed(count), count >= 0);
-        } else {
-            let last = self.value_list(&scene).map_or(0, ValueList::len).saturating_sub(1);
-            self.lists[1].0 = self.lists[1].0.saturating_add_signed(count).min(last);
+        if self.tab == Tab::Values {
+            let count = self.value_list(&scene).map_or(0, ValueList::len);
+            return self.values_list.go(motion, count, |_| true);
+        }
+        let rows = ParserRow::all(&scene, self.side);
+        // A new list starts on a heading, which it leaves before it moves.
+        for motion in [Motion::Rows(0), motion] {
+            self.parser_list.go(motion, rows.len(), |&index| !matches!(rows[index], ParserRow::Heading(_)));
         }
     }
 
     fn selected_row<'a>(&self, scene: &'a Scene) -> Option<ParserRow<'a>> {
-        let rows = ParserRow::all(scene, self.side);
-        let index = ParserRow::settle(&rows, self.lists[0].0, true);
-        rows.into_iter().nth(index).filter(|_| self.tab == Tab::Parsers)
+        let mut rows = ParserRow::all(scene, self.side).into_iter().skip(self.parser_list.selected);
+        rows.find(|row| !matches!(row, ParserRow::Heading(_))).filter(|_| self.tab == Tab::Parsers)
     }
 
     pub(super) fn selected_copy(&self) -> Option<Bytes> {
@@ -162,7 +160,7 @@ impl State {
     }
 
     fn jump_to_value(&mut self, scene: &Scene) {
-        self.twins = self.value_list(scene).map_or([None; 2], |list| list.spans(self.lists[1].0));
+        self.twins = self.value_list(scene).map_or([None; 2], |list| list.spans(self.values_list.selected));
         if let Some((side, span)) = [self.side, self.side.other()]
             .into_iter()
             .find_map(|side| Some((side, self.twins[side.index()]?)))

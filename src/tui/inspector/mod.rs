@@ -3,11 +3,10 @@
 mod action;
 mod command;
 mod cursor;
-mod job;
 mod lists;
 mod mouse;
-mod prompt;
 mod scene;
+mod search;
 mod spot;
 mod state;
 #[cfg(test)]
@@ -16,21 +15,20 @@ mod tests;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crossterm::event::{Event, KeyCode};
+use crossterm::event::Event;
 use ratatui::Frame;
 
-pub use action::HELP;
 pub use lists::{ParserRow, ValueList};
-pub use prompt::Prompt;
 pub use scene::Scene;
 pub use spot::{Level, Spot};
-pub use state::{Follow, Geometry, Overlay, State, Tab};
+pub use state::{Follow, Geometry, State, Tab};
 
+use super::job::Job;
+use super::keymap::{self, Action};
 use super::{Flow, Screen, Theme, draw};
 use crate::repair::{ReviewVerdict, Truth};
 use crate::report::{Analysis, OpenOptions, Settings, read_all};
 use crate::source::{Input, LoadError, Source};
-use job::Job;
 
 /// One side's bytes, not yet read.
 pub struct SideInput {
@@ -65,7 +63,7 @@ const LARGE: usize = 1 << 22;
 
 enum Stage {
     Deferred(Box<Request>),
-    Loading(Job<anyhow::Result<State>>),
+    Loading(Job<anyhow::Result<Box<State>>>),
     Open(Box<State>),
 }
 
@@ -90,7 +88,7 @@ impl Inspector {
         Some(state.scene().repair()?.review.verdict)
     }
 
-    /// Opens readings that are not simply files, such as the records of a survey.
+    /// For a list to open: texts that are not simply files, such as the records of a survey.
     pub fn of_analyses(
         read: impl FnOnce() -> Result<Vec<Arc<Analysis>>, LoadError> + Send + 'static,
         open_options: OpenOptions,
@@ -100,18 +98,21 @@ impl Inspector {
         let load = move || {
             let analyses = read()?;
             let paths = vec![None; analyses.len()];
-            Ok(State::new(Scene::start(analyses, &settings, None, None), theme, open_options, paths, None))
+            let mut state =
+                State::new(Scene::start(analyses, &settings, None, None), theme, open_options, paths, None);
+            state.can_go_back = true;
+            Ok(Box::new(state))
         };
-        Self { theme, stage: Stage::Loading(Job::start(usize::MAX, load)) }
+        Self { theme, stage: Stage::Loading(Job::start(0, load)) }
     }
 }
 
-fn load(request: Request, theme: Theme) -> anyhow::Result<State> {
+fn load(request: Request, theme: Theme) -> anyhow::Result<Box<State>> {
     let Request { side_inputs, open_options, settings, review } = request;
     let (inputs, paths) =
         side_inputs.into_iter().map(|side_input| (side_input.input, side_input.path)).unzip();
     let scene = Scene::start(open_options.open_all(read_all(inputs)?)?, &settings, review.clone(), None);
-    Ok(State::new(scene, theme, open_options, paths, review))
+    Ok(Box::new(State::new(scene, theme, open_options, paths, review)))
 }
 
 impl Screen for Inspector {
@@ -128,23 +129,31 @@ impl Screen for Inspector {
     }
 
     fn handle(&mut self, event: Event) -> Flow {
-        match (&mut self.stage, event) {
-            (Stage::Open(state), event) => state.handle(event),
-            (_, Event::Key(key)) if key.code == KeyCode::Char('q') => Flow::Quit,
-            (_, Event::Key(key)) if key.code == KeyCode::Esc => Flow::Back,
+        if let Stage::Open(state) = &mut self.stage {
+            return state.handle(event);
+        }
+        match event.as_key_event().and_then(|key| keymap::action_of(key, &[])) {
+            Some(Action::Quit) => Flow::Quit,
+            Some(Action::Escape) => Flow::Back,
             _ => Flow::Continue,
         }
     }
 
     fn tick(&mut self) -> anyhow::Result<bool> {
-        if let Stage::Loading(job) = &self.stage
+        if let Stage::Loading(job) = &mut self.stage
             && let Some(loaded) = job.poll()
         {
-            self.stage = Stage::Open(Box::new(loaded?));
+            self.stage = Stage::Open(loaded?);
         }
         match &mut self.stage {
             Stage::Deferred(_) | Stage::Loading(_) => Ok(true),
             Stage::Open(state) => Ok(state.tick()),
+        }
+    }
+
+    fn say(&mut self, message: String) {
+        if let Stage::Open(state) = &mut self.stage {
+            state.say(message);
         }
     }
 }

@@ -1,42 +1,20 @@
-use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
 use ratatui::layout::{Position, Rect};
 
-use super::action::Action;
 use super::{Follow, State, Tab};
 use crate::source::{RawOffset, Side, char_start};
 use crate::tui::draw::hex_byte_in_cell;
-
-const WHEEL_ROWS: isize = 3;
+use crate::tui::keymap::Motion;
 
 impl State {
-    pub(super) fn mouse(&mut self, event: MouseEvent) {
-        let rows = match event.kind {
-            MouseEventKind::ScrollDown => WHEEL_ROWS,
-            MouseEventKind::ScrollUp => -WHEEL_ROWS,
-            MouseEventKind::Down(MouseButton::Left) if self.overlay.is_some() => return self.overlay = None,
-            MouseEventKind::Down(MouseButton::Left) | MouseEventKind::Drag(MouseButton::Left) => {
-                return self.click(Position::new(event.column, event.row));
-            }
-            _ => return,
-        };
-        if self.overlay.is_some() || matches!(self.tab, Tab::Parsers | Tab::Values) {
-            self.apply(Action::Rows(rows));
-        } else {
-            self.scroll(rows);
-        }
-    }
-
-    fn click(&mut self, at: Position) {
-        self.message = None;
+    pub(super) fn click(&mut self, at: Position) {
         let (scene, geometry) = (self.scene(), self.geometry.clone());
         let within =
             |area: Rect| area.contains(at).then(|| (usize::from(at.x - area.x), usize::from(at.y - area.y)));
         if let Some(&(_, tab)) = geometry.tabs.iter().find(|(area, _)| area.contains(at)) {
             (self.tab, self.follow) = (tab, Follow::Centre);
-        } else if let Some((_, row)) = within(geometry.list) {
-            let (selected, top) = &mut self.lists[usize::from(self.tab == Tab::Values)];
-            *selected = *top + row;
-            self.move_selection(0);
+        } else if let Some(index) = self.list().index_at(at).filter(|_| self.tab.is_list()) {
+            self.list().selected = index;
+            self.move_selection(Motion::Rows(0));
         }
         for side in Side::BOTH {
             let (view, index) = (&scene.analysis(side).text.view, side.index());

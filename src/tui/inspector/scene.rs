@@ -3,7 +3,6 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use super::job::in_background;
 use super::spot::{self, Spot};
 use crate::diff::ValueTable;
 use crate::repair::Truth;
@@ -12,6 +11,7 @@ use crate::report::{
 };
 use crate::source::{Cancel, Cancelled, Digest, RawOffset, Side, counted};
 use crate::tui::grid::Alignment;
+use crate::tui::job::INSTANT;
 
 #[derive(Default)]
 struct SideProgress {
@@ -74,15 +74,17 @@ impl Scene {
             [lengths(|analysis| analysis.text.view.len()), lengths(|analysis| analysis.file.raw().len())];
         let scene =
             Self { sides, pair, unaligned: lengths.map(Alignment::unaligned), progress: Arc::default() };
+        // An answer may wait for the user's command, however small the text.
+        let size = if settings.user_parser.is_some() { usize::MAX } else { scene.size() };
         for (index, side) in scene.sides.iter().enumerate() {
-            scene.spawn(scene.size(), Arc::clone(side), move |side, progress| {
+            scene.spawn(size, Arc::clone(side), move |side, progress| {
                 analyse(side, &progress.sides[index], &progress.cancel)
             });
-            scene.spawn(scene.size(), Arc::clone(&side.analysis), move |analysis, progress| {
+            scene.spawn(size, Arc::clone(&side.analysis), move |analysis, progress| {
                 hash(analysis, &progress.sides[index], &progress.cancel)
             });
             if settings.user_parser.is_some() {
-                scene.spawn(usize::MAX, Arc::clone(side), move |side, progress| {
+                scene.spawn(size, Arc::clone(side), move |side, progress| {
                     side.user_verdict();
                     let _ = progress.sides[index].user_parser.set(());
                     Ok(())
@@ -90,27 +92,28 @@ impl Scene {
             }
         }
         if let Some(pair) = &scene.pair {
-            scene.spawn(scene.size(), Arc::clone(pair), move |pair, progress| {
+            scene.spawn(size, Arc::clone(pair), move |pair, progress| {
                 align(&pair.comparison, lengths, progress)
             });
-            scene
-                .spawn(scene.size(), Arc::clone(pair), move |pair, progress| compare(pair, review, progress));
+            scene.spawn(size, Arc::clone(pair), move |pair, progress| compare(pair, review, progress));
         }
         scene
     }
 
+    /// Small work is done on the spot, in the job that makes the scene, so that the scene arrives whole.
     fn spawn<T: Send + Sync + 'static>(
         &self,
         size: usize,
-        consumer_input: Arc<T>,
+        input: Arc<T>,
         work: impl FnOnce(&T, &Progress) -> Result<(), Cancelled> + Send + 'static,
     ) {
         let progress = Arc::clone(&self.progress);
         progress.running.fetch_add(1, Ordering::SeqCst);
-        in_background(size, move || {
-            let _ = work(&consumer_input, &progress);
+        let run = move || {
+            let _ = work(&input, &progress);
             progress.running.fetch_sub(1, Ordering::SeqCst);
-        });
+        };
+        if size < INSTANT { run() } else { drop(std::thread::spawn(run)) }
     }
 
     pub fn size(&self) -> usize {

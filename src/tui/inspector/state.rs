@@ -1,16 +1,20 @@
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use crossterm::event::Event;
 use ratatui::layout::Rect;
 
-use super::action::Action;
-use super::job::Job;
-use super::{Prompt, Scene, Spot};
+use super::{Scene, Spot};
 use crate::repair::Truth;
 use crate::report::{Answer, OpenOptions};
 use crate::source::{RawOffset, RawSpan, Side, Span};
 use crate::tui::grid::{RowAt, TextGrid};
+use crate::tui::job::Job;
+use crate::tui::keymap::Scope;
+use crate::tui::widgets::controls::Controls;
+use crate::tui::widgets::list::List;
+use crate::tui::widgets::overlay::Overlay;
 use crate::tui::{Flow, Theme};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +24,12 @@ pub enum Tab {
     Hex,
     Parsers,
     Values,
+}
+
+impl Tab {
+    pub fn is_list(self) -> bool {
+        matches!(self, Self::Parsers | Self::Values)
+    }
 }
 
 /// How the next frame brings the cursor into view.
@@ -33,15 +43,6 @@ pub enum Follow {
     Centre,
 }
 
-pub enum Overlay {
-    Help,
-    /// A printed report.
-    Page {
-        title: &'static str,
-        lines: Vec<String>,
-    },
-}
-
 /// Where the last frame put things. Movement and the mouse go by it.
 #[derive(Clone, Debug, Default)]
 pub struct Geometry {
@@ -51,7 +52,6 @@ pub struct Geometry {
     pub strips: [Rect; 2],
     /// The findings on the Overview, each area with the index of its first.
     pub findings: [(Rect, usize); 2],
-    pub list: Rect,
     pub text_width: usize,
     pub hex_width: usize,
     /// Rows in whatever scrolls.
@@ -63,6 +63,12 @@ pub(super) enum Arrival {
     /// Replaces the files' own scene, with a word to the user.
     Base(Scene, String),
     Step(usize, Scene),
+}
+
+/// What came of work that leaves the scene as it is, such as saving a file.
+pub(super) enum Outcome {
+    Message(String),
+    Page(Overlay),
 }
 
 pub struct State {
@@ -88,8 +94,8 @@ pub struct State {
     pub wrap: bool,
     /// The spot that `e` last went to.
     pub spot: Option<(Side, usize)>,
-    /// The selected row and the first row shown, of the Parsers tab and of the Values tab.
-    pub lists: [(usize, usize); 2],
+    pub parser_list: List,
+    pub values_list: List,
     /// A value's bytes on each side, in offsets of the texts.
     pub twins: [Option<Span>; 2],
     /// What a consumer took, in offsets of that side's text.
@@ -97,11 +103,9 @@ pub struct State {
     /// The last match of the search, in the raw file. While there is one, `n` repeats the search.
     pub found: Option<(Side, RawSpan)>,
     pub(super) query: String,
-    pub prompt: Option<Prompt>,
-    /// With the first row shown.
-    pub overlay: Option<(Overlay, usize)>,
-    /// Stands in place of the keys until the next one is pressed.
-    pub message: Option<String>,
+    pub controls: Controls,
+    /// A list opened it, so Esc has somewhere to go.
+    pub can_go_back: bool,
     pub geometry: Geometry,
     /// `None` until the user chooses: the review is then shown if no chain explains the pair.
     pub(super) wants_review: Option<bool>,
@@ -113,6 +117,7 @@ pub struct State {
     /// For each side, the file to read again.
     pub(super) paths: Vec<Option<PathBuf>>,
     pub(super) arrival: Option<Job<anyhow::Result<Arrival>>>,
+    pub(super) errands: Vec<Job<anyhow::Result<Outcome>>>,
 }
 
 impl State {
@@ -138,14 +143,14 @@ impl State {
             hex_top: 0,
             wrap: true,
             spot: None,
-            lists: [(0, 0); 2],
+            parser_list: List::default(),
+            values_list: List::default(),
             twins: [None; 2],
             shade: None,
             found: None,
             query: String::new(),
-            prompt: None,
-            overlay: None,
-            message: None,
+            controls: Controls::new(&[Scope::Inspector]),
+            can_go_back: false,
             geometry: Geometry { text_width: 32, hex_width: 8, page: 8, ..Geometry::default() },
             wants_review: review.is_some().then_some(true),
             review,
@@ -153,6 +158,7 @@ impl State {
             open_options,
             paths,
             arrival: None,
+            errands: Vec::new(),
         }
     }
 
@@ -206,44 +212,47 @@ impl State {
         scene.analysis(self.side).text.view.offset_of_raw(self.offset)
     }
 
-    pub fn is_busy(&self) -> bool {
-        self.arrival.is_some() || self.base.is_busy() || self.scene().is_busy()
+    fn is_busy(&self) -> bool {
+        self.waiting_for().is_some()
+    }
+
+    pub fn waiting_for(&self) -> Option<&'static str> {
+        let busy = [self.scene(), Arc::clone(&self.base)].into_iter().find(|scene| scene.is_busy());
+        let has_job = self.arrival.is_some() || !self.errands.is_empty();
+        busy.map(|scene| scene.waiting_for()).or(has_job.then_some("working"))
     }
 
     pub(super) fn say(&mut self, message: impl Into<String>) {
-        self.message = Some(message.into());
+        self.controls.say(message.into());
     }
 
     pub(super) fn handle(&mut self, event: Event) -> Flow {
-        match event {
-            Event::Key(key) => {
-                self.message = None;
-                if self.prompt.is_some() {
-                    self.edit_prompt(key);
-                } else if let Some(action) = Action::of(key) {
-                    let flow = self.apply(action);
-                    self.tick();
-                    return flow;
-                }
-            }
-            Event::Paste(text) => self.paste(text),
-            Event::Mouse(mouse) => self.mouse(mouse),
-            Event::Resize(..) => self.follow = Follow::Near,
-            _ => {}
+        if matches!(event, Event::Resize(..)) {
+            self.follow = Follow::Near;
         }
+        let flow = self.controls.handle(event).map_or(Flow::Continue, |command| self.obey(command));
         self.tick();
-        Flow::Continue
+        flow
     }
 
     /// True while work is running.
     pub(super) fn tick(&mut self) -> bool {
-        if let Some(arrival) = self.arrival.as_ref().and_then(Job::poll) {
+        if let Some(arrival) = self.arrival.as_mut().and_then(Job::poll) {
             self.arrival = None;
             match arrival {
                 Ok(arrival) => self.receive(arrival),
                 Err(error) => self.say(format!("{error:#}")),
             }
         }
+        self.errands.retain_mut(|errand| {
+            match errand.poll() {
+                Some(Ok(Outcome::Message(message))) => self.controls.say(message),
+                Some(Ok(Outcome::Page(page))) => self.controls.overlay = Some(page),
+                Some(Err(error)) => self.controls.say(format!("{error:#}")),
+                None => return true,
+            }
+            false
+        });
         // Read first: work that ends after this is seen by the next tick.
         let is_busy = self.is_busy();
         if self.is_untouched {
@@ -259,7 +268,7 @@ impl State {
             Arrival::Base(scene, message) => {
                 self.base.abandon(Some(&scene));
                 self.base = Arc::new(scene);
-                self.message = Some(message).filter(|message| !message.is_empty());
+                self.say(message);
             }
             Arrival::Step(count, scene) => self.stepped = Some((count, Arc::new(scene))),
         }
@@ -272,7 +281,8 @@ impl State {
             scene.abandon(None);
         }
         (self.spot, self.twins, self.shade, self.found) = (None, [None; 2], None, None);
-        (self.lists, self.follow) = ([(0, 0); 2], Follow::Centre);
+        (self.parser_list, self.values_list, self.follow) =
+            (List::default(), List::default(), Follow::Centre);
     }
 }
 
@@ -280,5 +290,7 @@ impl Drop for State {
     fn drop(&mut self) {
         self.leave_steps();
         self.base.abandon(None);
+        // A copy that is being saved gets its chance.
+        self.errands.iter_mut().for_each(|errand| errand.wait(Duration::from_secs(1)));
     }
 }

@@ -86,6 +86,18 @@ impl Scale {
     }
 }
 
+/// Fewer records than this, or fewer periods, show no trend.
+pub const TREND_RECORDS: usize = 20;
+const TREND_PERIODS: usize = 3;
+
+/// There are enough records, over enough time, and they are not all alike.
+pub fn has_trend(tally: &Tally, period: Period) -> bool {
+    let all = &tally.all;
+    (all.shapes.len() > 1 || (all.rejected > 0 && all.accepted > 0))
+        && all.total - tally.undated >= TREND_RECORDS
+        && tally.periods(period).len() >= TREND_PERIODS
+}
+
 /// The most columns that the bars' counts may take on the left.
 pub fn widest_gutter(tally: &Tally) -> u16 {
     grouped(tally.all.total).len() as u16 + 3

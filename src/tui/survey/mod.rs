@@ -1,71 +1,32 @@
-//! The screen over many transcripts: a summary above a filterable list, from which the inspector opens.
+//! What the browser lists of many transcripts: a survey's records, or two folders' pairs.
 
-mod browser;
 mod chart;
-mod draw;
 mod pairs;
-mod preview;
 mod records;
 #[cfg(test)]
 mod tests;
 
-use std::sync::Arc;
+use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, TryRecvError, sync_channel};
 
-use crate::tui::draw::words::Words;
-pub use browser::Browser;
-use ratatui::buffer::Buffer;
-use ratatui::layout::Rect;
+use super::{Browser, Theme};
+use crate::report::{OpenOptions, Settings};
+use crate::survey::Plan;
 
-use preview::Preview;
-
-use super::Theme;
-use crate::report::{Analysis, Answer, Severity};
-use crate::source::LoadError;
-
-/// Reads one transcript or two again, for the inspector.
-type Opener = Box<dyn FnOnce() -> Result<Vec<Arc<Analysis>>, LoadError> + Send>;
-
-/// What the browser lists: the records of a survey, or two folders' pairs. Items keep their index.
-trait Listing {
-    /// Takes in what has arrived. Returns how far along the work is, from 0 to 1, or `None` once it is over.
-    fn receive(&mut self) -> Option<f64>;
-    /// For each item, the lowercase words that a filter is matched against.
-    fn words(&self) -> &[Box<str>];
-    /// What an item is called, and what the whole is.
-    fn titles(&self) -> (&'static str, String);
-    fn answer(&self) -> Answer;
-    /// The filters that `f` steps through.
-    fn presets(&self) -> &'static [&'static str];
-    fn severity(&self, item: usize) -> Severity;
-    fn place(&self, item: usize) -> String;
-    /// The columns of a row. The last gets whatever width is left.
-    fn cells(&self, item: usize, theme: Theme) -> Vec<Words>;
-    /// Two lines about an item.
-    fn about(&self, item: usize, theme: Theme) -> [Words; 2];
-    /// Reads an item again.
-    fn preview(&self, _item: usize) -> Option<Preview> {
-        None
+impl Browser {
+    pub fn survey(plan: Plan, open_options: OpenOptions, settings: Settings, theme: Theme) -> Self {
+        let settings = Settings { consumer: Some(plan.consumer), ..settings };
+        Self::new(Box::new(records::Records::start(plan)), open_options, settings, theme)
     }
-    /// The item that the answer is about, to start at.
-    fn lead(&self) -> Option<usize> {
-        None
+
+    pub fn pairs(folders: [PathBuf; 2], open_options: OpenOptions, settings: Settings, theme: Theme) -> Self {
+        Self::new(
+            Box::new(pairs::Pairs::start(folders, open_options, &settings)),
+            open_options,
+            settings,
+            theme,
+        )
     }
-    /// The period or group that an item is in. Left and right step through them.
-    fn section(&self, item: usize) -> Option<i64>;
-    /// Whether the list is in the order of the sections, not of the input.
-    fn is_grouped(&self) -> bool;
-    /// Draws the summary in at most `area`, and returns the rows used and a title for them.
-    fn draw_summary(
-        &mut self,
-        buffer: &mut Buffer,
-        area: Rect,
-        selected: Option<usize>,
-        theme: Theme,
-    ) -> (u16, String);
-    /// Changes the summary's period, if it has one.
-    fn next_period(&mut self) {}
-    fn opener(&self, items: &[usize]) -> Opener;
 }
 
 /// Batches of items, each with its words, made on a thread of their own.

@@ -5,15 +5,17 @@ use std::sync::{Arc, OnceLock};
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
-use ratatui::text::Span;
 
-use super::{Feed, Listing, Opener};
+use super::Feed;
 use crate::report::{Answer, OpenOptions, Settings, Severity};
 use crate::source::{grouped, visible};
 use crate::survey::{Likeness, PairGroups, Paired, compare_all, match_names};
 use crate::tui::Theme;
-use crate::tui::draw::pane::rows;
-use crate::tui::draw::words::{self, Words};
+use crate::tui::browser::{Listing, Readings};
+use crate::tui::keymap::Scope;
+use crate::tui::widgets::list::Column;
+use crate::tui::widgets::pane::rows;
+use crate::tui::widgets::words::{self, Styled, Words};
 
 pub struct Pairs {
     folders: [PathBuf; 2],
@@ -27,7 +29,9 @@ pub struct Pairs {
 }
 
 impl Pairs {
-    pub fn start(folders: [PathBuf; 2], open_options: OpenOptions, settings: Settings) -> Self {
+    pub fn start(folders: [PathBuf; 2], open_options: OpenOptions, settings: &Settings) -> Self {
+        // The browser looks for a pasted error itself.
+        let settings = Settings { error: None, ..settings.clone() };
         let total = Arc::new(OnceLock::new());
         let (walked, counted) = (folders.clone(), Arc::clone(&total));
         // Lazy, so that the walk too is on the feed's thread.
@@ -51,6 +55,15 @@ impl Pairs {
 }
 
 impl Listing for Pairs {
+    fn scopes(&self) -> &'static [Scope] {
+        &[Scope::Browser]
+    }
+
+    fn restart(&mut self, settings: &Settings) -> Result<(), &'static str> {
+        *self = Self::start(self.folders.clone(), self.open_options, settings);
+        Ok(())
+    }
+
     fn receive(&mut self) -> Option<f64> {
         let is_running = self.feed.receive(|paired| self.groups.add(paired, 0));
         self.order = self.groups.ranked().into_iter().map(|(likeness, _)| likeness.clone()).collect();
@@ -84,16 +97,20 @@ impl Listing for Pairs {
         self.feed.items[item].twins.name.clone()
     }
 
+    fn columns(&self) -> &'static [Column] {
+        &[Column::Path]
+    }
+
     fn cells(&self, item: usize, theme: Theme) -> Vec<Words> {
         let paired = &self.feed.items[item];
         let style = if paired.likeness == Likeness::Identical { theme.faint() } else { theme.accent() };
         let says_it_all =
             matches!(paired.likeness, Likeness::Explained { .. } | Likeness::OnlyIn(_) | Likeness::Identical);
         let sentence =
-            Span::raw(if says_it_all { String::new() } else { format!("  {}", paired.answer.sentence) });
+            Styled::raw(if says_it_all { String::new() } else { format!("  {}", paired.answer.sentence) });
         vec![
-            vec![Span::raw(paired.twins.name.clone())],
-            vec![Span::styled(paired.likeness.title(), style), sentence],
+            vec![Styled::raw(paired.twins.name.clone())],
+            vec![Styled::new(paired.likeness.title(), style), sentence],
         ]
     }
 
@@ -102,11 +119,11 @@ impl Listing for Pairs {
         let next = answer
             .next
             .iter()
-            .flat_map(|next| [Span::styled("Next: ", theme.accent()), Span::raw(next.clone())]);
+            .flat_map(|next| [Styled::new("Next: ", theme.accent()), Styled::raw(next.clone())]);
         [
             vec![
-                Span::styled(twins.name.clone(), theme.strong()),
-                Span::raw(format!("  {}", answer.sentence)),
+                Styled::new(twins.name.clone(), theme.strong()),
+                Styled::raw(format!("  {}", answer.sentence)),
             ],
             next.collect(),
         ]
@@ -119,7 +136,7 @@ impl Listing for Pairs {
             .map(|rank| rank as i64)
     }
 
-    fn is_grouped(&self) -> bool {
+    fn has_pairs(&self) -> bool {
         true
     }
 
@@ -137,19 +154,19 @@ impl Listing for Pairs {
         let bar_width = usize::from(area.width / 5);
         for ((rank, (likeness, group)), row) in groups.iter().enumerate().skip(first).zip(area.rows()) {
             let mut line = vec![
-                Span::styled(group.severity.glyph(), theme.severity(group.severity)),
-                Span::raw(format!(" {:>1$} ", grouped(group.count), grouped(largest).len())),
-                Span::styled(
+                Styled::new(group.severity.glyph(), theme.severity(group.severity)),
+                Styled::raw(format!(" {:>1$} ", grouped(group.count), grouped(largest).len())),
+                Styled::new(
                     format!("{:bar_width$} ", "■".repeat((group.count * bar_width).div_ceil(largest))),
                     theme.severity(group.severity),
                 ),
-                Span::styled(
+                Styled::new(
                     likeness.title(),
                     if chosen == Some(rank) { theme.strong() } else { Default::default() },
                 ),
             ];
             if matches!(likeness, Likeness::Explained { verified: true, .. }) {
-                line.push(Span::styled("  ✓ proven", theme.good()));
+                line.push(Styled::new("  ✓ proven", theme.good()));
             }
             words::put(buffer, row, line);
         }
@@ -162,9 +179,9 @@ impl Listing for Pairs {
         (used, format!("by explanation{hidden}"))
     }
 
-    fn opener(&self, items: &[usize]) -> Opener {
-        let twins: Vec<_> = items.iter().take(1).map(|&item| self.feed.items[item].twins.clone()).collect();
-        let open_options = self.open_options;
-        Box::new(move || twins.first().map_or(Ok(Vec::new()), |twins| twins.open(open_options)))
+    fn read(&self, items: &[usize], max_size: u64) -> Readings {
+        let twins: Vec<_> = items.iter().map(|&item| self.feed.items[item].twins.clone()).collect();
+        let open_options = OpenOptions { max_size, ..self.open_options };
+        Box::new(twins.into_iter().map(move |twins| twins.open(open_options)))
     }
 }

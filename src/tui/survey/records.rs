@@ -3,27 +3,28 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::tui::draw::words::{self, Words};
+use crate::tui::widgets::words::{self, Styled, Words};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
-use ratatui::text::Span;
 
+use super::Feed;
 use super::chart::{self, STACK, Scale, swatch};
-use super::preview::Preview;
-use super::{Feed, Listing, Opener};
-use crate::report::{Analysis, Answer, LIST_LIMIT, Severity};
+use crate::report::{Analysis, Answer, InputFile, LIST_LIMIT, Settings, Severity};
 use crate::shape::Shape;
-use crate::source::{grouped, visible};
+use crate::source::{LoadError, grouped, visible};
 use crate::survey::{self, Period, Plan, Progress, Record, Tally, share, timestamp};
 use crate::tui::Theme;
+use crate::tui::browser::{Listing, Readings};
+use crate::tui::keymap::Scope;
+use crate::tui::widgets::list::Column;
 
 pub struct Records {
-    plan: Arc<Plan>,
+    plan: Plan,
     feed: Feed<Record>,
     progress: Progress,
     tally: Tally,
-    /// The user's choice; `None` fits the period to the chart.
+    /// The user's choice, which is charted whatever it shows; `None` fits the period to the chart.
     period: Option<Period>,
     scale: Option<Scale>,
 }
@@ -67,7 +68,7 @@ impl Records {
         let progress = Progress::default();
         progress.measure(&plan);
         let feed = Feed::start(survey::run(&plan, &progress), filter_words);
-        Self { plan: Arc::new(plan), feed, progress, tally: Tally::new(1), period: None, scale: None }
+        Self { plan, feed, progress, tally: Tally::new(1), period: None, scale: None }
     }
 
     /// The place, less the folder or file that every record shares.
@@ -98,18 +99,32 @@ impl Records {
         let line = |&((glyph, style), name, count): &((&'static str, Style), &str, usize)| {
             let counts = format!(" {name:<names$} {:>1$}", grouped(count), grouped(all.total).len());
             vec![
-                Span::styled(glyph, style),
+                Styled::new(glyph, style),
                 counts.into(),
-                Span::styled(format!(" {:>5}", share(count, all.total)), theme.faint()),
+                Styled::new(format!(" {:>5}", share(count, all.total)), theme.faint()),
             ]
         };
         let rest = (entries.len() > rows)
-            .then(|| vec![Span::styled(format!("  and {} more", entries.len() - kept), theme.faint())]);
+            .then(|| vec![Styled::new(format!("  and {} more", entries.len() - kept), theme.faint())]);
         entries.iter().take(kept).map(line).chain(rest).collect()
     }
 }
 
 impl Listing for Records {
+    fn scopes(&self) -> &'static [Scope] {
+        &[Scope::Records, Scope::Browser]
+    }
+
+    fn restart(&mut self, settings: &Settings) -> Result<(), &'static str> {
+        let is_piped = |record: &Record| record.file.size.is_none() && record.kept.is_some();
+        if self.plan.paths.iter().any(|path| path == "-") || self.feed.items.iter().any(is_piped) {
+            return Err("A pipe cannot be read again. Save it to a file, or press Enter and then c.");
+        }
+        let plan = Plan { consumer: settings.consumer.unwrap_or(self.plan.consumer), ..self.plan.clone() };
+        *self = Self { period: self.period, ..Self::start(plan) };
+        Ok(())
+    }
+
     fn receive(&mut self) -> Option<f64> {
         let (read, total) = self.progress.bytes();
         self.feed
@@ -149,20 +164,24 @@ impl Listing for Records {
         self.feed.items[item].place()
     }
 
+    fn columns(&self) -> &'static [Column] {
+        &[Column::Path, Column::Optional, Column::Optional]
+    }
+
     fn cells(&self, item: usize, theme: Theme) -> Vec<Words> {
         let record = &self.feed.items[item];
         let shape = record.outcome.as_ref().map_or(Vec::new(), |judgement| {
             let (glyph, style) = key(judgement.shape, theme);
-            vec![Span::styled(glyph, style), format!(" {}", judgement.shape).into()]
+            vec![Styled::new(glyph, style), format!(" {}", judgement.shape).into()]
         });
         let (severity, verdict) = verdict(record);
         let remark = if severity == Severity::Broken { record.remark() } else { "" };
         let style = if severity == Severity::Fine { theme.faint() } else { theme.severity(severity) };
         vec![
             vec![self.short_place(record).into()],
-            vec![Span::styled(time(record), theme.faint())],
+            vec![Styled::new(time(record), theme.faint())],
             shape,
-            vec![Span::styled(verdict, style), format!("  {remark}").into()],
+            vec![Styled::new(verdict, style), format!("  {remark}").into()],
         ]
     }
 
@@ -170,17 +189,12 @@ impl Listing for Records {
         let record = &self.feed.items[item];
         let remark = Some(record.remark()).filter(|remark| !remark.is_empty()).unwrap_or("accepted");
         let cause = record.outcome.as_ref().ok().and_then(|judgement| judgement.cause.as_ref());
-        let next = cause
-            .iter()
-            .flat_map(|cause| [Span::styled("Next: ", theme.accent()), cause.next.clone().into()]);
+        let next =
+            cause.iter().flat_map(|cause| [Styled::new("Next: ", theme.accent()), cause.next.clone().into()]);
         [
-            vec![Span::styled(self.short_place(record), theme.strong()), format!("  {remark}").into()],
+            vec![Styled::new(self.short_place(record), theme.strong()), format!("  {remark}").into()],
             next.collect(),
         ]
-    }
-
-    fn preview(&self, item: usize) -> Option<Preview> {
-        Preview::of(&self.feed.items[item], &self.plan)
     }
 
     fn lead(&self) -> Option<usize> {
@@ -195,7 +209,7 @@ impl Listing for Records {
         Some(self.scale?.bar(self.feed.items[item].time?))
     }
 
-    fn is_grouped(&self) -> bool {
+    fn has_pairs(&self) -> bool {
         false
     }
 
@@ -212,12 +226,14 @@ impl Listing for Records {
         let chart = Rect { width: area.width.saturating_sub(legend_width + 1), ..area };
         let columns = chart.width.saturating_sub(chart::widest_gutter(&self.tally));
         let extent = self.tally.extent().filter(|_| columns >= 12 && area.height >= 4);
-        self.scale = extent.map(|extent| Scale::fit(extent, self.period, columns.into()));
+        self.scale = extent
+            .map(|extent| Scale::fit(extent, self.period, columns.into()))
+            .filter(|scale| self.period.is_some() || chart::has_trend(&self.tally, scale.period));
         let left = if self.scale.is_some() { area.right() - legend_width } else { area.x };
         let entries = legend.len() as u16;
         words::put_lines(buffer, Rect { x: left, width: legend_width, ..area }, legend);
         let Some(scale) = self.scale else {
-            let has_no_time = self.tally.extent().is_none() && self.tally.undated > 0;
+            let has_no_time = self.tally.extent().is_none() && self.tally.undated >= chart::TREND_RECORDS;
             return (
                 entries,
                 if has_no_time { "shapes; --time POINTER gives a chart" } else { "shapes" }.into(),
@@ -236,14 +252,27 @@ impl Listing for Records {
         let after = |scale: Scale| {
             Period::ALL.into_iter().cycle().skip_while(|&period| period != scale.period).nth(1)
         };
-        self.period = self.scale.and_then(after);
+        self.period = self.scale.and_then(after).or(Some(Period::Day));
     }
 
-    fn opener(&self, items: &[usize]) -> Opener {
+    fn read(&self, items: &[usize], max_size: u64) -> Readings {
         let records: Vec<Record> = items.iter().map(|&item| self.feed.items[item].clone()).collect();
-        let plan = Arc::clone(&self.plan);
-        let read =
-            move |record: Record| Ok(Arc::new(Analysis::of(Arc::new(record.open(&plan)?), LIST_LIMIT)));
-        Box::new(|| records.into_iter().map(read).collect())
+        let plan = Plan { max_size, ..self.plan.clone() };
+        // The parts of one log share one reading of it.
+        let mut last: Option<(Record, Arc<InputFile>)> = None;
+        Box::new(records.into_iter().map(move |record| {
+            let held = record.kept.as_ref().map(|kept| kept.len()).or(record.span.map(|span| span.len()));
+            if held.is_some_and(|size| size as u64 > max_size) {
+                return Err(LoadError::too_large(&record.place(), max_size));
+            }
+            let analysis = match &last {
+                Some((other, file)) if record.part.is_some() && Arc::ptr_eq(&other.file, &record.file) => {
+                    Analysis::of_part(Arc::clone(file), record.part, LIST_LIMIT)
+                }
+                _ => Analysis::of(Arc::new(record.open(&plan)?), LIST_LIMIT),
+            };
+            last = Some((record, Arc::clone(&analysis.file)));
+            Ok(vec![Arc::new(analysis)])
+        }))
     }
 }

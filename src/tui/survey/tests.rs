@@ -8,12 +8,14 @@ use ratatui::backend::TestBackend;
 use serde_json::json;
 use tempfile::{TempDir, tempdir};
 
-use super::Browser;
 use crate::report::{OpenOptions, Settings};
 use crate::source::DEFAULT_MAX_SIZE;
 use crate::survey::{DEFAULT_CONSUMER, Plan};
 use crate::testing::seeded;
-use crate::tui::{Screen, Theme};
+use crate::tui::stack::Stack;
+use crate::tui::{Browser, Theme};
+
+type Screens = Stack<Box<Browser>>;
 
 const THEME: Theme = Theme { colour: false };
 
@@ -23,14 +25,14 @@ fn write(folder: &Path, name: &str, text: &str) {
     std::fs::write(path, text).unwrap();
 }
 
-fn settle(browser: &mut Browser) {
+fn settle(browser: &mut Screens) {
     while browser.tick().unwrap() {
-        std::thread::yield_now();
+        std::thread::sleep(std::time::Duration::from_millis(2));
     }
 }
 
 /// Two weeks in which bare replies grow common, and a few are rejected.
-fn survey(count: usize) -> (TempDir, Browser) {
+fn survey(count: usize) -> (TempDir, Screens) {
     let line = |index: usize| {
         let day = index * 14 / count;
         let reply = match index % 20 {
@@ -52,12 +54,13 @@ fn survey(count: usize) -> (TempDir, Browser) {
         max_size: DEFAULT_MAX_SIZE,
         keep: true,
     };
-    let mut browser = Browser::survey(plan, OpenOptions::default(), Settings::default(), THEME);
+    let mut browser =
+        Stack::new(Box::new(Browser::survey(plan, OpenOptions::default(), Settings::default(), THEME)));
     settle(&mut browser);
     (folder, browser)
 }
 
-fn pairs() -> (TempDir, Browser) {
+fn pairs() -> (TempDir, Screens) {
     let folder = tempdir().unwrap();
     for (name, a, b) in [
         ("one.json", "{\"n\": 1}\n", "```json\n{\"n\": 1}\n```\n"),
@@ -70,12 +73,13 @@ fn pairs() -> (TempDir, Browser) {
     }
     write(folder.path(), "a/lone.json", "{}");
     let folders = ["a", "b"].map(|name| folder.path().join(name));
-    let mut browser = Browser::pairs(folders, OpenOptions::default(), Settings::default(), THEME);
+    let mut browser =
+        Stack::new(Box::new(Browser::pairs(folders, OpenOptions::default(), Settings::default(), THEME)));
     settle(&mut browser);
     (folder, browser)
 }
 
-fn shown(browser: &mut Browser, width: u16, height: u16) -> Vec<String> {
+fn shown(browser: &mut Screens, width: u16, height: u16) -> Vec<String> {
     let mut terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
     terminal.draw(|frame| browser.draw(frame)).unwrap();
     let rows = terminal.backend().buffer().content.chunks(usize::from(width.max(1)));
@@ -83,7 +87,7 @@ fn shown(browser: &mut Browser, width: u16, height: u16) -> Vec<String> {
 }
 
 /// The screen at 80×24 after some keys, less the title, which holds a temporary path.
-fn after(browser: &mut Browser, keys: &str) -> String {
+fn after(browser: &mut Screens, keys: &str) -> String {
     for key in keys.chars() {
         shown(browser, 80, 24);
         browser.handle(Event::Key(code(key).into()));
@@ -138,9 +142,56 @@ fn enter_inspects_and_escape_returns() {
 }
 
 #[test]
+fn another_consumer_judges_every_record_and_the_place_is_kept() {
+    let (folder, mut browser) = survey(280);
+    let screen = after(&mut browser, "Gkcpython\n");
+    assert!(screen.contains("rejects 280 of 280") && screen.contains("▶✗ line 279"), "{screen}");
+    assert!(after(&mut browser, "\n").contains("python3.13 rejects a valid payload"));
+    assert!(after(&mut browser, "\x1bcpithon\n").contains("pithon"));
+    write(folder.path(), "log.jsonl", "{\"reply\": \"[1]\"}\n{\"reply\": \"[2]\"}\n");
+    assert!(after(&mut browser, "r").contains("accepts all 2"));
+}
+
+#[test]
+fn a_pasted_error_finds_its_records() {
+    let (_folder, mut browser) = survey(280);
+    let screen = after(&mut browser, "gpExtra data: line 1 column 14 (char 13)\n");
+    assert!(screen.contains("that error in 3 of 280 records") && screen.contains("▶✗ line 221"), "{screen}");
+    assert!(after(&mut browser, "\n").contains("gives exactly that error: `{c,h}`"));
+    assert!(after(&mut browser, "\x1b\x1b").contains("221 of 280"));
+    assert!(after(&mut browser, "pExtra data: line 9 column 1 (char 99)\n").contains("No consumer gives"));
+}
+
+#[test]
+fn a_few_records_get_a_chart_only_on_request() {
+    let (_folder, mut browser) = survey(12);
+    assert!(!after(&mut browser, "").contains("UTC"));
+    assert!(after(&mut browser, "b").contains("by day, UTC"));
+}
+
+#[test]
+fn the_help_lists_only_the_keys_that_work() {
+    let (records, pairs) = (after(&mut survey(12).1, "?"), after(&mut pairs().1, "?"));
+    assert!(records.contains("Space m   mark") && !records.contains("choose a tab"), "{records}");
+    assert!(pairs.contains("choose the consumer") && !pairs.contains("mark"), "{pairs}");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_log_that_became_a_pipe_holds_up_no_key() {
+    let (folder, mut browser) = survey(60);
+    crate::testing::replace_with_pipe(&folder.path().join("log.jsonl"));
+    for key in "G\n\x1bk".chars() {
+        browser.handle(Event::Key(code(key).into()));
+        browser.tick().unwrap();
+    }
+    assert!(shown(&mut browser, 80, 24).concat().contains("59 of 60"));
+}
+
+#[test]
 fn a_long_log_is_browsed_to_its_end() {
     let (_folder, mut browser) = survey(100_000);
-    assert!(browser.selected().is_some());
+    assert!(browser.root.selected().is_some());
     assert!(after(&mut browser, "G").contains("{\"n\": 99999}"));
 }
 
@@ -148,13 +199,13 @@ proptest! {
     #![proptest_config(seeded(24))]
 
     #[test]
-    fn no_keys_or_size_panic(keys in "[jkhlgGnNm/fb?y\n\x1b-]{0,16}", sizes in prop::collection::vec((0..140_u16, 0..50_u16), 16), is_pairs: bool) {
+    fn no_keys_or_size_panic(keys in "[jkhlgGnNm/fb?yrcp\n\x1b-]{0,16}", sizes in prop::collection::vec((0..140_u16, 0..50_u16), 16), is_pairs: bool) {
         let (_folder, mut browser) = if is_pairs { pairs() } else { survey(60) };
         for (key, (width, height)) in keys.chars().zip(sizes) {
             browser.handle(Event::Key(code(key).into()));
             browser.tick().unwrap();
             shown(&mut browser, width, height);
-            prop_assert!(browser.selected().is_some() || browser.shown.is_empty());
+            prop_assert!(browser.root.selected().is_none_or(|item| item < 60));
         }
     }
 }

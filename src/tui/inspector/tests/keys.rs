@@ -117,6 +117,7 @@ fn a_broken_side_and_its_repair_are_offered_for_review() {
 #[test]
 fn reloading_reads_the_file_again_and_survives_its_loss() {
     let file = tempfile::NamedTempFile::new().unwrap();
+    let path = file.path().to_owned();
     std::fs::write(&file, "[1,]").unwrap();
     let side_input =
         SideInput { input: Input::open(file.path(), 99).unwrap(), path: Some(file.path().into()) };
@@ -124,8 +125,13 @@ fn reloading_reads_the_file_again_and_survives_its_loss() {
         Session::new(Request { side_inputs: vec![side_input], ..Request::default() }, (100, 24));
     std::fs::write(&file, "[1]").unwrap();
     session.shows("trailing-comma").press("r").shows("Valid JSON");
-    drop(file);
+    std::fs::remove_file(&path).unwrap();
     session.press("r").shows("no such file").shows("Valid JSON");
+    #[cfg(unix)]
+    {
+        crate::testing::replace_with_pipe(&path);
+        session.press("r").shows("no longer a regular file").shows("Valid JSON");
+    }
 }
 
 #[test]

@@ -3,10 +3,9 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Margin, Rect};
 use ratatui::style::Style;
-use ratatui::text::Span;
 use ratatui::widgets::{Block, BorderType, Widget};
 
-use super::words::{self, Words};
+use super::words::{self, Styled, Words};
 
 pub fn take_top(area: &mut Rect, rows: u16) -> Rect {
     let top = Rect { height: rows.min(area.height), ..*area };
@@ -28,6 +27,11 @@ pub fn padded(area: Rect) -> Rect {
 /// `area` less one cell on the left, where every cell counts.
 pub fn indented(area: Rect) -> Rect {
     Rect { x: area.x + area.width.min(1), width: area.width.saturating_sub(1), ..area }
+}
+
+/// Too small for any pane, though the answer may fit.
+pub fn is_tiny(area: Rect) -> bool {
+    area.width < 24 || area.height < 10
 }
 
 pub fn rows(count: usize) -> u16 {
@@ -65,7 +69,7 @@ impl Pane {
         let row = self.take(1);
         let rule = format!("├{}┤", "─".repeat(row.width.into()));
         let row = Rect { x: self.outer.x, width: self.outer.width, ..row };
-        words::put(buffer, row, vec![Span::styled(rule, self.border)]);
+        words::put(buffer, row, vec![Styled::new(rule, self.border)]);
         put_title(buffer, row, title);
     }
 
@@ -78,8 +82,8 @@ impl Pane {
 fn put_title(buffer: &mut Buffer, border_row: Rect, title: Words) {
     let room = padded(border_row);
     if let Some(title) = words::wrap(&title, room.width.saturating_sub(2).into(), 1).pop() {
-        let plain = |span: Span<'static>| Span { style: Style::reset().patch(span.style), ..span };
-        let line = [Span::raw(" ")].into_iter().chain(title).chain([Span::raw(" ")]).map(plain);
+        let plain = |span: Styled| Styled::new(span.text, Style::reset().patch(span.style));
+        let line = [Styled::raw(" ")].into_iter().chain(title).chain([Styled::raw(" ")]).map(plain);
         words::put(buffer, room, line.collect());
     }
 }

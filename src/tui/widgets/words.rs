@@ -6,20 +6,62 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-pub type Words = Vec<Span<'static>>;
+use crate::source::Printable;
+
+/// A piece of a line. Its text is escaped on the way in, so nothing that is drawn can act on the terminal.
+#[derive(Clone, Debug)]
+pub struct Styled {
+    pub text: Printable,
+    pub style: Style,
+    is_unbroken: bool,
+}
+
+impl Styled {
+    pub fn new(text: impl Into<Printable>, style: Style) -> Self {
+        Self { text: text.into(), style, is_unbroken: false }
+    }
+
+    pub fn raw(text: impl Into<Printable>) -> Self {
+        Self::new(text, Style::new())
+    }
+
+    /// A line does not break at its spaces.
+    pub fn unbroken(self) -> Self {
+        Self { is_unbroken: true, ..self }
+    }
+
+    pub fn width(&self) -> usize {
+        self.text.width()
+    }
+
+    fn characters(&self) -> impl Iterator<Item = (char, Style)> {
+        let marked = |character| if self.is_unbroken && character == ' ' { NO_BREAK } else { character };
+        self.text.chars().map(move |character| (marked(character), self.style))
+    }
+}
+
+impl<T: Into<Printable>> From<T> for Styled {
+    fn from(text: T) -> Self {
+        Self::raw(text)
+    }
+}
+
+pub type Words = Vec<Styled>;
+
+/// Stands for a space of an unbroken piece while wrapping. No printable text holds one.
+const NO_BREAK: char = '\u{a0}';
 
 fn cells(character: char) -> usize {
     character.width().unwrap_or(0)
 }
 
-pub fn width(words: &[Span]) -> usize {
-    words.iter().map(Span::width).sum()
+pub fn width(words: &[Styled]) -> usize {
+    words.iter().map(Styled::width).sum()
 }
 
 /// Breaks at spaces where it can, into at most `most` lines.
-pub fn wrap(words: &[Span], width: usize, most: usize) -> Vec<Words> {
-    let characters: Vec<(char, Style)> =
-        words.iter().flat_map(|span| span.content.chars().map(|character| (character, span.style))).collect();
+pub fn wrap(words: &[Styled], width: usize, most: usize) -> Vec<Words> {
+    let characters: Vec<(char, Style)> = words.iter().flat_map(Styled::characters).collect();
     let (mut lines, mut rest) = (Vec::new(), &characters[..]);
     let fitting = |rest: &[(char, Style)], width: usize| {
         rest.iter()
@@ -41,12 +83,11 @@ pub fn wrap(words: &[Span], width: usize, most: usize) -> Vec<Words> {
             };
             end = rest[..=end].iter().rposition(|cell| cell.0 == ' ').filter(word_fits).unwrap_or(end);
         }
-        // Our no-break spaces have done their job, and a copy from the screen should not hold them.
-        let shown = |cell: &(char, Style)| if cell.0 == '\u{a0}' { ' ' } else { cell.0 };
+        let shown = |cell: &(char, Style)| if cell.0 == NO_BREAK { ' ' } else { cell.0 };
         let runs = rest[..end].chunk_by(|a, b| a.1 == b.1);
         let mut line: Words =
-            runs.map(|run| Span::styled(run.iter().map(shown).collect::<String>(), run[0].1)).collect();
-        line.extend(is_cut.then(|| Span::styled("…", rest[end].1)));
+            runs.map(|run| Styled::new(run.iter().map(shown).collect::<String>(), run[0].1)).collect();
+        line.extend(is_cut.then(|| Styled::new("…", rest[end].1)));
         lines.push(line);
         rest = &rest[end..];
         rest = &rest[rest.iter().take_while(|cell| cell.0 == ' ').count()..];
@@ -55,9 +96,9 @@ pub fn wrap(words: &[Span], width: usize, most: usize) -> Vec<Words> {
 }
 
 /// Exactly `cells` wide: cut or padded.
-pub fn column(words: &[Span], cells: usize) -> Words {
+pub fn column(words: &[Styled], cells: usize) -> Words {
     let mut line = wrap(words, cells, 1).pop().unwrap_or_default();
-    line.push(Span::raw(" ".repeat(cells.saturating_sub(width(&line)))));
+    line.push(Styled::raw(" ".repeat(cells.saturating_sub(width(&line)))));
     line
 }
 
@@ -85,7 +126,8 @@ pub fn put(buffer: &mut Buffer, area: Rect, words: Words) {
 
 pub fn put_lines(buffer: &mut Buffer, area: Rect, lines: impl IntoIterator<Item = Words>) {
     for (row, line) in area.intersection(buffer.area).rows().zip(lines) {
-        buffer.set_line(row.x, row.y, &Line::from(line), row.width);
+        let pieces = line.into_iter().map(|piece| Span::styled(piece.text, piece.style));
+        buffer.set_line(row.x, row.y, &Line::from_iter(pieces), row.width);
     }
 }
 
@@ -93,7 +135,7 @@ pub fn put_lines(buffer: &mut Buffer, area: Rect, lines: impl IntoIterator<Item 
 pub fn put_apart(buffer: &mut Buffer, area: Rect, left: Words, right: Words, least: usize) {
     let room = usize::from(area.width).saturating_sub(width(&right) + 1);
     let line = if room >= least.min(width(&left)) {
-        [column(&left, room), vec![Span::raw(" ")], right].concat()
+        [column(&left, room), vec![Styled::raw(" ")], right].concat()
     } else {
         left
     };
@@ -101,12 +143,12 @@ pub fn put_apart(buffer: &mut Buffer, area: Rect, left: Words, right: Words, lea
 }
 
 /// A label, and a text that wraps beside it.
-pub fn labelled(label: Span<'static>, text: &[Span], width: usize, most: usize) -> Vec<Words> {
+pub fn labelled(label: Styled, text: &[Styled], width: usize, most: usize) -> Vec<Words> {
     let indent = label.width();
     let lines = wrap(text, width.saturating_sub(indent), most).into_iter().enumerate();
     lines
         .map(|(index, line)| {
-            [vec![if index == 0 { label.clone() } else { Span::raw(" ".repeat(indent)) }], line].concat()
+            [vec![if index == 0 { label.clone() } else { Styled::raw(" ".repeat(indent)) }], line].concat()
         })
         .collect()
 }
@@ -118,9 +160,9 @@ mod tests {
     #[test]
     fn wrapping_counts_cells_and_marks_what_it_cuts() {
         let lines = |text: &str, width, most| -> Vec<String> {
-            wrap(&[Span::raw(text.to_owned())], width, most)
+            wrap(&[Styled::raw(text.to_owned())], width, most)
                 .into_iter()
-                .map(|line| Line::from(line).to_string())
+                .map(|line| line.iter().map(|piece| &*piece.text).collect())
                 .collect()
         };
         assert_eq!(lines("three little words", 12, 3), ["three little", "words"]);

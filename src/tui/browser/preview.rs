@@ -1,18 +1,16 @@
-//! A glance at one record's text, around its culprit.
+//! A glance at one item's text, around its culprit.
 
 use std::sync::Arc;
 
 use ratatui::style::Style;
-use ratatui::text::Span as Styled;
 
-use crate::report::Analysis;
-use crate::source::{RawSpan, Span, View, char_span, char_start, visible};
-use crate::survey::{Plan, Record};
+use crate::report::{Analysis, Inspection, Settings};
+use crate::source::{Span, View, char_span, char_start, visible};
 use crate::tui::Theme;
-use crate::tui::draw::words::{self, Words};
+use crate::tui::widgets::words::{self, Styled, Words};
 
-/// A larger record is not read again just for a glance.
-const PREVIEW_SIZE: u64 = 1 << 18;
+/// A larger item is not read again just for a glance.
+pub const PREVIEW_SIZE: u64 = 1 << 18;
 /// Of a long finding, only so many bytes are marked.
 const MARKED: usize = 24;
 
@@ -22,24 +20,17 @@ pub struct Preview {
 }
 
 impl Preview {
-    pub fn of(record: &Record, plan: &Plan) -> Option<Self> {
-        let held = record.kept.as_ref().map(|kept| kept.len()).or(record.span.map(Span::len));
-        if held.is_some_and(|size| size as u64 > PREVIEW_SIZE) {
-            return None;
-        }
-        let file = record.open(&Plan { max_size: PREVIEW_SIZE, ..plan.clone() }).ok()?;
-        let view = Analysis::of(Arc::new(file), 1).text.view;
-        let (text, start) = (view.text(), record.span.map_or(0, |span| span.start));
-        let culprit =
-            record.outcome.as_ref().ok().and_then(|judgement| judgement.cause.as_ref()).map(|cause| {
-                let found = view.span_of_raw(RawSpan::from_span(Span::new(
-                    cause.span.start.0 - start,
-                    cause.span.end.0 - start,
-                )));
-                let first = char_span(text, found.start);
-                Span::new(first.start, char_start(text, found.end.min(found.start + MARKED)).max(first.end))
-            });
-        Some(Self { view, culprit })
+    /// What is marked is what made the consumer reject the text, or else where it stopped.
+    pub fn of(analysis: Arc<Analysis>, settings: Settings) -> Self {
+        let (view, inspection) = (analysis.text.view.clone(), Inspection::new(analysis, settings));
+        let (text, verdict) = (view.text(), inspection.verdict());
+        let culprit = (!verdict.accepted).then(|| {
+            let stop = Span::at(view.offset_of_raw(verdict.stop.unwrap_or_default()));
+            let found = verdict.cause.map_or(stop, |index| inspection.analysis.findings().list[index].span);
+            let first = char_span(text, found.start);
+            Span::new(first.start, char_start(text, found.end.min(found.start + MARKED)).max(first.end))
+        });
+        Self { view, culprit }
     }
 
     /// What comes before the culprit, the culprit, and what follows, each within `reach` bytes.
@@ -57,9 +48,9 @@ impl Preview {
         )
     }
 
-    fn mark(&self, culprit: &[u8], theme: Theme) -> Styled<'static> {
+    fn mark(&self, culprit: &[u8], theme: Theme) -> Styled {
         let is_end = self.culprit.is_some_and(Span::is_empty);
-        Styled::styled(if is_end { "∎".into() } else { visible::line(culprit) }, theme.culprit())
+        Styled::new(if is_end { "∎".into() } else { visible::line(culprit) }, theme.culprit())
     }
 
     pub fn line(&self, width: usize, theme: Theme) -> Words {
@@ -67,7 +58,7 @@ impl Preview {
         let style = if self.culprit.is_some() { Style::new() } else { theme.faint() };
         let before =
             words::tail(&format!("{}{}", if is_inside { "…" } else { "" }, visible::line(before)), width / 2);
-        vec![before.into(), self.mark(culprit, theme), Styled::styled(visible::line(after), style)]
+        vec![before.into(), self.mark(culprit, theme), Styled::new(visible::line(after), style)]
     }
 
     /// Wrapped lines, with the culprit below the middle.

@@ -1,90 +1,20 @@
-//! The line at the bottom that takes a search, a place, an error, a consumer or a file name.
+//! Going to a place, or to a text, that the user typed.
 
-use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use memchr::memmem;
 
 use super::State;
 use crate::source::{Position, RawOffset, RawSpan, Span, counted, visible};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Asking {
-    Search,
-    Place,
-    Error,
-    Consumer,
-    SavePath,
-}
-
-pub struct Prompt {
-    asking: Asking,
-    pub text: String,
-}
-
-impl Prompt {
-    /// What stands before the text, and the hint that stands in for it while it is empty.
-    pub fn words(&self) -> (&'static str, &'static str) {
-        match self.asking {
-            Asking::Search => ("/", "text, or hex such as c2 a0; Enter alone repeats"),
-            Asking::Place => (":", "a byte such as 120 or 0x78, or line:column"),
-            Asking::Error => ("error: ", "paste the error line or the whole traceback"),
-            Asking::Consumer => ("consumer: ", "such as node, fence-or-braces+python or langchain"),
-            Asking::SavePath => ("save the edited copy as: ", "a new file"),
-        }
-    }
-}
-
 impl State {
-    pub(super) fn ask(&mut self, asking: Asking) {
-        let text = match asking {
-            Asking::SavePath if self.selected_copy().is_none() => {
-                return self.say("Select a fix on the Parsers tab (4) to save its edited copy.");
-            }
-            Asking::Consumer => self.selected_consumer().unwrap_or_default(),
-            _ => String::new(),
-        };
-        self.prompt = Some(Prompt { asking, text });
-    }
-
-    /// Outside a prompt, the only thing worth pasting is an error.
-    pub(super) fn paste(&mut self, text: String) {
-        // Terminals send a pasted line break as CR.
-        let text = text.replace("\r\n", "\n").replace('\r', "\n");
-        match &mut self.prompt {
-            Some(prompt) => prompt.text.push_str(&text),
-            None => self.match_error(text),
+    /// An empty query repeats the last.
+    pub(super) fn search_for(&mut self, query: String) {
+        if !query.is_empty() {
+            (self.query, self.found) = (query, None);
         }
+        self.search(true);
     }
 
-    pub(super) fn edit_prompt(&mut self, key: KeyEvent) {
-        let Some(mut prompt) = self.prompt.take() else { return };
-        match (key.code, key.modifiers == KeyModifiers::CONTROL) {
-            (KeyCode::Esc, _) => return,
-            (KeyCode::Enter, _) => return self.submit(prompt),
-            (KeyCode::Backspace, _) | (KeyCode::Char('h'), true) => drop(prompt.text.pop()),
-            (KeyCode::Char('u' | 'w'), true) => prompt.text.clear(),
-            (KeyCode::Char(character), false) => prompt.text.push(character),
-            _ => {}
-        }
-        self.prompt = Some(prompt);
-    }
-
-    fn submit(&mut self, Prompt { asking, text }: Prompt) {
-        match asking {
-            Asking::Search => {
-                if !text.is_empty() {
-                    (self.query, self.found) = (text, None);
-                }
-                self.search(true);
-            }
-            Asking::Error => self.match_error(text),
-            _ if text.trim().is_empty() => {}
-            Asking::Place => self.go_to(text.trim()),
-            Asking::Consumer => self.choose_consumer(&text),
-            Asking::SavePath => self.save_copy(&text),
-        }
-    }
-
-    fn go_to(&mut self, place: &str) {
+    pub(super) fn go_to(&mut self, place: &str) {
         let scene = self.scene();
         let file = &scene.analysis(self.side).file;
         let number = |text: &str| text.replace([',', '_'], "").trim().parse::<usize>().ok();
