@@ -217,3 +217,21 @@ fn gates_unwrap_only_when_asked() {
     assert_eq!([&good, &bad].map(|input| run(&["lint", "--unwrap", "-"], input).0), [0, 1]);
     assert_eq!(run(&["check", "--max-size=4", "-"], "[100]").0, 2);
 }
+
+#[test]
+fn a_tools_schema_is_held_and_its_formats_are_binding_on_request() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("tool.json");
+    fs::write(&path, r#"{"name": "w", "input_schema": {"properties": {"when": {"format": "date-time"}}}}"#)
+        .unwrap();
+    let (schema, input) = (format!("--schema={}", path.display()), r#"{"when": "next Tuesday"}"#);
+    let message = r#"/when: "next Tuesday" is not a "date-time""#;
+    let (code, stdout, stderr) = run(&["check", &schema, "-"], input);
+    assert!(code == 0 && stdout.ends_with("\nok\n") && stderr.contains(message), "{stdout}{stderr}");
+    for (command, flag, wanted) in
+        [("check", "--formats", 1), ("inspect", "--formats", 1), ("inspect", "--all", 0)]
+    {
+        let (code, stdout, _) = run(&[command, &schema, flag, "-"], input);
+        assert!(code == wanted && stdout.contains(message), "{stdout}");
+    }
+}

@@ -6,7 +6,7 @@ use clap::Args;
 
 use super::input::InputOptions;
 use crate::consumer::Consumer;
-use crate::diagnose::{Contract, Keys, Schema};
+use crate::diagnose::{Contract, Formats, Keys, Schema};
 
 #[derive(Args, Clone, Debug, Default)]
 pub struct ContractOptions {
@@ -31,8 +31,13 @@ impl ContractOptions {
 #[derive(Args, Clone, Debug, Default)]
 pub struct ShapeOptions {
     /// Validate the payload against this JSON Schema, offline
+    ///
+    /// The file may also be a tool definition of OpenAI, Anthropic, Gemini or MCP, or a response_format.
     #[arg(long, value_name = "FILE")]
     schema: Option<PathBuf>,
+    /// Make a schema's `format` binding; without this, a string that is no date-time is only a note
+    #[arg(long)]
+    formats: bool,
     /// Require exactly these keys, as in name:str,dry_run:bool
     ///
     /// The types are str, int, float, bool, list, dict and null, and are exact: 1 is no float or bool.
@@ -42,7 +47,14 @@ pub struct ShapeOptions {
 
 impl ShapeOptions {
     pub fn contract(&self, input: &InputOptions) -> anyhow::Result<Contract> {
+        self.contract_for(input, None)
+    }
+
+    /// `tool` picks one of several definitions in the schema's file.
+    pub fn contract_for(&self, input: &InputOptions, tool: Option<&str>) -> anyhow::Result<Contract> {
+        let formats = if self.formats { Formats::Binding } else { Formats::Noted };
         let source = self.schema.as_ref().map(|path| input.load(path)).transpose()?;
-        Ok(Contract { keys: self.keys.clone(), schema: source.as_ref().map(Schema::compile).transpose()? })
+        let schema = source.map(|source| Schema::compile(&source, tool, formats)).transpose()?;
+        Ok(Contract { keys: self.keys.clone(), schema })
     }
 }

@@ -117,6 +117,11 @@ impl Files {
                 out.flush()?;
                 say(format!("{}: {consumer} accepts, but returns {phrase}", analysis.file.name()));
             }
+            for note in &check.schema_errors.notes {
+                out.flush()?;
+                let words = crate::source::visible::excerpt(note.sentence().as_bytes(), 300);
+                say(format!("{}: note: {words}; --formats makes that an error", analysis.file.name()));
+            }
             Ok((check.is_ok(), json.then(|| print::check_json(analysis, consumer, &check, all))))
         })
     }

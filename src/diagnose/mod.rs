@@ -9,7 +9,7 @@ mod evidence;
 mod findings;
 mod what_if;
 
-pub use contract::{Contract, Keys, Schema, SchemaError, SchemaErrors};
+pub use contract::{Contract, Formats, Keys, Schema, SchemaError, SchemaErrors};
 pub use evidence::Evidence;
 pub use findings::{Findings, accidental_escape, most_telling};
 pub use what_if::{WhatIf, WhatIfs};

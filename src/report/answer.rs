@@ -132,6 +132,11 @@ impl Answer {
                 Some("Look at what that command asks of the data; the syntax is not at fault."),
             );
         }
+        if let Some(note) = inspection.schema_errors().notes.first() {
+            let words = crate::source::visible::excerpt(note.sentence().as_bytes(), 300);
+            let sentence = format!("Valid JSON, and the contract holds but for a format: {words}.");
+            return Self::new(Severity::Wary, sentence, Some("Give --formats to make that an error."));
+        }
         if inspection.has_own_consumer() {
             return Self::new(
                 Severity::Fine,

@@ -178,7 +178,7 @@ impl Inspection {
         let of_contract = self.schema_errors().listed.iter().map(|error| Culprit {
             kind: "schema",
             span: analysis.to_raw(error.span),
-            message: visible::excerpt(error.message.as_bytes(), 300),
+            message: visible::excerpt(error.sentence().as_bytes(), 300),
             next: "Reject the reply, or fix the contract on every host; do not cast the value.".into(),
             is_mild: false,
         });

@@ -1,13 +1,23 @@
 //! What a payload must look like: a JSON Schema, a list of typed keys, or both.
 
+mod definition;
+mod dialect;
+mod document;
 mod keys;
+mod numbers;
 mod schema;
+#[cfg(test)]
+mod tests;
+mod validator;
 
 pub use keys::Keys;
-pub use schema::Schema;
+pub use schema::{Formats, Schema};
 
 use crate::json::{Visitor, strict, tolerant};
-use crate::source::Span;
+use crate::source::{Span, visible};
+
+/// How much of a value an error's message shows.
+const SHOWN_CHARACTERS: usize = 60;
 
 /// One way in which a value breaks a contract.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,6 +32,10 @@ pub struct SchemaError {
 }
 
 impl SchemaError {
+    fn new(pointer: String, span: Span, message: String) -> Self {
+        Self { pointer, span, message, names_key: false }
+    }
+
     /// The message, after the pointer where that adds something.
     pub fn sentence(&self) -> String {
         if self.names_key || self.pointer.is_empty() {
@@ -37,12 +51,8 @@ pub struct SchemaErrors {
     pub listed: Vec<SchemaError>,
     /// Also counts those past the caller's limit.
     pub total: usize,
-}
-
-impl SchemaErrors {
-    fn one(pointer: String, span: Span, message: String) -> Self {
-        Self { listed: vec![SchemaError { pointer, span, message, names_key: false }], total: 1 }
-    }
+    /// Where the schema holds, the strings that do not fit a `format` that is not binding.
+    pub notes: Vec<SchemaError>,
 }
 
 #[derive(Debug, Default)]
@@ -66,7 +76,7 @@ impl Contract {
         let total = listed.len() + of_schema.total;
         listed.extend(of_schema.listed);
         listed.truncate(limit);
-        SchemaErrors { listed, total }
+        SchemaErrors { listed, total, notes: of_schema.notes }
     }
 }
 
@@ -80,4 +90,11 @@ fn read<V: Visitor>(text: &[u8], start: usize, new_visitor: impl Fn() -> V) -> (
     visitor = new_visitor();
     let span = tolerant::read(text, start, 0, &mut visitor).span;
     (visitor, span)
+}
+
+/// The start of a value, on one line.
+fn abridged(spelling: &[u8]) -> String {
+    let head = &spelling[..crate::source::char_start(spelling, spelling.len().min(16 * SHOWN_CHARACTERS))];
+    let lines: Vec<&[u8]> = head.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii).collect();
+    visible::excerpt(&lines.join(&b' '), SHOWN_CHARACTERS)
 }

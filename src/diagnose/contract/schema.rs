@@ -2,169 +2,146 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::sync::OnceLock;
 
+use jsonschema::ValidationError;
 use jsonschema::error::ValidationErrorKind;
-use jsonschema::{ValidationError, Validator};
-use serde_json::{Map, Value as Json};
+use serde::de::IgnoredAny;
+use serde_json::Value as Json;
 
-use super::{SchemaError, SchemaErrors, read};
-use crate::json::{Container, Scalar, Tree, Value, Visitor, push_pointer_token, string};
+use super::document::Document;
+use super::numbers::StandIns;
+use super::validator::{BoundedValidator, is_gate};
+use super::{SchemaError, SchemaErrors, abridged, definition, dialect, read};
+use crate::json::{Tree, Value};
 use crate::source::{LoadError, Source, Span, View, decode, grouped, visible};
-
-/// The validator recurses, so deeper values are refused rather than judged.
-const MAX_DEPTH: usize = 128;
 
 /// The validator holds all its errors at once, at some 400 bytes each.
 const MAX_FULLY_JUDGED: usize = 500_000;
 
-/// How much of a value an error's message shows.
-const SHOWN_CHARACTERS: usize = 60;
+/// What a string that does not fit its `format` is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Formats {
+    /// A note, unless the schema names draft 7 or an earlier one, in which it is an error.
+    Noted,
+    Binding,
+}
 
 #[derive(Debug)]
-pub struct Schema(Validator);
+pub struct Schema {
+    standard: Json,
+    numbers: StandIns,
+    formats: Formats,
+    validator: BoundedValidator,
+    /// The same with binding formats, if that could find more.
+    for_notes: Option<OnceLock<Option<BoundedValidator>>>,
+}
 
 impl Schema {
-    pub fn compile(source: &Source) -> Result<Self, LoadError> {
-        let failed = |cause: String| LoadError::new(&source.name, visible::excerpt(cause.as_bytes(), 400));
+    /// A file that holds a schema, a tool definition or a `response_format`. Of several, `tool` picks one.
+    pub fn compile(source: &Source, tool: Option<&str>, formats: Formats) -> Result<Self, LoadError> {
         let decoded = decode(&View::raw(source.bytes.clone()));
-        let schema: Json = serde_json::from_slice(decoded.body())
-            .map_err(|error| failed(format!("the schema is not JSON: {error}")))?;
-        jsonschema::options().offline().build(&schema).map(Self).map_err(|error| {
-            failed(match (error.kind(), error.instance_path().as_str()) {
+        let text = decoded.body();
+        let compiled =
+            check_syntax(text).and_then(|()| Self::from_json(definition::schema_in(text, tool)?, formats));
+        compiled.map_err(|cause| LoadError::new(&source.name, visible::excerpt(cause.as_bytes(), 400)))
+    }
+
+    /// A bare schema, in the standard's words or a vendor's. The error may quote it: escape it for display.
+    pub fn from_json(text: &[u8], formats: Formats) -> Result<Self, String> {
+        check_syntax(text)?;
+        let Document { root: mut standard, numbers, .. } = Document::read(text, 0, &StandIns::default())
+            .map_err(|refusal| format!("the schema cannot be used: {}", refusal.message))?;
+        if dialect::asks_nothing_by_mistake(&standard) {
+            return Err(
+                "this is no schema: it has no keyword such as type or properties, so anything would pass"
+                    .into(),
+            );
+        }
+        dialect::standardise(&mut standard);
+        let validator = BoundedValidator::new(&standard, &numbers, formats).map_err(|error| {
+            numbers.restore(match (error.kind(), error.instance_path().as_str()) {
                 (ValidationErrorKind::Referencing(_), _) => {
                     format!("a reference does not resolve inside the schema, and nothing is fetched: {error}")
                 }
                 (_, "") => format!("not a valid schema: {error}"),
                 (_, pointer) => format!("not a valid schema at {pointer}: {error}"),
             })
-        })
+        })?;
+        let has_notes = formats == Formats::Noted && memchr::memmem::find(text, b"\"format\"").is_some();
+        Ok(Self { standard, numbers, formats, validator, for_notes: has_notes.then(OnceLock::new) })
     }
 
     pub(super) fn check(&self, text: &[u8], start: usize, limit: usize) -> SchemaErrors {
-        let (builder, root) = read(text, start, || Builder { text, ..Builder::default() });
-        let is_huge = builder.values > MAX_FULLY_JUDGED.max(limit);
-        let instance = match builder.finish() {
-            Ok(Some(instance)) => instance,
-            Ok(None) => {
-                return SchemaErrors::one(String::new(), root, "there is no value to validate".into());
+        let payload = match Document::read(text, start, &self.numbers) {
+            Ok(payload) => payload,
+            Err(refusal) => {
+                let listed =
+                    vec![SchemaError { message: format!("not validated: {}", refusal.message), ..refusal }];
+                return SchemaErrors { listed, total: 1, notes: Vec::new() };
             }
-            Err(errors) => return errors,
         };
-        let errors: Vec<ValidationError> = if is_huge {
-            Vec::from_iter(self.0.validate(&instance).err())
-        } else {
-            self.0.iter_errors(&instance).collect()
+        let build = |formats| BoundedValidator::new(&self.standard, &payload.numbers, formats).ok();
+        let errors = |usual: Option<&BoundedValidator>, formats| {
+            // A validator knows only the stand-ins that there were when it was built.
+            let own = (payload.numbers.len() > self.numbers.len()).then(|| build(formats)).flatten();
+            own.as_ref()
+                .or(usual)
+                .map(|validator| self.errors(validator, text, &payload, limit))
+                .unwrap_or_default()
         };
-        if errors.is_empty() {
-            return SchemaErrors::default();
+        let (listed, total) = errors(Some(&self.validator), self.formats);
+        let notes = self.for_notes.as_ref().filter(|_| total == 0).map(|cell| {
+            let usual = cell
+                .get_or_init(|| BoundedValidator::new(&self.standard, &self.numbers, Formats::Binding).ok());
+            errors(usual.as_ref(), Formats::Binding).0
+        });
+        SchemaErrors { listed, total, notes: notes.unwrap_or_default() }
+    }
+
+    /// At most `limit` errors in text order, and how many there are.
+    fn errors(
+        &self,
+        validator: &BoundedValidator,
+        text: &[u8],
+        payload: &Document,
+        limit: usize,
+    ) -> (Vec<SchemaError>, usize) {
+        if validator.accepts(&payload.root) {
+            return (Vec::new(), 0);
         }
-        let (mut tree, _) = read(text, start, || Tree::new(text));
-        tree.finish(root.end);
+        let is_huge = payload.values > MAX_FULLY_JUDGED.max(limit);
+        let (mut tree, _) = read(text, payload.span.start, || Tree::new(text));
+        tree.finish(payload.span.end);
         let mut finder = Finder { root: tree.root(), members: HashMap::new(), items: HashMap::new() };
-        let mut listed: Vec<_> = errors.iter().take(limit).map(|error| finder.place(error, root)).collect();
+        let (mut listed, mut total) = (Vec::new(), 0);
+        validator.each_error(&payload.root, is_huge, &mut |pointer, error| {
+            total += 1;
+            if listed.len() < limit {
+                let error = finder.place(pointer, error, payload.span);
+                listed.push(SchemaError { message: self.numbers.restore(error.message), ..error });
+            }
+        });
+        if total == 0 {
+            listed.push(SchemaError::new(
+                String::new(),
+                payload.span,
+                "the value does not fit the schema".into(),
+            ));
+        }
         listed.sort_by_key(|error| error.span.start);
         if let Some(first) = listed.first_mut().filter(|_| is_huge) {
             let most = grouped(MAX_FULLY_JUDGED);
             first.message +=
                 &format!(" (past {most} values only the first error is sought; --all seeks them all)");
         }
-        SchemaErrors { total: errors.len(), listed }
+        (listed, total.max(1))
     }
 }
 
-/// Builds the value that the validator needs.
-#[derive(Default)]
-struct Builder<'t> {
-    text: &'t [u8],
-    values: usize,
-    /// Each open container, with the key that it will stand under.
-    open: Vec<(String, Json)>,
-    key: String,
-    root: Option<Json>,
-    refusal: Option<SchemaErrors>,
-}
-
-impl Builder<'_> {
-    fn string(&self, token: Span, closed: bool) -> String {
-        String::from_utf8_lossy(&string::text_of(self.text, token, closed)).into_owned()
-    }
-
-    fn add(&mut self, key: String, value: Json) {
-        self.values += 1;
-        match self.open.last_mut() {
-            Some((_, Json::Array(items))) => items.push(value),
-            Some((_, Json::Object(members))) => drop(members.insert(key, value)),
-            _ => self.root = Some(value),
-        }
-    }
-
-    fn refuse(&mut self, span: Span, message: String) {
-        let mut pointer = String::new();
-        let keys = self.open.iter().skip(1).map(|(key, _)| key).chain([&self.key]);
-        for ((_, container), key) in self.open.iter().zip(keys) {
-            let index = container.as_array().map(|items| items.len().to_string());
-            push_pointer_token(&mut pointer, index.as_ref().unwrap_or(key).as_bytes());
-        }
-        self.refusal = Some(SchemaErrors::one(pointer, span, message));
-    }
-
-    fn finish(mut self) -> Result<Option<Json>, SchemaErrors> {
-        if let Some(refusal) = self.refusal {
-            return Err(refusal);
-        }
-        while !self.open.is_empty() {
-            self.close(0);
-        }
-        Ok(self.root)
-    }
-}
-
-impl Visitor for Builder<'_> {
-    fn open(&mut self, container: Container, at: usize) {
-        if self.refusal.is_some() {
-            return;
-        }
-        if self.open.len() == MAX_DEPTH {
-            let message = format!("not validated: nested deeper than the limit of {MAX_DEPTH} levels");
-            return self.refuse(Span::sized(at, 1), message);
-        }
-        let empty =
-            if container == Container::Object { Json::Object(Map::new()) } else { Json::Array(Vec::new()) };
-        self.open.push((std::mem::take(&mut self.key), empty));
-    }
-
-    fn close(&mut self, _end: usize) {
-        if let Some((key, value)) = self.open.pop_if(|_| self.refusal.is_none()) {
-            self.add(key, value);
-        }
-    }
-
-    fn key(&mut self, span: Span) {
-        self.key = self.string(span, true);
-    }
-
-    fn scalar(&mut self, scalar: Scalar, span: Span) {
-        if self.refusal.is_some() {
-            return;
-        }
-        let spelling = span.of(self.text);
-        let value = match scalar {
-            Scalar::String | Scalar::OpenString => Json::String(self.string(span, scalar == Scalar::String)),
-            Scalar::True | Scalar::False => Json::Bool(scalar == Scalar::True),
-            Scalar::Null => Json::Null,
-            Scalar::Number | Scalar::Bare => match serde_json::from_slice(spelling) {
-                Ok(number) => Json::Number(number),
-                Err(_) => {
-                    let what =
-                        if scalar == Scalar::Number { "is beyond the largest double" } else { "is not JSON" };
-                    let shown = visible::excerpt(spelling, SHOWN_CHARACTERS);
-                    return self.refuse(span, format!("not validated: {shown} {what}"));
-                }
-            },
-        };
-        let key = std::mem::take(&mut self.key);
-        self.add(key, value);
-    }
+fn check_syntax(text: &[u8]) -> Result<(), String> {
+    let read = serde_json::from_slice::<IgnoredAny>(text);
+    read.map(drop).map_err(|error| format!("the schema is not JSON: {error}"))
 }
 
 /// Follows pointers. It indexes each container once, so many errors in one array cost linear time.
@@ -191,8 +168,7 @@ impl<'a> Finder<'a> {
         })
     }
 
-    fn place(&mut self, error: &ValidationError, fallback: Span) -> SchemaError {
-        let pointer = error.instance_path().as_str().to_owned();
+    fn place(&mut self, pointer: String, error: &ValidationError, fallback: Span) -> SchemaError {
         let value = self.find(&pointer);
         let unexpected = match error.kind() {
             ValidationErrorKind::AdditionalProperties { unexpected }
@@ -204,71 +180,11 @@ impl<'a> Finder<'a> {
         // The library's message would repeat the whole value, however large.
         let shown = value.map_or("the value".into(), |value| abridged(value.spelling()));
         let span = member.or(value.map(Value::span)).unwrap_or(fallback);
-        SchemaError { pointer, span, message: error.masked_with(shown).to_string(), names_key: false }
-    }
-}
-
-/// The start of a value, on one line.
-fn abridged(spelling: &[u8]) -> String {
-    let head = &spelling[..crate::source::char_start(spelling, spelling.len().min(16 * SHOWN_CHARACTERS))];
-    let lines: Vec<&[u8]> = head.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii).collect();
-    visible::excerpt(&lines.join(&b' '), SHOWN_CHARACTERS)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn compile(schema: &str) -> Result<Schema, String> {
-        Schema::compile(&Source::new("s.json", schema.to_owned())).map_err(|error| error.to_string())
-    }
-
-    /// `POINTER BYTES: MESSAGE`
-    fn errors(schema: &str, text: &str) -> Vec<String> {
-        let found = compile(schema).unwrap().check(text.as_bytes(), 0, 10).listed.into_iter();
-        found
-            .map(|error| {
-                format!("{} {}: {}", error.pointer, &text[error.span.start..error.span.end], error.message)
-            })
-            .collect()
-    }
-
-    #[test]
-    fn each_error_is_at_its_bytes() {
-        let schema = "\u{feff}{\"properties\": {\"a/b\": {\"items\": {\"type\": \"integer\"}}}, \"additionalProperties\": false}";
-        assert_eq!(
-            errors(schema, r#"{"a/b": 0, "x": 1, "a\/b": [1, "é", {}]}"#),
-            [
-                r#" "x": 1: Additional properties are not allowed ('x' was unexpected)"#,
-                r#"/a~1b/1 "é": "é" is not of type "integer""#,
-                r#"/a~1b/2 {}: {} is not of type "integer""#,
-            ]
-        );
-    }
-
-    #[test]
-    fn what_cannot_be_judged_does_not_pass() {
-        assert_eq!(errors("{}", r#"{"a": [1, NaN]}"#), ["/a/1 NaN: not validated: NaN is not JSON"]);
-        let recursive = r##"{"items": {"$ref": "#"}}"##;
-        assert_eq!(errors(recursive, &("[".repeat(128) + &"]".repeat(128))), [""; 0]);
-        assert!(errors(recursive, &"[".repeat(100_000))[0].ends_with("the limit of 128 levels"));
-    }
-
-    #[test]
-    fn errors_past_the_limit_are_counted() {
-        let found = compile(r#"{"items": false}"#).unwrap().check(b"[1, 2, 3]", 0, 2);
-        assert_eq!((found.listed.len(), found.total), (2, 3));
-    }
-
-    #[test]
-    fn a_bad_schema_gets_one_line() {
-        for (schema, start) in [
-            ("{", "s.json: the schema is not JSON: EOF"),
-            (r#"{"type": "text"}"#, "s.json: not a valid schema at /type: "),
-            (r#"{"$ref": "urn:elsewhere"}"#, "s.json: a reference does not resolve inside the schema"),
-        ] {
-            let error = compile(schema).unwrap_err();
-            assert!(error.starts_with(start), "{error}");
-        }
+        let message = match error.kind() {
+            ValidationErrorKind::Custom { message, .. } => format!("{shown} {message}"),
+            _ if is_gate(error) => format!("{shown} does not fit the schema that is referred to"),
+            _ => error.masked_with(shown).to_string(),
+        };
+        SchemaError::new(pointer, span, message)
     }
 }
