@@ -190,9 +190,5 @@ fn page(buffer: &mut Buffer, area: Rect, browser: &Browser) {
         buffer.set_string(area.x, y, glyph, Style::reset().patch(theme.faint()));
     }
     let inside = padded(Rect { x: area.x + 1, width: area.width - 1, ..area });
-    let lines = browser
-        .preview
-        .as_ref()
-        .map(|preview| preview.page(inside.width.into(), inside.height.into(), theme));
-    words::put_lines(buffer, inside, lines.unwrap_or_default());
+    browser.preview.iter().for_each(|preview| preview.draw(buffer, inside, theme));
 }

@@ -154,11 +154,7 @@ pub fn findings(state: &State, scene: &Scene, side: Side, area: Rect) -> (usize,
         } else {
             ("▲", theme.bad())
         };
-        let message = spot
-            .message
-            .strip_prefix(spot.kind)
-            .and_then(|rest| rest.strip_prefix(": "))
-            .unwrap_or(&spot.message);
+        let message = spot.story.as_ref().unwrap_or(&spot.message);
         vec![
             Styled::new(format!("{glyph} "), style),
             Styled::new(format!("{:>cells$} ", position(spot)), theme.faint()),

@@ -17,6 +17,8 @@ use ratatui::layout::Rect;
 
 pub use footer::place_words;
 pub use hex::hex_byte_in_cell;
+pub use paint::Paint;
+pub use text::preview;
 
 use super::Theme;
 use super::inspector::{Follow, Geometry, Scene, State, Tab};

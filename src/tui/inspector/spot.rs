@@ -21,6 +21,8 @@ pub enum Level {
 pub struct Spot {
     pub kind: &'static str,
     pub message: String,
+    /// For a message that starts with its kind, the rest of it.
+    pub story: Option<String>,
     pub level: Level,
     pub raw: RawSpan,
     /// The same in the decoded, unwrapped text.
@@ -39,6 +41,7 @@ pub fn of_culprits(inspection: &Inspection) -> Vec<Spot> {
     let spots = inspection.culprits().iter().enumerate().map(|(index, culprit)| Spot {
         kind: culprit.kind,
         message: culprit.message.clone(),
+        story: None,
         level: if culprit.is_mild { Level::Mild } else { Level::Faulty },
         raw: culprit.span,
         text: inspection.analysis.text.view.span_of_raw(culprit.span),
@@ -50,10 +53,18 @@ pub fn of_culprits(inspection: &Inspection) -> Vec<Spot> {
 /// For each side, in text order.
 pub fn of_review(comparison: &Comparison, Repair { original, review }: &Repair) -> [Vec<Spot>; 2] {
     let mut spots = [Vec::new(), Vec::new()];
-    let mut add = |side: crate::source::Side, text: Span, kind, message, level| {
+    let mut add = |side: crate::source::Side, text: Span, kind, message, story, level| {
         let analysis: &Analysis = &comparison.sides[side.index()];
         let leads = spots.iter().all(Vec::is_empty);
-        spots[side.index()].push(Spot { kind, message, level, raw: analysis.to_raw(text), text, leads });
+        spots[side.index()].push(Spot {
+            kind,
+            message,
+            story,
+            level,
+            raw: analysis.to_raw(text),
+            text,
+            leads,
+        });
     };
     if let Some(stop) = review.invalid {
         add(
@@ -61,6 +72,7 @@ pub fn of_review(comparison: &Comparison, Repair { original, review }: &Repair) 
             Span::at(stop.at),
             "invalid",
             format!("expected {}", stop.expected.words()),
+            None,
             Level::Faulty,
         );
     }
@@ -69,11 +81,18 @@ pub fn of_review(comparison: &Comparison, Repair { original, review }: &Repair) 
         let level = if status == Status::Unfinished { Level::Doubtful } else { Level::Faulty };
         let in_repair = value.made_up().or(value.repaired()).map(|span| (original.other(), span));
         if let Some((side, span)) = in_repair.or(value.original().map(|span| (*original, span))) {
-            add(side, span, status.name(), format!("{status}: {}", value.story()), level);
+            add(
+                side,
+                span,
+                status.name(),
+                format!("{status}: {}", value.story()),
+                Some(value.story()),
+                level,
+            );
         }
     }
     if let Some(cut) = review.cut {
-        add(*original, Span::at(cut), "cut", "the original ends here".into(), Level::Cut);
+        add(*original, Span::at(cut), "cut", "the original ends here".into(), None, Level::Cut);
     }
     spots.iter_mut().for_each(|spots| spots.sort_by_key(|spot| spot.text.start));
     spots
