@@ -129,6 +129,11 @@ impl Paint {
 
     /// The style of the mark that ends a text of `length` bytes.
     pub fn end_style(&self, length: usize) -> Style {
-        if self.cursor == Some(length) { self.theme.cursor(Style::new()) } else { self.theme.faint() }
+        let is_culprit = self.over.contains(&(Span::at(length), self.theme.culprit()));
+        match self.cursor == Some(length) {
+            true => self.theme.cursor(Style::new()),
+            false if is_culprit => self.theme.culprit(),
+            false => self.theme.faint(),
+        }
     }
 }
