@@ -11,7 +11,7 @@ use serde_json::Value as Json;
 
 use super::document::Document;
 use super::numbers::StandIns;
-use super::validator::{BoundedValidator, is_gate};
+use super::validator::BoundedValidator;
 use super::{SchemaError, SchemaErrors, abridged, definition, dialect, read};
 use crate::json::{Tree, Value};
 use crate::source::{LoadError, Source, Span, View, decode, grouped, visible};
@@ -182,7 +182,6 @@ impl<'a> Finder<'a> {
         let span = member.or(value.map(Value::span)).unwrap_or(fallback);
         let message = match error.kind() {
             ValidationErrorKind::Custom { message, .. } => format!("{shown} {message}"),
-            _ if is_gate(error) => format!("{shown} does not fit the schema that is referred to"),
             _ => error.masked_with(shown).to_string(),
         };
         SchemaError::new(pointer, span, message)

@@ -6,7 +6,7 @@
 //! gate once for each value, and of an `anyOf` follow only the branch that was plainly meant.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
 
 use jsonschema::error::ValidationErrorKind as ErrorKind;
 use jsonschema::{Draft, Registry, ValidationError, ValidationOptions, Validator};
@@ -18,7 +18,7 @@ use super::numbers::StandIns;
 
 /// The name by which the copy refers to itself.
 const BASE: &str = "json-schema:///gated";
-/// The key of a gate, and inside it that of its target's address.
+/// The key of a gate, and inside it that of its number.
 const GATE: &str = "x-fencescope-gate";
 const REFERENCES: [&str; 3] = ["$ref", "$dynamicRef", "$recursiveRef"];
 
@@ -28,9 +28,15 @@ pub struct BoundedValidator {
     schema: Json,
     numbers: StandIns,
     formats: Formats,
-    gated: OnceLock<Json>,
-    /// Validators of the gated copy, by address.
-    targets: Mutex<HashMap<String, Option<Arc<Validator>>>>,
+    gated: OnceLock<Option<Gated>>,
+}
+
+#[derive(Debug)]
+struct Gated {
+    root: Validator,
+    /// Given `{"7": value}`, it holds the value to the target of gate 7. One validator serves all gates,
+    /// since building each would take as long.
+    targets: Validator,
 }
 
 /// How well a value suits one branch that it fails, worst first.
@@ -43,8 +49,21 @@ enum Fit {
     Close,
 }
 
-/// The address of a gate's target, and the pointer of the value that fails it.
-type Visit = (String, String);
+/// A gate's number, or none for the whole schema, and the pointer of the value that fails it.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Visit {
+    gate: Option<u64>,
+    pointer: String,
+}
+
+impl Visit {
+    /// The pointer, in the payload, of an error that this visit found.
+    fn place(&self, error: &ValidationError) -> String {
+        let path = error.instance_path().as_str();
+        let wrapping = self.gate.map_or(0, |gate| format!("/{gate}").len());
+        format!("{}{}", self.pointer, path.get(wrapping..).unwrap_or_default())
+    }
+}
 
 fn options<'i>(numbers: &StandIns, formats: Formats) -> ValidationOptions<'i> {
     let options = numbers.teach(jsonschema::options().offline());
@@ -58,8 +77,13 @@ impl BoundedValidator {
         formats: Formats,
     ) -> Result<Self, ValidationError<'static>> {
         let verdict = options(numbers, formats).build(schema)?;
-        let (gated, targets) = Default::default();
-        Ok(Self { verdict, schema: schema.clone(), numbers: numbers.clone(), formats, gated, targets })
+        Ok(Self {
+            verdict,
+            schema: schema.clone(),
+            numbers: numbers.clone(),
+            formats,
+            gated: OnceLock::new(),
+        })
     }
 
     pub fn accepts(&self, payload: &Json) -> bool {
@@ -73,78 +97,80 @@ impl BoundedValidator {
         only_first: bool,
         report: &mut dyn FnMut(String, &ValidationError),
     ) {
-        let search = Search { validator: self, payload, only_first };
-        search.walk((String::new(), String::new()), &mut |search, base, error, to_open| {
-            search.follow(base, error, to_open, report);
+        let Some(gated) = self.gated.get_or_init(|| self.build_gated()) else { return };
+        let search = Search { gated, payload, only_first };
+        search.walk(vec![Visit { gate: None, pointer: String::new() }], &mut |visit, error, to_open| {
+            search.follow(visit, error, to_open, report);
         });
     }
 
-    fn target(&self, address: &str) -> Option<Arc<Validator>> {
-        let build = || {
-            let draft = self.verdict.draft();
-            let gated = self.gated.get_or_init(|| gated(self.schema.clone(), draft));
-            let registry = Registry::new().draft(draft).add(BASE, gated).ok()?.prepare().ok()?;
-            let options = options(&self.numbers, self.formats).with_draft(draft).with_registry(&registry);
-            options.build(&json!({"$ref": format!("{BASE}#{address}")})).ok().map(Arc::new)
-        };
-        let mut targets = self.targets.lock().unwrap_or_else(PoisonError::into_inner);
-        targets.entry(address.to_owned()).or_insert_with(build).clone()
+    fn build_gated(&self) -> Option<Gated> {
+        let (draft, mut schema) = (self.verdict.draft(), self.schema.clone());
+        let targets = add_gates(&mut schema, draft).into_iter();
+        let targets: Map<String, Json> = targets
+            .map(|(address, gate)| (gate.to_string(), json!({"$ref": format!("{BASE}#{address}")})))
+            .collect();
+        let registry = Registry::new().draft(draft).add(BASE, &schema).ok()?.prepare().ok()?;
+        let options = options(&self.numbers, self.formats).with_draft(draft).with_registry(&registry);
+        let [root, targets] =
+            [json!({"$ref": BASE}), json!({"properties": targets})].map(|top| options.build(&top).ok());
+        Some(Gated { root: root?, targets: targets? })
     }
 }
 
 #[derive(Clone, Copy)]
 struct Search<'a> {
-    validator: &'a BoundedValidator,
+    gated: &'a Gated,
     payload: &'a Json,
     only_first: bool,
 }
 
-/// Is given each error, the pointer that the error's own is relative to, and the list of gates to open.
-type OnError<'a> = dyn FnMut(Search, &str, &ValidationError, &mut Vec<Visit>) + 'a;
+/// Is given each error, and may add to the list of gates to open.
+type OnError<'a> = dyn FnMut(&Visit, &ValidationError, &mut Vec<Visit>) + 'a;
 
 impl Search<'_> {
-    fn walk(self, first: Visit, on_error: &mut OnError) {
-        let (mut to_open, mut opened) = (vec![first], HashSet::new());
+    fn walk(self, mut to_open: Vec<Visit>, on_error: &mut OnError) {
+        let mut opened = HashSet::new();
         while let Some(visit) = to_open.pop() {
-            let (address, base) = &visit;
-            let Some((target, value)) = self.validator.target(address).zip(self.payload.pointer(base)) else {
+            let Some(value) = self.payload.pointer(&visit.pointer).filter(|_| opened.insert(visit.clone()))
+            else {
                 continue;
             };
-            if !opened.insert(visit.clone()) {
-                continue;
-            }
-            let waiting = to_open.len();
+            let wrapped = visit.gate.map(|gate| Json::from_iter([(gate.to_string(), value.clone())]));
+            let (validator, value) =
+                wrapped.as_ref().map_or((&self.gated.root, value), |wrapped| (&self.gated.targets, wrapped));
             let errors: Vec<_> = if self.only_first {
-                Vec::from_iter(target.validate(value).err())
+                Vec::from_iter(validator.validate(value).err())
             } else {
-                target.iter_errors(value).collect()
+                validator.iter_errors(value).collect()
             };
-            errors.iter().for_each(|error| on_error(self, base, error, &mut to_open));
+            let waiting = to_open.len();
+            errors.iter().for_each(|error| on_error(&visit, error, &mut to_open));
             to_open[waiting..].reverse();
         }
     }
 
     fn follow(
         self,
-        base: &str,
+        visit: &Visit,
         error: &ValidationError,
         to_open: &mut Vec<Visit>,
         report: &mut dyn FnMut(String, &ValidationError),
     ) {
-        let pointer = format!("{base}{}", error.instance_path());
-        if let Some(address) = gate_target(error).filter(|address| self.validator.target(address).is_some()) {
-            return to_open.push((address.to_owned(), pointer));
+        let pointer = visit.place(error);
+        if let gate @ Some(_) = gate_of(error) {
+            return to_open.push(Visit { gate, pointer });
         }
         let meant = match error.kind() {
             ErrorKind::AnyOf { context } | ErrorKind::OneOfNotValid { context } => {
-                self.meant_branch(base, &pointer, context)
+                self.meant_branch(visit, &pointer, context)
             }
             _ => None,
         };
         match meant {
             Some(errors) => {
                 let followed = errors.iter().take(if self.only_first { 1 } else { usize::MAX });
-                followed.for_each(|error| self.follow(base, error, to_open, report));
+                followed.for_each(|error| self.follow(visit, error, to_open, report));
             }
             None => report(pointer, error),
         }
@@ -153,11 +179,11 @@ impl Search<'_> {
     /// The errors of the one branch that suits the value at `pointer` better than any other.
     fn meant_branch<'e>(
         self,
-        base: &str,
+        visit: &Visit,
         pointer: &str,
         branches: &'e [Vec<ValidationError<'static>>],
     ) -> Option<&'e [ValidationError<'static>]> {
-        let fits: Vec<Fit> = branches.iter().map(|errors| self.fit(base, pointer, errors)).collect();
+        let fits: Vec<Fit> = branches.iter().map(|errors| self.fit(visit, pointer, errors)).collect();
         let best = *fits.iter().max()?;
         let mut leaders = branches.iter().zip(fits).filter(|(_, fit)| *fit == best);
         leaders
@@ -167,16 +193,15 @@ impl Search<'_> {
     }
 
     /// Judged by the value itself and by its scalar members, so that nothing deeper is opened.
-    fn fit(self, base: &str, pointer: &str, errors: &[ValidationError]) -> Fit {
+    fn fit(self, visit: &Visit, pointer: &str, errors: &[ValidationError]) -> Fit {
         let mut fit = Fit::Close;
-        let mut weigh = |search: Search, base: &str, error: &ValidationError, to_open: &mut Vec<Visit>| {
-            let place = format!("{base}{}", error.instance_path());
+        let mut weigh = |visit: &Visit, error: &ValidationError, to_open: &mut Vec<Visit>| {
+            let place = visit.place(error);
             let depth = place.strip_prefix(pointer).map_or(0, |below| below.matches('/').count());
-            let is_scalar = || {
-                search.payload.pointer(&place).is_some_and(|value| !value.is_object() && !value.is_array())
-            };
-            if let Some(address) = gate_target(error).filter(|_| depth == 0 || (depth == 1 && is_scalar())) {
-                to_open.push((address.to_owned(), place));
+            let is_scalar =
+                || self.payload.pointer(&place).is_some_and(|value| !value.is_object() && !value.is_array());
+            if let gate @ Some(_) = gate_of(error).filter(|_| depth == 0 || (depth == 1 && is_scalar())) {
+                to_open.push(Visit { gate, pointer: place });
             }
             fit = fit.min(match (depth, error.kind()) {
                 (0, ErrorKind::Type { .. } | ErrorKind::FalseSchema) => Fit::OtherType,
@@ -188,52 +213,51 @@ impl Search<'_> {
             });
         };
         let mut gates = Vec::new();
-        errors.iter().for_each(|error| weigh(self, base, error, &mut gates));
-        for gate in gates {
-            self.walk(gate, &mut weigh);
-        }
+        errors.iter().for_each(|error| weigh(visit, error, &mut gates));
+        self.walk(gates, &mut weigh);
         fit
     }
 }
 
-fn gate_target<'e>(error: &'e ValidationError) -> Option<&'e str> {
+fn gate_of(error: &ValidationError) -> Option<u64> {
     let ErrorKind::Not { schema } = error.kind() else { return None };
-    schema.get(GATE)?.as_str()
+    schema.get(GATE)?.as_u64()
 }
 
-pub fn is_gate(error: &ValidationError) -> bool {
-    gate_target(error).is_some()
-}
-
-/// `schema` with each reference turned to a gate beside it. Nothing moves, so other references still hold.
-fn gated(mut schema: Json, draft: Draft) -> Json {
+/// Turns each reference to a gate beside it. Nothing moves, so other references still hold. Returns the
+/// number of each target, by its address.
+fn add_gates(schema: &mut Json, draft: Draft) -> HashMap<String, usize> {
     /// These are only ever asked for a verdict.
     const SILENT: [&str; 4] = ["not", "if", "contains", "propertyNames"];
-    let mut has_inner_ids = false;
-    each_subschema(&mut schema, &[], &mut |subschema, pointer| {
+    let (mut numbers, mut has_inner_ids) = (HashMap::new(), false);
+    each_subschema(schema, &[], &mut |subschema, pointer| {
         has_inner_ids |= !pointer.is_empty()
             && ["$id", "id"].iter().any(|&key| subschema.get(key).is_some_and(Json::is_string));
     });
-    each_subschema(&mut schema, &SILENT, &mut |subschema, pointer| {
+    each_subschema(schema, &SILENT, &mut |subschema, pointer| {
         let moved: Map<String, Json> =
             REFERENCES.iter().filter_map(|&key| subschema.shift_remove_entry(key)).collect();
         if moved.is_empty() {
             return;
         }
         let place = format!("{}/{GATE}", percent_encoded(pointer));
-        // Gates to one target share its address, and so its validator, where that address means one thing.
+        // Gates to one target share a number, where its address means the same everywhere.
         let shared = moved.get("$ref").and_then(|target| target.as_str()?.strip_prefix('#'));
         let shared = shared.filter(|_| moved.len() == 1 && !has_inner_ids).map(str::to_owned);
         // Only `if` passes on what `unevaluatedProperties` needs to know, and old drafts have neither.
-        let gate = if matches!(draft, Draft::Draft4 | Draft::Draft6 | Draft::Draft7) {
-            json!({"not": {"not": moved, GATE: shared.unwrap_or_else(|| format!("{place}/not/not"))}})
+        let is_old = matches!(draft, Draft::Draft4 | Draft::Draft6 | Draft::Draft7);
+        let address = shared.unwrap_or_else(|| format!("{place}/{}", if is_old { "not/not" } else { "if" }));
+        let next = numbers.len();
+        let number = *numbers.entry(address).or_insert(next);
+        let gate = if is_old {
+            json!({"not": {"not": moved, GATE: number}})
         } else {
-            json!({"if": moved, "else": {"not": {GATE: shared.unwrap_or_else(|| format!("{place}/if"))}}})
+            json!({"if": moved, "else": {"not": {GATE: number}}})
         };
         subschema.insert("$ref".into(), format!("{BASE}#{place}").into());
         subschema.insert(GATE.into(), gate);
     });
-    schema
+    numbers
 }
 
 fn percent_encoded(pointer: &str) -> String {
