@@ -110,32 +110,6 @@ pub fn count(text: &[u8], needle: &[u8]) -> usize {
     }
 }
 
-/// Tells, for offsets that rise, whether each is inside a JSON string.
-pub struct Quotes<'t> {
-    text: &'t [u8],
-    at: usize,
-    inside: bool,
-}
-
-impl<'t> Quotes<'t> {
-    pub fn new(text: &'t [u8]) -> Self {
-        Self { text, at: 0, inside: false }
-    }
-
-    pub fn is_inside(&mut self, offset: usize) -> bool {
-        while self.at < offset.min(self.text.len()) {
-            match self.text[self.at] {
-                b'\\' if self.inside => self.at += 1,
-                b'"' => self.inside = !self.inside,
-                b'\n' => self.inside = false,
-                _ => {}
-            }
-            self.at += 1;
-        }
-        self.inside
-    }
-}
-
 /// What a step costs on top of being one. It decides between chains of equal length, and so which file
 /// is called the original.
 #[derive(Clone, Copy, Debug)]

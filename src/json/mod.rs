@@ -1,15 +1,19 @@
 //! Our span-aware JSON scanner. It is iterative and builds no tree unless asked.
 
 pub mod digest;
+mod nodes;
 pub mod number;
 mod place;
+mod quotes;
 pub mod strict;
 pub mod string;
 pub mod tolerant;
 mod tree;
 
+pub use nodes::{Node, Nodes, ValueKind};
 pub use place::{Place, push_pointer_token};
-pub use tree::{Tree, Value, ValueKind};
+pub use quotes::{Quotes, unopened_closers};
+pub use tree::{Tree, Value};
 
 use crate::source::Span;
 

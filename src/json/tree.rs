@@ -1,43 +1,20 @@
 use std::borrow::Cow;
 
 use super::strict::{self, Stop};
-use super::{Container, Scalar, Visitor, push_pointer_token, string};
+use super::{Container, Node, Nodes, Scalar, ValueKind, Visitor, push_pointer_token, string};
 use crate::source::Span;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ValueKind {
-    Container(Container),
-    Scalar(Scalar),
-}
-
-#[derive(Clone, Copy, Debug)]
-struct Node {
-    kind: ValueKind,
-    closed: bool,
-    span: Span,
-    /// Empty for an array's item and for the root.
-    key: Span,
-    parent: usize,
-    /// The position among its siblings.
-    rank: usize,
-    /// The index of the first node after this one's descendants.
-    next: usize,
-}
-
-/// A document's values with their spans. It is a flat list in text order, so depth costs no stack.
+/// A document's values, with the text that gives them their meaning.
 #[derive(Debug)]
 pub struct Tree<'t> {
     text: &'t [u8],
-    nodes: Vec<Node>,
-    /// While building: each open container, and how many children it has.
-    open: Vec<(usize, usize)>,
-    pending_key: Span,
+    nodes: Nodes,
 }
 
 impl<'t> Tree<'t> {
     /// An empty tree, to be given to a scanner as its visitor and then [`Self::finish`]ed.
     pub fn new(text: &'t [u8]) -> Self {
-        Self { text, nodes: Vec::new(), open: Vec::new(), pending_key: Span::default() }
+        Self { text, nodes: Nodes::default() }
     }
 
     /// The tree of the strictly valid document that fills `span`. Its spans are offsets in `text`.
@@ -52,8 +29,8 @@ impl<'t> Tree<'t> {
 
     /// Ends the containers that a scan left open at `end`.
     pub fn finish(&mut self, end: usize) {
-        while !self.open.is_empty() {
-            self.end_container(end, false);
+        while self.nodes.depth() > 0 {
+            self.nodes.end_container(end, false);
         }
     }
 
@@ -63,46 +40,25 @@ impl<'t> Tree<'t> {
 
     /// Every value, in text order.
     pub fn values(&self) -> impl ExactSizeIterator<Item = Value<'_>> + DoubleEndedIterator {
-        (0..self.nodes.len()).map(|index| Value { tree: self, index })
-    }
-
-    fn push(&mut self, kind: ValueKind, span: Span) {
-        let index = self.nodes.len();
-        let (parent, rank) = self.open.last_mut().map_or((index, 0), |(parent, children)| {
-            *children += 1;
-            (*parent, *children - 1)
-        });
-        let key = std::mem::take(&mut self.pending_key);
-        let closed = kind != ValueKind::Scalar(Scalar::OpenString);
-        self.nodes.push(Node { kind, closed, span, key, parent, rank, next: index + 1 });
-    }
-
-    fn end_container(&mut self, end: usize, closed: bool) {
-        self.pending_key = Span::default();
-        if let Some((index, _)) = self.open.pop() {
-            let next = self.nodes.len();
-            let node = &mut self.nodes[index];
-            (node.span.end, node.next, node.closed) = (end.max(node.span.start), next, closed);
-        }
+        (0..self.nodes.list.len()).map(|index| Value { tree: self, index })
     }
 }
 
 impl Visitor for Tree<'_> {
     fn open(&mut self, container: Container, at: usize) {
-        self.push(ValueKind::Container(container), Span::at(at));
-        self.open.push((self.nodes.len() - 1, 0));
+        self.nodes.open(container, at);
     }
 
     fn close(&mut self, end: usize) {
-        self.end_container(end, true);
+        self.nodes.close(end);
     }
 
     fn key(&mut self, span: Span) {
-        self.pending_key = span;
+        self.nodes.key(span);
     }
 
     fn scalar(&mut self, scalar: Scalar, span: Span) {
-        self.push(ValueKind::Scalar(scalar), span);
+        self.nodes.scalar(scalar, span);
     }
 }
 
@@ -115,7 +71,7 @@ pub struct Value<'a> {
 
 impl<'a> Value<'a> {
     fn node(self) -> &'a Node {
-        &self.tree.nodes[self.index]
+        &self.tree.nodes.list[self.index]
     }
 
     /// The position in [`Tree::values`].
@@ -128,7 +84,7 @@ impl<'a> Value<'a> {
     }
 
     pub fn span(self) -> Span {
-        self.node().span
+        self.node().span()
     }
 
     /// The value as written.
@@ -151,7 +107,7 @@ impl<'a> Value<'a> {
 
     /// A scalar or an empty container.
     pub fn is_leaf(self) -> bool {
-        self.node().next == self.index + 1
+        self.node().next as usize == self.index + 1
     }
 
     /// For a string, the span between its quotes.
@@ -166,7 +122,7 @@ impl<'a> Value<'a> {
     }
 
     pub fn key_span(self) -> Option<Span> {
-        Some(self.node().key).filter(|key| !key.is_empty())
+        Some(self.node().key()).filter(|key| !key.is_empty())
     }
 
     pub fn key(self) -> Option<Cow<'a, [u8]>> {
@@ -174,15 +130,13 @@ impl<'a> Value<'a> {
     }
 
     pub fn parent(self) -> Option<Self> {
-        let index = self.node().parent;
+        let index = self.node().parent as usize;
         (index != self.index).then_some(Self { index, ..self })
     }
 
     /// An array's items or an object's members, duplicates included.
     pub fn children(self) -> impl Iterator<Item = Self> + use<'a> {
-        let end = self.node().next;
-        let within = move |index: usize| (index < end).then_some(Self { index, ..self });
-        std::iter::successors(within(self.index + 1), move |child| within(child.node().next))
+        self.tree.nodes.children(self.index as u32).map(move |index| Self { index: index as usize, ..self })
     }
 
     /// The member named `key`; of duplicates the last, as most parsers choose.
@@ -205,9 +159,9 @@ impl<'a> Value<'a> {
 
     /// The JSON Pointer from the root. Costs time in proportion to the depth.
     pub fn pointer(self) -> String {
-        let path: Vec<Self> = std::iter::successors(Some(self), |value| value.parent()).collect();
         let mut pointer = String::new();
-        for value in path.iter().rev().skip(1) {
+        for index in self.tree.nodes.path(self.index as u32) {
+            let value = Self { index: index as usize, ..self };
             let token = value.key().unwrap_or_else(|| value.node().rank.to_string().into_bytes().into());
             push_pointer_token(&mut pointer, &token);
         }

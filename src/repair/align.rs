@@ -27,8 +27,8 @@ pub struct Entry {
 pub fn align(sides: Sides, root: Option<Id>) -> Vec<Entry> {
     let mut aligner = Aligner {
         sides,
-        traced: vec![None; sides.repaired.nodes.len()],
-        accounted: vec![false; sides.original.nodes.len()],
+        traced: vec![None; sides.repaired.ids().len()],
+        accounted: vec![false; sides.original.ids().len()],
         mismatched: Vec::new(),
     };
     aligner.descend(root);
@@ -175,7 +175,7 @@ impl Aligner<'_> {
             let status = if has_no_valid_part(original, a) { Status::Unfinished } else { Status::Dropped };
             Entry { status, original: Some(a), repaired: None }
         });
-        let mut entries = Vec::with_capacity(repaired.nodes.len());
+        let mut entries = Vec::with_capacity(repaired.ids().len());
         entries.extend(present.chain(absent));
         entries
     }

@@ -5,7 +5,7 @@ use bytes::Bytes;
 use super::Text;
 use super::escapes::Escapes;
 use super::leaf::CutWord;
-use super::outline::{Builder, Id, NodeKind, Outline, TooLarge};
+use super::outline::{Builder, Id, Outline, TooLarge};
 use crate::json::tolerant::{self, Bare, CutIn, is_quoted_key, read_bare};
 use crate::json::{Aside, Container, Scalar, Visitor, skip_whitespace, string};
 use crate::shape::{Layout, skip_blank};
@@ -133,12 +133,9 @@ impl Reader<'_> {
         let text = self.text;
         let reading = tolerant::read(&text[..limit], start, 0, self);
         let Some(cut) = reading.cut else { return (reading.span, None) };
-        match (cut.inside, self.builder.outline.nodes.last_mut()) {
-            (CutIn::Key(key), _) => self.asides.cut_key = Some(key),
-            // A whole keyword cannot have gone on.
-            (CutIn::Word(word), Some(last)) if last.span == word => {
-                last.cut = matches!(last.kind, NodeKind::Scalar(Scalar::Number | Scalar::Bare));
-            }
+        match cut.inside {
+            CutIn::Key(key) => self.asides.cut_key = Some(key),
+            CutIn::Word(word) => self.builder.cut_in(word),
             _ => {}
         }
         let end = reading.span.end;

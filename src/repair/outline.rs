@@ -1,7 +1,7 @@
 //! The values of one side of a review, each with a fingerprint of what it means.
 //!
-//! Unlike a `json::Tree` it owns its text and holds several documents, so a review can keep it and
-//! work out pointers only when they are shown.
+//! It keeps the same nodes as a `json::Tree`, but owns its text, so that a review can keep it and work
+//! out pointers only when they are shown.
 
 use std::borrow::Cow;
 use std::hash::{BuildHasher, Hash};
@@ -11,7 +11,7 @@ use foldhash::fast::FixedState;
 
 use super::leaf::Meaning;
 use crate::json::digest::{DigestFolder, ValueDigest};
-use crate::json::{Container, Scalar, Visitor, push_pointer_token, strict, string};
+use crate::json::{Container, Nodes, Scalar, ValueKind, Visitor, push_pointer_token, strict, string};
 use crate::source::{Span, grouped};
 
 pub const MAX_DEPTH: usize = 10_000;
@@ -36,17 +36,13 @@ pub enum NodeKind {
     Remnant,
 }
 
+/// What the review needs to know of one value.
 #[derive(Clone, Copy, Debug)]
-pub struct Node {
+pub struct Outlined {
     pub kind: NodeKind,
     /// The text ends in this value, so it may have gone on.
     pub cut: bool,
     pub span: Span,
-    /// Empty for an array's item and for a root.
-    key: Span,
-    /// Itself, for a root.
-    parent: Id,
-    rank: u32,
     /// The first node after its descendants.
     pub next: Id,
     /// Equal for equal values. It only guides the alignment; leaves are then compared exactly.
@@ -56,7 +52,9 @@ pub struct Node {
 #[derive(Clone, Debug, Default)]
 pub struct Outline {
     pub text: Bytes,
-    pub nodes: Vec<Node>,
+    nodes: Nodes,
+    /// One for each value. The nodes after these are remnants.
+    pub prints: Vec<u64>,
     /// The first object in which a key stands twice.
     pub has_duplicates: Option<Id>,
 }
@@ -73,16 +71,27 @@ impl Outline {
         builder.finish()
     }
 
-    pub fn node(&self, id: Id) -> &Node {
-        &self.nodes[id as usize]
+    pub fn empty(text: Bytes) -> Self {
+        Self { text, ..Self::default() }
+    }
+
+    #[inline]
+    pub fn node(&self, id: Id) -> Outlined {
+        let (node, print) = (&self.nodes.list[id as usize], self.prints.get(id as usize).copied());
+        let kind = match node.kind {
+            _ if print.is_none() => NodeKind::Remnant,
+            ValueKind::Container(container) => NodeKind::Container(container),
+            ValueKind::Scalar(scalar) => NodeKind::Scalar(scalar),
+        };
+        Outlined { kind, cut: !node.closed, span: node.span(), next: node.next, print: print.unwrap_or(0) }
     }
 
     pub fn ids(&self) -> std::ops::Range<Id> {
-        0..self.nodes.len() as Id
+        0..self.nodes.list.len() as Id
     }
 
     pub fn is_leaf(&self, id: Id) -> bool {
-        self.node(id).next == id + 1
+        self.nodes.list[id as usize].next == id + 1
     }
 
     pub fn spelling(&self, id: Id) -> &[u8] {
@@ -95,35 +104,31 @@ impl Outline {
     }
 
     pub fn key_spelling(&self, id: Id) -> &[u8] {
-        self.node(id).key.of(&self.text)
+        self.nodes.list[id as usize].key().of(&self.text)
     }
 
     #[inline]
     pub fn key(&self, id: Id) -> Option<Cow<'_, [u8]>> {
-        let key = self.node(id).key;
+        let key = self.nodes.list[id as usize].key();
         (!key.is_empty()).then(|| key_text(&self.text, key))
     }
 
     pub fn children(&self, id: Id) -> impl Iterator<Item = Id> + '_ {
-        let end = self.node(id).next;
-        let within = move |child: Id| (child < end).then_some(child);
-        std::iter::successors(within(id + 1), move |&child| within(self.node(child).next))
+        self.nodes.children(id)
     }
 
     /// The JSON Pointer. It is built no further once it is longer than `enough` bytes.
     pub fn pointer(&self, id: Id, enough: usize) -> String {
-        let parent = |&id: &Id| Some(self.node(id).parent).filter(|&parent| parent != id);
-        let path: Vec<Id> = std::iter::successors(Some(id), parent).collect();
         let mut pointer = String::new();
-        for &step in path.iter().rev().skip(1) {
-            let node = self.node(step);
+        for step in self.nodes.path(id) {
+            let rank = self.nodes.list[step as usize].rank;
             match self.key(step) {
                 _ if pointer.len() > enough => break,
                 Some(key) => {
                     push_pointer_token(&mut pointer, &key[..key.len().min(enough.saturating_add(4))])
                 }
-                None if node.kind == NodeKind::Remnant => {}
-                None => push_pointer_token(&mut pointer, node.rank.to_string().as_bytes()),
+                None if self.node(step).kind == NodeKind::Remnant => {}
+                None => push_pointer_token(&mut pointer, rank.to_string().as_bytes()),
             }
         }
         pointer
@@ -155,31 +160,15 @@ pub fn key_text(text: &[u8], token: Span) -> Cow<'_, [u8]> {
     }
 }
 
-struct Level {
-    id: Id,
-    children: u32,
-}
-
 pub struct Builder {
     pub outline: Outline,
-    open: Vec<Level>,
-    pending_key: Span,
     digests: DigestFolder,
     too_large: Option<TooLarge>,
 }
 
 impl Builder {
     pub fn new(text: Bytes) -> Self {
-        // Records take some 20 bytes a value. Pages that stay unused cost nothing.
-        let nodes = Vec::with_capacity((text.len() / 16).min(MAX_VALUES));
-        let outline = Outline { text, nodes, has_duplicates: None };
-        Self {
-            outline,
-            open: Vec::new(),
-            pending_key: Span::default(),
-            digests: DigestFolder::default(),
-            too_large: None,
-        }
+        Self { outline: Outline::empty(text), digests: DigestFolder::default(), too_large: None }
     }
 
     pub fn finish(self) -> Result<Outline, TooLarge> {
@@ -187,89 +176,92 @@ impl Builder {
     }
 
     pub fn innermost(&self) -> Option<Id> {
-        self.open.last().map(|level| level.id)
+        self.outline.nodes.innermost()
     }
 
     /// Withdraws the key that awaits its value.
     pub fn take_key(&mut self) -> Span {
-        std::mem::take(&mut self.pending_key)
+        self.outline.nodes.take_key()
     }
 
     /// Ends the containers that a reading left open at `end`.
     pub fn cut_at(&mut self, end: usize) {
-        while let Some(id) = self.innermost().filter(|_| self.too_large.is_none()) {
-            self.close(end);
-            self.outline.nodes[id as usize].cut = true;
+        while self.innermost().is_some() {
+            self.end_container(end, false);
         }
     }
 
-    /// Call this only between documents.
+    /// Notes that the text ends in `word`. A whole keyword cannot have gone on.
+    pub fn cut_in(&mut self, word: Span) {
+        if let Some(last) = self.outline.nodes.list.last_mut().filter(|last| last.span() == word) {
+            last.closed = !matches!(last.kind, ValueKind::Scalar(Scalar::Number | Scalar::Bare));
+        }
+    }
+
+    /// Call this only after the last document.
     pub fn add_remnant(&mut self, span: Span, key: Span, parent: Option<Id>) {
-        self.pending_key = key;
-        if let Some(id) = self.push(NodeKind::Remnant, span) {
-            self.outline.nodes[id as usize].parent = parent.unwrap_or(id);
+        if self.has_room() {
+            let nodes = &mut self.outline.nodes;
+            nodes.key(key);
+            nodes.scalar(Scalar::Bare, span);
+            if let Some((remnant, parent)) = nodes.list.last_mut().zip(parent) {
+                remnant.parent = parent;
+            }
         }
     }
 
     #[inline]
-    fn push(&mut self, kind: NodeKind, span: Span) -> Option<Id> {
-        if self.outline.nodes.len() == MAX_VALUES {
+    fn has_room(&mut self) -> bool {
+        if self.outline.nodes.list.len() == MAX_VALUES {
             self.too_large = self.too_large.or(Some(TooLarge::Values));
         }
-        if self.too_large.is_some() {
-            return None;
-        }
-        let id = self.outline.nodes.len() as Id;
-        let (parent, rank) = self.open.last().map_or((id, 0), |level| (level.id, level.children));
-        let (key, cut) = (self.take_key(), kind == NodeKind::Scalar(Scalar::OpenString));
-        self.outline.nodes.push(Node { kind, cut, span, key, parent, rank, next: id + 1, print: 0 });
-        Some(id)
+        self.too_large.is_none()
     }
 
-    #[inline]
-    fn finish_value(&mut self, id: Id, digest: ValueDigest) {
-        self.outline.nodes[id as usize].print = digest.stable;
-        let Some(level) = self.open.last_mut() else { return };
-        level.children += 1;
-        if let Some(key) = self.outline.key(id) {
-            self.digests.key(&key);
-        }
-        self.digests.add(digest);
-    }
-}
-
-impl Visitor for Builder {
-    fn open(&mut self, container: Container, at: usize) {
-        if self.open.len() == MAX_DEPTH {
-            self.too_large = self.too_large.or(Some(TooLarge::Depth));
-        }
-        if let Some(id) = self.push(NodeKind::Container(container), Span::at(at)) {
-            self.digests.open(container);
-            self.open.push(Level { id, children: 0 });
-        }
-    }
-
-    fn close(&mut self, end: usize) {
-        self.take_key();
-        let Some((Level { id, .. }, (digest, has_duplicates))) = self.open.pop().zip(self.digests.close())
-        else {
-            return;
-        };
-        let next = self.outline.nodes.len() as Id;
-        let node = &mut self.outline.nodes[id as usize];
-        (node.span.end, node.next) = (end.max(node.span.start), next);
+    fn end_container(&mut self, end: usize, closed: bool) {
+        let Some((id, (digest, has_duplicates))) = self.innermost().zip(self.digests.close()) else { return };
+        self.outline.nodes.end_container(end, closed);
         if has_duplicates {
             self.outline.has_duplicates.get_or_insert(id);
         }
         self.finish_value(id, digest);
     }
 
+    #[inline]
+    fn finish_value(&mut self, id: Id, digest: ValueDigest) {
+        self.outline.prints[id as usize] = digest.stable;
+        if self.innermost().is_some() {
+            self.outline.key(id).inspect(|key| self.digests.key(key));
+            self.digests.add(digest);
+        }
+    }
+}
+
+impl Visitor for Builder {
+    fn open(&mut self, container: Container, at: usize) {
+        if self.outline.nodes.depth() == MAX_DEPTH {
+            self.too_large = self.too_large.or(Some(TooLarge::Depth));
+        }
+        if self.has_room() {
+            self.outline.nodes.open(container, at);
+            self.outline.prints.push(0);
+            self.digests.open(container);
+        }
+    }
+
+    fn close(&mut self, end: usize) {
+        self.end_container(end, true);
+    }
+
     fn key(&mut self, span: Span) {
-        self.pending_key = span;
+        self.outline.nodes.key(span);
     }
 
     fn scalar(&mut self, scalar: Scalar, span: Span) {
-        if let Some(id) = self.push(NodeKind::Scalar(scalar), span) {
+        if self.has_room() {
+            let id = self.outline.ids().end;
+            self.outline.nodes.scalar(scalar, span);
+            self.outline.prints.push(0);
             self.finish_value(id, self.outline.meaning(id).digest());
         }
     }

@@ -48,7 +48,7 @@ impl Repaired {
         let found = json_span(text);
         let outline = match found {
             Ok(span) => Outline::of_valid(&text.json_text(), span.start)?,
-            Err(_) => Outline { text: text.bytes.clone(), ..Outline::default() },
+            Err(_) => Outline::empty(text.bytes.clone()),
         };
         Ok(Self { found, outline })
     }
@@ -96,7 +96,10 @@ pub fn review_read(
     let mut counts = [0; Status::ALL.len()];
     entries.iter().for_each(|entry| counts[entry.status as usize] += 1);
     // The two made-up statuses share a rank, so that a made-up tail reads in text order.
-    entries.sort_by_key(|entry| entry.status.max(Status::Invented));
+    let rank = |entry: &Entry| entry.status.max(Status::Invented);
+    if !entries.is_sorted_by_key(rank) {
+        entries.sort_by_key(rank);
+    }
 
     let chosen = documents.iter().filter(|document| Some(document.root) == root);
     let cut = chosen.chain(&documents).find_map(|document| document.cut);
@@ -255,7 +258,7 @@ impl<'r> Traced<'r> {
     /// True if the original holds the repair's value anywhere at all.
     pub(super) fn occurs_in_original(self) -> bool {
         let Review { original, repaired, original_prints, .. } = self.review;
-        let prints = original_prints.get_or_init(|| original.nodes.iter().map(|node| node.print).collect());
+        let prints = original_prints.get_or_init(|| original.prints.iter().copied().collect());
         self.entry.repaired.is_some_and(|id| prints.contains(&repaired.node(id).print))
     }
 

@@ -2,7 +2,7 @@
 
 use memchr::memmem;
 
-use crate::json::strict;
+use crate::json::{Quotes, strict, unopened_closers};
 
 /// Each place in which a document may be entered: what would have stood before it, and whether that is in a string.
 const ENTRIES: [(&str, bool); 9] = [
@@ -40,24 +40,9 @@ fn completes(before: &str, in_string: bool, text: &[u8]) -> bool {
     if strict::value(&head, 0, &mut ()).is_err_and(|stop| stop.at < head.len()) {
         return false;
     }
-    let closers = unopened(text, in_string);
+    let outside = Quotes::starting_at(text, 0, in_string).outside();
+    let closers: Vec<u8> = unopened_closers(text, outside).map(|at| text[at]).collect();
     let outer = closers.iter().skip(1).rev().map(|&closer| if closer == b'}' { "{\"\":" } else { "[" });
     !closers.is_empty()
         && strict::is_valid(&[outer.collect::<String>().as_bytes(), before.as_bytes(), text].concat())
-}
-
-/// The closing brackets that nothing in `text` opens.
-fn unopened(text: &[u8], mut in_string: bool) -> Vec<u8> {
-    let (mut closers, mut depth, mut bytes) = (Vec::new(), 0_usize, text.iter());
-    while let Some(&byte) = bytes.next() {
-        match (byte, in_string) {
-            (b'\\', true) => drop(bytes.next()),
-            (b'"', _) => in_string = !in_string,
-            (b'{' | b'[', false) => depth += 1,
-            (b'}' | b']', false) if depth == 0 => closers.push(byte),
-            (b'}' | b']', false) => depth -= 1,
-            _ => {}
-        }
-    }
-    closers
 }

@@ -4,7 +4,7 @@ use memchr::{memchr, memchr2, memmem};
 
 use super::quoted::{Spelling, decode_into};
 use super::{Part, Role, Wrapper, head};
-use crate::json::{skip_whitespace, strict};
+use crate::json::{Quotes, skip_whitespace, strict};
 use crate::source::{BOM, Span, View, ViewBuilder};
 
 pub fn open(view: &View) -> Option<Part> {
@@ -53,19 +53,16 @@ fn is_wholly_escaped(line: &[u8]) -> bool {
 fn decode_between_strings(builder: &mut ViewBuilder, text: &[u8], line: Span) {
     let text = &text[..line.end];
     let json_start = line.start + memchr2(b'{', b'[', line.of(text)).unwrap_or(0);
-    let (mut copied, mut at, mut in_string) = (line.start, line.start, false);
-    while let Some(found) = text.get(at..).and_then(|rest| memchr2(b'"', b'\\', rest)) {
+    let (mut copied, mut at) = (line.start, line.start);
+    let mut quotes = Quotes::starting_at(text, json_start + 1, false);
+    while let Some(found) = text.get(at..).and_then(|rest| memchr(b'\\', rest)) {
         at += found;
-        match text[at..] {
-            [b'"', ..] => in_string ^= at > json_start,
-            [_, b'n' | b'r' | b't', ..] if !in_string => {
-                builder.copy(Span::new(copied, at));
-                decode_into(builder, text, Span::sized(at, 2), Spelling::Text);
-                (copied, at) = (at + 2, at + 1);
-            }
-            _ => at += 1,
+        if matches!(text[at..], [_, b'n' | b'r' | b't', ..]) && !quotes.is_inside(at) {
+            builder.copy(Span::new(copied, at));
+            decode_into(builder, text, Span::sized(at, 2), Spelling::Text);
+            copied = at + 2;
         }
-        at += 1;
+        at += 2;
     }
     builder.copy(Span::new(copied, line.end));
 }

@@ -3,9 +3,9 @@
 use bytes::Bytes;
 use serde_json::{Value, json};
 
-use crate::explain::evidence::Quotes;
 use crate::explain::evidence::{Moves, Odds, Unexplained};
 use crate::explain::step::{Traits, Transform};
+use crate::json::Quotes;
 
 #[derive(Debug)]
 struct DecimalComma {

@@ -10,8 +10,8 @@ use crate::explain::step::{Traits, Transform};
 use bstr::ByteSlice;
 use unicode_width::UnicodeWidthStr;
 
-use crate::explain::evidence::Quotes;
 use crate::explain::splices::Splices;
+use crate::json::Quotes;
 use crate::source::{Span, counted};
 
 /// A newline after less than this is no evidence of a width.

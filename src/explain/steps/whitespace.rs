@@ -84,7 +84,7 @@ impl Transform for Whitespace {
 
     fn damages(&self, before: &Bytes, after: &Bytes) -> bool {
         matches!(self, Self::Words { .. } | Self::Squeezed) && {
-            let mut quotes = crate::explain::evidence::Quotes::new(before);
+            let mut quotes = crate::json::Quotes::new(before);
             before.find_iter("  ").any(|at| quotes.is_inside(at)) && super::changes_the_value(before, after)
         }
     }

@@ -3,7 +3,7 @@
 use super::structure::Next;
 use super::{Level, Reader, peek};
 use crate::finding::{Edit, Kind};
-use crate::json::{Aside, Container, Visitor, skip_whitespace};
+use crate::json::{Aside, Container, Quotes, Visitor, skip_whitespace, unopened_closers};
 use crate::source::Span;
 
 /// Readings are compared on this many of the coming closers.
@@ -202,19 +202,11 @@ impl<V: Visitor> Reader<'_, V> {
     /// came before any was seen.
     pub(super) fn closers_ahead(&mut self, from: usize) -> Option<Vec<u8>> {
         let limit = self.text.len().min(from + self.horizon());
-        let (mut closers, mut depth, mut in_string, mut at) = (Vec::new(), 0_usize, false, from);
-        while at < limit && closers.len() < COMPARED {
-            match (self.text[at], in_string) {
-                (b'\\', true) => at += 1,
-                (b'"', _) | (b'\n', true) => in_string = !in_string,
-                (b'{' | b'[', false) => depth += 1,
-                (closer @ (b'}' | b']'), false) if depth == 0 => closers.push(closer),
-                (b'}' | b']', false) => depth -= 1,
-                (b'`' | b'~' | b'<', false) if peek::is_end(self.text, at) => break,
-                _ => {}
-            }
-            at += 1;
-        }
+        let (text, mut at) = (self.text, from);
+        let outside = Quotes::starting_at(&text[..limit], from, false).outside();
+        let before_end = outside.inspect(|&offset| at = offset).take_while(|&at| !peek::is_end(text, at));
+        let closers: Vec<u8> = unopened_closers(text, before_end).take(COMPARED).map(|at| text[at]).collect();
+        let at = if closers.len() < COMPARED && !peek::is_end(text, at) { limit } else { at };
         self.look_ahead += at - from;
         (at < limit || limit == self.text.len() || !closers.is_empty()).then_some(closers)
     }

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use crate::explain::evidence::Quotes;
+use crate::json::Quotes;
 
 const LONGEST_INDENT: usize = 16;
 
