@@ -8,6 +8,7 @@ mod anchors;
 mod common;
 mod hunks;
 mod kind;
+mod missing;
 mod refine;
 #[cfg(test)]
 mod tests;
@@ -18,8 +19,9 @@ use serde::Serialize;
 
 pub use common::{common_prefix, common_suffix};
 pub use kind::HunkKind;
+pub use missing::missing_from;
 pub use utf16::sniff as sniff_utf16;
-pub use values::{Change, ValueTable, same_value};
+pub use values::{Change, ValueRow, ValueTable, same_value};
 
 use crate::source::{Cancel, Cancelled, Side, Span, grouped};
 use hunks::Hunks;

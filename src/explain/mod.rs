@@ -16,7 +16,7 @@ mod tests;
 use bytes::Bytes;
 use serde::Serialize;
 
-pub use step::Step;
+pub use step::{Effect, Step};
 
 use crate::diff::Hunk;
 use crate::source::{Cancel, Cancelled, Side};

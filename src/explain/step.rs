@@ -48,9 +48,24 @@ pub trait Transform: Debug + Send + Sync {
     }
 }
 
-/// What the search must know to keep a chain honest.
+/// The sorts of step that a diagnosis tells apart.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Effect {
+    Cut,
+    FenceRemoved,
+    /// The same JSON, written in another way.
+    Layout,
+    LineEndings,
+    #[default]
+    Other,
+}
+
+/// What the search must know to keep a chain honest, and a diagnosis to read it.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Traits {
+    pub effect: Effect,
+    /// It may turn `2` into `2.0`, or back.
+    pub respells_numbers: bool,
     /// It removes what a model wrote around its payload.
     pub drops_prose: bool,
     /// It adds text that a model could have written. With the above, that would swap one reply's
@@ -83,6 +98,10 @@ impl Step {
     /// Such as `strip-fence`.
     pub fn name(&self) -> &'static str {
         self.transform.name()
+    }
+
+    pub fn traits(&self) -> Traits {
+        self.transform.traits()
     }
 
     /// It changed the data of this pair.

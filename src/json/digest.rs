@@ -24,7 +24,8 @@ impl ValueDigest {
         Self { stable: FixedState::default().hash_one(&content), random: RANDOM.hash_one(&content) }
     }
 
-    fn then(self, next: Self) -> Self {
+    /// Of this followed by `next`.
+    pub fn then(self, next: Self) -> Self {
         Self {
             stable: FixedState::default().hash_one((self.stable, next.stable)),
             random: RANDOM.hash_one((self.random, next.random)),

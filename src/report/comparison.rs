@@ -1,10 +1,14 @@
 use std::sync::{Arc, OnceLock};
 
+use bytes::Bytes;
+
 use super::Analysis;
-use crate::diff::{Diff, ValueTable, same_value};
+use crate::diff::{Change, Diff, ValueTable, missing_from, same_value};
 use crate::explain::{Explanation, explain};
+use crate::json::digest::{self, ValueDigest};
+use crate::json::{Scalar, Visitor, number, strict};
 use crate::repair::{self, Review, Text, TooLarge};
-use crate::source::{Cancel, Cancelled, Side};
+use crate::source::{Cancel, Cancelled, Side, Span};
 
 type Section<T> = OnceLock<Result<T, Cancelled>>;
 
@@ -20,6 +24,32 @@ pub struct Repair {
     pub review: Review,
 }
 
+/// One side is the other with some characters missing, and nothing else.
+#[derive(Debug)]
+pub struct Loss {
+    /// The side that lacks them.
+    pub side: Side,
+    pub pieces: Vec<Bytes>,
+    /// This holds for the payloads, and the text around them differs in other ways.
+    pub is_of_payload: bool,
+}
+
+impl Loss {
+    /// Two replies may well differ by one missing piece, as 10 and 100 do, but hardly by several.
+    pub fn is_scattered(&self) -> bool {
+        self.pieces.len() > 1
+    }
+}
+
+/// Which values of the two sides to set side by side.
+#[derive(Debug)]
+struct Matched {
+    /// The first that differs: 0 for the payloads, then the values that stand beside them.
+    differing: Option<usize>,
+    /// Those two if both exist and are valid, else the payloads.
+    spans: [Span; 2],
+}
+
 /// What holds between two readings, whoever consumes them.
 #[derive(Debug)]
 pub struct Comparison {
@@ -29,7 +59,9 @@ pub struct Comparison {
     diff: Section<Arc<Diff>>,
     text_diff: Section<Arc<Diff>>,
     explanation: Section<Option<Explanation>>,
-    same_value: OnceLock<Option<bool>>,
+    matched: OnceLock<Option<Matched>>,
+    loss: Section<Option<Loss>>,
+    has_retyped_numbers: Section<bool>,
     values: Section<Option<ValueTable>>,
     repair: OnceLock<Option<Repair>>,
 }
@@ -42,7 +74,9 @@ impl Comparison {
             diff: OnceLock::new(),
             text_diff: OnceLock::new(),
             explanation: OnceLock::new(),
-            same_value: OnceLock::new(),
+            matched: OnceLock::new(),
+            loss: OnceLock::new(),
+            has_retyped_numbers: OnceLock::new(),
             values: OnceLock::new(),
             repair: OnceLock::new(),
         }
@@ -98,26 +132,135 @@ impl Comparison {
         section(&self.explanation, search).map(Option::as_ref)
     }
 
-    /// Each side's text and payload, if both payloads are valid.
-    fn valid_payloads(&self) -> Option<[(&[u8], crate::source::Span); 2]> {
-        let [a, b] = self.sides.each_ref().map(|analysis| {
-            let layout = analysis.layout();
-            Some((layout.json_text(), layout.payload().filter(|payload| payload.valid)?.span))
-        });
-        Some([a?, b?])
+    /// Of a chain whose replay gave the other file exactly.
+    pub fn proof(&self) -> Result<Option<&Explanation>, Cancelled> {
+        Ok(self.explanation()?.filter(|found| found.verified))
     }
 
-    /// `None` unless both payloads are valid.
+    fn json_text(&self, side: usize) -> &[u8] {
+        self.sides[side].layout().json_text()
+    }
+
+    pub fn has_valid_payload(&self, side: Side) -> bool {
+        self.sides[side.index()].layout().payload().is_some_and(|payload| payload.valid)
+    }
+
+    fn matched(&self) -> Option<&Matched> {
+        let find = || {
+            let [a, b] = [0, 1]
+                .map(|side| Some(self.sides[side].layout().payload().filter(|payload| payload.valid)?.span));
+            let spans = [a?, b?];
+            if !same_value(spans[0].of(self.json_text(0)), spans[1].of(self.json_text(1))) {
+                return Some(Matched { differing: Some(0), spans });
+            }
+            let [a, b] = [0, 1].map(|side| self.other_values(side, spans[side]));
+            let digest =
+                |values: &[(ValueDigest, Option<Span>)], index: usize| values.get(index).map(|value| value.0);
+            let differing = (0..a.len().max(b.len())).find(|&index| digest(&a, index) != digest(&b, index));
+            let others = differing.and_then(|index| Some([a.get(index)?.1?, b.get(index)?.1?]));
+            Some(Matched { differing: differing.map(|index| index + 1), spans: others.unwrap_or(spans) })
+        };
+        self.matched.get_or_init(find).as_ref()
+    }
+
+    /// What could as well have been meant as the payload, and is no copy of it. A valid one has its span.
+    fn other_values(&self, side: usize, payload: Span) -> Vec<(ValueDigest, Option<Span>)> {
+        let (text, copied) = (self.json_text(side), OnceLock::new());
+        let values =
+            self.sides[side].layout().rivals().map(|rival| match digest::of_document(rival.span.of(text)) {
+                Some(digest) => (digest, Some(rival.span)),
+                None => (ValueDigest::of_leaf(rival.span.of(text)), None),
+            });
+        values
+            .filter(|(digest, _)| {
+                Some(*digest) != *copied.get_or_init(|| digest::of_document(payload.of(text)))
+            })
+            .collect()
+    }
+
+    /// Of the payloads, and of any values beside them. `None` unless both payloads are valid.
     pub fn same_value(&self) -> Option<bool> {
-        *self.same_value.get_or_init(|| {
-            self.valid_payloads().map(|[(a, in_a), (b, in_b)]| same_value(in_a.of(a), in_b.of(b)))
-        })
+        self.matched().map(|matched| matched.differing.is_none())
     }
 
-    /// The payloads by JSON Pointer, in offsets of the texts. `None` unless both are valid.
+    /// 0 if the payloads differ, and more if only a value beside them does.
+    pub fn differing_value(&self) -> Option<usize> {
+        self.matched()?.differing
+    }
+
+    /// The payloads by JSON Pointer, in offsets of the texts; if they agree, the first values beside them
+    /// that do not. `None` unless both payloads are valid.
     pub fn values(&self) -> Result<Option<&ValueTable>, Cancelled> {
-        let table = |[a, b]: [_; 2]| ValueTable::of(a, b, self.sides[0].limit, &self.cancel);
-        section(&self.values, || self.valid_payloads().map(table).transpose()).map(Option::as_ref)
+        let table = |matched: &Matched| {
+            let [a, b] = [0, 1].map(|side| (self.json_text(side), matched.spans[side]));
+            ValueTable::of(a, b, self.sides[0].limit, &self.cancel)
+        };
+        section(&self.values, || self.matched().map(table).transpose()).map(Option::as_ref)
+    }
+
+    /// The payloads are one value, but one has an integer where the other has a float.
+    pub fn has_retyped_numbers(&self) -> Result<bool, Cancelled> {
+        let find = || {
+            let keeps_numbers = self
+                .proof()?
+                .is_some_and(|found| found.steps.iter().all(|step| !step.traits().respells_numbers));
+            let Some(matched) = self.matched().filter(|matched| matched.differing.is_none()) else {
+                return Ok(false);
+            };
+            let floats = |side: usize| count_floats(matched.spans[side].of(self.json_text(side)));
+            Ok(!keeps_numbers && !self.is_identical() && floats(0) != floats(1))
+        };
+        section(&self.has_retyped_numbers, find).copied()
+    }
+
+    /// Sought only where no chain is proven and the values are not the same.
+    pub fn loss(&self) -> Result<Option<&Loss>, Cancelled> {
+        section(&self.loss, || self.find_loss()).map(Option::as_ref)
+    }
+
+    fn find_loss(&self) -> Result<Option<Loss>, Cancelled> {
+        if self.proof()?.is_some() || self.same_value() == Some(true) {
+            return Ok(None);
+        }
+        let texts =
+            Side::BOTH.map(|side| self.text(side).bytes).map(|text| text.slice_ref(text.trim_ascii()));
+        let side = if texts[0].len() < texts[1].len() { Side::A } else { Side::B };
+        let [a, b] = self.sides.each_ref().map(|analysis| analysis.layout());
+        // The payload of a broken text may be a fragment, so there the whole text goes first.
+        if self.same_value().is_none()
+            && a.shape.is_fenced() == b.shape.is_fenced()
+            && let Some(pieces) = self.lost_pieces(&texts, side)?
+        {
+            return Ok(Some(Loss { side, pieces, is_of_payload: false }));
+        }
+        let Some(payloads) = a.payload_bytes().zip(b.payload_bytes()).map(<[Bytes; 2]>::from) else {
+            return Ok(None);
+        };
+        let side = if payloads[0].len() < payloads[1].len() { Side::A } else { Side::B };
+        let [around_a, around_b] = [a, b].map(|layout| {
+            let (text, span) =
+                (layout.json_text(), layout.payload().map(|payload| payload.span).unwrap_or_default());
+            (text[..span.start].trim_ascii(), text[span.end..].trim_ascii())
+        });
+        let is_of_payload = around_a != around_b;
+        Ok(self.lost_pieces(&payloads, side)?.map(|pieces| Loss { side, pieces, is_of_payload }))
+    }
+
+    /// What the text of `side` lacks, unless something else explains that better than a loss.
+    fn lost_pieces(&self, texts: &[Bytes; 2], side: Side) -> Result<Option<Vec<Bytes>>, Cancelled> {
+        let (short, whole) = (&texts[side.index()], &texts[side.other().index()]);
+        let is_repair = self.has_valid_payload(side) && !self.has_valid_payload(side.other());
+        let spans = if is_repair { None } else { missing_from(whole, short, &self.cancel)? };
+        let Some(spans) = spans else { return Ok(None) };
+        let pieces: Vec<Bytes> = spans.iter().map(|span| whole.slice(span.start..span.end)).collect();
+        // Blanks beside other pieces are another layout. Blanks alone are chunks that were trimmed.
+        let blanks = pieces.iter().filter(|piece| piece.trim_ascii().is_empty()).count();
+        let is_laid_out_anew = (1..pieces.len()).contains(&blanks);
+        // It is the model that leaves out whole members, or the quotes of a number.
+        let is_reshaped = self.values()?.is_some_and(|table| {
+            table.count(Change::OnlyA) != table.count(Change::OnlyB) || table.count(Change::TypeChanged) > 0
+        });
+        Ok((!is_laid_out_anew && !is_reshaped).then_some(pieces))
     }
 
     /// Set if one side is broken and the other looks like its repair.
@@ -130,4 +273,15 @@ impl Comparison {
         };
         self.repair.get_or_init(find).as_ref()
     }
+}
+
+fn count_floats(text: &[u8]) -> usize {
+    struct Floats<'t>(&'t [u8], usize);
+    impl Visitor for Floats<'_> {
+        fn scalar(&mut self, scalar: Scalar, span: Span) {
+            self.1 += usize::from(scalar == Scalar::Number && !number::is_integer(span.of(self.0)));
+        }
+    }
+    let mut floats = Floats(text, 0);
+    strict::document(text, &mut floats).map_or(0, |_| floats.1)
 }

@@ -2,8 +2,11 @@
 
 use serde::Serialize;
 
+use super::comparison::Loss;
+use super::contrast::Rejection;
 use super::{Inspection, PairReport};
 use crate::diff::Change;
+use crate::explain::Effect;
 use crate::finding::{Category, Kind};
 use crate::shape::Candidate;
 use crate::source::{Cancelled, Side, visible};
@@ -30,68 +33,129 @@ fn entry(
     Diagnosis { layer, because: because.into(), next: next.into(), avoid, leads: false }
 }
 
-pub(super) fn diagnose(pair: &PairReport) -> Result<Vec<Diagnosis>, Cancelled> {
-    let mut found: Vec<Diagnosis> =
-        [helper(pair), stream(pair), coercion(pair)?, contract(pair)].into_iter().flatten().collect();
-    let comparison = &pair.comparison;
-    let explanation = comparison.explanation()?;
-    let is_explained = explanation.is_some_and(|found| found.verified);
-    // A cut and a missing fence have their entries above, and a new layout has its own below.
-    let is_covered = |name| {
-        ["truncate", "strip-fence", "pretty-print", "minify", "sort-keys", "ascii-escape", "final-newline"]
-            .contains(&name)
-    };
-    let steps = explanation.into_iter().flat_map(|found| found.steps.iter().map(|step| (found.from, step)));
-    if let Some((from, step)) = steps
-        .filter(|(_, step)| !is_covered(step.name()))
-        .min_by_key(|(_, step)| (!step.is_lossy(), step.name() == "line-endings"))
-    {
-        let (name, to) = (step.name(), from.other());
-        found.push(Diagnosis {
-            leads: step.is_lossy() && is_explained,
-            ..entry(
-                "the path to the file",
-                format!(
-                    "{name} {} what {to} holds",
-                    if is_explained { "explains" } else { "explains a part of" }
-                ),
-                format!("On the way to {to}, look for {}.", step.cause()),
-                "Do not blame the model.",
-            )
-        });
+impl Diagnosis {
+    fn leading(self, leads: bool) -> Self {
+        Self { leads, ..self }
     }
-    match comparison.same_value() {
+}
+
+pub(super) fn diagnose(pair: &PairReport) -> Result<Vec<Diagnosis>, Cancelled> {
+    let comparison = &pair.comparison;
+    let (explanation, same_value) = (comparison.explanation()?, comparison.same_value());
+    let is_proven = comparison.proof()?.is_some();
+    let is_lossy = explanation.is_some_and(|found| found.is_lossy());
+    let is_one_reply = is_proven || same_value == Some(true) || only_coerced(pair)?;
+    let stream = stream(pair)?.or(missing_characters(pair)?);
+    let rejection =
+        rejection(pair).filter(|_| !is_proven && stream.is_none() && (same_value.is_some() || !is_lossy));
+    let helper = helper(pair).filter(|_| is_one_reply);
+    let mut found: Vec<Diagnosis> =
+        [rejection, helper, stream, coercion(pair)?, contract(pair)].into_iter().flatten().collect();
+    let is_first = found.is_empty();
+    found.extend(path(pair)?);
+    match same_value {
         _ if comparison.is_identical() => {
             found.extend(parser(pair).or_else(|| found.is_empty().then(same_on_both)))
         }
-        Some(true) if explanation.is_some_and(|found| found.is_lossy()) => {}
-        Some(true) if !is_explained && pair.sides.iter().all(|side| has_prose(side)) => found.push(entry(
+        Some(true) if is_lossy => {}
+        Some(true) if !is_proven && pair.sides.iter().all(|side| has_prose(side)) => found.push(entry(
             "the text around the payload",
             "the payloads agree, and the prose around them does not",
             "These may be two replies with one payload. Compare how each host extracts it.",
             "Do not treat either as a copy of the other.",
         )),
         Some(true) => found.push(derivative()),
-        None if explanation.is_none() && differs_before_cut(pair) => found.push(entry(
+        None if differs_before_cut(pair)? => found.push(entry(
             PROMPT,
             "they also differ before the cut, so they may be two different replies",
             "Compare the prompt, the model and its settings too.",
             "Do not complete one from the other.",
         )),
-        Some(false) if !is_explained && !only_coerced(pair)? => found.push(Diagnosis {
-            leads: found.iter().all(|entry| entry.layer == HELPER),
-            ..entry(
-                PROMPT,
-                "the values differ: these are two different replies",
-                "These are two different replies. Compare the prompt, the model and its settings.",
-                "Do not look for the cause in the transport or the parser.",
-            )
-        }),
-        _ if is_explained && found.is_empty() => found.push(derivative()),
+        Some(false) if !is_one_reply && !comparison.loss()?.is_some_and(Loss::is_scattered) => {
+            found.push(two_replies(pair)?.leading(is_first && !is_lossy));
+        }
+        _ if is_proven && found.is_empty() => found.push(derivative()),
         _ if found.is_empty() => found.extend(broken_text(pair)),
         _ => {}
     }
+    found.extend(number_types(pair)?);
     Ok(found)
+}
+
+/// The step that did most harm, of those that have no entry of their own.
+fn path(pair: &PairReport) -> Result<Option<Diagnosis>, Cancelled> {
+    let Some(found) = pair.comparison.explanation()? else { return Ok(None) };
+    // Without a proof, prose on one side may just be another reply's.
+    let steps = found.steps.iter().filter(|step| {
+        matches!(step.traits().effect, Effect::Other | Effect::LineEndings)
+            && (found.verified || !step.traits().drops_prose)
+    });
+    let worst = steps.min_by_key(|step| (!step.is_lossy(), step.traits().effect == Effect::LineEndings));
+    Ok(worst.map(|step| {
+        let to = found.from.other();
+        let (explains, avoid) = if found.verified {
+            ("explains", "Do not blame the model.")
+        } else {
+            ("explains a part of", "Do not expect that to explain the rest.")
+        };
+        let because = format!("{} {explains} what {to} holds", step.name());
+        entry(
+            "the path to the file",
+            because,
+            format!("On the way to {to}, look for {}.", step.cause()),
+            avoid,
+        )
+        .leading(step.is_lossy() && found.verified)
+    }))
+}
+
+/// People rerun the model, so the reply that fails is often not a copy of the one that works.
+fn rejection(pair: &PairReport) -> Option<Diagnosis> {
+    let Rejection { side, cause, next } = pair.lone_rejection()?;
+    Some(
+        entry(TEXT, format!("in {side}, {cause}"), next, "Do not count on another run to avoid it.")
+            .leading(true),
+    )
+}
+
+fn two_replies(pair: &PairReport) -> Result<Diagnosis, Cancelled> {
+    let because = "the values differ: these are two different replies";
+    Ok(if pair.comparison.loss()?.is_some() {
+        let next = "If the model was run twice, compare the prompt, the model and its settings.";
+        entry(PROMPT, "two replies can also differ by just that", next, "Do not complete one from the other.")
+    } else if pair.lone_rejection().is_some() {
+        let next = "If the values should agree as well, compare the prompt, the model and its settings.";
+        entry(PROMPT, because, next, "Do not treat either as a copy of the other.")
+    } else {
+        let next = "These are two different replies. Compare the prompt, the model and its settings.";
+        entry(PROMPT, because, next, "Do not look for the cause in the transport or the parser.")
+    })
+}
+
+fn missing_characters(pair: &PairReport) -> Result<Option<Diagnosis>, Cancelled> {
+    let Some((loss, because)) = pair.comparison.loss()?.zip(pair.missing_characters()?) else {
+        return Ok(None);
+    };
+    if pair.comparison.same_value().is_some() && pair.lone_rejection().is_some() {
+        return Ok(None);
+    }
+    let start = if loss.is_scattered() { "Find" } else { "If both hold one reply, find" };
+    // In PHP and Perl the string "0" is false.
+    let test = if loss.pieces.iter().all(|piece| piece == "0") {
+        "takes \"0\" for empty"
+    } else {
+        "skips or trims a chunk"
+    };
+    let next = format!("{start} what drops text on the way to {}, such as code that {test}.", loss.side);
+    Ok(Some(entry(STREAM, because, next, "Do not guess what is missing from that side alone.").leading(true)))
+}
+
+fn number_types(pair: &PairReport) -> Result<Option<Diagnosis>, Cancelled> {
+    Ok(pair.retyped_numbers()?.map(|because| {
+        let next = "A typed reader refuses a float as an integer. Find what holds every number as a double, \
+                    such as protobuf's Struct, Gson or jq.";
+        entry("number types", because, next, "Do not loosen the field to a float.").leading(true)
+    }))
 }
 
 fn has_prose(inspection: &Inspection) -> bool {
@@ -104,7 +168,10 @@ fn has_prose(inspection: &Inspection) -> bool {
 }
 
 /// One payload is cut and the other is valid, and whitespace aside the first does not begin the second.
-fn differs_before_cut(pair: &PairReport) -> bool {
+pub(super) fn differs_before_cut(pair: &PairReport) -> Result<bool, Cancelled> {
+    if pair.comparison.explanation()?.is_some() || pair.comparison.loss()?.is_some() {
+        return Ok(false);
+    }
     let payload = |side: Side| {
         let layout = pair.side(side).analysis.layout();
         layout.payload().map(|payload| {
@@ -114,7 +181,7 @@ fn differs_before_cut(pair: &PairReport) -> bool {
             )
         })
     };
-    Side::BOTH.into_iter().any(|side| {
+    Ok(Side::BOTH.into_iter().any(|side| {
         let is_only_cut = pair
             .side(side)
             .analysis
@@ -128,7 +195,7 @@ fn differs_before_cut(pair: &PairReport) -> bool {
             && payload(side)
                 .zip(payload(side.other()))
                 .is_some_and(|((_, cut), (valid, whole))| valid && cut.zip(whole).any(|(a, b)| a != b))
-    })
+    }))
 }
 
 fn derivative() -> Diagnosis {
@@ -141,8 +208,8 @@ fn derivative() -> Diagnosis {
 }
 
 const STREAM: &str = "the stream or a bad join";
-pub(super) const PROMPT: &str = "the prompt";
-const HELPER: &str = "a local helper or editor";
+const TEXT: &str = "the text itself";
+const PROMPT: &str = "the prompt";
 
 fn helper(pair: &PairReport) -> Option<Diagnosis> {
     let layout = |side: Side| pair.side(side).analysis.layout();
@@ -152,14 +219,38 @@ fn helper(pair: &PairReport) -> Option<Diagnosis> {
             && layout(side.other()).shape.is_fenced()
     })?;
     Some(entry(
-        HELPER,
+        "a local helper or editor",
         format!("{bare} is {} and {} is {}", layout(bare).shape, bare.other(), layout(bare.other()).shape),
         format!("Something on {bare}'s host rewrites output. Run `fencescope doctor` there."),
         "Do not change the prompt.",
     ))
 }
 
-fn stream(pair: &PairReport) -> Option<Diagnosis> {
+fn stream(pair: &PairReport) -> Result<Option<Diagnosis>, Cancelled> {
+    // A text can look cut without being so, as when a step has taken a closing quote.
+    let proof = pair.comparison.proof()?.filter(|found| {
+        found.is_lossy()
+            && pair.comparison.has_valid_payload(found.from)
+            && found.steps.iter().all(|step| step.traits().effect != Effect::Cut)
+    });
+    // Where only a few characters are missing, the entry for those says more.
+    let is_explained = proof.is_some() || pair.comparison.loss()?.is_some_and(Loss::is_scattered);
+    Ok(bad_join(pair).or_else(|| cut(pair).filter(|_| !is_explained)))
+}
+
+fn bad_join(pair: &PairReport) -> Option<Diagnosis> {
+    let is_glued = |side: Side| {
+        pair.side(side).analysis.findings().list.iter().any(|finding| finding.kind == Kind::Concatenated)
+    };
+    let side = Side::BOTH.into_iter().find(|&side| is_glued(side) && !is_glued(side.other()))?;
+    let next = format!("Find what joined two values in {side}: a retry, an append or a shared buffer.");
+    Some(
+        entry(STREAM, format!("{side} holds several values in a row"), next, "Do not blame the model.")
+            .leading(true),
+    )
+}
+
+fn cut(pair: &PairReport) -> Option<Diagnosis> {
     let text = |side: Side| pair.side(side).analysis.text.view.text().trim_ascii();
     let findings = |side: Side| pair.side(side).analysis.findings().list.iter();
     let is_cut = |&side: &Side| {
@@ -175,14 +266,6 @@ fn stream(pair: &PairReport) -> Option<Diagnosis> {
         };
         layout.tail.is_some() || layout.payload().is_some_and(lacks_brace)
     };
-    let is_glued = |side: Side| findings(side).any(|finding| finding.kind == Kind::Concatenated);
-    if let Some(side) = Side::BOTH.into_iter().find(|&side| is_glued(side) && !is_glued(side.other())) {
-        let next = format!("Find what joined two values in {side}: a retry, an append or a shared buffer.");
-        return Some(Diagnosis {
-            leads: true,
-            ..entry(STREAM, format!("{side} holds several values in a row"), next, "Do not blame the model.")
-        });
-    }
     let cut = Side::BOTH.into_iter().find(is_cut);
     let side = cut.or_else(|| Side::BOTH.into_iter().find(is_headless))?;
     if let Some(part) = pair
@@ -197,6 +280,16 @@ fn stream(pair: &PairReport) -> Option<Diagnosis> {
             because,
             "Raise the token limit, or ask for less.",
             "Do not repair the cut; the rest was never written.",
+        ));
+    }
+    if text(side).is_empty() {
+        let next =
+            format!("Read the raw response behind {side}: its status, its stop reason and any tool calls.");
+        return Some(entry(
+            STREAM,
+            format!("{side} is empty"),
+            next,
+            "Do not let an empty reply pass for a result.",
         ));
     }
     Some(entry(
@@ -224,8 +317,7 @@ fn differences(pair: &PairReport) -> Result<Vec<(&str, bool)>, Cancelled> {
     let table = if pair.comparison.same_value() == Some(false) { pair.comparison.values()? } else { None };
     let rows = table.into_iter().flat_map(|table| &table.rows).filter(|row| row.change.is_difference());
     let judged = rows.map(|row| {
-        let [a, b] = [(0, row.a), (1, row.b)]
-            .map(|(side, span)| span.unwrap_or_default().of(pair.sides[side].analysis.layout().json_text()));
+        let [a, b] = pair.spellings(row).map(Option::unwrap_or_default);
         (
             row.pointer.as_str(),
             row.change == Change::TypeChanged && (is_quoted_twin(a, b) || is_quoted_twin(b, a)),
@@ -294,7 +386,7 @@ fn broken_text(pair: &PairReport) -> Option<Diagnosis> {
     let side = pair.troubled_side()?;
     let lead = pair.side(side).lead_culprit()?;
     Some(entry(
-        "the text itself",
+        TEXT,
         format!("in {side}, {}", lead.message),
         lead.next.clone(),
         "Do not repair it without a review.",

@@ -13,6 +13,7 @@
 mod analysis;
 mod answer;
 mod comparison;
+mod contrast;
 mod diagnosis;
 mod file;
 pub mod gates;

@@ -1,10 +1,13 @@
 use std::sync::{Arc, OnceLock};
 
 use super::answer::blame;
-use super::diagnosis::{PROMPT, diagnose};
+use super::comparison::Loss;
+use super::contrast::Rejection;
+use super::diagnosis::{diagnose, differs_before_cut};
 use super::{Answer, Comparison, Diagnosis, Inspection, Repair, Severity};
+use crate::explain::Explanation;
 use crate::repair;
-use crate::source::{Cancelled, Side, counted, visible};
+use crate::source::{Cancelled, Printable, Side, counted};
 
 /// Two transcripts, and why they differ.
 #[derive(Debug)]
@@ -55,57 +58,64 @@ impl PairReport {
         let diagnosis = self.diagnosis()?;
         let next =
             diagnosis.iter().find(|entry| entry.leads).or(diagnosis.first()).map(|entry| entry.next.as_str());
-        if let Some(answer) = self.about_pasted_error() {
+        if let Some(answer) = self.about_pasted_error(next)? {
             return Ok(answer);
         }
         if comparison.is_identical() {
             return Ok(self.about_identical(next));
         }
-        let explanation = comparison.explanation()?;
-        let (severity, sentence) = match (comparison.same_value(), explanation) {
-            (_, Some(found)) if found.is_lossy() && found.verified => {
-                (Severity::Broken, "The data changed on the way.".into())
+        let (severity, sentence) = self.about_difference()?;
+        Ok(Answer { chain: comparison.explanation()?.map(chain), ..Answer::new(severity, sentence, next) })
+    }
+
+    fn about_difference(&self) -> Result<(Severity, String), Cancelled> {
+        let comparison = &self.comparison;
+        let (same_value, proof) = (comparison.same_value(), comparison.proof()?);
+        let lossy = comparison.explanation()?.filter(|found| found.is_lossy());
+        let rejection = self.lone_rejection().filter(|_| proof.is_none() && same_value.is_some());
+        let missing = self.missing_characters()?;
+        let is_scattered = comparison.loss()?.is_some_and(Loss::is_scattered);
+        let and_missing = missing.as_ref().map_or_else(String::new, |missing| format!(" {missing}."));
+        let values =
+            self.value_difference()?.map_or_else(String::new, |difference| format!(": {difference}"));
+        let sentence = match (same_value, rejection, lossy, proof) {
+            (_, Some(Rejection { side, cause, .. }), ..) => {
+                let rest = if same_value == Some(true) {
+                    "The value is the same".into()
+                } else {
+                    format!("The values differ too{values}")
+                };
+                format!("{} parses and {side} does not: {cause}. {rest}.{and_missing}", side.other())
             }
-            (_, Some(found)) if found.is_lossy() => (
-                Severity::Broken,
+            (.., Some(_), Some(_)) => "The data changed on the way.".into(),
+            (.., Some(found), None) => {
                 format!(
                     "The data changed, and no known step explains {}.",
                     counted(found.residue.len(), "difference")
-                ),
-            ),
-            (Some(true), _) => (Severity::Wary, "Same JSON value, different bytes.".into()),
-            (same_value, Some(found)) if found.verified => {
-                (Severity::Broken, self.about_proven(found.from.other(), same_value.is_some()))
-            }
-            (Some(false), _) => (Severity::Broken, self.about_values()?),
-            (None, _) if diagnosis.iter().any(|entry| entry.layer == PROMPT) => {
-                (Severity::Broken, self.about_parsing() + " They also differ before that.")
-            }
-            (None, _) => (Severity::Broken, self.about_parsing()),
-        };
-        let chain = explanation.map(|found| {
-            let steps: String = found.steps.iter().map(|step| format!(" → {}", step.name())).collect();
-            (
-                format!(
-                    "{} {} {}{steps}",
-                    found.from.other(),
-                    if found.verified { "=" } else { "≈" },
-                    found.from
                 )
-                .into(),
-                found.verified,
-            )
-        });
-        Ok(Answer { chain, ..Answer::new(severity, sentence, next) })
-    }
-
-    fn has_valid_payload(&self, side: Side) -> bool {
-        self.side(side).analysis.layout().payload().is_some_and(|payload| payload.valid)
+            }
+            (Some(true), ..) => {
+                let numbers =
+                    self.retyped_numbers()?.map_or_else(String::new, |numbers| format!(": {numbers}"));
+                return Ok((Severity::Wary, format!("Same JSON value, different bytes{numbers}.")));
+            }
+            (.., Some(found)) => self.about_proven(found.from.other(), same_value.is_some()),
+            (Some(false), ..) => match missing.filter(|_| is_scattered) {
+                Some(missing) => format!("{missing}. So the values differ{values}."),
+                None => format!("Different JSON values{values}.{and_missing}"),
+            },
+            (None, ..) if differs_before_cut(self)? => {
+                self.about_parsing() + " They also differ before that."
+            }
+            (None, ..) => self.about_parsing() + &and_missing,
+        };
+        Ok((Severity::Broken, sentence))
     }
 
     /// A chain that loses nothing leads to `derived`, and yet the payloads are not one value.
     fn about_proven(&self, derived: Side, both_valid: bool) -> String {
-        match (self.has_valid_payload(derived.other()), self.has_valid_payload(derived)) {
+        match (self.comparison.has_valid_payload(derived.other()), self.comparison.has_valid_payload(derived))
+        {
             _ if both_valid => format!("One reply, but {derived} reads as another value."),
             (true, _) => format!("One reply, but {derived} is no longer valid JSON."),
             (_, true) => format!("One reply, but only {derived} is valid JSON."),
@@ -114,16 +124,21 @@ impl PairReport {
     }
 
     /// A pasted error is the user's own question, so its answer comes first.
-    fn about_pasted_error(&self) -> Option<Answer> {
-        self.sides[0].error_match()?;
+    fn about_pasted_error(&self, next: Option<&str>) -> Result<Option<Answer>, Cancelled> {
         let side = self.troubled_side().unwrap_or(Side::A);
-        let answer = self.side(side).answer().clone();
-        let is_matched = self.side(side).error_match()?.outcome.is_some();
-        Some(if is_matched {
-            Answer { sentence: format!("On {side}, {}", answer.sentence).into(), ..answer }
-        } else {
-            answer
-        })
+        let Some(found) = self.side(side).error_match() else { return Ok(None) };
+        let mut answer = self.side(side).answer().clone();
+        if found.outcome.is_some() {
+            answer.sentence = format!("On {side}, {}", answer.sentence).into();
+            // Where the path to this side made the fault, mending the text is no cure.
+            let is_its_fault = |proof: &&Explanation| {
+                proof.from != side && self.side(proof.from).verdict().accepted && proof.is_lossy()
+            };
+            if let Some(proof) = self.comparison.proof()?.filter(is_its_fault) {
+                (answer.chain, answer.next) = (Some(chain(proof)), next.map(Printable::from));
+            }
+        }
+        Ok(Some(answer))
     }
 
     fn about_identical(&self, next: Option<&str>) -> Answer {
@@ -142,30 +157,8 @@ impl PairReport {
         }
     }
 
-    fn about_values(&self) -> Result<String, Cancelled> {
-        let first =
-            self.comparison.values()?.and_then(|table| Some((table.differences(), table.rows.first()?)));
-        let Some((count, row)) = first else { return Ok("Different JSON values.".into()) };
-        let [a, b] = [(0, row.a), (1, row.b)].map(|(side, span)| {
-            span.map_or("missing".into(), |span| {
-                visible::excerpt(span.of(self.sides[side].analysis.layout().json_text()), 24)
-            })
-        });
-        let place = if row.pointer.is_empty() {
-            "the root".into()
-        } else {
-            visible::excerpt(row.pointer.as_bytes(), 60)
-        };
-        let others = if count > 1 {
-            format!(", and {}", counted(count - 1, "more difference"))
-        } else {
-            String::new()
-        };
-        Ok(format!("Different JSON values: {place} is {a} in A and {b} in B{others}."))
-    }
-
     fn about_parsing(&self) -> String {
-        let is_valid = |side| self.has_valid_payload(side);
+        let is_valid = |side| self.comparison.has_valid_payload(side);
         let side = Side::BOTH.into_iter().find(|&side| !is_valid(side)).unwrap_or(Side::A);
         let inspection = self.side(side);
         let blame = inspection
@@ -177,6 +170,13 @@ impl PairReport {
             format!("Neither side holds valid JSON. In {side}, {blame}.")
         }
     }
+}
+
+/// `B = A → strip-fence`, and whether that is proven.
+fn chain(found: &Explanation) -> (Printable, bool) {
+    let steps: String = found.steps.iter().map(|step| format!(" → {}", step.name())).collect();
+    let sign = if found.verified { "=" } else { "≈" };
+    (format!("{} {sign} {}{steps}", found.from.other(), found.from).into(), found.verified)
 }
 
 impl Repair {

@@ -1,6 +1,6 @@
 """Times fencescope and its peers as whole processes, and prints Markdown tables.
 
-    python3 tests/speed/benchmark.py FOLDER [commands] [scaling] [screen]
+    python3 tests/speed/benchmark.py FOLDER [commands] [scaling] [screen] [steepness]
 
 FOLDER keeps 1.6 GB of generated inputs. Needs a release build, GNU time, and the peers on PATH:
 jq, jaq, diff, sha256sum and npm's jsonrepair.
@@ -11,6 +11,7 @@ import statistics
 import sys
 from pathlib import Path
 
+import growth
 import inputs
 from process import BINARY, Command, Cost, Screen, bare_seconds, run
 
@@ -97,12 +98,16 @@ def screen(folder: Path) -> None:
         print(f"| {name} | {shown.first_frame * 1000:.0f} ms | {statistics.median(keys):.1f} ms | {max(keys):.1f} ms |", flush=True)
 
 
+def steepness(_folder: Path) -> None:
+    growth.search()
+
+
 def main() -> None:
     if len(sys.argv) < 2:
         sys.exit(__doc__)
     folder = Path(sys.argv[1])
     inputs.write_all(folder, SIZE)
-    for table in (commands, scaling, screen):
+    for table in (commands, scaling, screen, steepness):
         if table.__name__ in sys.argv[2:] or len(sys.argv) == 2:
             table(folder)
             print()

@@ -26,6 +26,7 @@ class Cost:
     mebibytes: float
     code: int
     output: bytes
+    cpu_seconds: float
 
 
 def capped(memory: int | None) -> Callable[[], None] | None:
@@ -36,12 +37,13 @@ def run(command: Command, patience: int = 120, memory: int | None = None) -> Cos
     """The exit code is 124 after `patience` seconds."""
     # A child's peak memory starts from its parent's, so a small program in between measures it.
     with tempfile.NamedTemporaryFile() as usage, tempfile.TemporaryFile() as output:
-        timed: Command = [shutil.which("time") or "time", "-q", "-f", "%M", "-o", usage.name, "timeout", str(patience), *command]
+        timed: Command = [shutil.which("time") or "time", "-q", "-f", "%U %S %M", "-o", usage.name, "timeout", str(patience), *command]
         start = time.perf_counter()
         code = subprocess.call(timed, stdin=subprocess.DEVNULL, stdout=output, stderr=output, preexec_fn=capped(memory))
         seconds = time.perf_counter() - start
         output.seek(0)
-        return Cost(seconds, int(usage.read().split()[-1]) / 1024, code, output.read(64 << 20))
+        user, system, kibibytes = map(float, usage.read().split()[-3:])
+        return Cost(seconds, kibibytes / 1024, code, output.read(64 << 20), user + system)
 
 
 def bare_seconds(command: Command) -> float:

@@ -4,7 +4,7 @@ mod same;
 mod table;
 
 pub use same::same_value;
-pub use table::{Change, ValueTable};
+pub use table::{Change, ValueRow, ValueTable};
 
 use crate::json::{Container, Scalar, Visitor, number, skip_whitespace, strict, string};
 use crate::source::Span;

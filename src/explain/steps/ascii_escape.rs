@@ -4,7 +4,7 @@ use bytes::Bytes;
 use serde_json::{Value, json};
 
 use crate::explain::evidence::{Moves, Odds, Unexplained};
-use crate::explain::step::{Traits, Transform};
+use crate::explain::step::{Effect, Traits, Transform};
 use std::fmt::Write;
 
 use crate::explain::evidence::holds;
@@ -83,7 +83,7 @@ impl Transform for AsciiEscape {
     }
 
     fn traits(&self) -> Traits {
-        Traits { is_local: true, ..Traits::default() }
+        Traits { effect: Effect::Layout, is_local: true, ..Traits::default() }
     }
 
     fn detail(&self) -> String {

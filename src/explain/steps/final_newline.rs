@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::explain::evidence::count;
 use crate::explain::evidence::{Moves, Odds, Unexplained};
-use crate::explain::step::{Traits, Transform};
+use crate::explain::step::{Effect, Traits, Transform};
 
 #[derive(Clone, Debug)]
 struct FinalNewline {
@@ -58,7 +58,7 @@ impl Transform for FinalNewline {
     }
 
     fn traits(&self) -> Traits {
-        Traits { repeats: true, ..Traits::default() }
+        Traits { effect: Effect::Layout, repeats: true, ..Traits::default() }
     }
 
     fn detail(&self) -> String {

@@ -163,6 +163,7 @@ impl Transform for HardWrap {
         };
         after.contains_str(ERASE_LINE)
             || self.breaks.iter().any(|(span, _)| quotes.is_inside(span.start) || in_word(span.start))
+            || super::changes_a_token(before, after)
     }
 
     /// One newline is what a wrapper leaves, but so does a different reply.

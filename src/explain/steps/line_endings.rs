@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::replaced;
 use crate::explain::evidence::count;
 use crate::explain::evidence::{Moves, Odds, Unexplained};
-use crate::explain::step::{Traits, Transform};
+use crate::explain::step::{Effect, Traits, Transform};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum LineEndings {
@@ -69,7 +69,7 @@ impl Transform for LineEndings {
     }
 
     fn traits(&self) -> Traits {
-        Traits { repeats: true, ..Traits::default() }
+        Traits { effect: Effect::LineEndings, repeats: true, ..Traits::default() }
     }
 
     fn detail(&self) -> String {

@@ -4,6 +4,7 @@ mod ansi;
 mod ascii_escape;
 mod banner;
 mod bom;
+mod code_page;
 mod decimal_comma;
 mod echo;
 mod encoding;
@@ -17,6 +18,7 @@ mod lossy_decode;
 mod mask;
 mod mojibake;
 mod normalize;
+mod percent;
 mod punctuation;
 mod quotes;
 mod strip;
@@ -32,10 +34,13 @@ use memchr::memmem;
 
 use super::evidence::{Move, Moves, Unexplained};
 use crate::diff::sniff_utf16;
-use crate::source::visible;
+use crate::json::digest::ValueDigest;
+use crate::json::{Container, Scalar, Visitor, strict, tolerant};
+use crate::shape::Layout;
+use crate::source::{Span, visible};
 
 /// Of steps that commute, those earlier here come earlier in a chain.
-const PROPOSERS: [fn(&Unexplained, &mut Moves); 22] = [
+const PROPOSERS: [fn(&Unexplained, &mut Moves); 24] = [
     unwrap::propose,
     strip::propose,
     format::propose,
@@ -50,7 +55,9 @@ const PROPOSERS: [fn(&Unexplained, &mut Moves); 22] = [
     mask::propose,
     hard_wrap::propose,
     mojibake::propose,
+    code_page::propose,
     json_encode::propose,
+    percent::propose,
     final_newline::propose,
     ansi::propose,
     banner::propose,
@@ -147,8 +154,54 @@ fn python(imports: &str, expression: &str) -> String {
 /// False only if both texts have a valid payload, and it is the same value.
 fn changes_the_value(before: &Bytes, after: &Bytes) -> bool {
     let [before, after] = [before, after].map(|text| {
-        let layout = crate::shape::Layout::of(text);
+        let layout = Layout::of(text);
         layout.payload().filter(|payload| payload.valid).and_then(|_| layout.payload_bytes())
     });
     !before.zip(after).is_some_and(|(before, after)| crate::diff::same_value(&before, &after))
+}
+
+/// True if a key, a scalar or a bracket of the payload is another afterwards, whether it is valid or not.
+fn changes_a_token(before: &Bytes, after: &Bytes) -> bool {
+    let tokens = |text: &Bytes| {
+        let layout = Layout::of(text);
+        let (payload, text) = (layout.payload()?, layout.json_text());
+        let mut tokens = Tokens { text, digest: ValueDigest::of_leaf(()) };
+        if payload.valid {
+            strict::value(text, payload.span.start, &mut tokens).ok()?;
+        } else {
+            tolerant::read(&text[..payload.limit], payload.span.start, 0, &mut tokens);
+        }
+        Some(tokens.digest)
+    };
+    tokens(before).is_some_and(|before| Some(before) != tokens(after))
+}
+
+struct Tokens<'t> {
+    text: &'t [u8],
+    digest: ValueDigest,
+}
+
+impl Tokens<'_> {
+    fn add(&mut self, token: &[u8]) {
+        // A string that the text ends in takes the final newline with it.
+        self.digest = self.digest.then(ValueDigest::of_leaf(token.trim_ascii_end()));
+    }
+}
+
+impl Visitor for Tokens<'_> {
+    fn open(&mut self, container: Container, _at: usize) {
+        self.add(&[container.closer()]);
+    }
+
+    fn close(&mut self, _end: usize) {
+        self.add(b"");
+    }
+
+    fn key(&mut self, span: Span) {
+        self.add(span.of(self.text));
+    }
+
+    fn scalar(&mut self, _scalar: Scalar, span: Span) {
+        self.add(span.of(self.text));
+    }
 }

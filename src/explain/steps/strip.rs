@@ -7,7 +7,7 @@ use super::banner::reads_as_prose;
 use super::{lines, replaced};
 use crate::explain::evidence::{Moves, Odds, Unexplained};
 use crate::explain::evidence::{head, holds, tail};
-use crate::explain::step::{Traits, Transform};
+use crate::explain::step::{Effect, Traits, Transform};
 use crate::shape::{Layout, Shape};
 use crate::source::{Span, ansi};
 
@@ -158,7 +158,9 @@ impl Transform for Strip {
     }
 
     fn traits(&self) -> Traits {
-        Traits { drops_prose: self.drops_prose, ..Traits::default() }
+        let is_fence = matches!(self.part, Part::Fence | Part::FenceLines | Part::FenceMarks);
+        let effect = if is_fence { Effect::FenceRemoved } else { Effect::Other };
+        Traits { effect, drops_prose: self.drops_prose, ..Traits::default() }
     }
 
     fn detail(&self) -> String {

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use serde_json::{Value, json};
 
-use crate::explain::step::Transform;
+use crate::explain::step::{Effect, Traits, Transform};
 use crate::json::strict;
 use crate::source::counted;
 
@@ -86,6 +86,10 @@ impl Transform for Truncate {
 
     fn damages(&self, before: &Bytes, _after: &Bytes) -> bool {
         !before[self.length..].trim_ascii().is_empty() || !strict::is_valid(before)
+    }
+
+    fn traits(&self) -> Traits {
+        Traits { effect: Effect::Cut, ..Traits::default() }
     }
 
     fn detail(&self) -> String {

@@ -83,10 +83,7 @@ impl Transform for Whitespace {
     }
 
     fn damages(&self, before: &Bytes, after: &Bytes) -> bool {
-        matches!(self, Self::Words { .. } | Self::Squeezed) && {
-            let mut quotes = crate::json::Quotes::new(before);
-            before.find_iter("  ").any(|at| quotes.is_inside(at)) && super::changes_the_value(before, after)
-        }
+        !matches!(self, Self::Trimmed { .. }) && super::changes_a_token(before, after)
     }
 
     fn traits(&self) -> Traits {

@@ -82,6 +82,20 @@ fn each_transform_is_found_in_its_natural_direction() {
         (reply, "{\"to\": \"Café\", \"n\": 1,5}\n", "decimal-comma!"),
         (reply, "{“to”: “Café”, “n”:\u{a0}1.5}\n", "smart-punctuation!"),
         (reply, r#""{\"to\": \"Café\", \"n\": 1.5}\n""#, "json-encode"),
+        ("{'cmd': 'a  b'}", "{'cmd': 'a b'}", "collapse-whitespace!"),
+        ("{'cmd':  'a b',}", "{'cmd': 'a b',}", "collapse-whitespace"),
+        ("{\"poem\": \"one\n  two\"}", "{\"poem\": \"one\ntwo\"}", "collapse-whitespace!"),
+        ("{\"up\": 2, \"by\": [1.5, -5]}", "{\"up\": 2.0, \"by\": [1.5, -5.0]}", "integers-to-floats"),
+        (reply, "%7B%22to%22%3A+%22Caf%C3%A9%22%2C+%22n%22%3A+1.5%7D%0A", "percent-encode"),
+        (reply, "{\"to\": \"Caf%c3%a9\", \"n\": 1.5}\n", "percent-encode!"),
+        (
+            "{\"lang\": \"C++\", \"q\": \"a%26b c\"}",
+            "{\"lang\": \"C  \", \"q\": \"a&b c\"}",
+            "percent-decode!",
+        ),
+        (r#"{"t": "x = \"保存する\""}"#, r#"{"t": "x = \"菫晏ｭ倥☆繧欺""}"#, "mojibake!"),
+        (r#"{"city": "青岛市", "n": 1}"#, r#"{"city": "闈掑矝甯?, "n": 1}"#, "mojibake!"),
+        (reply, "{\"to\": \"Caf챕\", \"n\": 1.5}\n", "mojibake!"),
         (reply, "{\"to\": \"Café\", \"", "truncate!"),
         ("{\"a\":\"long enough\"}", "{\r\n  \"a\": \"long", "pretty-print line-endings truncate!"),
         (
@@ -94,6 +108,7 @@ fn each_transform_is_found_in_its_natural_direction() {
     let wrong: Vec<_> = cases.iter().zip(&found).filter(|(case, found)| case.2 != *found).collect();
     assert!(wrong.is_empty(), "{wrong:#?}");
     assert_eq!(proven(reply.as_bytes(), b"{\"to\": \"Caf\xe9\", \"n\": 1.5}\n"), "encoding");
+    assert_eq!(proven("[\"表示\"]".as_bytes(), b"[\"\x95\x5c\x8e\xa6\"]"), "encoding");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! What a JSON library does when it reads a text and writes it again.
 
+mod floats;
 mod layout;
 mod numbers;
 mod order;
@@ -16,6 +17,7 @@ pub fn propose(pair: &Unexplained, moves: &mut Moves) {
         }
         order::propose(pair, moves);
         numbers::propose(pair, moves);
+        floats::propose(pair, moves);
     }
 }
 

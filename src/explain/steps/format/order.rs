@@ -3,7 +3,7 @@
 use bytes::Bytes;
 
 use crate::explain::evidence::{Moves, Odds, Unexplained};
-use crate::explain::step::Transform;
+use crate::explain::step::{Effect, Traits, Transform};
 use std::borrow::Cow;
 
 use super::each_value;
@@ -156,6 +156,10 @@ impl Transform for SortKeys {
 
     fn apply(&self, text: &Bytes) -> Option<Bytes> {
         Some(ordered(text, Order::Sorted)?.0)
+    }
+
+    fn traits(&self) -> Traits {
+        Traits { effect: Effect::Layout, ..Traits::default() }
     }
 
     fn detail(&self) -> String {

@@ -11,7 +11,7 @@ use crate::diff::common_prefix;
 use crate::explain::evidence::{Moves, Odds, Unexplained};
 use crate::explain::evidence::{head, holds, start_alike};
 use crate::explain::search::distance;
-use crate::explain::step::Transform;
+use crate::explain::step::{Effect, Traits, Transform};
 use crate::json::{Container, Scalar, Visitor, string};
 use crate::source::Span;
 
@@ -243,6 +243,10 @@ impl Transform for Reformat {
     /// Of duplicate keys, a library keeps only the last.
     fn damages(&self, before: &Bytes, _after: &Bytes) -> bool {
         self.order().and_then(|order| ordered(before, order)).is_some_and(|(_, dropped)| dropped)
+    }
+
+    fn traits(&self) -> Traits {
+        Traits { effect: Effect::Layout, respells_numbers: self.writer.is_some(), ..Traits::default() }
     }
 
     fn detail(&self) -> String {
