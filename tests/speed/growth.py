@@ -52,8 +52,13 @@ class Case:
 
 
 def cases(seed: int, count: int) -> Iterator[Case]:
+    """Every other case is one fragment alone, until each has had its turn."""
     rng = random.Random(seed)
-    for _ in range(count):
+    waiting = rng.sample(FRAGMENTS, len(FRAGMENTS))
+    for number in range(count):
+        if number % 2 == 0 and waiting:
+            yield Case("", waiting.pop(), "")
+            continue
         unit = "".join(rng.choices(FRAGMENTS, k=rng.randint(1, 3)))
         yield Case(rng.choice(STARTS), unit, rng.choice(ENDS), rng.choice(FRAGMENTS) if rng.random() < 0.3 else "")
 

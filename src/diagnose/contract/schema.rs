@@ -11,7 +11,7 @@ use serde_json::Value as Json;
 
 use super::document::Document;
 use super::numbers::StandIns;
-use super::validator::BoundedValidator;
+use super::validator::{BoundedValidator, check_reference_chains};
 use super::{SchemaError, SchemaErrors, abridged, definition, dialect, read};
 use crate::json::{Tree, Value};
 use crate::source::{LoadError, Source, Span, View, decode, grouped, visible};
@@ -59,6 +59,7 @@ impl Schema {
             );
         }
         dialect::standardise(&mut standard);
+        check_reference_chains(&mut standard)?;
         let validator = BoundedValidator::new(&standard, &numbers, formats).map_err(|error| {
             numbers.restore(match (error.kind(), error.instance_path().as_str()) {
                 (ValidationErrorKind::Referencing(_), _) => {

@@ -63,6 +63,7 @@ fn a_bad_schema_gets_one_line() {
         ("{", "the schema is not JSON: EOF"),
         (r#"{"type": "text"}"#, "not a valid schema at /type: "),
         (r#"{"$ref": "urn:elsewhere"}"#, "a reference does not resolve inside the schema"),
+        (r##"{"anyOf": [{"$ref": "#"}]}"##, "references lead in a circle"),
         (r#"{"city": "Oslo", "n": 3}"#, "this is no schema"),
         (r#"{"name": "Ada", "description": "a payload"}"#, "this is no schema"),
         (r#"{"name": "w", "parameters": {"city": {"type": "str"}}}"#, "this is no schema"),

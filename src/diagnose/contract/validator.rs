@@ -219,6 +219,39 @@ impl Search<'_> {
     }
 }
 
+/// Refuses references that lead on and on without going into the value: each costs stack at each level of
+/// a payload.
+pub fn check_reference_chains(schema: &mut Json) -> Result<(), String> {
+    const LONGEST: usize = 32;
+    const IN_PLACE: [&str; 7] = ["allOf", "anyOf", "oneOf", "not", "if", "then", "else"];
+    let target = |reference: Option<&Json>| Some(reference?.as_str()?.strip_prefix('#')?.to_owned());
+    let mut reached = HashSet::new();
+    each_subschema(schema, &[], &mut |subschema, _| reached.extend(target(subschema.get("$ref"))));
+    for _ in 0..LONGEST {
+        let mut to_read: Vec<&Json> =
+            reached.drain().filter_map(|pointer| schema.pointer(&pointer)).collect();
+        while let Some(subschema) = to_read.pop() {
+            // Under an `$id` of its own, a reference points elsewhere.
+            if subschema.get("$id").is_some() && !std::ptr::eq(subschema, schema) {
+                continue;
+            }
+            reached.extend(target(subschema.get("$ref")));
+            to_read.extend(
+                subschema
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .chain(IN_PLACE.iter().filter_map(|key| subschema.get(key))),
+            );
+        }
+    }
+    if reached.is_empty() {
+        Ok(())
+    } else {
+        Err(format!("references lead in a circle, or on for over {LONGEST} steps, about one value"))
+    }
+}
+
 fn gate_of(error: &ValidationError) -> Option<u64> {
     let ErrorKind::Not { schema } = error.kind() else { return None };
     schema.get(GATE)?.as_u64()

@@ -136,7 +136,7 @@ impl Misread {
         let Self(page, reader) = self;
         let is_python = matches!(reader, Reader::PythonReplacing | Reader::PythonIgnoring);
         let decoded = page.encoding.decode_without_bom_handling_and_without_replacement(bytes);
-        let character = decoded.and_then(|text| text.chars().next());
+        let character = decoded.and_then(|text| text.parse::<char>().ok());
         let is_private = character.is_some_and(|character| ('\u{e000}'..='\u{f8ff}').contains(&character));
         // The library follows the web's tables, which are not quite the others'.
         match (page.name, bytes) {
@@ -218,7 +218,8 @@ impl Transform for Encoded {
 
     fn apply(&self, text: &Bytes) -> Option<Bytes> {
         let (bytes, _, has_unmappable) = self.0.encoding.encode(str::from_utf8(text).ok()?);
-        (!has_unmappable).then(|| bytes.into_owned().into())
+        // A result that is UTF-8 would be mojibake undone, which is the same story told backwards.
+        (!has_unmappable && str::from_utf8(&bytes).is_err()).then(|| bytes.into_owned().into())
     }
 
     fn detail(&self) -> String {

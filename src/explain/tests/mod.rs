@@ -95,6 +95,7 @@ fn each_transform_is_found_in_its_natural_direction() {
         ),
         (r#"{"t": "x = \"保存する\""}"#, r#"{"t": "x = \"菫晏ｭ倥☆繧欺""}"#, "mojibake!"),
         (r#"{"city": "青岛市", "n": 1}"#, r#"{"city": "闈掑矝甯?, "n": 1}"#, "mojibake!"),
+        ("[\"中文\"]", "[\n  \"涓\u{e15f}枃\"\n]\n", "pretty-print mojibake!"),
         (reply, "{\"to\": \"Caf챕\", \"n\": 1.5}\n", "mojibake!"),
         (reply, "{\"to\": \"Café\", \"", "truncate!"),
         ("{\"a\":\"long enough\"}", "{\r\n  \"a\": \"long", "pretty-print line-endings truncate!"),
