@@ -2,7 +2,7 @@
 
     python3 tests/speed/growth.py [--seed N] [--cases N] [--size BYTES]
 
-A case is a few fragments, repeated, between a start and an end. Each command runs on it at one size
+A case is a few fragments or a stretch of a reply, repeated, between a start and an end. Each command runs on it at one size
 and at four times that. What looks steep is run at sixteen times, and reported if it still is.
 """
 
@@ -20,10 +20,17 @@ from process import BINARY, Command, Cost, run
 FRAGMENTS = [
     "{", "}", "[", "]", '"', "'", "\\", '\\"', ",", ":", " ", "\n", "\r\n", "1", "x ", "é", "“", "...", "\\u",
     '{"a": ', '"a": "', '"a",', "{'a': ", "[1]", "{}", '{"a": 1}', "None", "//", "/*", "#", "(", "`", "> ", "- ",
-    "```", "```\n", "```json\n", "\n```\n", '```json\n{"a": "x\n```\n', "<think>", "</think>", "<tool_call>", "<|",
+    "```", "```\n", "```json\n", "\n```\n", "<think>", "</think>", "<tool_call>", "<|",
     "\x1b[", "\x1b]0;", "%22", "data: ", 'data: {"choices": [{"delta": {"content": "{"}}]}\n\n',
     '{"role": "assistant", "content": "', '"}\n', "2026-01-02 03:04:05 INFO ",
 ]  # fmt: skip
+# A stretch of one of these, repeated, opens the same things again and again.
+REPLIES = [
+    '```json\n{"a": "x y", "b": ["z", {"c": 1}]}\n```\n',
+    "```\n{'a': 'x y', b: [None, /* z */ 1]}\n```\n",
+    '<think>{"a": "x"}</think> Here: `{"a": ["x \\"y\\"", 1]}`.\n',
+    '> ```json\n> [{"a": "x"}]\n> ```\n',
+]
 STARTS = ["", "", "[", '{"a": ', '{"a": "', "```json\n", "Here: "]
 ENDS = ["", "", "]", "}", '"}', "\n```"]
 
@@ -52,12 +59,12 @@ class Case:
 
 
 def cases(seed: int, count: int) -> Iterator[Case]:
-    """Every other case is one fragment alone, until each has had its turn."""
     rng = random.Random(seed)
-    waiting = rng.sample(FRAGMENTS, len(FRAGMENTS))
     for number in range(count):
-        if number % 2 == 0 and waiting:
-            yield Case("", waiting.pop(), "")
+        if number % 2 == 0:
+            reply = rng.choice(REPLIES)
+            start = rng.choice([0, 0, rng.randrange(len(reply))])
+            yield Case("", reply[start : rng.randint(start + 1, len(reply))] + rng.choice(["", "\n", "\n```\n"]), "")
             continue
         unit = "".join(rng.choices(FRAGMENTS, k=rng.randint(1, 3)))
         yield Case(rng.choice(STARTS), unit, rng.choice(ENDS), rng.choice(FRAGMENTS) if rng.random() < 0.3 else "")
