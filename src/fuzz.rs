@@ -8,6 +8,7 @@ use bstr::ByteSlice;
 use bytes::Bytes;
 use serde_json::Value as Json;
 
+use crate::diagnose::Contract;
 use crate::diagnose::Findings;
 use crate::doctor::script::{self, ShellDialect, Statement};
 use crate::finding::Edit;
@@ -145,12 +146,15 @@ pub fn repair(bytes: &[u8]) {
         looks_like_repair(original.text(), other.text());
         checked_review(&original, &other);
     }
-    let ours = match mend(original.text()) {
+    let ours = match mend(original.text(), &Contract::default()) {
         Ok(mended) => LaidOut::new(&mended.text),
         Err(refusal) => return assert_printable(&refusal.reason),
     };
     assert!(strict::is_valid(&ours.bytes), "our repair is not JSON");
-    assert_eq!(mend(ours.text()).ok().map(|again| again.text), Some(ours.bytes.to_vec()));
+    assert_eq!(
+        mend(ours.text(), &Contract::default()).ok().map(|again| again.text),
+        Some(ours.bytes.to_vec())
+    );
     let review = checked_review(&original, &ours);
     assert_ne!(review.verdict, ReviewVerdict::Invalid);
     if original.layout.payload().is_some_and(|payload| payload.valid) {
@@ -182,7 +186,8 @@ impl LaidOut {
 }
 
 fn checked_review(original: &LaidOut, repaired: &LaidOut) -> Review {
-    let review = review(original.text(), repaired.text(), None).expect("fuzz inputs are small");
+    let review =
+        review(original.text(), repaired.text(), &Contract::default(), None).expect("fuzz inputs are small");
     assert_printable(&review.headline());
     review.notes.iter().for_each(|note| assert_printable(&note.message));
     for value in review.values() {

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Fixture;
 use super::score::{mark, review_of};
+use crate::diagnose::Contract;
 use crate::repair::{Attempt, Repairer, ReviewVerdict, Text, mend};
 use crate::shape::Layout;
 
@@ -193,7 +194,9 @@ impl Bench<'_> {
 
 /// What `repair --allow-incomplete` would write.
 fn built_in(broken: Text) -> Result<Bytes, String> {
-    let mended = Bytes::from(mend(broken).map_err(|refusal| format!("refused: {}", refusal.reason))?.text);
+    let mended = Bytes::from(
+        mend(broken, &Contract::default()).map_err(|refusal| format!("refused: {}", refusal.reason))?.text,
+    );
     match review_of(broken, &mended).map_err(|limit| limit.to_string())?.verdict {
         ReviewVerdict::Faithful | ReviewVerdict::Incomplete => Ok(mended),
         verdict => Err(format!("refused: the result would be {verdict}")),

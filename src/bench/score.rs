@@ -3,6 +3,7 @@
 use bytes::Bytes;
 
 use super::Fixture;
+use crate::diagnose::Contract;
 use crate::diff::same_value;
 use crate::json::strict;
 use crate::repair::{Review, ReviewVerdict, Status, Text, TooLarge, review};
@@ -17,7 +18,7 @@ pub struct Marks {
 }
 
 pub fn review_of(original: Text, repaired: &Bytes) -> Result<Review, TooLarge> {
-    review(original, Text { bytes: repaired, layout: &Layout::of(repaired) }, None)
+    review(original, Text { bytes: repaired, layout: &Layout::of(repaired) }, &Contract::default(), None)
 }
 
 pub fn mark(fixture: &Fixture, broken: Text, reply: &Bytes) -> Result<Marks, TooLarge> {

@@ -51,7 +51,7 @@ impl Demo {
             }
             Case::Repair => {
                 let side_inputs = vec![asset!("cut.json").into(), asset!("repaired.json").into()];
-                review::show(side_inputs, show::open_options(output), None, output)
+                review::show(side_inputs, show::open_options(output), Default::default(), None, output)
             }
         }?;
         Ok(ExitCode::SUCCESS)

@@ -48,8 +48,34 @@ impl Evidence<'_> {
             Some(taken) => case.of_rejection(taken),
             None if is_anchored => self.first_of(&[Kind::Concatenated, Kind::MultipleCandidates]),
             // It found no closing brace, or it gave up among too many.
-            None => self.first_of(&[Kind::Truncated]).or_else(|| case.around(noticed?, true)),
+            None => self.first_of(&[Kind::Truncated, Kind::Restart]).or_else(|| case.around(noticed?, true)),
         }
+    }
+
+    /// The finding to lead with for a rejection. The consumer stopped at `cause`, but mending that is no
+    /// use while the payload is cut, nor is removing prose from around a payload that is broken.
+    pub fn main_cause(self, consumer: Consumer, cause: usize) -> usize {
+        let Some(payload) = self.layout.payload().filter(|payload| !payload.valid) else { return cause };
+        let is_in_payload = |found: &Finding| {
+            found.kind == Kind::Truncated
+                || (matches!(found.kind.category(), Category::Syntax | Category::Bytes)
+                    && payload.span.covers(Span::at(found.span.start)))
+        };
+        let loses_data =
+            |kind| matches!(kind, Kind::Truncated | Kind::Restart | Kind::Ellipsis | Kind::UnclosedString);
+        let stopped_at = &self.findings[cause];
+        let matters_more = |found: &Finding| {
+            is_in_payload(found)
+                && stopped_at.kind != Kind::Utf16
+                && !loses_data(stopped_at.kind)
+                && (loses_data(found.kind)
+                    || (!is_in_payload(stopped_at) && !consumer.may_tolerate(found.kind)))
+        };
+        let cut =
+            self.first(|found| matters_more(found) && matches!(found.kind, Kind::Truncated | Kind::Restart));
+        cut.or_else(|| self.first(|found| matters_more(found) && loses_data(found.kind)))
+            .or_else(|| self.first(matters_more))
+            .unwrap_or(cause)
     }
 
     fn first(self, wanted: impl Fn(&Finding) -> bool) -> Option<usize> {
@@ -160,11 +186,9 @@ impl Case<'_> {
     /// The first fault in the payload that this consumer cannot read past.
     fn fault(&self) -> Option<usize> {
         let is_fault = |found: &Finding| match found.kind {
-            Kind::Truncated => true,
+            Kind::Truncated | Kind::Restart => true,
             // Inside a string it is only suspect, and has no fix.
             Kind::InvisibleCharacter if found.fix.is_empty() => false,
-            // A second attempt that starts over is all that is said of the first one's cut.
-            Kind::Concatenated => self.evidence.layout.payload().is_some_and(|payload| !payload.valid),
             _ => {
                 matches!(found.kind.category(), Category::Syntax | Category::Bytes)
                     && self.payload.contains(found.span.start)

@@ -11,5 +11,5 @@ mod what_if;
 
 pub use contract::{Contract, Formats, Keys, Schema, SchemaError, SchemaErrors};
 pub use evidence::Evidence;
-pub use findings::{Findings, accidental_escape, most_telling};
+pub use findings::{Findings, most_telling};
 pub use what_if::{WhatIf, WhatIfs};

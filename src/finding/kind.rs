@@ -49,6 +49,8 @@ kinds! {
     NoJson "no-json" AroundPayload "Read the text: it may be a refusal, a question or an error message."
 
     Truncated "truncated" Syntax "Check the token limit and the stream. Ask again; do not guess the rest."
+    UnclosedString "unclosed-string" Syntax "Close the string here, or ask again."
+    Restart "restart" Syntax "Drop the first attempt, or ask again; do not join the two."
     TrailingComma "trailing-comma" Syntax "Remove the comma."
     MissingComma "missing-comma" Syntax "Insert a comma."
     SingleQuotes "single-quotes" Syntax "Use double quotes. If Python printed this, call json.dumps, not str."

@@ -3,7 +3,7 @@
 mod edit;
 mod kind;
 
-pub use edit::{Edit, apply};
+pub use edit::{Edit, Edited, apply};
 pub use kind::{Category, Kind};
 
 use crate::source::Span;

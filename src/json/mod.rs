@@ -5,6 +5,7 @@ mod nodes;
 pub mod number;
 mod place;
 mod quotes;
+pub mod readings;
 pub mod strict;
 pub mod string;
 pub mod tolerant;
@@ -12,7 +13,7 @@ mod tree;
 
 pub use nodes::{Node, Nodes, ValueKind};
 pub use place::{Place, push_pointer_token};
-pub use quotes::{Quotes, unopened_closers};
+pub use quotes::{Quotes, squeezed, unopened_closers};
 pub use tree::{Tree, Value};
 
 use crate::source::Span;

@@ -50,3 +50,10 @@ pub fn unopened_closers(text: &[u8], offsets: impl Iterator<Item = usize>) -> im
         false
     })
 }
+
+/// `text` without the whitespace between its tokens.
+pub fn squeezed(text: &[u8]) -> impl Iterator<Item = u8> {
+    let mut quotes = Quotes::new(text);
+    let is_kept = move |&(at, &byte): &(usize, &u8)| !super::is_whitespace(byte) || quotes.is_inside(at);
+    text.iter().enumerate().filter(is_kept).map(|(_, &byte)| byte)
+}

@@ -9,7 +9,7 @@ use unicode_width::UnicodeWidthStr;
 use super::inspect::{answer, heading, rest_note};
 use super::{Out, Tone, excerpt};
 use crate::finding::Kind;
-use crate::repair::{Status, Traced, Unmendable};
+use crate::repair::{Ambiguity, Status, Traced, Unmendable};
 use crate::report::{Analysis, Answer, Repair, Severity};
 use crate::source::{Span, grouped, visible};
 
@@ -153,8 +153,15 @@ pub struct Refusal<'a> {
 
 impl Refusal<'_> {
     pub(super) fn answer(&self) -> Answer {
-        let Unmendable { reason, span } = self.cause;
+        let Unmendable { reason, span, ambiguity } = self.cause;
         let (sentence, next) = match span {
+            Some(span) if ambiguity.is_some() => (
+                format!(
+                    "It can be read in more than one way: at {}, {reason}.",
+                    place(self.original, span.start)
+                ),
+                Ambiguity::NEXT,
+            ),
             Some(span) => (
                 format!(
                     "It cannot be mended without guessing: at {}, {reason}.",
@@ -169,6 +176,11 @@ impl Refusal<'_> {
 
     pub fn print(&self, out: &mut Out) -> io::Result<()> {
         answer(out, &self.answer())?;
-        self.cause.span.map_or(Ok(()), |span| in_place(out, "original", self.original, span, Tone::Bad))
+        self.cause.span.map_or(Ok(()), |span| in_place(out, "original", self.original, span, Tone::Bad))?;
+        self.cause
+            .ambiguity
+            .iter()
+            .flat_map(Ambiguity::lines)
+            .try_for_each(|(label, json)| fact(out, &label, json))
     }
 }

@@ -32,6 +32,10 @@ pub struct ReviewJson<'a> {
     notes: Vec<NoteJson<'a>>,
     limits: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    readings: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    contract_error: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     guesses: Option<GuessesJson>,
     #[serde(skip_serializing_if = "Option::is_none")]
     mended: Option<&'a BTreeMap<Kind, usize>>,
@@ -97,6 +101,8 @@ impl Reviewed<'_> {
             values_total: review.values().len(),
             notes: notes.collect(),
             limits: limits.notes,
+            readings: review.ambiguity.as_ref().map(|ambiguity| ambiguity.readings.clone()),
+            contract_error: review.breach.as_deref(),
             guesses: review.right_guesses().map(|(right, total)| GuessesJson { total, right }),
             mended: self.mended,
         }
@@ -111,12 +117,19 @@ pub struct RefusalJson {
     cut: Option<RawOffset>,
     values: Vec<TracedJson>,
     unmendable: Option<RawSpan>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    readings: Option<Vec<String>>,
 }
 
 impl Refusal<'_> {
     pub fn json(&self) -> RefusalJson {
         RefusalJson {
-            verdict: ReviewVerdict::Invalid,
+            verdict: if self.cause.ambiguity.is_some() {
+                ReviewVerdict::Ambiguous
+            } else {
+                ReviewVerdict::Invalid
+            },
+            readings: self.cause.ambiguity.as_ref().map(|ambiguity| ambiguity.readings.clone()),
             answer: AnswerJson::of(&self.answer()),
             cut: None,
             values: Vec::new(),

@@ -3,7 +3,7 @@
 use memchr::memchr;
 
 use super::original::Tally;
-use crate::diagnose::accidental_escape;
+use crate::json::readings::accidental_escape;
 use crate::json::string;
 use crate::source::Span;
 

@@ -3,9 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::Text;
+use super::fitting::{Ambiguity, Fitting};
 use super::leaf::{CutWord, finished_part};
-use super::original::{Extent, ends_object, extents, may_be_data};
+use super::original::{Extent, abandoned_attempt, extents, may_be_data};
+use crate::diagnose::Contract;
 use crate::finding::{Edit, Kind, apply};
+use crate::json::readings::Reading;
 use crate::json::tolerant::{self, Bare, Cut, CutIn, Fault, read_bare};
 use crate::json::{Aside, Container, Scalar, Visitor, skip_whitespace, strict};
 use crate::source::{BOM, Span, char_span, char_start, visible};
@@ -24,19 +27,52 @@ pub struct Unmendable {
     pub reason: String,
     /// `None` if there is no JSON at all.
     pub span: Option<Span>,
+    /// Set if it could be mended in several ways.
+    pub ambiguity: Option<Ambiguity>,
+}
+
+impl Unmendable {
+    fn new(reason: impl Into<String>, span: Option<Span>) -> Self {
+        Self { reason: reason.into(), span, ambiguity: None }
+    }
 }
 
 /// Mends the payload. It adds no value, but it may have to leave some out, so review the result.
-pub fn mend(original: Text) -> Result<Mended, Unmendable> {
-    let text = original.layout.json_text();
-    let no_json = || Unmendable { reason: "the text holds no JSON".into(), span: None };
-    let Extent { start, limit } = extents(original.layout).next().ok_or_else(no_json)?;
-    if let Some(payload) = original.layout.payload().filter(|payload| payload.valid) {
-        return Ok(Mended {
-            text: framed(text, payload.span, payload.span, Vec::new()),
-            faults: BTreeMap::new(),
-        });
+pub fn mend(original: Text, contract: &Contract) -> Result<Mended, Unmendable> {
+    let fitting = Fitting::of(original, contract);
+    let mended = mend_reading(original, &fitting.fits[0].reading)?;
+    match fitting.is_ambiguous.then(|| fitting.ambiguity()).flatten() {
+        Some(ambiguity) => {
+            let refusal = Unmendable::new(ambiguity.doubt.phrase, Some(ambiguity.doubt.span));
+            Err(Unmendable { ambiguity: Some(ambiguity), ..refusal })
+        }
+        None => Ok(mended),
     }
+}
+
+pub(super) fn mend_reading(original: Text, reading: &Reading) -> Result<Mended, Unmendable> {
+    let extent =
+        extents(original.layout).next().ok_or_else(|| Unmendable::new("the text holds no JSON", None))?;
+    let mut mended = if extent.candidate.is_some_and(|candidate| candidate.valid) && reading.slips.is_empty()
+    {
+        let text = framed(original.layout.json_text(), extent.span, extent.span, Vec::new());
+        Mended { text, faults: BTreeMap::new() }
+    } else {
+        let edited = reading.applied_to(original.layout.json_bytes());
+        let Extent { span, limit, .. } = extent.within(&edited);
+        mend_faults(&edited.text, span.start, limit).map_err(|refusal| Unmendable {
+            span: refusal.span.map(|span| edited.original_span(span)),
+            ..refusal
+        })?
+    };
+    for slip in &reading.slips {
+        *mended.faults.entry(slip.kind).or_default() += 1 + slip.repeats;
+    }
+    mended.faults.extend(abandoned_attempt(original.layout).map(|_| (Kind::Restart, 1)));
+    Ok(mended)
+}
+
+fn mend_faults(text: &[u8], start: usize, limit: usize) -> Result<Mended, Unmendable> {
     let mut holes = Holes { text, value_end: start, ..Holes::default() };
     let mut reading = tolerant::read(&text[..limit], start, usize::MAX, &mut holes);
     let ending = reading.cut.as_ref().map(|cut| holes.ending(cut, reading.span));
@@ -52,8 +88,7 @@ pub fn mend(original: Text) -> Result<Mended, Unmendable> {
     // Where insertions meet, the quote that opens a key comes after the comma before it.
     reading.faults.sort_by_key(|fault| fault.kind == Kind::UnquotedKey);
     for fault in reading.faults {
-        let is_last_key = fault.span.is_empty() && ends_object(text, fault.span.start);
-        let is_passed = fault.span.start >= kept.end || holes.swallow(fault.span) || is_last_key;
+        let is_passed = fault.span.start >= kept.end || holes.swallow(fault.span);
         if is_passed && fault.fix.is_empty() {
             continue;
         }
@@ -77,7 +112,7 @@ pub fn mend(original: Text) -> Result<Mended, Unmendable> {
     let text = framed(text, reading.span, kept, edits);
     match first_fault {
         Some(span) if !strict::is_valid(&text) => {
-            Err(Unmendable { reason: "no small edits make it JSON".into(), span: Some(span) })
+            Err(Unmendable::new("no small edits make it JSON", Some(span)))
         }
         _ => Ok(Mended { text, faults }),
     }
@@ -94,11 +129,11 @@ fn fix(text: &[u8], fault: Fault, holes: &Holes) -> Result<Vec<Edit>, Unmendable
             let culprit = visible::excerpt(span.of(text), 32);
             let reason = match kind {
                 Kind::InvalidUtf8 => format!("{culprit} is not UTF-8"),
-                _ if span.is_empty() => phrase.into(),
+                _ if span.is_empty() || kind == Kind::MismatchedBracket => phrase.into(),
                 _ if phrase.starts_with("is ") => format!("{culprit} {phrase}"),
                 _ => format!("{culprit} is {phrase}"),
             };
-            Err(Unmendable { reason, span: Some(span) })
+            Err(Unmendable::new(reason, Some(span)))
         }
     }
 }
@@ -114,7 +149,7 @@ fn framed(text: &[u8], document: Span, kept: Span, mut edits: Vec<Edit>) -> Vec<
     mended
 }
 
-/// Follows a reading, and takes out the members that have no value.
+/// Follows a reading, and takes out the members whose value was left out.
 #[derive(Default)]
 struct Holes<'t> {
     text: &'t [u8],
@@ -202,10 +237,8 @@ impl Visitor for Holes<'_> {
     }
 
     fn aside(&mut self, aside: Aside, span: Span) {
-        match aside {
-            Aside::MissingValue if ends_object(self.text, span.start) => self.is_open = true,
-            Aside::Junk if !may_be_data(span.of(self.text)) => self.junk.push(span),
-            _ => {}
+        if aside == Aside::Junk && !may_be_data(span.of(self.text)) {
+            self.junk.push(span);
         }
     }
 }

@@ -4,11 +4,13 @@
 //!   side, with those that need a decision first. Its spans are offsets in the texts given.
 //! - [`review_read`] takes an [`Original`] and a [`Repaired`], so that one can be read while the
 //!   other is still being made.
+//! - A contract chooses among the readings that the text leaves open; it may be empty.
 //! - [`looks_like_repair`] says cheaply whether a pair is worth reviewing.
 //! - [`mend`] is the built-in repairer, and a [`Repairer`] is a command or an endpoint.
 
 mod align;
 mod escapes;
+mod fitting;
 mod items;
 mod leaf;
 mod mend;
@@ -24,6 +26,7 @@ mod words;
 
 use bytes::Bytes;
 
+pub use fitting::Ambiguity;
 pub use mend::{Mended, Unmendable, mend};
 pub use original::Original;
 pub use outline::TooLarge;
@@ -44,7 +47,6 @@ pub struct Text<'a> {
 impl Text<'_> {
     /// The text in which to scan: the same offsets, but no block-quote marks.
     fn json_text(self) -> Bytes {
-        let text = self.layout.json_text();
-        if std::ptr::eq(text, &**self.bytes) { self.bytes.clone() } else { Bytes::copy_from_slice(text) }
+        self.layout.json_bytes().clone()
     }
 }

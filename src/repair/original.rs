@@ -4,25 +4,50 @@ use bytes::Bytes;
 
 use super::Text;
 use super::escapes::Escapes;
+use super::fitting::Fitting;
 use super::leaf::CutWord;
 use super::outline::{Builder, Id, Outline, TooLarge};
+use crate::diagnose::Contract;
+use crate::finding::Edited;
 use crate::json::tolerant::{self, Bare, CutIn, is_quoted_key, read_bare};
-use crate::json::{Aside, Container, Scalar, Visitor, skip_whitespace, string};
-use crate::shape::{Layout, skip_blank};
+use crate::json::{Aside, Container, Scalar, Visitor, skip_whitespace, squeezed, string};
+use crate::shape::{Candidate, Layout, skip_blank};
 use crate::source::Span;
 
-/// Where a document starts, and how far the reader may look.
+/// Where a document stands, and how far the reader may look.
 #[derive(Clone, Copy)]
 pub struct Extent {
-    pub start: usize,
+    pub span: Span,
     pub limit: usize,
+    /// `None` if it is too slight to be one.
+    pub candidate: Option<Candidate>,
+}
+
+impl Extent {
+    pub fn within(self, edited: &Edited) -> Self {
+        Self {
+            span: edited.edited_span(self.span),
+            limit: edited.edited_span(Span::at(self.limit)).end,
+            ..self
+        }
+    }
 }
 
 /// The documents of a text: the payload, and then its rivals.
 pub fn extents(layout: &Layout) -> impl Iterator<Item = Extent> + '_ {
-    let found = layout.payload().into_iter().chain(layout.rivals());
-    let found = found.map(|candidate| Extent { start: candidate.span.start, limit: candidate.limit });
+    let found =
+        layout.payload().filter(|_| abandoned_attempt(layout).is_none()).into_iter().chain(layout.rivals());
+    let found = found.map(|&found| Extent { span: found.span, limit: found.limit, candidate: Some(found) });
     found.chain(layout.payload().is_none().then(|| slight_document(layout.json_text())).flatten())
+}
+
+/// The payload, if it broke off and the next document says all of it again. Nothing is lost with it.
+pub fn abandoned_attempt(layout: &Layout) -> Option<Span> {
+    let (first, text) = (layout.payload().filter(|payload| !payload.valid)?, layout.json_text());
+    let mut second =
+        squeezed(layout.rivals().next().filter(|second| second.span > first.span)?.span.of(text));
+    (squeezed(first.span.of(text)).all(|byte| second.next() == Some(byte)) && second.next().is_some())
+        .then_some(first.span)
 }
 
 /// A text too slight to be taken for a payload, such as `{na` or `'yes'`, but all one value.
@@ -30,7 +55,11 @@ fn slight_document(text: &[u8]) -> Option<Extent> {
     let start = skip_blank(text, 0);
     let end = tolerant::is_value(text, start).then(|| tolerant::read(text, start, 0, &mut ()).span.end)?;
     let is_sentence = text[start].is_ascii_alphanumeric() && text[start..end].contains(&b' ');
-    (skip_blank(text, end) == text.len() && !is_sentence).then_some(Extent { start, limit: text.len() })
+    (skip_blank(text, end) == text.len() && !is_sentence).then_some(Extent {
+        span: Span::new(start, end),
+        limit: text.len(),
+        candidate: None,
+    })
 }
 
 /// The first of several places of one kind.
@@ -52,8 +81,6 @@ pub struct Asides {
     pub comments: Tally,
     pub omissions: Tally,
     pub guesses: Tally,
-    /// Last keys whose value never began.
-    pub empty_keys: Tally,
     /// The key that the text ends in or after.
     pub cut_key: Option<Span>,
     pub bare_texts: Tally,
@@ -68,14 +95,26 @@ pub struct Document {
 }
 
 pub struct Original {
+    /// Like everything else here, it is in offsets of the edited text.
     pub(super) outline: Outline,
     pub(super) documents: Vec<Document>,
     pub(super) asides: Asides,
+    /// The text with the slips of one reading undone.
+    pub(super) edited: Edited,
+    pub(super) fitting: Fitting,
+    /// Which of the fitting readings that is.
+    pub(super) taken: usize,
 }
 
 impl Original {
-    pub fn read(original: Text) -> Result<Self, TooLarge> {
-        let text = original.json_text();
+    /// Under the likeliest reading that keeps the contract.
+    pub fn read(original: Text, contract: &Contract) -> Result<Self, TooLarge> {
+        Self::read_as(original, Fitting::of(original, contract), 0)
+    }
+
+    pub(super) fn read_as(original: Text, fitting: Fitting, taken: usize) -> Result<Self, TooLarge> {
+        let edited = fitting.fits[taken].reading.applied_to(original.layout.json_bytes());
+        let text = edited.text.clone();
         let mut reader = Reader {
             text: &text,
             builder: Builder::new(text.clone()),
@@ -83,33 +122,36 @@ impl Original {
             remnants: Vec::new(),
             escapes: text.contains(&b'\\').then(Escapes::default),
         };
-        let (mut documents, mut taken) = (Vec::new(), original.layout.thinking.clone());
-        for extent in extents(original.layout) {
+        let layout = original.layout;
+        let passed_over = layout
+            .thinking
+            .iter()
+            .copied()
+            .chain(abandoned_attempt(layout))
+            .chain(layout.repeats().map(|repeat| repeat.span));
+        let mut covered: Vec<Span> = passed_over.map(|span| edited.edited_span(span)).collect();
+        let mut documents = Vec::new();
+        for extent in extents(layout) {
             let root = reader.builder.outline.ids().end;
-            let (span, cut) = reader.document(extent);
+            let (span, cut) = reader.document(extent.within(&edited));
             documents.extend((root < reader.builder.outline.ids().end).then_some(Document { root, cut }));
-            taken.push(span);
+            covered.push(span);
         }
         if !documents.is_empty() {
-            reader.surroundings(taken);
+            reader.surroundings(covered);
         }
         let Reader { mut builder, mut asides, remnants, escapes, .. } = reader;
         asides.escapes = escapes.map(|escapes| escapes.finish()).unwrap_or_default();
         for Remnant { span, key, parent } in remnants {
             builder.add_remnant(span, key, parent);
         }
-        Ok(Self { outline: builder.finish()?, documents, asides })
+        Ok(Self { outline: builder.finish()?, documents, asides, edited, fitting, taken })
     }
 }
 
 /// Stray punctuation is damage; anything more may be data.
 pub fn may_be_data(junk: &[u8]) -> bool {
     junk.iter().any(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii())
-}
-
-/// True if nothing but a comma stands between `at` and a closing brace.
-pub fn ends_object(text: &[u8], at: usize) -> bool {
-    text.get(skip_whitespace(text, at + usize::from(text.get(at) == Some(&b',')))) == Some(&b'}')
 }
 
 struct Remnant {
@@ -129,9 +171,9 @@ struct Reader<'t> {
 
 impl Reader<'_> {
     /// Returns the document's span and its cut.
-    fn document(&mut self, Extent { start, limit }: Extent) -> (Span, Option<usize>) {
+    fn document(&mut self, Extent { span, limit, .. }: Extent) -> (Span, Option<usize>) {
         let text = self.text;
-        let reading = tolerant::read(&text[..limit], start, 0, self);
+        let reading = tolerant::read(&text[..limit], span.start, 0, self);
         let Some(cut) = reading.cut else { return (reading.span, None) };
         match cut.inside {
             CutIn::Key(key) => self.asides.cut_key = Some(key),
@@ -170,6 +212,8 @@ impl Reader<'_> {
                 let line_text = span.of(text);
                 if holds_members(line_text, follows_json, precedes_json) {
                     self.remnant(span, Span::default());
+                } else if at > 0 && tolerant::says_text_is_omitted(line_text) {
+                    self.asides.omissions.add(span);
                 } else if may_be_data(&line_text[skip_blank(line_text, 0)..]) && !is_fence_line(line_text) {
                     self.asides.prose.add(span);
                 }
@@ -245,7 +289,6 @@ impl Visitor for Reader<'_> {
             Aside::LoneKey => self.remnant(span, span),
             Aside::MissingValue => match self.builder.take_key() {
                 key if key.is_empty() => {}
-                key if ends_object(self.text, span.start) => self.asides.empty_keys.add(key),
                 key => self.remnant(key, key),
             },
         }

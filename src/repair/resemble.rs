@@ -40,8 +40,8 @@ pub fn looks_like_repair(original: Text, repaired: Text) -> bool {
     let present: HashSet<&Clue> = found.clues.iter().collect();
     extents(original.layout).take(DOCUMENTS).any(|extent| {
         let mut sample = Sample { text, ..Sample::default() };
-        let end = extent.limit.min(extent.start + SAMPLED);
-        let cut = tolerant::read(&text[..end], extent.start, 0, &mut sample).cut;
+        let end = extent.limit.min(extent.span.start + SAMPLED);
+        let cut = tolerant::read(&text[..end], extent.span.start, 0, &mut sample).cut;
         // The value under the cut counts against the repair only if that has another in its place.
         if cut.is_some_and(|cut| matches!(cut.inside, CutIn::String(_) | CutIn::Word(_))) {
             sample.clues.pop_if(|(key, begun)| {

@@ -6,13 +6,16 @@ use bytes::Bytes;
 use foldhash::{HashMap, HashSet};
 
 use super::align::{Entry, align, pair_members};
+use super::fitting::Ambiguity;
 use super::items::Sides;
-use super::original::{Asides, Original};
+use super::original::{Asides, Original, abandoned_attempt};
 use super::outline::{Id, NodeKind, Outline, TooLarge};
 use super::{ReviewVerdict, Status, Text, leaf, words};
+use crate::diagnose::Contract;
+use crate::finding::Edited;
 use crate::json::strict::{self, Stop};
 use crate::json::{Container, skip_whitespace};
-use crate::source::{BOM, Side, Span};
+use crate::source::{BOM, Side, Span, visible};
 use crate::wrapper::{Ending, Part, Role};
 
 /// Something that the verdict leaves unsaid.
@@ -64,6 +67,15 @@ pub struct Review {
     /// The repair's JSON, without any fence.
     pub payload: Option<Span>,
     pub notes: Vec<Note>,
+    /// Set if the repair takes one of several readings.
+    pub ambiguity: Option<Ambiguity>,
+    /// The first way in which the repair breaks the contract. Safe to print.
+    pub breach: Option<String>,
+    /// The original as it was written. The outline is of `edited`, in which one reading's slips are undone.
+    pub(super) written: Bytes,
+    pub(super) edited: Edited,
+    /// A reading was chosen, by the text or by the contract.
+    pub(super) is_weighed: bool,
     pub(super) original: Outline,
     pub(super) repaired: Outline,
     pub(super) asides: Asides,
@@ -76,23 +88,44 @@ pub struct Review {
     truth: Option<(Outline, HashMap<Id, Id>)>,
 }
 
-pub fn review(original: Text, repaired: Text, truth: Option<Truth>) -> Result<Review, TooLarge> {
-    let (before, after) = both(original.bytes, || Original::read(original), || Repaired::read(repaired));
-    Ok(review_read((original, before?), (repaired, after?), truth))
+pub fn review(
+    original: Text,
+    repaired: Text,
+    contract: &Contract,
+    truth: Option<Truth>,
+) -> Result<Review, TooLarge> {
+    let (before, after) =
+        both(original.bytes, || Original::read(original, contract), || Repaired::read(repaired));
+    review_read((original, before?), (repaired, after?), contract, truth)
 }
 
 /// [`review`], for a caller that has read each side already.
 pub fn review_read(
-    (original, before): (Text, Original),
+    (original, mut before): (Text, Original),
     (repaired, after): (Text, Repaired),
+    contract: &Contract,
     truth: Option<Truth>,
-) -> Review {
-    let Original { outline: source, documents, asides } = before;
+) -> Result<Review, TooLarge> {
     let Repaired { found, outline } = after;
+    // A repair that takes another reading is traced to that one, since it made nothing up.
+    if let Some(other @ 1..) = found.ok().and_then(|span| before.fitting.taken_by(span.of(&outline.text))) {
+        before = Original::read_as(original, before.fitting, other)?;
+    }
+    let Original { outline: source, documents, asides, edited, fitting, taken } = before;
+    let (reading, written) = (&fitting.fits[taken].reading, original.json_text());
 
     let sides = Sides { original: &source, repaired: &outline };
     let root = found.ok().and_then(|_| sides.likest(documents.iter().map(|document| document.root), 0));
     let mut entries = if found.is_ok() { align(sides, root) } else { Vec::new() };
+    for entry in entries.iter_mut().filter(|entry| !reading.slips.is_empty() && entry.status == Status::Kept)
+    {
+        if entry
+            .original
+            .is_some_and(|id| edited.original_span(source.node(id).span).of(&written) != source.spelling(id))
+        {
+            entry.status = Status::Normalized;
+        }
+    }
     let mut counts = [0; Status::ALL.len()];
     entries.iter().for_each(|entry| counts[entry.status as usize] += 1);
     // The two made-up statuses share a rank, so that a made-up tail reads in text order.
@@ -102,10 +135,18 @@ pub fn review_read(
     }
 
     let chosen = documents.iter().filter(|document| Some(document.root) == root);
-    let cut = chosen.chain(&documents).find_map(|document| document.cut);
+    let cut = chosen
+        .chain(&documents)
+        .find_map(|document| document.cut)
+        .map(|cut| edited.original_span(Span::at(cut)).start);
+    let ambiguity = (fitting.is_ambiguous || taken > 0).then(|| fitting.ambiguity()).flatten();
+    let breaches =
+        found.ok().filter(|_| !contract.is_empty()).map(|span| contract.check(&outline.text, span, 1));
+    let breach = breaches.as_ref().and_then(|errors| errors.listed.first());
     let verdict = match entries.first() {
         None => ReviewVerdict::Invalid,
         Some(worst) if worst.status.is_unfaithful() => ReviewVerdict::Unfaithful,
+        Some(_) if ambiguity.is_some() => ReviewVerdict::Ambiguous,
         Some(_) if cut.is_some() || asides.omissions.count > 0 => ReviewVerdict::Incomplete,
         Some(_) => ReviewVerdict::Faithful,
     };
@@ -119,6 +160,13 @@ pub fn review_read(
         invalid: found.err(),
         payload: found.ok(),
         notes: Vec::new(),
+        ambiguity,
+        breach: breach.map(|error| visible::excerpt(error.sentence().as_bytes(), 300).to_string()),
+        written,
+        edited,
+        is_weighed: !reading.slips.is_empty()
+            || fitting.ruled_out > 0
+            || abandoned_attempt(original.layout).is_some(),
         original: source,
         repaired: outline,
         asides,
@@ -129,7 +177,13 @@ pub fn review_read(
         truth,
     };
     review.notes = words::notes(&review, original, repaired, &documents);
-    review
+    review.notes.splice(0..0, words::reading_notes(&review, original, &fitting, taken));
+    review.notes.extend(breach.zip(review.breach.as_ref()).map(|(error, words)| Note {
+        message: format!("the repair breaks the contract: {words}"),
+        side: Side::B,
+        span: error.span,
+    }));
+    Ok(review)
 }
 
 /// Runs the two side by side if `text` is large enough to repay a thread.
@@ -184,7 +238,7 @@ impl Review {
     /// Adds what the original's wrapper knows: it may have been cut although its text looks whole.
     pub fn heed(&mut self, part: Option<&Part>) {
         let Some(part) = part.filter(|part| part.ending.is_abnormal()) else { return };
-        let end = self.original.text.len();
+        let end = self.written.len();
         let closed_for_it = matches!(part.ending, Ending::Limit(_)) && part.role == Role::ParsedToolCall;
         if closed_for_it || matches!(part.ending, Ending::Clipped(_) | Ending::Cut) {
             self.cut.get_or_insert(end);
@@ -195,6 +249,11 @@ impl Review {
             side: Side::A,
             span: Span::at(end),
         }));
+    }
+
+    /// True if the repair can be used as it is: it is faithful, and keeps any contract.
+    pub fn passes(&self) -> bool {
+        self.verdict == ReviewVerdict::Faithful && self.breach.is_none()
     }
 
     /// What needs a decision comes first; within a status, text order.
@@ -248,7 +307,7 @@ impl<'r> Traced<'r> {
     }
 
     pub fn original(self) -> Option<Span> {
-        self.entry.original.map(|id| self.review.original.node(id).span)
+        self.entry.original.map(|id| self.review.edited.original_span(self.review.original.node(id).span))
     }
 
     pub fn repaired(self) -> Option<Span> {

@@ -59,6 +59,8 @@ impl Status {
 pub enum ReviewVerdict {
     Faithful,
     Incomplete,
+    /// It takes one of several readings that fit.
+    Ambiguous,
     Unfaithful,
     Invalid,
 }
@@ -68,6 +70,7 @@ impl ReviewVerdict {
         match self {
             Self::Faithful => "faithful",
             Self::Incomplete => "incomplete",
+            Self::Ambiguous => "ambiguous",
             Self::Unfaithful => "unfaithful",
             Self::Invalid => "invalid",
         }

@@ -1,6 +1,7 @@
 //! A review in plain words, which the printed report and the screen share. All are safe to print.
 
-use super::original::{Document, Tally};
+use super::fitting::{Ambiguity, Fitting};
+use super::original::{Document, Tally, abandoned_attempt};
 use super::outline::NodeKind;
 use super::{Note, Review, ReviewVerdict, Status, Text, Traced, leaf};
 use crate::source::{BOM, Side, Span, char_start, counted, grouped, visible};
@@ -8,10 +9,35 @@ use crate::source::{BOM, Side, Span, char_start, counted, grouped, visible};
 /// Values and pointers in a sentence are cut to this many characters.
 const QUOTED: usize = 32;
 
+/// Notes list this many readings.
+const LISTED: usize = 6;
+
+impl Ambiguity {
+    pub const NEXT: &str =
+        "Choose a reading by hand, settle it with --schema or --keys, or ask for the reply again.";
+
+    /// Each of the first readings after its label, and a count of the rest.
+    pub fn lines(&self) -> impl Iterator<Item = (String, String)> + '_ {
+        let listed = self.readings.iter().take(LISTED).enumerate();
+        let rest = self.readings.len().checked_sub(LISTED).filter(|&rest| rest > 0);
+        listed
+            .map(|(index, json)| (format!("reading {}", index + 1), json.clone()))
+            .chain(rest.map(|rest| ("readings".into(), format!("and {rest} more"))))
+    }
+}
+
 impl Review {
     /// The answer, in one sentence.
     pub fn headline(&self) -> String {
         let first = self.get(0).filter(|value| value.status().needs_decision());
+        if let Some(Ambiguity { doubt, .. }) =
+            self.ambiguity.as_ref().filter(|_| self.verdict == ReviewVerdict::Ambiguous)
+        {
+            return format!("The repair takes one of several readings: {}.", doubt.phrase);
+        }
+        if let Some(breach) = self.breach.as_ref().filter(|_| self.verdict == ReviewVerdict::Faithful) {
+            return format!("The repair changes only the syntax, but breaks the contract: {breach}.");
+        }
         match (self.verdict, first) {
             (ReviewVerdict::Invalid, _) if self.repaired.text.trim_ascii().is_empty() => {
                 "The repair is empty.".into()
@@ -47,10 +73,19 @@ impl Review {
 
     pub fn next(&self) -> &'static str {
         match self.verdict {
+            ReviewVerdict::Faithful if self.breach.is_some() => {
+                "Ask for the reply again; a repair cannot make it keep the contract."
+            }
             ReviewVerdict::Faithful if self.asides.escapes.count > 0 => {
                 "Check the backslashes before you use it. Double each one that is meant literally."
             }
+            ReviewVerdict::Faithful
+                if self.is_weighed || self.asides.guesses.count + self.asides.bare_texts.count > 0 =>
+            {
+                "Check the places in the notes first: there, the likeliest reading was taken."
+            }
             ReviewVerdict::Faithful => "Use it. Only the syntax changed.",
+            ReviewVerdict::Ambiguous => Ambiguity::NEXT,
             ReviewVerdict::Incomplete if self.cut.is_some() => {
                 "Ask for the reply again. Use this only if a part of the data will do."
             }
@@ -91,7 +126,7 @@ impl Review {
     }
 
     fn quote(&self, span: Span) -> String {
-        visible::excerpt(span.of(&self.original.text), QUOTED)
+        visible::excerpt(self.edited.original_span(span).of(&self.written), QUOTED)
     }
 }
 
@@ -144,6 +179,7 @@ impl Traced<'_> {
         };
         let excerpt = |span: Option<Span>, text: &[u8], parting: usize| {
             let value = span.unwrap_or_default().of(text);
+            let parting = parting.min(value.len());
             match parting > QUOTED - 8 {
                 true => format!(
                     "…{}",
@@ -153,7 +189,7 @@ impl Traced<'_> {
             }
         };
         (
-            excerpt(self.original(), &original.text, partings[0]),
+            excerpt(self.original(), &self.review.written, partings[0]),
             excerpt(self.repaired(), &repaired.text, partings[1]),
         )
     }
@@ -183,9 +219,41 @@ fn doubtful_escape(text: &[u8], escape: Span) -> String {
     )
 }
 
+/// How the reading was chosen, or which others fit.
+pub(super) fn reading_notes(review: &Review, original: Text, fitting: &Fitting, taken: usize) -> Vec<Note> {
+    let mut notes = Vec::new();
+    let mut note = |span, message: String| notes.push(Note { message, side: Side::A, span });
+    if let Some(ambiguity) = &review.ambiguity {
+        note(ambiguity.doubt.span, ambiguity.doubt.phrase.into());
+        ambiguity.lines().for_each(|(label, json)| note(ambiguity.doubt.span, format!("{label}: {json}")));
+    }
+    if let Some(doubt) = fitting.doubt.filter(|_| fitting.ruled_out > 0) {
+        note(doubt.span, format!("the contract rules out {}", counted(fitting.ruled_out, "other reading")));
+    }
+    if let Some(attempt) = abandoned_attempt(original.layout) {
+        note(attempt, "a first attempt breaks off, and the second one repeats all of it".into());
+    }
+    let slips = fitting.fits[taken].reading.slips.iter();
+    let (escapes, others): (Vec<_>, Vec<_>) = slips.partition(|slip| slip.is_about_escape());
+    for sort in [others, escapes] {
+        let Some(first) = sort.first() else { continue };
+        let more = sort.iter().map(|slip| 1 + slip.repeats).sum::<usize>() - 1;
+        let more = if more > 0 { format!(" (and {} more)", grouped(more)) } else { String::new() };
+        let culprit = match first.phrase.starts_with("is ") {
+            true => format!("{} ", visible::excerpt(first.span.of(&review.written), QUOTED)),
+            false => String::new(),
+        };
+        note(first.span, format!("as read here, {culprit}{}{more}", first.phrase));
+    }
+    notes
+}
+
 pub(super) fn notes(review: &Review, original: Text, repaired: Text, documents: &[Document]) -> Vec<Note> {
     let mut notes = Vec::new();
-    let mut note = |side, span, message: String| notes.push(Note { message, side, span });
+    let mut note = |side, span, message: String| {
+        let span = if side == Side::A { review.edited.original_span(span) } else { span };
+        notes.push(Note { message, side, span });
+    };
     if let Some(fence) = repaired.layout.payload_fence() {
         note(Side::B, fence.span, "the repair is fenced, so it does not parse as it stands".into());
     }
@@ -211,9 +279,8 @@ pub(super) fn notes(review: &Review, original: Text, repaired: Text, documents: 
         (asides.omissions, "the original marks an omission"),
         (
             asides.guesses,
-            "a quote or bracket of the original can be read in more than one way; this review takes the likeliest",
+            "a quote or bracket of the original is out of place, and is read in the likeliest way",
         ),
-        (asides.empty_keys, "a last key of the original has no value"),
         (asides.bare_texts, "a value without quotes in the original is read as a string"),
         (asides.comments, "a comment of the original does not count as data"),
         (asides.prose, "a line of text outside the original's JSON does not count as data"),

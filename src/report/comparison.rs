@@ -3,6 +3,7 @@ use std::sync::{Arc, OnceLock};
 use bytes::Bytes;
 
 use super::Analysis;
+use crate::diagnose::Contract;
 use crate::diff::{Change, Diff, ValueTable, missing_from, same_value};
 use crate::explain::{Explanation, explain};
 use crate::json::digest::{self, ValueDigest};
@@ -83,13 +84,18 @@ impl Comparison {
     }
 
     /// Reviews B as the repair of A, whether or not it looks like one.
-    pub fn review_b(&self, truth: Option<repair::Truth>) -> Result<(), TooLarge> {
-        let _ = self.repair.set(Some(self.review(Side::A, truth)?));
+    pub fn review_b(&self, contract: &Contract, truth: Option<repair::Truth>) -> Result<(), TooLarge> {
+        let _ = self.repair.set(Some(self.review(Side::A, contract, truth)?));
         Ok(())
     }
 
-    fn review(&self, original: Side, truth: Option<repair::Truth>) -> Result<Repair, TooLarge> {
-        let mut review = repair::review(self.text(original), self.text(original.other()), truth)?;
+    fn review(
+        &self,
+        original: Side,
+        contract: &Contract,
+        truth: Option<repair::Truth>,
+    ) -> Result<Repair, TooLarge> {
+        let mut review = repair::review(self.text(original), self.text(original.other()), contract, truth)?;
         review.heed(self.sides[original.index()].part());
         Ok(Repair { original, review })
     }
@@ -269,7 +275,7 @@ impl Comparison {
             let original = Side::BOTH
                 .into_iter()
                 .find(|&side| repair::looks_like_repair(self.text(side), self.text(side.other())))?;
-            self.review(original, None).ok()
+            self.review(original, &Contract::default(), None).ok()
         };
         self.repair.get_or_init(find).as_ref()
     }

@@ -183,7 +183,12 @@ impl Inspection {
             is_mild: false,
         });
         let mut culprits: Vec<(usize, Culprit)> = of_findings.chain(of_contract).enumerate().collect();
-        let cause = self.verdict().cause.filter(|_| self.has_own_consumer());
+        // A pasted error asks about one stop; a consumer's name asks what is most wrong.
+        let main = |cause| match self.settings.error {
+            Some(_) => cause,
+            None => analysis.evidence().main_cause(self.named_consumer(), cause),
+        };
+        let cause = self.verdict().cause.filter(|_| self.has_own_consumer()).map(main);
         let telling = most_telling(findings, analysis.layout().payload().map(|payload| payload.span));
         let is_outranked = |&index: &usize| self.verdict().accepted || culprits[index].1.is_mild;
         let broken_contract = (culprits.len() > findings.len() && telling.as_ref().is_none_or(is_outranked))

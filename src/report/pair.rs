@@ -182,8 +182,9 @@ fn chain(found: &Explanation) -> (Printable, bool) {
 impl Repair {
     pub fn answer(&self) -> Answer {
         let severity = match self.review.verdict {
+            _ if self.review.breach.is_some() => Severity::Broken,
             repair::ReviewVerdict::Faithful => Severity::Fine,
-            repair::ReviewVerdict::Incomplete => Severity::Wary,
+            repair::ReviewVerdict::Incomplete | repair::ReviewVerdict::Ambiguous => Severity::Wary,
             repair::ReviewVerdict::Unfaithful | repair::ReviewVerdict::Invalid => Severity::Broken,
         };
         Answer::new(severity, self.review.headline(), Some(self.review.next()))

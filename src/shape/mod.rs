@@ -15,6 +15,8 @@ use serde::{Serialize, Serializer};
 
 pub use walk::starts_with_html;
 
+use crate::json::readings::Readings;
+use crate::json::squeezed;
 use crate::source::{Span, ansi, char_at, visible};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -89,6 +91,8 @@ pub enum Standing {
     Draft,
     /// Slight and inside a sentence, such as `[1, 2]` or `{}`.
     Mention,
+    /// In inline code, where writers talk about a value.
+    InlineCode,
     /// Broken and inside a sentence, or slight and on a line of its own.
     Doubtful,
     Likely,
@@ -130,7 +134,8 @@ pub struct Layout {
 
 impl Layout {
     pub fn of(text: &Bytes) -> Self {
-        let found = walk::walk(text);
+        let mut found = walk::walk(text);
+        found.demote_printouts(text);
         let best = found
             .candidates
             .iter()
@@ -170,7 +175,24 @@ impl Layout {
 
     /// The text in which to scan a candidate. It has the same offsets, but no block-quote marks.
     pub fn json_text(&self) -> &[u8] {
+        self.json_bytes()
+    }
+
+    /// [`Self::json_text`], to keep.
+    pub fn json_bytes(&self) -> &Bytes {
         self.unquoted.as_ref().unwrap_or(&self.text)
+    }
+
+    /// The ways in which a candidate can be read. Spare brackets after it may be its own.
+    pub fn readings(&self, candidate: &Candidate) -> Readings {
+        let (span, text) = (candidate.span, &self.json_text()[..candidate.limit]);
+        let spare = text[span.end..].iter().take_while(|byte| b"}] \t\r\n".contains(byte)).count();
+        let whole = Span::new(span.start, span.end + spare).trimmed(text);
+        if candidate.valid && whole == span {
+            Readings::default()
+        } else {
+            Readings::of(self.json_bytes(), whole)
+        }
     }
 
     /// The payload's bytes, less the `> ` that a block quote puts before each of its lines.
@@ -195,7 +217,28 @@ impl Layout {
         self.candidates.iter().filter(|other| self.is_rival(other))
     }
 
+    /// The other candidates that only say the payload again.
+    pub fn repeats(&self) -> impl Iterator<Item = &Candidate> {
+        self.candidates.iter().filter(|other| self.competes(other) && !self.is_rival(other))
+    }
+
+    /// True if both are valid, and differ in nothing but layout.
+    pub fn are_equal(&self, a: &Candidate, b: &Candidate) -> bool {
+        let text = self.json_text();
+        a.valid && b.valid && squeezed(a.span.of(text)).eq(squeezed(b.span.of(text)))
+    }
+
+    /// Equal values in a row stay rivals: they may be two calls, or two records.
     fn is_rival(&self, other: &Candidate) -> bool {
+        let is_repeat = |payload| {
+            let before = self.candidates.partition_point(|earlier| earlier.span < other.span).checked_sub(1);
+            self.are_equal(payload, other)
+                && before.is_none_or(|before| !self.adjoins(&self.candidates[before], other))
+        };
+        self.competes(other) && !self.payload().is_some_and(is_repeat)
+    }
+
+    fn competes(&self, other: &Candidate) -> bool {
         self.payload().is_some_and(|payload| {
             let set_apart = payload.starts_line || payload.fence.is_some();
             let least = if set_apart { Standing::Likely } else { Standing::Doubtful };
@@ -204,12 +247,13 @@ impl Layout {
         })
     }
 
-    /// `payload`, `rival`, `draft` or `mention`.
+    /// `payload`, `rival`, `repeat`, `draft` or `mention`.
     pub fn role(&self, candidate: &Candidate) -> &'static str {
         match candidate.standing {
             _ if self.payload() == Some(candidate) => "payload",
             Standing::Draft => "draft",
             _ if self.is_rival(candidate) => "rival",
+            _ if self.competes(candidate) => "repeat",
             _ => "mention",
         }
     }

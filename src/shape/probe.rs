@@ -112,7 +112,9 @@ impl Walker<'_> {
         let text = &self.json_text()[..limit];
         let scanned = strict::value(text, start, &mut ());
         match scanned {
-            Ok(end) if text[start] != b'"' && !goes_on_after(text, end) => {
+            Ok(end)
+                if text[start] != b'"' && tolerant::rest_of_value(text, Span::new(start, end)).is_none() =>
+            {
                 let has_keys = text[start] == b'{' && skip_whitespace(text, start + 1) + 1 < end
                     || memchr::memchr(b'{', &text[start + 1..end]).is_some();
                 self.rank(
@@ -140,7 +142,9 @@ impl Walker<'_> {
         let (span, is_cut) = (reading.span.trimmed(text), reading.cut.is_some());
         let valid = !is_cut && reading.fault_count == 0;
         let Census { keys, quoted_keys, well_formed_scalars, .. } = census;
-        let fills = skip_blank(text, span.end) == limit;
+        let has_rest = !valid && strict::value(text, start, &mut ()).is_ok();
+        let spare = text[span.end..].iter().take(8).take_while(|byte| b"}]".contains(byte)).count();
+        let fills = skip_blank(text, span.end + spare) == limit;
         let opens_with_quote = string::opening_quote(&text[skip_blank(text, start + 1)..]).is_some();
         let swallowed = (is_cut || !leading).then(|| json_fence_in(text, span)).flatten();
         self.allowance = self.allowance.saturating_sub(span.len() + reading.look_ahead);
@@ -150,7 +154,9 @@ impl Walker<'_> {
         let standing = match () {
             () if quoted_keys > 0 && is_cut => Standing::Likely,
             () if quoted_keys > 0 || (leading && keys > 0) => Standing::Doubtful,
-            () if keys > 0 || well_formed_scalars > 1 || (is_cut && opens_with_quote) => Standing::Mention,
+            () if keys > 0 || well_formed_scalars > 1 || has_rest || (is_cut && opens_with_quote) => {
+                Standing::Mention
+            }
             () if leading && (fills || is_cut || opens_with_quote) => Standing::Mention,
             () => return None,
         };
@@ -183,6 +189,7 @@ impl Walker<'_> {
             Standing::Mention => Standing::Mention,
             _ if leading => Standing::Declared,
             _ if starts_line => Standing::Likely,
+            _ if is_inline_code(text, span) => Standing::InlineCode,
             standing => standing,
         };
         Some(Probe { span, valid, is_cut, starts_line, standing, limit })
@@ -203,12 +210,14 @@ fn is_notation(text: &[u8], span: Span) -> bool {
     is_attached || is_footnote
 }
 
-/// True if more members follow a finished object, whose last brace then came too early.
-fn goes_on_after(text: &[u8], end: usize) -> bool {
-    let comma = skip_whitespace(text, end);
-    text[end - 1] == b'}'
-        && text.get(comma) == Some(&b',')
-        && tolerant::is_quoted_key(text, skip_whitespace(text, comma + 1))
+/// True if a backtick before `span` on its line is still open, and another follows it there.
+fn is_inline_code(text: &[u8], span: Span) -> bool {
+    const NEAR: usize = 256;
+    let is_in_line = |byte: &&u8| **byte != b'\n';
+    let before =
+        text[..span.start].iter().rev().take(NEAR).take_while(is_in_line).filter(|&&byte| byte == b'`');
+    let mut after = text[span.end..].iter().take(NEAR).take_while(is_in_line);
+    before.count() % 2 == 1 && after.any(|&byte| byte == b'`')
 }
 
 /// The first fence line in `span` that JSON follows. A stray quote in prose must not hide it.

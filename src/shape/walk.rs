@@ -5,6 +5,7 @@ use memchr::memmem;
 use super::blocks::{Blocks, marks};
 use super::probe::{Probe, is_promising};
 use super::{Candidate, Fence, Standing, skip_blank};
+use crate::json::strict;
 use crate::source::{BOM, Span, ansi, line_at};
 
 const THINK_TAGS: [(&str, &str); 6] = [
@@ -24,6 +25,30 @@ pub(super) struct Found {
     pub unquoted: Option<Vec<u8>>,
     pub approximate: bool,
     pub tail: Option<Span>,
+}
+
+impl Found {
+    /// Beside a fence that says `json`, a value without keys in a plain fence is what some code prints.
+    pub fn demote_printouts(&mut self, text: &[u8]) {
+        let says_json = |candidate: &Candidate| {
+            let info = candidate.fence.map(|index| self.fences[index].info.of(text));
+            info.and_then(<[u8]>::first_chunk::<4>).is_some_and(|word| word.eq_ignore_ascii_case(b"json"))
+        };
+        if self
+            .candidates
+            .iter()
+            .any(|candidate| candidate.standing == Standing::Declared && says_json(candidate))
+        {
+            for candidate in &mut self.candidates {
+                if candidate.fence.is_some()
+                    && !says_json(candidate)
+                    && memmem::find(candidate.span.of(text), b"\":").is_none()
+                {
+                    candidate.standing = candidate.standing.min(Standing::InlineCode);
+                }
+            }
+        }
+    }
 }
 
 pub(super) struct Walker<'t> {
@@ -119,8 +144,11 @@ impl Walker<'_> {
     pub(super) fn note_tail(&mut self, within: Span, first: Option<&Probe>) -> bool {
         let text = self.json_text();
         // A spare bracket after an object, or a lost brace alone, is that object's own fault.
-        let is_inner_array =
-            |first: &Probe| text[first.span.start] == b'[' && text.get(first.span.end) == Some(&b',');
+        let is_inner_array = |first: &Probe| {
+            text[first.span.start] == b'['
+                && strict::value(text, first.span.start, &mut ())
+                    .is_ok_and(|end| text.get(end) == Some(&b','))
+        };
         let is_tail = first.is_none_or(is_inner_array) && super::tail::is_tail(within.of(text));
         self.found.tail = self.found.tail.or(is_tail.then(|| within.trimmed(self.text)));
         is_tail
@@ -164,6 +192,10 @@ impl Walker<'_> {
         let Some(probe) = is_promising(text, at).then(|| self.probe(at, limit, false)).flatten() else {
             return at + 1;
         };
+        if let Some(tail) = super::tail::around(&self.json_text()[..limit], probe.span) {
+            self.found.tail.get_or_insert(tail);
+            return tail.end;
+        }
         self.record(&probe, probe.standing);
         probe.span.end.max(at + 1)
     }

@@ -80,7 +80,8 @@ fn cause(analysis: &Analysis, outcome: &Outcome) -> Cause {
     let findings = &analysis.findings().list;
     let evidence =
         Evidence { seen: &analysis.seen, decoded: &analysis.text, layout: analysis.layout(), findings };
-    match evidence.cause(outcome).and_then(|index| findings.get(index)) {
+    match evidence.cause(outcome).and_then(|index| findings.get(evidence.main_cause(outcome.consumer, index)))
+    {
         Some(Finding { kind, span, message, next, .. }) => Cause {
             kind: Some(*kind),
             span: analysis.to_raw(*span),

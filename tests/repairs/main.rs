@@ -3,6 +3,7 @@
 
 mod bench;
 mod endpoint;
+mod readings;
 mod repair;
 mod review;
 mod server;

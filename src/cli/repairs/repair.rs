@@ -13,9 +13,11 @@ use serde::Serialize;
 use super::open_options;
 use super::repairer::{OtherRepairer, RepairerOptions};
 use super::review::{pair_name, text_of};
+use crate::cli::contract::ShapeOptions;
 use crate::cli::input::InputOptions;
 use crate::cli::options::{OutputOptions, Stdout};
 use crate::cli::{answer, say};
+use crate::diagnose::Contract;
 use crate::finding::Kind;
 use crate::print::Out;
 use crate::print::review::{Refusal, Reviewed};
@@ -40,6 +42,8 @@ pub struct Arguments {
     #[arg(long, overrides_with = "unwrap")]
     raw: bool,
     #[command(flatten)]
+    shape: ShapeOptions,
+    #[command(flatten)]
     input: InputOptions,
     #[command(flatten)]
     output: OutputOptions,
@@ -50,14 +54,17 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         let repairer = self.repairer.repairer()?;
+        let contract = self.shape.contract(&self.input)?;
         let analyses = open_options(self.unwrap, &self.input, &self.output)
             .open_all(vec![self.input.load(&self.file)?])?;
         let original = analyses.into_iter().next().context("nothing to repair")?;
         let reply = repairer.as_ref().map(|repairer| self.ask(repairer, &original)).transpose()?;
         let name = repairer.as_ref().map_or("built-in".into(), |repairer| repairer.as_dyn().name());
         let text = text_of(&original);
-        let (before, candidate) =
-            rayon::join(|| Original::read(text), || Candidate::make(&original, name, reply));
+        let (before, candidate) = rayon::join(
+            || Original::read(text, &contract),
+            || Candidate::make(&original, &contract, name, reply),
+        );
         let Candidate { analysis: repaired, after, faults } = match candidate {
             Ok(candidate) => candidate,
             Err(cause) => {
@@ -67,16 +74,18 @@ impl Arguments {
         };
         let names = || pair_name(&original, &repaired);
         let (before, after) = (before.with_context(names)?, after.with_context(names)?);
-        let mut review = review_read((text, before), (text_of(&repaired), after), None);
+        let mut review =
+            review_read((text, before), (text_of(&repaired), after), &contract, None).with_context(names)?;
         review.heed(original.part());
         // The process ends with this command, and the system frees these faster.
         let repair = ManuallyDrop::new(Repair { original: Side::A, review });
         let sides = ManuallyDrop::new([original, repaired]);
         let objection = match repair.review.verdict {
+            ReviewVerdict::Faithful | ReviewVerdict::Incomplete if repair.review.breach.is_some() => Some(""),
             ReviewVerdict::Faithful => None,
             ReviewVerdict::Incomplete if self.allow_incomplete => None,
             ReviewVerdict::Incomplete => Some(" --allow-incomplete writes the part that is there."),
-            ReviewVerdict::Unfaithful | ReviewVerdict::Invalid => Some(""),
+            ReviewVerdict::Ambiguous | ReviewVerdict::Unfaithful | ReviewVerdict::Invalid => Some(""),
         };
         if objection.is_none() {
             write_repair(&sides[1], &repair.review)?;
@@ -126,10 +135,16 @@ struct Candidate {
 
 impl Candidate {
     /// Reads another repairer's `reply`, or else our own repair.
-    fn make(original: &Arc<Analysis>, name: String, reply: Option<Bytes>) -> Result<Self, Unmendable> {
+    fn make(
+        original: &Arc<Analysis>,
+        contract: &Contract,
+        name: String,
+        reply: Option<Bytes>,
+    ) -> Result<Self, Unmendable> {
         let (text, faults) = match reply {
             Some(reply) => (reply, None),
-            None => mend(text_of(original)).map(|Mended { text, faults }| (text.into(), Some(faults)))?,
+            None => mend(text_of(original), contract)
+                .map(|Mended { text, faults }| (text.into(), Some(faults)))?,
         };
         let analysis =
             Arc::new(Analysis::of(Arc::new(InputFile::as_is(Source::new(name, text))), original.limit));

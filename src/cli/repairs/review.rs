@@ -7,12 +7,14 @@ use clap::Args;
 
 use super::open_options;
 use crate::cli::answer;
+use crate::cli::contract::ShapeOptions;
 use crate::cli::input::InputOptions;
 use crate::cli::options::OutputOptions;
 use crate::cli::show::{side_input, theme};
+use crate::diagnose::Contract;
 use crate::print::review::Reviewed;
-use crate::repair::{ReviewVerdict, Text, Truth};
-use crate::report::{Analysis, Comparison, OpenOptions, Repair, read_all};
+use crate::repair::{Text, Truth};
+use crate::report::{Analysis, Comparison, OpenOptions, Repair, Settings, read_all};
 use crate::tui::{self, Inspector, Request, SideInput};
 
 #[derive(Args)]
@@ -28,6 +30,8 @@ pub struct Arguments {
     #[arg(long)]
     raw: bool,
     #[command(flatten)]
+    shape: ShapeOptions,
+    #[command(flatten)]
     input: InputOptions,
     #[command(flatten)]
     output: OutputOptions,
@@ -39,7 +43,7 @@ impl Arguments {
         let side_inputs =
             vec![side_input(&self.input, &self.original)?, side_input(&self.input, &self.repaired)?];
         let truth = self.truth.as_deref().map(|path| self.read_truth(path, open_options)).transpose()?;
-        show(side_inputs, open_options, truth, &self.output)
+        show(side_inputs, open_options, self.shape.contract(&self.input)?, truth, &self.output)
     }
 
     fn read_truth(&self, path: &Path, open_options: OpenOptions) -> anyhow::Result<Truth> {
@@ -54,24 +58,27 @@ impl Arguments {
 pub fn show(
     side_inputs: Vec<SideInput>,
     open_options: OpenOptions,
+    contract: Contract,
     truth: Option<Truth>,
     output: &OutputOptions,
 ) -> anyhow::Result<ExitCode> {
     if output.wants_screen() {
-        let request = Request { side_inputs, open_options, review: Some(truth), ..Request::default() };
+        let settings = Settings { contract: Arc::new(contract), ..Settings::default() };
+        let request =
+            Request { side_inputs, open_options, settings, review: Some(truth), ..Request::default() };
         let mut inspector = Inspector::open(request, theme(output));
         tui::run(&mut inspector)?;
-        return Ok(answer(inspector.verdict() == Some(ReviewVerdict::Faithful)));
+        return Ok(answer(inspector.repair_passes() == Some(true)));
     }
     let inputs = side_inputs.into_iter().map(|side_input| side_input.input).collect();
     let sides = open_options.open_all(read_all(inputs)?)?;
     let comparison = Comparison::new(sides.try_into().map_err(|_| anyhow!("a review needs two inputs"))?);
-    let repair = review_second(&comparison, truth)?;
+    let repair = review_second(&comparison, &contract, truth)?;
     let reviewed = Reviewed { sides: &comparison.sides, repair, mended: None };
     let mut out = output.stdout();
     if output.json { out.report(&reviewed.json()) } else { reviewed.print(&mut out) }?;
     out.flush()?;
-    let is_faithful = repair.review.verdict == ReviewVerdict::Faithful;
+    let is_faithful = repair.review.passes();
     // The process ends here, and the system frees it faster.
     std::mem::forget(comparison);
     Ok(answer(is_faithful))
@@ -86,10 +93,14 @@ pub fn pair_name(original: &Analysis, repaired: &Analysis) -> String {
 }
 
 /// Reviews the second side as the repair of the first.
-fn review_second(comparison: &Comparison, truth: Option<Truth>) -> anyhow::Result<&Repair> {
+fn review_second<'c>(
+    comparison: &'c Comparison,
+    contract: &Contract,
+    truth: Option<Truth>,
+) -> anyhow::Result<&'c Repair> {
     let [original, repaired] = &comparison.sides;
     let names = || pair_name(original, repaired);
     rayon::join(|| original.layout(), || repaired.layout());
-    comparison.review_b(truth).with_context(names)?;
+    comparison.review_b(contract, truth).with_context(names)?;
     comparison.repair().with_context(names)
 }

@@ -9,8 +9,6 @@ mod tests;
 
 use std::cmp::Reverse;
 
-pub use suspects::accidental_escape;
-
 use crate::finding::{Category, Edit, Finding, Kind};
 use crate::shape::Layout;
 use crate::source::{BOM, Decoded, Encoding, Span, char_span, visible};
@@ -34,11 +32,15 @@ impl Findings {
             all.total += collector.found.total;
             all.list.append(&mut collector.found.list);
         };
-        collect(&|found| encoding(decoded, layout, found));
-        collect(&|found| payload::faults(layout, found));
+        collect(&|found| {
+            payload::faults(layout, found);
+            encoding(decoded, layout, found);
+        });
         collect(&|found| surroundings::describe(layout, found));
         collect(&|found| braces::strays(layout, found));
-        all.list.sort_by_key(|finding| finding.span.start);
+        all.list.sort_by_key(|finding| {
+            (finding.span.start, !matches!(finding.kind, Kind::Utf16 | Kind::InvalidUtf8))
+        });
         // Colour codes inside and around the payload are one fault.
         let mut colours = all
             .list
@@ -75,25 +77,27 @@ impl Collector {
     }
 }
 
-/// The index of the finding to lead with: a fault in the payload, else a stray brace, and only then
-/// a mere fence or prose.
+/// The index of the finding to lead with: what loses data, else any fault in the payload, else a stray
+/// brace, and only then a mere fence or prose.
 pub fn most_telling(findings: &[Finding], payload: Option<Span>) -> Option<usize> {
     let rank = |finding: &Finding| {
         let in_payload = payload.is_some_and(|payload| payload.covers(Span::at(finding.span.start)));
         match (finding.kind, finding.kind.category()) {
             (Kind::Utf16, _) => 0,
-            (Kind::FenceInString, _) => 6,
-            (Kind::Bom, _) => 2,
-            (Kind::ThinkBlock, _) if payload.is_none() => 1,
-            (Kind::Concatenated | Kind::Empty | Kind::Html, _) | (_, Category::Syntax) => 1,
-            (_, Category::Bytes) if in_payload => 1,
-            (Kind::NoJson, _) => 2,
-            (Kind::MultipleCandidates, _) | (_, Category::Suspect) => 3,
-            (Kind::ThinkBlock | Kind::SpecialToken, _) => 4,
-            (Kind::StrayBrace, _) => 5,
-            (Kind::UnclosedFence, _) | (_, Category::Bytes) => 7,
-            (Kind::MarkdownFence, _) => 8,
-            _ => 9,
+            (Kind::Truncated | Kind::Restart, _) => 1,
+            (Kind::Ellipsis | Kind::UnclosedString, _) => 2,
+            (Kind::FenceInString, _) => 8,
+            (Kind::Bom, _) => 4,
+            (Kind::ThinkBlock, _) if payload.is_none() => 3,
+            (Kind::Concatenated | Kind::Empty | Kind::Html, _) | (_, Category::Syntax) => 3,
+            (_, Category::Bytes) if in_payload => 3,
+            (Kind::NoJson, _) => 4,
+            (Kind::MultipleCandidates, _) | (_, Category::Suspect) => 5,
+            (Kind::ThinkBlock | Kind::SpecialToken, _) => 6,
+            (Kind::StrayBrace, _) => 7,
+            (Kind::UnclosedFence, _) | (_, Category::Bytes) => 9,
+            (Kind::MarkdownFence, _) => 10,
+            _ => 11,
         }
     };
     // Of stray braces after the payload, the last is the one that a greedy span runs to.
@@ -138,7 +142,14 @@ fn encoding(decoded: &Decoded, layout: &Layout, found: &mut Collector) {
         }
         Encoding::InvalidUtf8 => {
             let around = [Span::new(0, payload.start), Span::new(payload.end, text.len())];
-            if let Some(at) = around.into_iter().find_map(first_invalid) {
+            // The reader names most of those in the payload, and a cut may halve a character.
+            let is_named = found
+                .found
+                .list
+                .iter()
+                .any(|found| matches!(found.kind, Kind::InvalidUtf8 | Kind::Truncated));
+            if let Some(at) = around.into_iter().chain((!is_named).then_some(payload)).find_map(first_invalid)
+            {
                 found.add_always(Finding::new(
                     Kind::InvalidUtf8,
                     Span::sized(at, 1),

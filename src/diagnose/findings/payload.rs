@@ -4,7 +4,7 @@ use memchr::memmem;
 
 use super::suspects::Suspects;
 use super::{Collector, quoted};
-use crate::finding::{Edit, Finding, Kind};
+use crate::finding::{Edit, Edited, Finding, Kind};
 use crate::json::tolerant::{self, Cut, CutIn, Fault};
 use crate::json::{Container, Place, Scalar, Visitor, skip_whitespace, strict};
 use crate::shape::{Candidate, Layout};
@@ -28,24 +28,56 @@ pub(super) fn faults(layout: &Layout, found: &mut Collector) {
         );
     }
     let mut suspected = Collector { found: Default::default(), limit: found.limit };
-    let mut suspects = Suspects::new(text, &mut suspected);
     if payload.valid {
+        let mut suspects = Suspects::new(text, &mut suspected);
         let _ = strict::value(&text[..payload.span.end], payload.span.start, &mut suspects);
+        suspects.finish();
     } else {
-        let mut follower =
-            Follower { suspects: &mut suspects, place: Place::default(), end: payload.span.end };
-        let reading = tolerant::read(&text[..payload.limit], payload.span.start, found.limit, &mut follower);
-        found.found.total += reading.fault_count;
-        found.found.list.extend(reading.faults.into_iter().map(|fault| describe(fault, text)));
-        // A restart is reported once, as the second attempt that was glued on.
-        if let Some(cut) = reading.cut.filter(|cut| !cut.restarted) {
-            found.add_always(truncated(text, payload, &cut, &follower.place));
-        }
+        broken(layout, payload, found, &mut suspected);
     }
-    suspects.finish();
     found.found.total += suspected.found.total;
     found.found.list.append(&mut suspected.found.list);
     fence_in_string(text, payload, found);
+}
+
+/// The faults under the likeliest reading: its slips, and what is still wrong once they are undone.
+fn broken(layout: &Layout, payload: &Candidate, found: &mut Collector, suspected: &mut Collector) {
+    let (text, readings) = (layout.json_text(), layout.readings(payload));
+    // An accidental escape is reported as a suspect, so it has to stay in the text.
+    let slips = || readings.likeliest().slips.iter().filter(|slip| slip.kind != Kind::AccidentalEscape);
+    slips().for_each(|slip| found.add(|| describe(slip.clone(), text)));
+
+    let edited = Edited::new(layout.json_bytes(), slips().flat_map(|slip| &slip.fix));
+    let (span, limit) = (edited.edited_span(payload.span), edited.edited_span(Span::at(payload.limit)).end);
+    let mut suspects = Suspects::new(&edited.text, suspected);
+    let mut follower = Follower { suspects: &mut suspects, place: Place::default(), end: span.end };
+    let scan = tolerant::read(&edited.text[..limit], span.start, found.limit, &mut follower);
+    let first_left = found.found.list.len();
+    found.found.total += scan.fault_count;
+    found.found.list.extend(scan.faults.into_iter().map(|fault| describe(fault, &edited.text)));
+    if let Some(cut) = scan.cut {
+        found.add_always(match cut.restarted {
+            true => Finding::new(
+                Kind::Restart,
+                Span::at(span.end),
+                "the JSON breaks off here, and a second attempt starts over",
+            ),
+            false => truncated(&edited.text, span, &cut, &follower.place),
+        });
+    }
+    suspects.finish();
+    for finding in found.found.list[first_left..].iter_mut().chain(&mut suspected.found.list) {
+        finding.span = edited.original_span(finding.span);
+        finding.fix.iter_mut().for_each(|edit| edit.span = edited.original_span(edit.span));
+    }
+    if let Some(doubt) = readings.unsettled() {
+        let faults = found.found.list.iter_mut().chain(&mut suspected.found.list);
+        if let Some(nearest) = faults.min_by_key(|fault| fault.span.start.abs_diff(doubt.span.start)) {
+            nearest.message += " (one of several readings)";
+            nearest.next =
+                "Run `fencescope repair` to see the readings; --schema or --keys may settle them.".into();
+        }
+    }
 }
 
 /// Looks for suspects, and keeps the path to the value that the text ends in.
@@ -104,10 +136,10 @@ fn describe(fault: Fault, text: &[u8]) -> Finding {
     Finding::new(kind, span, message).with_fix(fix.into_iter().filter(|_| kind != Kind::Ellipsis))
 }
 
-fn truncated(text: &[u8], payload: &Candidate, cut: &Cut, place: &Place) -> Finding {
-    let text_ends = skip_whitespace(text, payload.span.end) == text.len();
+fn truncated(text: &[u8], payload: Span, cut: &Cut, place: &Place) -> Finding {
+    let text_ends = skip_whitespace(text, payload.end) == text.len();
     let (input, at) =
-        if text_ends { ("the text ends", text.len()) } else { ("the JSON breaks off", payload.span.end) };
+        if text_ends { ("the text ends", text.len()) } else { ("the JSON breaks off", payload.end) };
     let pointer = place.pointer(text);
     let path = if pointer.is_empty() {
         String::new()

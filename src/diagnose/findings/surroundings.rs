@@ -116,6 +116,18 @@ fn describe_fence(text: &[u8], fence: &Fence, found: &mut Collector) {
     let marks = String::from_utf8_lossy(Span::new(opener.start, fence.info.start).trimmed(text).of(text))
         .into_owned();
     let closer = fence.closer(text);
+    let space = Span::new(opener.start + marks.len(), fence.info.start.max(opener.start + marks.len()));
+    let is_spaced = !space.is_empty() && fence.info.of(text).eq_ignore_ascii_case(b"json");
+    if is_spaced {
+        let message =
+            "a space stands between the fence's marks and `json`, so many extractors take that word along";
+        let finding = Finding::new(Kind::MarkdownFence, Span::new(space.start, fence.info.end), message);
+        found.add_always(
+            finding
+                .with_fix([Edit::delete(space)])
+                .with_next("Allow spaces after the opening marks, or skip the fence's whole first line."),
+        );
+    }
     if !fence.closed {
         let (span, message, fix) = if closer.is_empty() {
             let newline = if fence.body.of(text).ends_with(b"\n") { "" } else { "\n" };
@@ -140,9 +152,14 @@ fn describe_fence(text: &[u8], fence: &Fence, found: &mut Collector) {
     if fence.closed || !closer.is_empty() {
         let form = if fence.standard { "" } else { " malformed" };
         let fix = [Span::new(fence.span.start, fence.body.start), closer].map(Edit::delete);
+        let spaced = if is_spaced { ", with a space before `json`" } else { "" };
         found.add_always(
-            Finding::new(Kind::MarkdownFence, opener, format!("a{form} Markdown fence wraps the JSON"))
-                .with_fix(fix),
+            Finding::new(
+                Kind::MarkdownFence,
+                opener,
+                format!("a{form} Markdown fence wraps the JSON{spaced}"),
+            )
+            .with_fix(fix),
         );
     }
 }
@@ -179,11 +196,10 @@ fn describe_glued(layout: &Layout, payload: &Candidate, found: &mut Collector) {
     let mut values = glued(layout, payload);
     if let Some(second) = values.next() {
         let total = 2 + values.count();
-        let is_restart = !payload.valid && !matches!(text[payload.span.end - 1], b'}' | b']');
+        let sort = if layout.are_equal(payload, second) { "second, equal" } else { "second" };
         let message = match total {
-            _ if is_restart => "the first attempt breaks off, and a second one starts over here".into(),
-            2 => "a second JSON value follows the first".into(),
-            _ => format!("a second JSON value follows the first; there are {} in a row", grouped(total)),
+            2 => format!("a {sort} JSON value follows the first"),
+            _ => format!("a {sort} JSON value follows the first; there are {} in a row", grouped(total)),
         };
         found.add_always(Finding::new(Kind::Concatenated, second.span, message));
     }
@@ -204,13 +220,26 @@ fn describe_rivals(layout: &Layout, payload: &Candidate, claimed: &mut Vec<Span>
         .collect();
     let own_fence =
         |rival: &Candidate| layout.fences.get(rival.fence.filter(|_| rival.fence != payload.fence)?);
-    claimed.extend(rivals.iter().map(|rival| own_fence(rival).map_or(rival.span, |fence| fence.span)));
+    claimed.extend(
+        rivals
+            .iter()
+            .copied()
+            .chain(layout.repeats())
+            .map(|rival| own_fence(rival).map_or(rival.span, |fence| fence.span)),
+    );
     if let Some(first) = rivals.first() {
         let message = format!(
             "the text holds {}, and this one could be meant too",
             counted(rivals.len() + 1, "candidate")
         );
         found.add_always(Finding::new(Kind::MultipleCandidates, first.span, message));
+    } else if let Some(repeat) = layout.repeats().next() {
+        let message = format!(
+            "the same value stands {} times, and the copies are equal",
+            grouped(1 + layout.repeats().count())
+        );
+        let finding = Finding::new(Kind::MultipleCandidates, repeat.span, message);
+        found.add_always(finding.with_next("Take any one of them, as `fencescope extract` does."));
     }
 }
 

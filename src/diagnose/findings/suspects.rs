@@ -6,35 +6,12 @@ use foldhash::fast::FixedState;
 
 use super::{Collector, quoted};
 use crate::finding::{Edit, Finding, Kind};
+use crate::json::readings::accidental_escape;
 use crate::json::{Container, Scalar, Visitor, number, strict, string};
 use crate::source::{Span, char_at, char_span, visible};
 
 /// 2^53 − 1: past it, neighbouring integers share a double.
 const MAX_SAFE_INTEGER: &[u8] = b"9007199254740991";
-
-/// LaTeX commands that begin with `\n`, `\r` or `\t`. Ordinary words are left out: `\ntop` is a line break.
-const LATEX: [&str; 20] = [
-    "nabla",
-    "neq",
-    "notin",
-    "nleq",
-    "ngeq",
-    "rangle",
-    "rho",
-    "rightarrow",
-    "rceil",
-    "rfloor",
-    "tau",
-    "tfrac",
-    "theta",
-    "tilde",
-    "times",
-    "textbf",
-    "textit",
-    "textrm",
-    "texttt",
-    "triangle",
-];
 
 pub(super) struct Suspects<'t> {
     text: &'t [u8],
@@ -188,32 +165,6 @@ impl Visitor for Suspects<'_> {
             }
             _ => {}
         }
-    }
-}
-
-/// The first backslash in a string that was meant literally but happens to begin a valid escape.
-pub fn accidental_escape(text: &[u8], token: Span) -> Option<Span> {
-    let text = &text[..token.end];
-    let mut at = token.start;
-    loop {
-        at += memchr::memchr(b'\\', text.get(at..)?)?;
-        let letters = text[at + 1..].iter().take(32).take_while(|byte| byte.is_ascii_alphabetic()).count();
-        let (word, after) = text[at + 1..].split_at(letters);
-        let after_drive =
-            matches!(text[..at], [.., before, b'C'..=b'F', b':'] if !before.is_ascii_alphanumeric());
-        let is_accident = match word {
-            [b'b' | b'f', _, ..] => true,
-            [b'n' | b'r' | b't', second, ..] => {
-                LATEX.iter().any(|command| command.as_bytes() == word)
-                    || matches!((word, after.first()), (b"text", Some(b'{')) | (b"right", Some(b')' | b']')))
-                    || (after_drive && second.is_ascii_lowercase())
-            }
-            _ => false,
-        };
-        if is_accident {
-            return Some(Span::sized(at, 1 + letters));
-        }
-        at += 2;
     }
 }
 

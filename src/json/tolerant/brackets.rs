@@ -17,10 +17,6 @@ fn closer_text(container: Container) -> &'static str {
 }
 
 impl<V: Visitor> Reader<'_, V> {
-    pub(super) fn parent(&self) -> Option<Container> {
-        self.open.iter().nth_back(1).map(|level| level.container)
-    }
-
     pub(super) fn open_bracket(&mut self, mark: u8, length: usize) -> Next {
         let container = if mark == b'{' { Container::Object } else { Container::Array };
         let bracket = self.take_mark(mark, length);
@@ -131,10 +127,10 @@ impl<V: Visitor> Reader<'_, V> {
         if self.open.len() != 1 || self.top() != Some(Container::Object) {
             return false;
         }
-        let comma = skip_whitespace(self.text, bracket.end);
-        self.text.get(comma) == Some(&b',')
-            && peek::is_quoted_key(self.text, skip_whitespace(self.text, comma + 1))
-            && self.closers_ahead(comma).is_some_and(|closers| closers.first() == Some(&b'}'))
+        let next = skip_whitespace(self.text, bracket.end);
+        let key = skip_whitespace(self.text, next + usize::from(self.text.get(next) == Some(&b',')));
+        peek::is_quoted_key(self.text, key)
+            && self.closers_ahead(key).is_some_and(|closers| closers.first() == Some(&b'}'))
     }
 
     fn mismatch(&mut self, container: Container, mark: u8, bracket: Span) {

@@ -1,19 +1,24 @@
 //! Reads what the writer meant from broken JSON, and notes each fault once, at its culprit byte.
 //!
-//! Valid JSON reads exactly as it does strictly. Where damage allows several readings, bounded
-//! look-ahead picks the one that leaves the rest of the text well formed.
+//! Valid JSON reads exactly as it does strictly. Where damage allows several readings, this reader
+//! makes a first guess from what follows nearby; [`super::readings`] weighs it against the others.
 
 mod brackets;
 mod foreign;
-mod peek;
+mod omissions;
+pub(super) mod peek;
 mod quoted;
+mod rest;
 mod string_body;
 mod structure;
 #[cfg(test)]
 mod tests;
 mod words;
 
+pub use omissions::says_text_is_omitted;
 pub use peek::{is_quoted_key, is_value, special_token_end};
+pub use rest::rest_of_value;
+pub(super) use words::quoting;
 pub use words::{Bare, read_bare};
 
 use super::{Container, Visitor};
@@ -30,8 +35,12 @@ pub struct Fault {
     pub repeats: usize,
     /// The smallest edits that mend it and its repeats. Empty if none is known.
     pub fix: Vec<Edit>,
-    /// False if the fix loses something or changes a value's type: a removed `...`, a quoted `NaN`.
-    pub fix_is_faithful: bool,
+}
+
+impl Fault {
+    pub fn new(kind: Kind, span: Span, phrase: &'static str, fix: impl IntoIterator<Item = Edit>) -> Self {
+        Self { kind, span, phrase, repeats: 0, fix: fix.into_iter().collect() }
+    }
 }
 
 /// What was being read when the value broke off.
@@ -70,7 +79,7 @@ pub struct TolerantScan {
     pub look_ahead: usize,
 }
 
-/// Reads one value from `start`, ignoring what follows it. Keeps the first `max_faults` faults.
+/// Reads one value from `start`, ignoring what follows unless that is more of it. Keeps the first `max_faults` faults.
 pub fn read(text: &[u8], start: usize, max_faults: usize, visitor: &mut impl Visitor) -> TolerantScan {
     let start = super::skip_whitespace(text, start.min(text.len()));
     let faults = Faults { limit: max_faults, ..Faults::default() };
@@ -136,6 +145,10 @@ impl<V> Reader<'_, V> {
         self.open.last().map(|level| level.container)
     }
 
+    fn parent(&self) -> Option<Container> {
+        self.open.iter().nth_back(1).map(|level| level.container)
+    }
+
     fn closes_tuple(&self, at: usize) -> bool {
         self.text.get(at) == Some(&b')') && self.open.last().is_some_and(|level| level.tuple)
     }
@@ -152,7 +165,22 @@ impl<V> Reader<'_, V> {
         const ENOUGH: usize = 24;
         let attempt = Span::new(self.start, at.max(self.start)).of(self.text).trim_ascii_end();
         let begun = &attempt[..attempt.len().min(ENOUGH)];
-        begun.len() >= 4 && begun.contains(&b'"') && self.text[at..].starts_with(begun)
+        begun.len() >= 4 && begun.contains(&b'"') && self.text[at..].starts_with(begun) || self.reopens_at(at)
+    }
+
+    /// True if a line opens with the document's own bracket and first key at `at`. Where an array is
+    /// waiting for its next item, that is more likely one of those.
+    fn reopens_at(&self, at: usize) -> bool {
+        let opening = |at: usize| {
+            let near = Span::sized(at, 128).of(self.text);
+            let colon = near.iter().position(|&byte| byte == b':').filter(|_| near.starts_with(b"{"))?;
+            Some(super::squeezed(&near[..colon]).collect::<Vec<u8>>())
+        };
+        at > self.start
+            && self.parent() != Some(Container::Array)
+            && self.top() == Some(Container::Object)
+            && peek::indentation(self.text, at).is_some()
+            && opening(at).is_some_and(|again| Some(again) == opening(self.start))
     }
 }
 
@@ -175,22 +203,9 @@ impl Faults {
     ) -> Option<usize> {
         self.count += 1;
         (self.kept.len() < self.limit).then(|| {
-            let fix = fix.into_iter().collect();
-            self.kept.push(Fault { kind, span, phrase, repeats: 0, fix, fix_is_faithful: true });
+            self.kept.push(Fault::new(kind, span, phrase, fix));
             self.kept.len() - 1
         })
-    }
-
-    fn add_unfaithful(
-        &mut self,
-        kind: Kind,
-        span: Span,
-        phrase: &'static str,
-        fix: impl IntoIterator<Item = Edit>,
-    ) {
-        if let Some(index) = self.add(kind, span, phrase, fix) {
-            self.kept[index].fix_is_faithful = false;
-        }
     }
 
     /// Adds a fault, or counts it as a repeat of the same habit.

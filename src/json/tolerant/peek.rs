@@ -123,38 +123,20 @@ pub fn is_quote(text: &[u8], at: usize) -> bool {
 
 /// True at dots, or at words that say as much.
 pub fn is_omission(text: &[u8], at: usize) -> bool {
-    is_ellipsis(text, at) || et_cetera_end(text, at).is_some()
+    is_ellipsis(text, at) || super::omissions::words_end(text, at).is_some()
 }
 
-/// The end of the `etc.` at `at`, if it is the last thing in its container or in the text.
-pub fn et_cetera_end(text: &[u8], at: usize) -> Option<usize> {
-    let rest = near(text, at).get(at..)?;
-    let words = ["etc", "et cetera", "and so on", "and more"].into_iter().find(|words| {
-        rest.get(..words.len()).is_some_and(|start| start.eq_ignore_ascii_case(words.as_bytes()))
-    })?;
-    let dots = match &rest[words.len()..] {
-        after if after.starts_with("…".as_bytes()) => "…".len(),
-        after => after.iter().take_while(|&&byte| byte == b'.').count(),
-    };
-    let end = at + words.len() + dots;
-    // Without its dot, `etc` may be a directory.
-    let next = text.get(skip_whitespace(text, end));
-    (next == Some(&b']') || (dots > 0 && matches!(next, None | Some(b'}')))).then_some(end)
-}
-
-fn is_ellipsis(text: &[u8], at: usize) -> bool {
+pub fn is_ellipsis(text: &[u8], at: usize) -> bool {
     text.get(at..).is_some_and(|rest| {
         (rest.starts_with(b"..") && !matches!(rest.get(2), Some(b'/' | b'\\')))
             || rest.starts_with("…".as_bytes())
     })
 }
 
-/// True for a comment that begins or ends with dots, such as `// ... 40 more`.
-pub fn is_omission_comment(comment: &[u8]) -> bool {
-    let is_word = |byte: &u8| !b"/*#() \t\r\n".contains(byte);
-    let ends = comment.iter().position(is_word).zip(comment.iter().rposition(is_word));
-    let words = ends.map_or(&[][..], |(first, last)| &comment[first..=last]);
-    ["...", "…"].iter().any(|dots| words.starts_with(dots.as_bytes()) || words.ends_with(dots.as_bytes()))
+/// How far `at` is indented, if only blanks stand before it on its line and that is not the first.
+pub fn indentation(text: &[u8], at: usize) -> Option<usize> {
+    let blanks = text[..at].iter().rev().take(NEAR).take_while(|byte| b" \t".contains(byte)).count();
+    text[..at - blanks].ends_with(b"\n").then_some(blanks)
 }
 
 /// True if a quoted key and its colon start at `at`.

@@ -4,7 +4,7 @@ use memchr::{memchr2, memmem};
 
 use super::{Broke, CutIn, Reader, foreign, peek};
 use crate::finding::{Edit, Kind};
-use crate::json::{Aside, Container, Scalar, Visitor, skip_whitespace, string};
+use crate::json::{Aside, Container, Scalar, Visitor, skip_whitespace, string, unopened_closers};
 use crate::source::Span;
 
 /// Marks that may end a string whose own closing quote is nowhere to be found.
@@ -108,9 +108,20 @@ impl<V: Visitor> Reader<'_, V> {
 
     /// Where the document begins again, if `quote` is the first quote of that second attempt.
     fn restart_before(&self, opening: &OpeningQuote, quote: Span) -> Option<Ending> {
-        let lead = self.text[self.start..].iter().take(24).position(|&byte| byte == b'"')?;
-        let at = quote.start.checked_sub(lead).filter(|&at| lead > 0 && at >= opening.quote.end)?;
-        self.restarts_at(at).then_some(Ending::Restart(at))
+        let lead = self.text[self.start..]
+            .iter()
+            .take(24)
+            .position(|&byte| byte == b'"')
+            .filter(|&lead| lead > 0)?;
+        let bracket = peek::trim_back(self.text, opening.quote.end, quote.start) - 1;
+        let mut starts = [quote.start.saturating_sub(lead), bracket].into_iter();
+        let at = starts.find(|&at| at >= opening.quote.end && self.restarts_at(at))?;
+        // The fence that opens the second attempt is no part of the first.
+        let before = self.text[opening.quote.end..at].trim_ascii_end();
+        let line = memchr::memrchr(b'\n', before).map(|newline| opening.quote.end + newline);
+        Some(Ending::Restart(
+            line.filter(|&line| peek::is_end(self.text, skip_whitespace(self.text, line))).unwrap_or(at),
+        ))
     }
 
     fn key_ending(&mut self, opening: &OpeningQuote) -> Ending {
@@ -146,21 +157,22 @@ impl<V: Visitor> Reader<'_, V> {
     }
 
     fn value_ending(&mut self, opening: &OpeningQuote) -> Ending {
-        let Some(first) = self.first_quote(opening) else {
-            return self
-                .substitute_closer(Span::new(opening.quote.end, self.text.len()))
-                .map_or(Ending::TextEnds, Ending::Quote);
-        };
-        if self.may_follow_value(first.end) {
+        let first = self.first_quote(opening);
+        if let Some(first) = first.filter(|first| self.may_follow_value(first.end)) {
             return Ending::Quote(first);
         }
+        let body = Span::new(opening.quote.end, first.map_or(self.text.len(), |first| first.start));
+        let unclosed = self.last_line_before_closers(body).map(Span::at);
+        let Some(first) = first.filter(|_| unclosed.is_none()) else {
+            return self.substitute_closer(body).or(unclosed).map_or(Ending::TextEnds, Ending::Quote);
+        };
         if let Some(restart) = self.restart_before(opening, first) {
             return restart;
         }
         let limit = self.text.len().min(first.end + self.horizon());
         let (ending, reached) = self.search_past_inner_quotes(opening, first, limit);
         self.look_ahead += reached - first.start;
-        ending.map(Ending::Quote).unwrap_or_else(|| {
+        ending.unwrap_or_else(|| {
             let nothing_closes = limit == self.text.len()
                 && self.closers_ahead(first.end).is_some_and(|closers| closers.is_empty());
             let junk_follows = !self.opens_quotation(first) && self.text[first.end..limit].contains(&b'\n');
@@ -172,6 +184,23 @@ impl<V: Visitor> Reader<'_, V> {
         })
     }
 
+    /// The end of the text in `body` after which the document closes, on lines of its own: the last
+    /// string of an indented document lost its quote. Code that is cut after a `}` has opened it, too.
+    fn last_line_before_closers(&self, body: Span) -> Option<usize> {
+        let text = &self.text[..body.end];
+        let first = unopened_closers(text, body.start..body.end).next()?;
+        let mut end = first;
+        for level in self.open.iter().rev() {
+            end = skip_whitespace(text, end);
+            end += text.get(end).filter(|&&closer| closer == level.container.closer()).map(|_| 1)?;
+        }
+        let next = skip_whitespace(text, end);
+        let stands_alone = peek::indentation(text, first).is_some()
+            && peek::indentation(text, skip_whitespace(text, self.start + 1)).is_some()
+            && (peek::is_end(self.text, next) || (next < body.end && text[end..next].contains(&b'\n')));
+        stands_alone.then(|| peek::trim_back(text, body.start, first))
+    }
+
     /// Finds the real closer, given that `first` is not one. Inner quotes mostly come in pairs, so a
     /// quote that ends a quotation is taken only if no better one follows. Also says how far it looked.
     fn search_past_inner_quotes(
@@ -179,7 +208,7 @@ impl<V: Visitor> Reader<'_, V> {
         opening: &OpeningQuote,
         first: Span,
         limit: usize,
-    ) -> (Option<Span>, usize) {
+    ) -> (Option<Ending>, usize) {
         let text = self.text;
         let (mut quote, mut previous) = (first, opening.quote);
         let (mut in_quotation, mut open_braces, mut second_best) = (false, 0, None);
@@ -187,26 +216,30 @@ impl<V: Visitor> Reader<'_, V> {
             let between = &text[previous.end..quote.start];
             open_braces +=
                 bytecount::count(between, b'{') as isize - bytecount::count(between, b'}') as isize;
+            if let Some(restart) = self.restart_before(opening, quote).filter(|_| second_best.is_none()) {
+                return (Some(restart), quote.end);
+            }
             let closes = quote != first && self.may_follow_value(quote.end);
             let boundary = self.member_boundary(previous, quote, open_braces);
             if in_quotation && boundary.is_none() {
                 second_best = second_best.or(closes.then_some(quote));
                 in_quotation = false;
             } else if closes && !in_quotation {
-                return (Some(quote), quote.end);
+                return (Some(Ending::Quote(quote)), quote.end);
             } else if let Some(end) = boundary {
                 let unpaired = (previous != opening.quote && !self.opens_quotation(previous))
                     .then_some(previous)
                     .filter(|&quote| quote == first);
                 let substitute = || self.substitute_closer(Span::new(previous.end, end));
-                return (second_best.or(unpaired).or_else(substitute).or(Some(Span::at(end))), quote.end);
+                let closer = second_best.or(unpaired).or_else(substitute).unwrap_or(Span::at(end));
+                return (Some(Ending::Quote(closer)), quote.end);
             } else {
                 in_quotation = self.opens_quotation(quote);
             }
             previous = quote;
             match self.next_quote(opening.closers, Span::new(quote.end.min(limit), limit)) {
                 Some(next) => quote = next,
-                None => return (second_best, limit.max(quote.end)),
+                None => return (second_best.map(Ending::Quote), limit.max(quote.end)),
             }
         }
     }
@@ -218,10 +251,18 @@ impl<V: Visitor> Reader<'_, V> {
         let separator = &between[between.len() - tail..];
         let own_braces =
             bytecount::count(separator, b'{') as isize - bytecount::count(separator, b'}') as isize;
-        let is_boundary = open_braces - own_braces <= 0
-            && separator.contains(&b',')
+        // The `}` of `\boxed{9}` closes what the string opened, so it is text.
+        let owed = (open_braces - own_braces).max(0) as usize;
+        let opened = |bracket| bytecount::count(&between[..between.len() - tail], bracket);
+        let owed = owed + opened(b'[').saturating_sub(opened(b']'));
+        let first_line = separator.iter().take_while(|byte| !b",\n".contains(byte));
+        let own_closers = first_line.enumerate().filter(|(_, byte)| b"}]".contains(byte)).take(owed);
+        let (kept, closed) =
+            own_closers.fold((0, 0), |(_, closed), (at, &byte)| (at + 1, closed + isize::from(byte == b'}')));
+        let is_boundary = open_braces - own_braces - closed <= 0
+            && (separator.contains(&b',') || (separator.contains(&b'\n') && !separator.contains(&b'{')))
             && peek::is_quoted_key(self.text, quote.start);
-        is_boundary.then_some(quote.start - tail)
+        is_boundary.then_some(quote.start - tail + kept)
     }
 
     fn opens_quotation(&self, quote: Span) -> bool {
@@ -315,12 +356,12 @@ impl<V: Visitor> Reader<'_, V> {
         let Some(closer) = closer.filter(|_| quoting.is_none()) else { return };
         match closer.of(self.text) {
             b"\"" => {}
-            b"" => self.faults.add_unfaithful(
-                Kind::Syntax,
+            b"" => drop(self.faults.add(
+                Kind::UnclosedString,
                 closer,
                 "a closing quote is missing here",
                 [straighten(closer)],
-            ),
+            )),
             b"\\\"" => drop(self.faults.add(
                 Kind::InvalidEscape,
                 closer,

@@ -99,7 +99,7 @@ impl<V: Visitor> Reader<'_, V> {
             || string::hex_unit(text, at + 2).is_ok() && text[at + 1] == b'u'
         {
             let half = Span::sized(at, 6);
-            self.faults.add_unfaithful(
+            self.faults.add(
                 Kind::LoneSurrogate,
                 half,
                 "is half of a character",

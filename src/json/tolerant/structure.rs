@@ -1,6 +1,6 @@
 //! The grammar: members, commas and colons.
 
-use super::{Broke, CutIn, Reader, foreign, peek};
+use super::{Broke, CutIn, Fault, Reader, foreign, omissions, peek, rest_of_value};
 use crate::finding::{Edit, Kind};
 use crate::json::{Aside, Container, Visitor, skip_whitespace};
 use crate::source::{Span, char_at};
@@ -29,6 +29,12 @@ impl<V: Visitor> Reader<'_, V> {
                 Next::Value => self.value()?,
                 Next::Separator => self.separator()?,
             };
+        }
+        if let Some(rest) = rest_of_value(self.text, Span::new(self.start, self.at)) {
+            let phrase = "this bracket ends the value, but more of it follows";
+            self.faults.add(Kind::MismatchedBracket, Span::sized(self.at - 1, 1), phrase, []);
+            self.visitor.aside(Aside::Junk, rest);
+            self.at = rest.end;
         }
         Ok(())
     }
@@ -73,7 +79,7 @@ impl<V: Visitor> Reader<'_, V> {
                 [fix],
             ),
             Kind::Comment => {
-                let omits = peek::is_omission_comment(span.of(self.text));
+                let omits = omissions::is_omission_comment(span.of(self.text));
                 self.visitor.aside(if omits { Aside::Omission } else { Aside::Comment }, span);
                 self.faults.add(kind, span, "a comment, which JSON does not allow", [fix]);
             }
@@ -174,9 +180,22 @@ impl<V: Visitor> Reader<'_, V> {
             None if self.prose_begins(before) => Err(self.cut_back_to(before)),
             None if in_object && self.skip_junk_before_key() => Ok(Next::Member { comma }),
             None if in_object => self.key_and_colon(),
-            None if peek::is_quoted_key(self.text, self.at) => Ok(self.key_in_array(comma)),
+            None if peek::is_quoted_key(self.text, self.at) || self.is_bare_key_in_array() => {
+                Ok(self.key_in_array(comma))
+            }
             _ => self.value(),
         }
+    }
+
+    /// True at the `b` of `{a: [1, b: 2}`, but not at a time or an address such as `12:30` or `db:5432`.
+    fn is_bare_key_in_array(&self) -> bool {
+        let (text, at) = (self.text, self.at);
+        let after_colon =
+            || text[at..].iter().position(|&byte| byte == b':').map_or(at, |colon| at + colon + 1);
+        !text[at].is_ascii_digit()
+            && peek::is_key(text, at)
+            && (self.faults.habits.iter().any(|habit| habit.0 == Kind::UnquotedKey)
+                || text.get(after_colon()).is_some_and(|byte| b" \"'[{".contains(byte)))
     }
 
     /// Text right before a quoted key is no key itself, as in `{note "a": 1}`.
@@ -210,7 +229,9 @@ impl<V: Visitor> Reader<'_, V> {
 
     /// Notes the dots under the reader, with any remark that belongs to them.
     fn omission(&mut self) -> Span {
-        if let Some(end) = peek::et_cetera_end(self.text, self.at) {
+        if let Some(end) =
+            omissions::words_end(self.text, self.at).filter(|_| !peek::is_ellipsis(self.text, self.at))
+        {
             let span = Span::new(self.at, end);
             self.visitor.aside(Aside::Omission, span);
             return span;
@@ -232,7 +253,7 @@ impl<V: Visitor> Reader<'_, V> {
     }
 
     fn omission_phrase(&self, marker: Span) -> &'static str {
-        if self.text[marker.start].is_ascii_alphabetic() {
+        if !peek::is_ellipsis(self.text, marker.start) {
             "words stand for items that were left out"
         } else {
             "dots stand for items that were left out"
@@ -250,7 +271,7 @@ impl<V: Visitor> Reader<'_, V> {
         }
         let closes = peek::is_mark(self.text, peek::next_token(self.text, self.at), b"}]");
         fix.extend(comma.filter(|_| closes).map(Edit::delete));
-        self.faults.add_unfaithful(Kind::Ellipsis, span, self.omission_phrase(span), fix);
+        self.faults.add(Kind::Ellipsis, span, self.omission_phrase(span), fix);
         Next::Member { comma: comma.filter(|_| !closes) }
     }
 
@@ -314,12 +335,7 @@ impl<V: Visitor> Reader<'_, V> {
         if peek::is_omission(text, at) {
             // Dots that trail off, as in `[1, 2...]`; any comma after them is the separator.
             let dots = self.omission();
-            self.faults.add_unfaithful(
-                Kind::Ellipsis,
-                dots,
-                self.omission_phrase(dots),
-                [Edit::delete(dots)],
-            );
+            self.faults.add(Kind::Ellipsis, dots, self.omission_phrase(dots), [Edit::delete(dots)]);
             self.at = dots.end;
             return Ok(Next::Separator);
         }
@@ -327,6 +343,13 @@ impl<V: Visitor> Reader<'_, V> {
             return Err(self.cut_back_to(before));
         }
         if self.member_begins(at) {
+            // A string that lost its quote and its comma at once is one fault.
+            let is_unclosed =
+                |fault: &&mut Fault| fault.kind == Kind::UnclosedString && fault.span.end == before;
+            if let Some(unclosed) = self.faults.kept.last_mut().filter(is_unclosed) {
+                unclosed.fix.push(Edit::insert(before, ","));
+                return Ok(Next::Member { comma: None });
+            }
             let gap = Span::new(before, skip_whitespace(text, before));
             self.faults.add(
                 Kind::MissingComma,

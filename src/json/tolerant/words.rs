@@ -151,14 +151,9 @@ impl<V: Visitor> Reader<'_, V> {
         let word = span.of(self.text);
         let unsigned = word.strip_prefix(b"-").or(word.strip_prefix(b"+")).unwrap_or(word);
         if is_non_finite(word) {
-            self.faults.add_unfaithful(
-                Kind::NonFiniteNumber,
-                span,
-                "is not a JSON number",
-                quoting(word, span),
-            );
+            self.faults.add(Kind::NonFiniteNumber, span, "is not a JSON number", quoting(word, span));
         } else if peek::is_omission(word, 0) {
-            let phrase = if word[0].is_ascii_alphabetic() {
+            let phrase = if !peek::is_ellipsis(word, 0) {
                 "words stand for a value that was left out"
             } else {
                 "dots stand for a value that was left out"
@@ -177,27 +172,16 @@ impl<V: Visitor> Reader<'_, V> {
         } else if str::from_utf8(word).is_err() {
             self.note_junk(span, "");
         } else if without_closing_quote(word).is_some() {
-            self.faults.add_unfaithful(
+            self.faults.add(
                 Kind::Syntax,
                 span,
                 "a string with no opening quote",
                 [Edit::insert(span.start, "\"")],
             );
         } else if matches!(unsigned, [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] | []) {
-            match respelled_number(word) {
-                Some(meant) => drop(self.faults.add(
-                    Kind::BadNumber,
-                    span,
-                    "is not a JSON number",
-                    [Edit::replace(span, meant)],
-                )),
-                None => self.faults.add_unfaithful(
-                    Kind::BadNumber,
-                    span,
-                    "is not a JSON number",
-                    quoting(word, span),
-                ),
-            }
+            let fix = respelled_number(word)
+                .map_or_else(|| quoting(word, span), |meant| vec![Edit::replace(span, meant)]);
+            self.faults.add(Kind::BadNumber, span, "is not a JSON number", fix);
         } else if word == b"undefined" || word.contains(&b'(') {
             self.faults.add(Kind::Syntax, span, "code, not a JSON value", []);
         } else {
@@ -302,7 +286,7 @@ fn is_beginning_of_scalar(word: &[u8]) -> bool {
 }
 
 /// Edits that make a string of the bare `word` under `span`. Valid escapes in it stay escapes.
-fn quoting(word: &[u8], span: Span) -> Vec<Edit> {
+pub fn quoting(word: &[u8], span: Span) -> Vec<Edit> {
     let mut edits = vec![Edit::insert(span.start, "\"")];
     let mut at = 0;
     while let Some(&byte) = word.get(at) {

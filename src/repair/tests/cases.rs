@@ -21,10 +21,9 @@ fn syntax_spelling_and_key_order_change_nothing() {
         r#"
         {b: 'it\'s', 'a': [True, None, .5, +1,],} => {"a": [true, null, 0.5, 1.0], "b": "it's"} => faithful:
         {"a": "\u00e9", "b": [ ], "c": 1e2} => {"c":100,"b":[],"a":"é"} => faithful:
-        {"a": "C:\docs", "b": hello world, "c": 00417} => {"a": "C:\\docs", "b": "hello world", "c": "00417"} => faithful:
+        {"a": "C:\docs", "b": hello world} => {"a": "C:\\docs", "b": "hello world"} => faithful:
         Sure:↵```json↵{"a": 1, // one↵}↵```↵I set "a": 1 for you [1]. => {"a": 1} => faithful:
         <think>{"a": 0}</think>{"a": 1,} => ```json↵{"a": 1}↵``` => faithful:
-        {"a": 1, "b": } => {"a": 1} => faithful:
         {"a": ../up} => {"a": "../up"} => faithful:
         {"a": """hi""", "b": nil} => {"a": "hi", "b": "nil"} => faithful:
         'yes' => "yes" => faithful:
@@ -78,7 +77,7 @@ fn values_are_traced_by_structure_and_not_by_presence() {
         r#"
         {"a": "ok", "b": => {"a": "ok", "b": "ok"} => unfaithful: /b invented
         {"a": 1, "b": 2,} => {"a": 2, "b": 1} => unfaithful: /a altered, /b altered
-        {"a": {"b": 1, "c": 2} => {"a": {"b": 1}, "c": 2} => unfaithful: /c moved
+        {"a": {"b": 1, "c": 2},} => {"a": {"b": 1}, "c": 2} => unfaithful: /c moved
         {"a": true,} => {"b": true} => unfaithful: /b invented, /a dropped
         {"a": "1",} => {"a": 1} => unfaithful: /a altered
         {"a": NaN} => {"a": null} => unfaithful: /a altered
@@ -106,10 +105,46 @@ fn text_that_could_not_be_read_does_not_vanish() {
         {"a": "one", "two"} => {"a": "one"} => unfaithful: /two dropped
         {"a": , "b": 1} => {"b": 1} => unfaithful: /a dropped
         {"a": 1}, "b": 2 => {"a": 1} => unfaithful:  dropped
-        [1, 2], 3, 4] => [1, 2] => unfaithful:  dropped
-        "name": "x", "items": [{"a": 1}] => [{"a": 1}] => unfaithful:  dropped
-        me": "x", "item": {"a": 1} => {"a": 1} => unfaithful:  dropped
+        [1, 2], 3, 4] => [1, 2] => unfaithful: /1 dropped, /2 dropped, /0 moved, /1 moved
+        "name": "x", "items": [{"a": 1}] => [{"a": 1}] => unfaithful: /name dropped, /0/a moved
+        me": "x", "item": {"a": 1} => {"a": 1} => unfaithful: /a invented
         {"a": 1}, as you asked. => {"a": 1} => faithful:
+        "#,
+    );
+}
+
+#[test]
+fn a_repair_that_takes_one_of_several_readings_is_ambiguous() {
+    check(
+        r#"
+        {"r": [[1, 2, [3]], "n": 1} => {"r": [[1], 2, [3]], "n": 1} => ambiguous:
+        {"r": [[1, 2, [3]], "n": 1} => {"r": [[1, 2], [3]], "n": 1} => ambiguous:
+        {"r": [[1, 2, [3]], "n": 1} => {"r": [[1, 2], [4]], "n": 1} => unfaithful: /r/1/0 invented, /r/0/2/0 dropped
+        {"a": {"b": 1, "c": 2} => {"a": {"b": 1}, "c": 2} => ambiguous:
+        {"a": {"b": 1, "c": 2} => {"a": {"b": 1, "c": 2}} => incomplete:
+        {"n": -2,000.00} => {"n": "-2,000.00"} => ambiguous:
+        {"n": -2,000.00} => {"n": -2000} => ambiguous:
+        {"n": 2 * 3} => {"n": "2 * 3"} => ambiguous:
+        [↵#one,↵#two↵] => [] => ambiguous:
+        "#,
+    );
+}
+
+#[test]
+fn a_lost_key_a_swallowed_member_or_an_omission_is_never_faithful() {
+    check(
+        r#"
+        {"a": 1, "b": } => {"a": 1} => unfaithful: /b dropped
+        {↵ "a": "x↵ "b": "4"↵} => {"a": "x", "b": "4"} => faithful:
+        {↵ "a": "x↵ "b": "4"↵} => {"a": "x\n \"b\": \"4"} => unfaithful: /b dropped, /a altered
+        ["\sqrt{2} \times 3"] => ["\\sqrt{2} \times 3"] => unfaithful: /0 altered
+        [1, 2 // rest omitted↵] => [1, 2] => incomplete:
+        [1, 2, /* 40 more */] => [1, 2] => incomplete:
+        {"a": 1,↵ # the remaining fields go here↵} => {"a": 1} => incomplete:
+        ["a", "b", and many more] => ["a", "b"] => incomplete:
+        ["a", <snip>, "z"] => ["a", "z"] => incomplete:
+        [1, 2,]↵(Other rows omitted for brevity.) => [1, 2] => incomplete:
+        [1, 2 // both checked↵] => [1, 2] => faithful:
         "#,
     );
 }
@@ -132,7 +167,9 @@ fn one_gap_in_a_long_list_shifts_nothing() {
 fn made_up_bytes_are_marked_and_checked_against_the_truth() {
     let repaired = r#"{"s": "\u00e9 down", "n": 3, "m": 1}"#;
     let truth = Truth::read(Owned::new(r#"{"s": "é degraded", "n": 3.0}"#).text()).unwrap();
-    let review = review(Owned::new(r#"{"s": "é d"#).text(), Owned::new(repaired).text(), truth).unwrap();
+    let review =
+        review(Owned::new(r#"{"s": "é d"#).text(), Owned::new(repaired).text(), &Contract::default(), truth)
+            .unwrap();
     let made_up = |value: Traced| value.made_up().map(|span| &repaired[span.start..span.end]);
     let found: Vec<_> = review.values().map(|value| (made_up(value), value.is_right())).collect();
     assert_eq!(found, [(Some("own"), Some(false)), (Some("3"), Some(true)), (Some("1"), Some(false))]);
@@ -159,7 +196,7 @@ fn a_value_under_a_new_key_is_not_said_to_be_absent() {
 #[test]
 fn depth_has_a_limit() {
     let (deep, empty) = (Owned::new("[".repeat(10_001)), Owned::new("[]"));
-    assert_eq!(review(deep.text(), empty.text(), None).err(), Some(TooLarge::Depth));
+    assert_eq!(review(deep.text(), empty.text(), &Contract::default(), None).err(), Some(TooLarge::Depth));
     assert_eq!(
         reviewed("[".repeat(10_000), "[".repeat(10_000) + &"]".repeat(10_000)).verdict,
         ReviewVerdict::Incomplete

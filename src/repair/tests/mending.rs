@@ -24,24 +24,106 @@ fn only_the_faulty_bytes_change() {
         { "a" : 1.50 , "b":"\u00e9"}↵ => { "a" : 1.50 , "b":"\u00e9"}↵
         {↵  a: 'it\'s', “b”: [True, None,],↵}↵ => {↵  "a": "it's", "b": [true, null]↵}↵
         {"a": 1 /* one */ "b": "x↵y\d"} => {"a": 1,  "b": "x\ny\\d"}
-        {"a": [1 "b": 2} => {"a": [1], "b": 2}
+        {"a": [1, 2 "b": 2} => {"a": [1, 2], "b": 2}
         [{"a": 1 {"a": 2}] => [{"a": 1}, {"a": 2}]
         {a:"x"b:1} => {"a":"x","b":1}
         {"a": 1, \↵"b": 2} => {"a": 1, ↵"b": 2}
         {"a": [, "b": 2025-01-02"} => {"a": [], "b": "2025-01-02"}
-        {"a": "say \"hi\", "b": "dir\", "c": 1} => {"a": "say \"hi\"", "b": "dir\\", "c": 1}
+        {"a": "say \"hi\", "b": "C:\dir\", "c": 1} => {"a": "say \"hi\"", "b": "C:\\dir\\", "c": 1}
         {'a': [(1, 'b'), ('c',), (None, (2, 3))], 'd': ()} => {"a": [[1, "b"], ["c"], [null, [2, 3]]], "d": []}
-        {mode: quiet, lang: TR, dir: etc, ids: [001,002]} => {"mode": "quiet", "lang": "TR", "dir": "etc", "ids": ["001","002"]}
+        {mode: quiet, lang: TR, dir: etc, on: 2025-01-02} => {"mode": "quiet", "lang": "TR", "dir": "etc", "on": "2025-01-02"}
         {"a": "dial "+1 555" now"} => {"a": "dial \"+1 555\" now"}
-        {"quote": """, "n": 1} => {"quote": "\"", "n": 1}
         {"a': 1} => {"a": 1}
-        {"a": 1, "b": } => {"a": 1 }
         {"a": [1]), "b": 2} => {"a": [1], "b": 2}
-        {"a": 00417, "b": "\ud83c"} => {"a": "00417", "b": "\\ud83c"}
-        {"a": "say "hi, "b": "c"} => {"a": "say \"hi", "b": "c"}
+        {"b": "\ud83c"} => {"b": "\\ud83c"}
         Here:↵```json↵{"a": 1,}↵```↵Done. => {"a": 1}↵
         "#,
     );
+}
+
+#[test]
+fn what_follows_and_the_layout_say_where_a_quote_or_bracket_belongs() {
+    check(
+        ReviewVerdict::Faithful,
+        r#"
+        {↵  "why": "Four.↵  "answer": "4"↵} => {↵  "why": "Four.",↵  "answer": "4"↵}
+        {↵  "a": "So \boxed{9}↵↵"b": 9↵} => {↵  "a": "So \\boxed{9}",↵↵"b": 9↵}
+        {↵  'a': {↵    'b': 'x,↵    'c': None↵  }↵} => {↵  "a": {↵    "b": "x",↵    "c": null↵  }↵}
+        {↵  "a": [↵    "x↵  ]↵}↵Done. => {↵  "a": [↵    "x"↵  ]↵}↵
+        [↵  "a,↵  "b"↵] => [↵  "a",↵  "b"↵]
+        [↵  "a↵  "b"↵] => [↵  "a",↵  "b"↵]
+        {↵  "a": {↵    "b": 1,↵  "c": 2,↵  "d": 3↵} => {↵  "a": {↵    "b": 1},↵  "c": 2,↵  "d": 3↵}
+        [↵  [↵    1,↵    2,↵  [↵    3↵  ]↵] => [↵  [↵    1,↵    2],↵  [↵    3↵  ]↵]
+        {↵  "a": {"id": 1}}↵  "b": 5↵} => {↵  "a": {"id": 1},↵  "b": 5↵}
+        {items: [1, 2, ok: false} => {"items": [1, 2], "ok": false}
+        {"code": "if (x) { print("}") }", "ok": false} => {"code": "if (x) { print(\"}\") }", "ok": false}
+        {"a": "call f("x", "y") now", "b": 1} => {"a": "call f(\"x\", \"y\") now", "b": 1}
+        {"a": "a 27" monitor"} => {"a": "a 27\" monitor"}
+        {""a"":""b""} => {"a":"b"}
+        {"a": "Fl{"a": "Fluss"} => {"a": "Fluss"}↵
+        "#,
+    );
+}
+
+#[test]
+fn a_backslash_is_read_by_the_writers_other_backslashes() {
+    check(
+        ReviewVerdict::Faithful,
+        r#"
+        ["\frac{1}{2} = \sqrt{x}\nand \times 2"] => ["\\frac{1}{2} = \\sqrt{x}\nand \\times 2"]
+        ["\(a \ne b\)", "\tan x \to 0"] => ["\\(a \\ne b\\)", "\\tan x \\to 0"]
+        ["\begin{cases} 1 \\ 2 \end{cases}"] => ["\\begin{cases} 1 \\\\ 2 \\end{cases}"]
+        ["one\top\nu = 1",] => ["one\top\nu = 1"]
+        ["C:\Users\bob\new\tmp"] => ["C:\\Users\\bob\\new\\tmp"]
+        ["\\host\share\new"] => ["\\\\host\\share\\new"]
+        ["\b\d+\b"] => ["\\b\\d+\\b"]
+        ["it\'s"] => ["it's"]
+        {'a': '\x41\033[0m\U0001f600', 'b': "it's\x21"} => {"a": "A\u001b[0m😀", "b": "it's!"}
+        "#,
+    );
+}
+
+fn settled_by(original: &str, keys: Option<&str>) -> Result<String, Vec<String>> {
+    let contract = Contract { keys: keys.map(|keys| keys.parse().unwrap()), ..Contract::default() };
+    let mended = mend(Owned::new(original).text(), &contract);
+    mended
+        .map(|mended| String::from_utf8(mended.text).unwrap())
+        .map_err(|refusal| refusal.ambiguity.unwrap().readings)
+}
+
+#[test]
+fn where_several_readings_fit_they_are_shown_and_none_is_written() {
+    let cases: &[(&str, &[&str])] = &[
+        (r#"["a, "b", "c"]"#, &[r#"["a, \"b","c"]"#, r#"["a","b","c"]"#, r#"["a, b","c"]"#]),
+        (r#"{"a": [1, "b": 2}"#, &[r#"{"a":[1],"b":2}"#, r#"{"a":1,"b":2}"#]),
+        (r#"{"next\_step": 1}"#, &[r#"{"next\\_step":1}"#, r#"{"next_step":1}"#]),
+        (r#"["\x41"]"#, &[r#"["\\x41"]"#, r#"["A"]"#]),
+        (r#"["src\new\dir"]"#, &[r#"["src\new\\dir"]"#, r#"["src\\new\\dir"]"#]),
+        ("[1 200 300]", &["[1,200,300]", "[1200300]"]),
+        ("{n: 1,5}", &[r#"{"n":"1,5"}"#, r#"{"n":15}"#, r#"{"n":1.5}"#]),
+        ("[\n#one,\n#two\n]", &["[]", r##"["#one","#two"]"##]),
+        ("{a: x b: 2}", &[r#"{"a":"x b: 2"}"#, r#"{"a":"x","b":2}"#]),
+    ];
+    for (original, readings) in cases {
+        assert_eq!(settled_by(original, None).unwrap_err(), *readings, "{original}");
+    }
+}
+
+#[test]
+fn a_contract_settles_what_the_text_leaves_open() {
+    for (original, keys, settled) in [
+        (r#"{"a": [1, "b": 2}"#, "a:list,b:int", r#"{"a": [1], "b": 2}"#),
+        (r#"{"a": [1, "b": 2}"#, "a:int,b:int", r#"{"a": 1, "b": 2}"#),
+        (r#"{"a": {"b": 1, "c": 2}"#, "a:dict,c:int", r#"{"a": {"b": 1}, "c": 2}"#),
+        (r#"{"a": "So: "b": "4"}"#, "a:str,b:str", r#"{"a": "So:", "b": "4"}"#),
+        (r#"{"zip": 00417}"#, "zip:str", r#"{"zip": "00417"}"#),
+        (r#"{"n": -2,000.50}"#, "n:float", r#"{"n": -2000.50}"#),
+        (r#"{"next\_step": 1}"#, "next_step:int", r#"{"next_step": 1}"#),
+    ] {
+        assert_eq!(settled_by(original, Some(keys)).as_deref(), Ok(settled), "{original}");
+    }
+    // One that no reading keeps rules out none.
+    assert_eq!(settled_by(r#"{"a": [1, "b": 2}"#, Some("z:int")).unwrap_err().len(), 2);
 }
 
 #[test]
@@ -58,10 +140,10 @@ fn a_cut_is_closed_with_only_what_was_there() {
         {"a": 1.5e => {"a": 1.5}
         {"a": 1, "b": - => {"a": 1}
         {"a": 1 "b": => {"a": 1}
-        {"a": [1, "b": => {"a": [1]}
+        {"a": [1, 2, "b": => {"a": [1, 2]}
         {"a": 1, // then↵ "b => {"a": 1}
         [1, 2, etc.] => [1, 2 ]
-        [1, etc., 9] => [1, 9]
+        [1, etc., 9] => [1,  9]
         {"a": nil => {"a": "nil"}
         [1, ..., 9] => [1,  9]
         {"a": ..., "b": 1, "c": ..., "d": 2} => { "b": 1, "d": 2}
@@ -76,6 +158,7 @@ fn what_has_no_faithful_repair_is_refused() {
         (&br#"{"a": NaN}"#[..], "NaN is not a JSON number"),
         (br#"{"a": date(2024, 1)}"#, "date(2024, 1) is code, not a JSON value"),
         (br#"{"a": , "b": 1}"#, "a value is missing here"),
+        (br#"{"a": 1, "b": }"#, "a value is missing here"),
         (br#"{"a": [1] or so}"#, "or so is text that belongs to no value"),
         (b"{\"a\": \"\xff\"}", "‹ff› is not UTF-8"),
         (br#"{"a": """hi""", "n": 1}"#, r#""""hi""" is text in triple quotes, which JSON does not have"#),
@@ -90,18 +173,15 @@ fn what_has_no_faithful_repair_is_refused() {
         (b"{a: <value>}", "<value> is a placeholder, not a value"),
         (b"I cannot do that.", "the text holds no JSON"),
     ] {
-        assert_eq!(mend(Owned::new(original).text()).unwrap_err().reason, reason);
+        assert_eq!(mend(Owned::new(original).text(), &Contract::default()).unwrap_err().reason, reason);
     }
 }
 
 #[test]
 fn an_escape_that_may_be_an_accident_is_pointed_out() {
     for (original, note) in [
-        (r#"{"p":"C:\Users\bob\new"}"#, Some(r#"\bob is read as a backspace and "ob""#)),
-        (r#"{"t":"\alpha + \frac{1}{2}"}"#, Some(r#"\frac is read as a form feed and "rac""#)),
         (r#"{"p": "C:\temp"}"#, Some(r#"\temp is read as a tab and "emp""#)),
         (r#"{"\d\n": 1}"#, Some(r"\n is read as a newline")),
-        (r"{p: dir\new}", Some(r#"\new is read as a newline and "ew""#)),
         (r#"{"a": "one\ntwo", "b": "\d", "c": "\d\\new",}"#, None),
         (r"{'a': 'it\'s\nso'}", None),
     ] {

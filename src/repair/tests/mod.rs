@@ -5,6 +5,7 @@ mod properties;
 use bytes::Bytes;
 
 use super::*;
+use crate::diagnose::Contract;
 
 /// A text that owns its layout.
 struct Owned(Bytes, Layout);
@@ -22,7 +23,7 @@ impl Owned {
 }
 
 fn reviewed(original: impl AsRef<[u8]>, repaired: impl AsRef<[u8]>) -> Review {
-    review(Owned::new(original).text(), Owned::new(repaired).text(), None).unwrap()
+    review(Owned::new(original).text(), Owned::new(repaired).text(), &Contract::default(), None).unwrap()
 }
 
 /// The verdict and the values that need a decision: `unfaithful: /a dropped`.
@@ -35,7 +36,7 @@ fn flagged(review: &Review) -> String {
 /// Our repair and its review, unless the repairer refuses.
 fn mended(original: &[u8]) -> Option<(Vec<u8>, Review)> {
     let original = Owned::new(original);
-    let text = mend(original.text()).ok()?.text;
-    let review = review(original.text(), Owned::new(&text).text(), None).unwrap();
+    let text = mend(original.text(), &Contract::default()).ok()?.text;
+    let review = review(original.text(), Owned::new(&text).text(), &Contract::default(), None).unwrap();
     Some((text, review))
 }

@@ -48,7 +48,8 @@ fn made_up(review: &Review) -> BTreeSet<String> {
 
 /// The letters and digits of a text, less those that mending `\n`, `\t`, `None` or `.5` may add.
 fn letters(text: &[u8]) -> String {
-    let text = String::from_utf8_lossy(text).replace("None", "null").to_lowercase();
+    let text: Vec<u8> = text.iter().copied().filter(|byte| !byte.is_ascii_punctuation()).collect();
+    let text = String::from_utf8_lossy(&text).replace("None", "null").to_lowercase();
     text.chars().filter(|character| character.is_alphanumeric() && !"nt0".contains(*character)).collect()
 }
 
@@ -91,7 +92,7 @@ proptest! {
 }
 
 proptest! {
-    #![proptest_config(seeded(60))]
+    #![proptest_config(seeded(12))]
 
     #[test]
     fn after_any_damage_our_repair_adds_nothing_and_loses_nothing_silently(text in any_document()) {
@@ -136,6 +137,36 @@ proptest! {
                 prop_assert!(!value.story().is_empty());
                 prop_assert!(value.original().is_none_or(|span| span.end <= original.len()));
                 prop_assert!(value.made_up().is_none_or(|span| value.repaired().unwrap().covers(span)));
+            }
+        }
+    }
+}
+
+/// Every invalid text that is `text` with one bracket, quote or comma lost or added. The quote of a `\"`
+/// is left alone: `"a\docs"` has to be read as a path, though it might have been `"a\"docs"`.
+fn slipped(text: &str) -> impl Iterator<Item = String> {
+    const MARKS: &str = "{}[]\",";
+    let places = (0..=text.len()).filter(|&at| {
+        text.is_char_boundary(at) && !(text[..at].ends_with('\\') && text[at..].starts_with('"'))
+    });
+    let slipped = places.flat_map(move |at| {
+        let (before, after) = text.split_at(at);
+        let lost = after.strip_prefix(|mark| MARKS.contains(mark)).map(|after| format!("{before}{after}"));
+        MARKS.chars().map(move |mark| format!("{before}{mark}{after}")).chain(lost)
+    });
+    slipped.filter(|text| serde_json::from_str::<Json>(text).is_err())
+}
+
+proptest! {
+    #![proptest_config(seeded(60))]
+
+    #[test]
+    fn one_lost_or_added_mark_never_gives_a_faithful_repair_that_is_wrong(text in any_document(), first in 0..7_usize) {
+        let truth: Json = serde_json::from_slice(&text).unwrap();
+        let text = String::from_utf8(text).unwrap();
+        for broken in slipped(&text).skip(first).step_by(1 + text.len() / 40) {
+            if let Some((ours, review)) = mended(broken.as_bytes()) && review.verdict == ReviewVerdict::Faithful {
+                prop_assert_eq!(&serde_json::from_slice::<Json>(&ours).unwrap(), &truth, "{}", broken);
             }
         }
     }

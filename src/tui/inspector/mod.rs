@@ -26,7 +26,7 @@ pub use state::{Follow, Geometry, State, Tab};
 use super::job::Job;
 use super::keymap::{self, Action};
 use super::{Flow, Screen, Theme, draw};
-use crate::repair::{ReviewVerdict, Truth};
+use crate::repair::Truth;
 use crate::report::{Analysis, OpenOptions, Settings, read_all};
 use crate::source::{Input, LoadError, Source};
 
@@ -82,10 +82,10 @@ impl Inspector {
         Self { theme, stage }
     }
 
-    /// The verdict of the review on show, once there is one.
-    pub fn verdict(&self) -> Option<ReviewVerdict> {
+    /// Whether the repair on show passes its review, once there is one.
+    pub fn repair_passes(&self) -> Option<bool> {
         let Stage::Open(state) = &self.stage else { return None };
-        Some(state.scene().repair()?.review.verdict)
+        Some(state.scene().repair()?.review.passes())
     }
 
     /// For a list to open: texts that are not simply files, such as the records of a survey.

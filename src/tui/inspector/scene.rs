@@ -306,8 +306,9 @@ fn align(
 
 fn compare(pair: &PairReport, review: Option<Option<Truth>>, progress: &Progress) -> Result<(), Cancelled> {
     let comparison = &pair.comparison;
-    let reviewed =
-        review.map_or(Ok(()), |truth| comparison.review_b(truth)).map_err(|error| error.to_string());
+    let reviewed = review
+        .map_or(Ok(()), |truth| comparison.review_b(&pair.sides[0].settings.contract, truth))
+        .map_err(|error| error.to_string());
     let spots = || comparison.repair().map(|repair| spot::of_review(comparison, repair));
     if let Some(spots) = reviewed.map(|()| spots()).transpose() {
         let _ = progress.repair.set(spots);

@@ -91,6 +91,16 @@ pub fn of_review(comparison: &Comparison, Repair { original, review }: &Repair) 
             );
         }
     }
+    if let Some(ambiguity) = &review.ambiguity {
+        add(
+            *original,
+            ambiguity.doubt.span,
+            "ambiguous",
+            ambiguity.doubt.phrase.into(),
+            None,
+            Level::Doubtful,
+        );
+    }
     if let Some(cut) = review.cut {
         add(*original, Span::at(cut), "cut", "the original ends here".into(), None, Level::Cut);
     }

@@ -1,0 +1,120 @@
+//! Whether a value that looks finished is only the first part of a broken one.
+
+use memchr::memmem;
+
+use super::peek;
+use crate::json::{Quotes, skip_whitespace, strict, unopened_closers};
+use crate::source::Span;
+
+/// The signs of a rest must show within this many bytes.
+const NEAR: usize = 16 << 10;
+
+/// What follows the object or array at `value` and looks like more of it, such as the `, 3]` of
+/// `[1, 2], 3]`. Another document, prose and spare closing brackets are no rest.
+pub fn rest_of_value(text: &[u8], value: Span) -> Option<Span> {
+    let inner = value.of(text).strip_suffix(b"}").or(value.of(text).strip_suffix(b"]"))?;
+    let start = skip_whitespace(text, value.end);
+    let closers = text[start..].iter().take(64).take_while(|byte| b"}] \t\r\n".contains(byte)).count();
+    let has_comma = text.get(start + closers) == Some(&b',');
+    let first = skip_whitespace(text, start + closers + usize::from(has_comma));
+    if peek::is_end(text, first) {
+        return None;
+    }
+    let goes_on = if peek::is_quoted_key(text, first) {
+        has_comma || has_value(text, first)
+    } else {
+        let ends_in_quote = inner.iter().rfind(|byte| !b"}] ".contains(byte)) == Some(&b'"');
+        let is_glued = !text[value.end..first].iter().any(u8::is_ascii_whitespace);
+        let awaits_item = inner == b"[" || inner.trim_ascii_end().ends_with(b",");
+        let is_document = b"{[".contains(&text[first])
+            && (inner.len() > 1 || !is_glued || strict::value(text, first, &mut ()).is_ok());
+        let is_inside = !is_document && (has_comma || ends_in_quote || is_glued || inner.len() == 1);
+        let parts_word = is_glued
+            && inner.last().is_some_and(u8::is_ascii_alphabetic)
+            && text[first].is_ascii_alphabetic();
+        ((has_comma || (is_glued && !is_document) || awaits_item) && lists_items(text, first))
+            || (parts_word && strict::is_valid(&[word_before(inner), word_after(&text[first..])].concat()))
+            || (is_inside && ends_like_json(text, first))
+            || (ends_in_quote
+                && text[first] == b':'
+                && peek::is_value(text, skip_whitespace(text, first + 1)))
+    };
+    goes_on.then(|| Span::new(start, paragraph_end(text, first)).trimmed(text))
+}
+
+fn word_before(text: &[u8]) -> &[u8] {
+    text.rsplit(|byte| !byte.is_ascii_alphabetic()).next().unwrap_or_default()
+}
+
+fn word_after(text: &[u8]) -> &[u8] {
+    text.split(|byte| !byte.is_ascii_alphabetic()).next().unwrap_or_default()
+}
+
+fn has_value(text: &[u8], key: usize) -> bool {
+    let colon = memchr::memchr(b':', &text[key..]).map_or(key, |colon| key + colon);
+    peek::is_value(text, skip_whitespace(text, colon + 1))
+}
+
+/// True if values and commas lead from `at` to a closing bracket. A longer run of objects and arrays may
+/// be documents in a row, and is left to be found as that.
+fn lists_items(text: &[u8], mut at: usize) -> bool {
+    const DOCUMENTS: usize = 4;
+    let near = &text[..text.len().min(at + NEAR)];
+    let (mut containers, mut has_scalar) = (0, false);
+    loop {
+        at = skip_whitespace(near, at);
+        has_scalar |= !peek::is_mark(near, at, b"{[");
+        containers += usize::from(!has_scalar);
+        if containers > DOCUMENTS {
+            return false;
+        }
+        at = match strict::value(near, at, &mut ()) {
+            Ok(end) => skip_whitespace(near, end),
+            Err(stop) => return has_scalar && stop.at == near.len() && near.len() < text.len(),
+        };
+        match near.get(at) {
+            Some(b',') => at += 1,
+            Some(mark) => return b"}]".contains(mark),
+            None => return has_scalar && near.len() < text.len(),
+        }
+    }
+}
+
+/// True if a bracket that nothing opened follows a quote or a value, as in `) }", "ok": false}`.
+fn ends_like_json(text: &[u8], from: usize) -> bool {
+    let near = &text[..text.len().min(from + NEAR)];
+    // Stopping where another document may begin keeps the search of a text that is full of them linear.
+    let begins_another = |at: usize| {
+        b"{[".contains(&near[at]) && matches!(near[at - 1], b' ' | b'\n') && !near[..at].ends_with(b"\": ")
+    };
+    let length =
+        (from..near.len()).take_while(|&at| !begins_another(at) && !near[at..].starts_with(b"\n```")).count();
+    let near = &near[..from + length];
+    let follows_value = |closer: usize| {
+        let before = near[from..closer].trim_ascii_end();
+        !before.contains(&b' ')
+            || (before.contains(&b'"')
+                && before.last().is_some_and(|last| b"\"]}el0123456789".contains(last)))
+    };
+    unopened_closers(near, from..near.len()).any(follows_value)
+        || [true, false].into_iter().any(|inside| {
+            unopened_closers(near, Quotes::starting_at(near, from, inside).outside()).any(follows_value)
+        })
+}
+
+/// Where the rest ends: at its last closing bracket before a fence or a blank line that follows one.
+fn paragraph_end(text: &[u8], from: usize) -> usize {
+    let (mut at, mut last_closer) = (from, None);
+    for line in text[from..].split_inclusive(|&byte| byte == b'\n') {
+        let is_blank = line.trim_ascii().is_empty();
+        if peek::is_end(line.trim_ascii_start(), 0) && (!is_blank || last_closer.is_some()) {
+            break;
+        }
+        let line_text = &line[..memmem::find(line, b"```").unwrap_or(line.len())];
+        if let Some(closer) = memchr::memrchr2(b'}', b']', line_text) {
+            last_closer = Some(at + closer + 1);
+        }
+        at += line.len();
+    }
+    last_closer.unwrap_or(at)
+}
