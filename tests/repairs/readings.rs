@@ -89,7 +89,12 @@ fn a_repair_that_breaks_the_contract_does_not_pass() {
 fn the_headline_names_what_matters_most() {
     for (text, flags, kind, words) in [
         (LOST_QUOTE, "", "unclosed-string", "closing quote is missing"),
-        ("{\"plan\": \"Hm.\n\n~json\n{\"plan\": \"Go.\"}\n~\n", "", "restart", "second attempt"),
+        (
+            "{\"plan\": \"Hm.\n\n~json\n{\"plan\": \"Go.\"}\n~\n",
+            "--consumer python",
+            "restart",
+            "second attempt",
+        ),
         (r#"{"m": "\sqrt{2} is about one po"#, "", "truncated", "the text ends"),
         (r#"{"m": "\sqrt{2} is about one po"#, "--consumer python", "truncated", "the text ends"),
         ("Sure:\n{\"a\": 1,}", "--consumer python", "trailing-comma", "a comma"),

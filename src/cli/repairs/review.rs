@@ -64,8 +64,7 @@ pub fn show(
 ) -> anyhow::Result<ExitCode> {
     if output.wants_screen() {
         let settings = Settings { contract: Arc::new(contract), ..Settings::default() };
-        let request =
-            Request { side_inputs, open_options, settings, review: Some(truth), ..Request::default() };
+        let request = Request { side_inputs, open_options, settings, review: Some(truth) };
         let mut inspector = Inspector::open(request, theme(output));
         tui::run(&mut inspector)?;
         return Ok(answer(inspector.repair_passes() == Some(true)));

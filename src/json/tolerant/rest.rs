@@ -26,8 +26,8 @@ pub fn rest_of_value(text: &[u8], value: Span) -> Option<Span> {
         let ends_in_quote = inner.iter().rfind(|byte| !b"}] ".contains(byte)) == Some(&b'"');
         let is_glued = !text[value.end..first].iter().any(u8::is_ascii_whitespace);
         let awaits_item = inner == b"[" || inner.trim_ascii_end().ends_with(b",");
-        let is_document = b"{[".contains(&text[first])
-            && (inner.len() > 1 || !is_glued || strict::value(text, first, &mut ()).is_ok());
+        let is_document =
+            b"{[".contains(&text[first]) && (!is_glued || strict::value(text, first, &mut ()).is_ok());
         let is_inside = !is_document && (has_comma || ends_in_quote || is_glued || inner.len() == 1);
         let parts_word = is_glued
             && inner.last().is_some_and(u8::is_ascii_alphabetic)

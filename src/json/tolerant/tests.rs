@@ -81,7 +81,7 @@ fn one_fault_gives_one_finding_and_its_smallest_fix() {
         (r#"{"l": ["a", ⟨b, "c"], "n": 1}"#, Syntax, r#"{"l": ["a", "b", "c"], "n": 1}"#),
         (r#"{"a"⟨ 1}"#, Syntax, r#"{"a": 1}"#),
         (r#"{"a": "x⟨, "b": 1}"#, UnclosedString, r#"{"a": "x", "b": 1}"#),
-        (r#"{"a⟨: 1, "b": 1}"#, Syntax, r#"{"a": 1, "b": 1}"#),
+        (r#"{"a⟨: 1, "b": 1}"#, UnclosedString, r#"{"a": 1, "b": 1}"#),
         (r#"{"a": ⟨http://x/y}"#, Syntax, r#"{"a": "http://x/y"}"#),
         ("{\"a\": ⟨\u{200b}6}", InvisibleCharacter, r#"{"a": 6}"#),
         ("{\"a\": 1⟨\u{200b}6}", InvisibleCharacter, r#"{"a": 16}"#),

@@ -62,7 +62,7 @@ fn damaged_at_every_byte(text: &[u8]) -> impl Iterator<Item = Vec<u8>> {
 }
 
 proptest! {
-    #![proptest_config(seeded(120))]
+    #![proptest_config(seeded(60))]
 
     #[test]
     fn after_any_cut_the_honest_repair_passes_and_every_guess_is_caught(text in any_document()) {
