@@ -58,7 +58,7 @@ fn a_guess_is_not_written() {
 
 #[test]
 fn several_readings_are_shown_and_a_schema_settles_them() {
-    let schema = r#"{"properties": {"grid": {"items": {"type": "array", "items": {"type": "integer"}}}}}"#;
+    let schema = r#"{"properties": {"grid": {"minItems": 2, "items": {"type": "array", "items": {"type": "integer"}}}}}"#;
     let desk = Desk::with(&[
         ("a", LOST_BRACKET),
         ("schema", schema),

@@ -132,7 +132,8 @@ impl Slips<'_> {
             if text[at] != self.quote {
                 continue;
             }
-            if !stands_alone(text, at) && !text[..at].ends_with(b"\\") {
+            let is_escaped = text[..at].ends_with(b"\\") && text.get(at + 1) != Some(&b'\\');
+            if !stands_alone(text, at) && !is_escaped {
                 self.add(Kind::UnescapedQuote, "a quote too many", Edit::delete(Span::sized(at, 1)));
             }
             if text.get(at + 1).is_some_and(|&next| next == self.quote || b"{[-0123456789tfn".contains(&next))
