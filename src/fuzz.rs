@@ -2,8 +2,6 @@
 
 #![allow(clippy::expect_used, reason = "a panic is how a fuzz target reports")]
 
-use std::sync::Arc;
-
 use bstr::ByteSlice;
 use bytes::Bytes;
 use serde_json::Value as Json;
@@ -15,10 +13,10 @@ use crate::finding::Edit;
 use crate::json::{Container, Tree, Value, ValueKind, strict, tolerant};
 use crate::print::{self, Out};
 use crate::repair::{Review, ReviewVerdict, Text, looks_like_repair, mend, review};
-use crate::report::{Inspection, LIST_LIMIT, OpenOptions, PairReport, Settings};
+use crate::report::{FilePair, LIST_LIMIT, OpenOptions, PairReport, Settings};
 use crate::shape::Layout;
 use crate::source::{RawOffset, Source, Span, View, decode};
-use crate::{doctor, wrapper};
+use crate::{doctor, transcript};
 
 /// Parts an input into two files, for the targets that take a pair.
 const DIVIDER: &str = "\n====\n";
@@ -113,20 +111,20 @@ pub fn fences(raw: &[u8]) {
 
 /// Every byte of every part maps into the raw file, and every finding into its part.
 pub fn wrappers(raw: &[u8]) {
-    let Some(opened) = wrapper::open(&decode(&View::raw(raw.to_vec())).view) else { return };
-    assert!(opened.default < opened.parts.len());
+    let Some(opened) = transcript::read(&decode(&View::raw(raw.to_vec())).view) else { return };
     for part in &opened.parts {
-        assert!((1..=wrapper::MAX_NESTING).contains(&part.wrappers.len()));
-        assert_printable(&part.label);
+        assert!(!part.wrappers.is_empty());
+        assert_printable(&part.label());
         let view = &part.view;
-        let side_inputs: Vec<Span> =
+        let origins: Vec<Span> =
             (0..view.len()).map(|at| view.to_raw(Span::sized(at, 1)).as_span()).collect();
-        assert!(side_inputs.is_sorted_by_key(|span| span.start), "a view runs backwards");
-        side_inputs.into_iter().for_each(|span| assert_inside(span, raw));
+        assert!(origins.is_sorted_by_key(|span| span.start), "a view runs backwards");
+        origins.into_iter().for_each(|span| assert_inside(span, raw));
         assert_inside(view.to_raw(Span::at(view.len())).as_span(), raw);
         assert!(view.offset_of_raw(RawOffset(raw.len() / 2)) <= view.len());
     }
-    let part = &opened.parts[opened.default];
+    opened.unread.iter().for_each(|unread| assert_inside(unread.span.as_span(), raw));
+    let Some(part) = opened.parts.last() else { return };
     let decoded = decode(&part.view);
     let mut findings = Findings::of(&decoded, &Layout::of(decoded.view.bytes()), LIST_LIMIT).list;
     part.explain(&mut findings);
@@ -226,16 +224,11 @@ pub fn shell(raw: &[u8]) {
 /// hunks rebuild B from A, and what it calls proven replays.
 pub fn report(bytes: &[u8]) {
     let files = bytes.splitn_str(2, DIVIDER).map(|file| Source::new("input", file.to_vec())).collect();
-    let Ok(analyses) = OpenOptions { max_size: 1 << 16, ..OpenOptions::default() }.open_all(files) else {
-        return;
-    };
-    let sides: Vec<_> = analyses
-        .into_iter()
-        .map(|analysis| Arc::new(Inspection::new(analysis, Settings::default())))
-        .collect();
+    let options = OpenOptions { max_size: 1 << 16, ..OpenOptions::default() };
+    let Ok(sides) = options.open_reports(files, &Settings::default()) else { return };
     for side in &sides {
         let report = serde_json::to_value(print::json::inspect(side)).expect("serialised");
-        assert_spans_inside(&report, side.analysis.file.raw());
+        assert_spans_inside(&report, side.file.raw());
     }
     let mut printed = Vec::new();
     let mut out = Out::new(&mut printed, false);
@@ -244,10 +237,10 @@ pub fn report(bytes: &[u8]) {
             sides.iter().try_for_each(|side| print::inspect::report(&mut out, side)).expect("printed");
         }
         Ok(sides) => {
-            let pair = PairReport::new(sides);
-            print::compare::report(&mut out, &pair).expect("printed");
-            print::json::compare(&pair).expect("not cancelled");
-            assert_replays(&pair);
+            let files = FilePair::new(sides);
+            print::compare::report(&mut out, &files).expect("printed");
+            print::json::compare(&files).expect("not cancelled");
+            assert_replays(&files.pair);
         }
     }
     drop(out);

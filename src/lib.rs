@@ -22,8 +22,8 @@ mod source;
 mod survey;
 #[cfg(test)]
 mod testing;
+mod transcript;
 mod tui;
-mod wrapper;
 
 #[doc(hidden)]
 pub use cli::run;

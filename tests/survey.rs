@@ -238,11 +238,12 @@ fn fields_are_inferred_only_when_obvious() {
     assert!(refusal(&["both.jsonl", "--text", "/fnial"]).contains("has no /fnial; candidates: /final"));
     assert!(refusal(&["both.jsonl", "--text", "/final", "--by", "day"]).contains("/began, /ended"));
     assert!(refusal(&["chat.jsonl", "missing"]).starts_with("fencescope: missing: "));
-    assert!(refusal(&["array.json", "--text", "/final"]).contains("an array, not JSON Lines"));
-    assert_eq!(
-        report(folder.path(), &["one.json", "--text", "/final"])["shapes"],
-        json!({"fenced-in-prose": 1})
-    );
+    for name in ["one.json", "array.json"] {
+        assert_eq!(
+            report(folder.path(), &[name, "--text", "/final"])["shapes"],
+            json!({"fenced-in-prose": 1})
+        );
+    }
     let chosen = report(folder.path(), &["both.jsonl", "--text", "draft", "--time", "/ended"]);
     assert_eq!(
         (counts(&chosen), &chosen["periods"][0]["start"]),

@@ -1,12 +1,14 @@
 //! The flags that say who reads a payload and what it must look like.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::Args;
 
 use super::input::InputOptions;
 use crate::consumer::Consumer;
 use crate::diagnose::{Contract, Formats, Keys, Schema};
+use crate::report::{FileSchemas, Settings};
 
 #[derive(Args, Clone, Debug, Default)]
 pub struct ContractOptions {
@@ -23,8 +25,8 @@ pub struct ContractOptions {
 }
 
 impl ContractOptions {
-    pub fn contract(&self, input: &InputOptions) -> anyhow::Result<Contract> {
-        self.shape.contract(input)
+    pub fn settings(&self, input: &InputOptions) -> anyhow::Result<Settings> {
+        Ok(Settings { consumer: self.consumer, ..self.shape.settings(input)? })
     }
 }
 
@@ -43,18 +45,24 @@ pub struct ShapeOptions {
     /// The types are str, int, float, bool, list, dict and null, and are exact: 1 is no float or bool.
     #[arg(long, value_name = "SPEC")]
     keys: Option<Keys>,
+    /// Judge only this tool's calls, and hold only them to the contract
+    ///
+    /// It also picks that tool's definition, if the schema's file has several.
+    #[arg(long, value_name = "NAME")]
+    tool: Option<String>,
 }
 
 impl ShapeOptions {
-    pub fn contract(&self, input: &InputOptions) -> anyhow::Result<Contract> {
-        self.contract_for(input, None)
-    }
-
-    /// `tool` picks one of several definitions in the schema's file.
-    pub fn contract_for(&self, input: &InputOptions, tool: Option<&str>) -> anyhow::Result<Contract> {
+    pub fn settings(&self, input: &InputOptions) -> anyhow::Result<Settings> {
         let formats = if self.formats { Formats::Binding } else { Formats::Noted };
         let source = self.schema.as_ref().map(|path| input.load(path)).transpose()?;
-        let schema = source.map(|source| Schema::compile(&source, tool, formats)).transpose()?;
-        Ok(Contract { keys: self.keys.clone(), schema })
+        let schema =
+            source.map(|source| Schema::compile(&source, self.tool.as_deref(), formats)).transpose()?;
+        Ok(Settings {
+            contract: Arc::new(Contract { keys: self.keys.clone(), schema }),
+            tool: self.tool.clone(),
+            schemas: Arc::new(FileSchemas::new(self.formats)),
+            ..Settings::default()
+        })
     }
 }

@@ -12,14 +12,15 @@ use serde::Serialize;
 use super::contract::{ContractOptions, ShapeOptions};
 use super::input::InputOptions;
 use super::options::{OutputOptions, Stdout};
+use super::show::open_options;
 use super::{TROUBLE, answer, say};
 use crate::consumer::{Consumer, Extractor, Parser};
 use crate::host::{self, Overwrite};
 use crate::print::Out;
 use crate::print::gates::{self as print, FileJson, FilesJson};
 use crate::report::gates::{self, Check, Lint};
-use crate::report::{Analysis, InputFile, LIST_LIMIT};
-use crate::source::LoadError;
+use crate::report::{FileReport, InputFile, OpenOptions, Settings};
+use crate::source::{LoadError, counted};
 
 const CHECK_CONSUMER: Consumer = Consumer::Pipeline(Extractor::OuterFence, Parser::Python313);
 const LINT_CONSUMER: Consumer = Consumer::Pipeline(Extractor::FenceOrBraces, Parser::Python313);
@@ -52,6 +53,9 @@ struct Options {
     /// Judge the bytes as they are, which is the default
     #[arg(long, overrides_with = "unwrap")]
     raw: bool,
+    /// Judge only this choice, tool call or record, from 1; implies --unwrap
+    #[arg(long, value_name = "N", conflicts_with = "raw")]
+    part: Option<std::num::NonZeroUsize>,
     #[command(flatten)]
     input: InputOptions,
     #[command(flatten)]
@@ -59,31 +63,40 @@ struct Options {
 }
 
 impl Options {
-    fn read(&self, path: &Path) -> anyhow::Result<Analysis> {
-        let file = InputFile::open(self.input.load(path)?, self.unwrap, self.input.max_size)?;
-        let analysis = Analysis::of(Arc::new(file), if self.output.all { usize::MAX } else { LIST_LIMIT });
-        let (file, name) = (&analysis.file, analysis.file.name());
-        if let Some(damage) = file.gunzipped.as_ref().and_then(|gunzipped| gunzipped.damage) {
-            say(format!("{name}: {damage}"));
+    fn read(&self, path: &Path, settings: &Settings) -> anyhow::Result<Arc<FileReport>> {
+        let open_options = OpenOptions {
+            // Only a file that is opened has parts or calls to choose from.
+            unwrap: self.unwrap || (!self.raw && (self.part.is_some() || settings.tool.is_some())),
+            part: self.part.map(|number| number.get() - 1),
+            max_size: self.input.max_size,
+            ..open_options(&self.output)
+        };
+        let report = open_options.open_reports(vec![self.input.load(path)?], settings)?.remove(0);
+        if let Some(remark) = report.unread_remark() {
+            say(format!("{}: {}", report.file.name(), remark.sentence));
         }
-        if let Some((part, opened)) = analysis.part().zip(file.opened.as_ref()) {
-            opened.limits.iter().for_each(|limit| say(format!("{name}: {limit}")));
-            if opened.parts.len() > 1 {
-                say(format!("{name}: of its {} parts, judging only {}", opened.parts.len(), part.label));
-            }
+        Ok(report)
+    }
+}
+
+/// Says which part the output is about, where a file has several.
+fn note_part(report: &FileReport, part: Option<usize>, doing: &str) {
+    let (name, judged) = (report.file.name(), report.judged().count());
+    match part.and_then(|index| report.parts().get(index)).filter(|_| report.chosen.is_none()) {
+        Some(_) if judged == 0 => say(format!("{name}: no part is a tool call or should be JSON")),
+        Some(part) if judged > 1 => {
+            say(format!("{name}: judged {}; {doing} {}", counted(judged, "part"), part.label()))
         }
-        Ok(analysis)
+        _ => {}
     }
 }
 
 /// The payload was found by a search that gave up on some broken candidates.
-fn note_approximation(analysis: &Analysis) {
-    if analysis.layout().approximate {
-        say(format!(
-            "{}: too many broken brackets to try them all; a broken rival may have been missed",
-            analysis.file.name()
-        ));
-    }
+fn note_approximation(file: &InputFile) {
+    say(format!(
+        "{}: too many broken brackets to try them all; a broken rival may have been missed",
+        file.name()
+    ));
 }
 
 #[derive(Args)]
@@ -102,55 +115,57 @@ type Judged<Entry> = (bool, Option<Entry>);
 
 impl Files {
     fn check(self) -> anyhow::Result<ExitCode> {
-        let consumer = self.contract.consumer.unwrap_or(CHECK_CONSUMER);
-        let contract = self.contract.contract(&self.options.input)?;
         let OutputOptions { json, all, .. } = self.options.output;
-        self.judge_each(|out, analysis| {
-            let check = Check::of(analysis, consumer, &contract);
+        self.judge_each(CHECK_CONSUMER, |out, report| {
+            let (check, name, consumer) = (Check::of(report), report.file.name(), report.settings.reader());
+            note_part(report, check.part, "showing");
             if !json {
                 if self.files.len() > 1 {
-                    print::heading(out, &analysis.file.name())?;
+                    print::heading(out, &name)?;
                 }
                 print::check(out, &check, all)?;
             }
             if let Some(phrase) = &check.returns_instead {
                 out.flush()?;
-                say(format!("{}: {consumer} accepts, but returns {phrase}", analysis.file.name()));
+                say(format!("{name}: {consumer} accepts, but returns {phrase}"));
             }
             for note in &check.schema_errors.notes {
                 out.flush()?;
                 let words = crate::source::visible::excerpt(note.sentence().as_bytes(), 300);
-                say(format!("{}: note: {words}; --formats makes that an error", analysis.file.name()));
+                say(format!("{name}: note: {words}; --formats makes that an error"));
             }
-            Ok((check.is_ok(), json.then(|| print::check_json(analysis, consumer, &check, all))))
+            Ok((check.is_ok(), json.then(|| print::check_json(report, &check, all))))
         })
     }
 
     fn lint(self) -> anyhow::Result<ExitCode> {
-        let consumer = self.contract.consumer.unwrap_or(LINT_CONSUMER);
-        let contract = self.contract.contract(&self.options.input)?;
         let OutputOptions { json, all, .. } = self.options.output;
-        self.judge_each(|out, analysis| {
-            let lint = Lint::of(analysis, consumer, &contract);
-            note_approximation(analysis);
-            if !json {
-                print::lint(out, analysis, &lint, all)?;
+        self.judge_each(LINT_CONSUMER, |out, report| {
+            let lint = Lint::of(report);
+            if lint.is_approximate {
+                note_approximation(&report.file);
             }
-            Ok((lint.total == 0, json.then(|| print::lint_json(analysis, consumer, &lint, all))))
+            if !json {
+                print::lint(out, &report.file, &lint, all)?;
+            }
+            Ok((lint.total == 0, json.then(|| print::lint_json(report, &lint, all))))
         })
     }
 
     /// A file that cannot be read does not stop the others.
     fn judge_each<Entry: Serialize>(
         &self,
-        judge: impl Fn(&mut Out, &Analysis) -> io::Result<Judged<Entry>>,
+        usual_consumer: Consumer,
+        judge: impl Fn(&mut Out, &FileReport) -> io::Result<Judged<Entry>>,
     ) -> anyhow::Result<ExitCode> {
+        let settings =
+            Settings { usual_consumer: Some(usual_consumer), ..self.contract.settings(&self.options.input)? };
         let mut out = self.options.output.stdout();
         let (mut all_pass, mut all_read, mut entries) = (true, true, Vec::new());
         for path in &self.files {
-            match self.options.read(path) {
-                Ok(analysis) => {
-                    let (passes, entry) = judge(&mut out, &analysis)?;
+            match self.options.read(path, &settings) {
+                Ok(report) => {
+                    let (passes, entry) = judge(&mut out, &report)?;
                     all_pass &= passes;
                     entries.extend(entry.map(FileJson::Judged));
                 }
@@ -191,19 +206,19 @@ pub struct Extract {
 impl Extract {
     fn run(self) -> anyhow::Result<ExitCode> {
         let output = &self.options.output;
-        let contract = self.shape.contract(&self.options.input)?;
-        let analysis = self.options.read(&self.file)?;
-        let extracted = gates::extract(&analysis, &contract);
+        let report = self.options.read(&self.file, &self.shape.settings(&self.options.input)?)?;
+        let (analysis, extracted) = gates::extract(&report);
         let folder = self.save_rejects.as_deref().filter(|_| extracted.is_err());
         let saving = folder.map(|folder| save_reject(folder, &analysis.file)).transpose();
         let saved = saving.as_ref().ok().and_then(Option::as_deref);
         match &extracted {
-            Ok(_) => note_approximation(&analysis),
+            Ok(_) if analysis.layout().approximate => note_approximation(&report.file),
+            Ok(_) => note_part(&report, analysis.part_index, "printing"),
             Err(problem) => {
                 let kept = saved.map_or(String::new(), |path| format!("; saved as {path}"));
                 say(format!(
                     "{} refused: {}{kept}",
-                    print::place(&analysis, problem),
+                    print::place(&report.file, problem),
                     print::message(problem, output.all)
                 ));
             }

@@ -13,7 +13,7 @@ use super::input::InputOptions;
 use super::options::OutputOptions;
 use super::user_parser::CommandParser;
 use crate::print;
-use crate::report::{Inspection, LIST_LIMIT, OpenOptions, PairReport, Settings, UserParser, read_all};
+use crate::report::{FilePair, LIST_LIMIT, OpenOptions, Settings, UserParser, read_all};
 use crate::source::Source;
 use crate::tui::{self, Inspector, Request, SideInput, Theme};
 
@@ -48,10 +48,9 @@ impl ShowOptions {
             Arc::new(CommandParser { command, timeout: self.timeout, max_output: self.input.max_size })
         };
         Ok(Settings {
-            consumer: self.contract.consumer,
-            contract: Arc::new(self.contract.contract(&self.input)?),
             error: self.error.clone(),
             user_parser: self.run.clone().map(user_parser),
+            ..self.contract.settings(&self.input)?
         })
     }
 
@@ -125,36 +124,33 @@ fn print(
     settings: &Settings,
     output: &OutputOptions,
 ) -> anyhow::Result<ExitCode> {
-    let sides: Vec<_> = open_options
-        .open_all(sources)?
-        .into_iter()
-        .map(|analysis| Arc::new(Inspection::new(analysis, settings.clone())))
-        .collect();
-    for side in &sides {
-        side.user_verdict().cloned().transpose()?;
-    }
     let mut out = output.stdout();
-    let yes = match <[_; 2]>::try_from(sides) {
-        Ok(sides) => {
-            let pair = PairReport::new(sides);
-            pair.compute_all();
-            if output.json {
-                out.report(&print::json::compare(&pair)?)?
-            } else {
-                print::compare::report(&mut out, &pair)?
+    let yes = match <[_; 2]>::try_from(open_options.open_reports(sources, settings)?) {
+        Ok(files) => {
+            let files = FilePair::new(files);
+            for side in &files.pair.sides {
+                side.user_verdict().cloned().transpose()?;
             }
-            pair.comparison.is_identical()
+            files.compute_all(output.json);
+            if output.json {
+                out.report(&print::json::compare(&files)?)?
+            } else {
+                print::compare::report(&mut out, &files)?
+            }
+            // The process ends here, and the system frees a long run faster.
+            std::mem::ManuallyDrop::new(files).pair.comparison.is_identical()
         }
-        Err(sides) => {
-            for side in &sides {
-                side.compute_all();
+        Err(files) => {
+            for report in &files {
+                report.inspection().user_verdict().cloned().transpose()?;
+                report.inspection().compute_all();
                 if output.json {
-                    out.report(&print::json::inspect(side))?
+                    out.report(&print::json::inspect(report))?
                 } else {
-                    print::inspect::report(&mut out, side)?
+                    print::inspect::report(&mut out, report)?
                 }
             }
-            sides.iter().all(|side| side.passes())
+            std::mem::ManuallyDrop::new(files).iter().all(|report| report.passes())
         }
     };
     out.flush()?;

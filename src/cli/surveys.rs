@@ -3,7 +3,6 @@
 use std::io::{self, BufWriter, IsTerminal};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::bail;
@@ -18,7 +17,8 @@ use super::show::{ShowOptions, theme};
 use crate::print::{self, Out};
 use crate::report::{LIST_LIMIT, OpenOptions, Settings};
 use crate::source::{LoadError, counted};
-use crate::survey::{self, DEFAULT_CONSUMER, PairGroups, Period, Plan, Progress, Tally, listed_pointers};
+use crate::survey::{self, DEFAULT_CONSUMER, LinesKind, PairGroups, Period, Plan, Progress, Tally};
+use crate::transcript::listed_pointers;
 use crate::tui::{self, Browser};
 
 /// A survey that is over sooner shows no progress bar.
@@ -94,8 +94,10 @@ impl Survey {
             paths: self.paths,
             text: self.fields.text,
             time: self.fields.time,
-            consumer: self.contract.consumer.unwrap_or(DEFAULT_CONSUMER),
-            contract: self.contract.contract(&self.input)?.into(),
+            settings: Settings {
+                usual_consumer: Some(DEFAULT_CONSUMER),
+                ..self.contract.settings(&self.input)?
+            },
             raw: self.raw,
             max_size: self.input.max_size,
             keep: false,
@@ -117,16 +119,21 @@ pub fn browse_or_show(
         paths,
         text: fields.text,
         time: fields.time,
-        consumer: options.contract.consumer.unwrap_or(DEFAULT_CONSUMER),
-        contract: Arc::default(),
+        settings: Settings::default(),
         raw: options.raw,
         max_size: open_options.max_size,
         keep: output.wants_screen(),
     };
+    // On the screen a conversation opens on its turns. Printed, every such file gives its survey.
+    let is_surveyed = |path: &PathBuf| {
+        let kind =
+            (!options.raw && open_options.part.is_none()).then(|| survey::lines_kind(path, &plan)).flatten();
+        kind.is_some_and(|kind| kind == LinesKind::Replies || !output.wants_screen() || plan.time.is_some())
+    };
     let folders = match &plan.paths[..] {
         [a, b] if a.is_dir() && b.is_dir() => Some([a.clone(), b.clone()]),
         [path] if path.is_dir() || plan.text.is_some() => None,
-        [path] if !options.raw && open_options.part.is_none() && survey::is_json_lines(path, &plan) => None,
+        [path] if is_surveyed(path) => None,
         _ if plan.text.is_some() || plan.time.is_some() => {
             bail!("--text and --time are for one log or one folder")
         }
@@ -134,10 +141,10 @@ pub fn browse_or_show(
     };
     check_paths(&plan)?;
     let settings = options.settings()?;
-    plan.contract = Arc::clone(&settings.contract);
+    plan.settings = Settings { usual_consumer: Some(DEFAULT_CONSUMER), ..settings.clone() };
     let mut browser = match (folders, output.wants_screen()) {
         (Some(folders), true) => Browser::pairs(folders, open_options, settings, theme(output)),
-        (None, true) => Browser::survey(plan, open_options, settings, theme(output)),
+        (None, true) => Browser::survey(plan, open_options, theme(output)),
         _ if settings.error.is_some() || settings.user_parser.is_some() => {
             bail!("--error and --run are for one transcript or a pair; use `inspect` or `compare`")
         }
@@ -207,7 +214,7 @@ fn tally(
         }
     }
     bar.inspect(ProgressBar::finish_and_clear);
-    if let (0, Some(first)) = (tally.all.total, tally.unreadable_places.first()) {
+    if let (0, Some(first)) = (tally.all.total + tally.prose, tally.unreadable_places.first()) {
         let others = if tally.unreadable > 1 { "; nor could any other be read" } else { "" };
         bail!("{}: {}{others}", first.place(), first.remark());
     }
@@ -217,7 +224,10 @@ fn tally(
 fn print_records(plan: &Plan) -> anyhow::Result<ExitCode> {
     let mut out = Out::new(BufWriter::with_capacity(1 << 16, io::stdout()), false);
     let print = |batch: &[survey::Record]| {
-        batch.iter().try_for_each(|record| print::survey::record(&mut out, record))?;
+        batch
+            .iter()
+            .filter(|record| record.is_counted())
+            .try_for_each(|record| print::survey::record(&mut out, record))?;
         out.flush()
     };
     Ok(answer(tally(plan, 1, !io::stdout().is_terminal(), print)?.is_clean()))
@@ -233,9 +243,9 @@ fn print_counts(plan: &Plan, by: Option<Period>, output: &OutputOptions) -> anyh
     let by = by.unwrap_or(Period::Day);
     let survey = print::survey::Survey {
         tally: &tally,
-        consumer: plan.consumer,
+        consumer: plan.settings.reader(),
         by,
-        has_contract: !plan.contract.is_empty(),
+        has_contract: !plan.settings.contract.is_empty(),
         list_length,
     };
     let mut out = output.stdout();

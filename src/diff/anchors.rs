@@ -87,7 +87,7 @@ fn fingerprints(
 }
 
 /// The longest selection of `cuts`, which rise in A, that also rises in B.
-fn longest_rising(cuts: &[Cut]) -> Vec<Cut> {
+pub fn longest_rising(cuts: &[Cut]) -> Vec<Cut> {
     let mut ends: Vec<usize> = Vec::new();
     let mut before = Vec::with_capacity(cuts.len());
     for (index, cut) in cuts.iter().enumerate() {

@@ -7,6 +7,7 @@ mod align;
 mod anchors;
 mod common;
 mod hunks;
+mod items;
 mod kind;
 mod missing;
 mod refine;
@@ -18,6 +19,7 @@ mod values;
 use serde::Serialize;
 
 pub use common::{common_prefix, common_suffix};
+pub use items::{Item, align_items};
 pub use kind::HunkKind;
 pub use missing::missing_from;
 pub use utf16::sniff as sniff_utf16;

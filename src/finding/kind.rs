@@ -94,3 +94,10 @@ impl Serialize for Kind {
         serializer.serialize_str(self.name())
     }
 }
+
+impl Kind {
+    /// Prose or a fence, which many consumers cope with.
+    pub fn is_packaging(self) -> bool {
+        matches!(self, Self::MarkdownFence | Self::ProseBefore | Self::ProseAfter)
+    }
+}

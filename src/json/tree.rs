@@ -1,4 +1,5 @@
 use std::borrow::Cow;
+use std::cmp::Ordering;
 
 use super::strict::{self, Stop};
 use super::{Container, Node, Nodes, Scalar, ValueKind, Visitor, push_pointer_token, string};
@@ -15,6 +16,13 @@ impl<'t> Tree<'t> {
     /// An empty tree, to be given to a scanner as its visitor and then [`Self::finish`]ed.
     pub fn new(text: &'t [u8]) -> Self {
         Self { text, nodes: Nodes::default() }
+    }
+
+    /// Like [`Self::new`], with room for about `values` if that is few.
+    pub fn with_room(text: &'t [u8], values: usize) -> Self {
+        let mut tree = Self::new(text);
+        tree.nodes.list.reserve_exact(values.min(32));
+        tree
     }
 
     /// The tree of the strictly valid document that fills `span`. Its spans are offsets in `text`.
@@ -129,6 +137,24 @@ impl<'a> Value<'a> {
         self.key_span().map(|key| string::text_of(self.tree.text, key, true))
     }
 
+    /// The key as it is written, without its quotes; empty if there is none. Cheaper than [`Self::key`].
+    pub fn plain_key(self) -> &'a [u8] {
+        match self.node().key().of(self.tree.text) {
+            [b'"' | b'\'', name @ .., _] => name,
+            name => name,
+        }
+    }
+
+    pub fn has_key(self, key: &str) -> bool {
+        let plain = self.plain_key();
+        let is_respelled = || plain.iter().any(|&byte| byte == b'\\' || byte >= 0x80);
+        match plain.len().cmp(&key.len()) {
+            Ordering::Less => false,
+            Ordering::Equal => plain == key.as_bytes() && self.key_span().is_some() && !key.contains('\\'),
+            Ordering::Greater => is_respelled() && self.key().is_some_and(|name| *name == *key.as_bytes()),
+        }
+    }
+
     pub fn parent(self) -> Option<Self> {
         let index = self.node().parent as usize;
         (index != self.index).then_some(Self { index, ..self })
@@ -141,7 +167,7 @@ impl<'a> Value<'a> {
 
     /// The member named `key`; of duplicates the last, as most parsers choose.
     pub fn get(self, key: &str) -> Option<Self> {
-        self.children().filter(|child| child.key().is_some_and(|name| *name == *key.as_bytes())).last()
+        self.children().filter(|child| child.has_key(key)).last()
     }
 
     /// Follows a JSON Pointer from this value.

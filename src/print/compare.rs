@@ -1,12 +1,16 @@
 //! The report on a pair, as text.
 
 use super::inspect::{answer, culprits, facts, heading, rest_note, shown};
-use super::{Out, Tone, excerpt};
-use crate::report::PairReport;
+use super::{Out, Tone, excerpt, turns};
+use crate::report::{FilePair, PairReport};
 use crate::source::{RawOffset, Side, counted, grouped, visible};
 
-pub fn report(out: &mut Out, pair: &PairReport) -> anyhow::Result<()> {
-    answer(out, pair.answer()?)?;
+pub fn report(out: &mut Out, files: &FilePair) -> anyhow::Result<()> {
+    if let Some(runs) = &files.runs {
+        return turns::runs(out, files, runs);
+    }
+    let pair = &files.pair;
+    answer(out, files.answer()?)?;
     for side in Side::BOTH {
         facts(out, &format!("{side} "), pair.side(side))?;
     }
@@ -27,6 +31,7 @@ pub fn report(out: &mut Out, pair: &PairReport) -> anyhow::Result<()> {
     values(out, pair)?;
     for side in Side::BOTH {
         culprits(out, &format!("{side}: "), pair.side(side))?;
+        turns::unread(out, &format!("{side}: "), &files.files[side.index()])?;
     }
     Ok(())
 }
@@ -120,7 +125,7 @@ fn list_hunks(
     Ok(rest_note(out, total, shown)?)
 }
 
-fn values(out: &mut Out, pair: &PairReport) -> anyhow::Result<()> {
+pub(super) fn values(out: &mut Out, pair: &PairReport) -> anyhow::Result<()> {
     if pair.comparison.same_value() != Some(false) {
         return Ok(());
     }

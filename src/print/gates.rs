@@ -5,12 +5,12 @@ use std::io;
 
 use serde::Serialize;
 
-use super::json::SchemaErrorJson;
+use super::json::{SchemaErrorJson, UnreadJson};
 use super::limits::shortened;
 use super::{Out, Tone};
 use crate::consumer::Consumer;
-use crate::report::Analysis;
 use crate::report::gates::{Check, Lint, Problem};
+use crate::report::{Analysis, FileReport, InputFile};
 use crate::source::{Digest, RawOffset, RawSpan, char_span, counted, visible};
 
 const HEAD_CHARACTERS: usize = 80;
@@ -56,6 +56,8 @@ pub fn check(out: &mut Out, check: &Check, all: bool) -> io::Result<()> {
         let more = unlisted.map(|count| format!("and {}", counted(count, "more error")));
         let sentences: Vec<String> = errors.listed.iter().map(|error| error.sentence()).chain(more).collect();
         out.line(failure("schema_error", &sentences.join("; ")))
+    } else if let Some(reason) = &check.unread {
+        out.line(failure("unread", reason))
     } else {
         out.line(out.paint(Tone::Good, "ok"))
     }
@@ -88,18 +90,20 @@ pub struct CheckJson {
     head: Option<String>,
     schema_errors: Vec<SchemaErrorJson>,
     schema_errors_total: usize,
+    part: Option<usize>,
+    unread: Vec<UnreadJson>,
 }
 
-pub fn check_json(analysis: &Analysis, consumer: Consumer, check: &Check, all: bool) -> CheckJson {
+pub fn check_json(report: &FileReport, check: &Check, all: bool) -> CheckJson {
     let errors = check.schema_errors.listed.iter().map(|error| SchemaErrorJson {
         pointer: shortened(&error.pointer, all),
         span: RawSpan::from_span(error.span),
         message: shortened(&error.message, all),
     });
     CheckJson {
-        path: analysis.file.source.name.clone(),
+        path: report.file.source.name.clone(),
         ok: check.is_ok(),
-        consumer,
+        consumer: report.settings.reader(),
         shape: shape(check),
         bytes: check.bytes,
         body_bytes: check.body.len(),
@@ -108,12 +112,14 @@ pub fn check_json(analysis: &Analysis, consumer: Consumer, check: &Check, all: b
         head: check.json_error.is_some().then(|| String::from_utf8_lossy(head(check)).into_owned()),
         schema_errors: errors.collect(),
         schema_errors_total: check.schema_errors.total,
+        part: check.part.map(|index| index + 1),
+        unread: report.file.unread().take(report.limit).map(UnreadJson::of).collect(),
     }
 }
 
 /// `file:line:column:`
-pub fn place(analysis: &Analysis, problem: &Problem) -> String {
-    format!("{}:{}:{}:", analysis.file.name(), problem.line, problem.column)
+pub fn place(file: &InputFile, problem: &Problem) -> String {
+    format!("{}:{}:{}:", file.name(), problem.line, problem.column)
 }
 
 pub fn message(problem: &Problem, all: bool) -> String {
@@ -124,13 +130,13 @@ fn shortened_problem(problem: &Problem, all: bool) -> Problem {
     Problem { message: message(problem, all), ..problem.clone() }
 }
 
-pub fn lint(out: &mut Out, analysis: &Analysis, lint: &Lint, all: bool) -> io::Result<()> {
+pub fn lint(out: &mut Out, file: &InputFile, lint: &Lint, all: bool) -> io::Result<()> {
     for problem in &lint.problems {
-        out.line(format!("{} {}", out.paint(Tone::Strong, place(analysis, problem)), message(problem, all)))?;
+        out.line(format!("{} {}", out.paint(Tone::Strong, place(file, problem)), message(problem, all)))?;
     }
     match (lint.problems.last(), lint.total - lint.problems.len()) {
         (Some(last), unlisted @ 1..) => {
-            let place = out.paint(Tone::Strong, place(analysis, last));
+            let place = out.paint(Tone::Strong, place(file, last));
             out.line(format!("{place} and {}; --all lists them", counted(unlisted, "more problem")))
         }
         _ => Ok(()),
@@ -146,11 +152,11 @@ pub struct LintJson {
     problems_total: usize,
 }
 
-pub fn lint_json(analysis: &Analysis, consumer: Consumer, lint: &Lint, all: bool) -> LintJson {
+pub fn lint_json(report: &FileReport, lint: &Lint, all: bool) -> LintJson {
     LintJson {
-        path: analysis.file.source.name.clone(),
+        path: report.file.source.name.clone(),
         ok: lint.total == 0,
-        consumer,
+        consumer: report.settings.reader(),
         problems: lint.problems.iter().map(|problem| shortened_problem(problem, all)).collect(),
         problems_total: lint.total,
     }

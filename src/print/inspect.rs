@@ -2,8 +2,8 @@
 
 use std::io;
 
-use super::{Out, Tone, excerpt};
-use crate::report::{Answer, Culprit, Inspection, Severity, VerdictGroup};
+use super::{Out, Tone, excerpt, turns};
+use crate::report::{Answer, Culprit, FileReport, Inspection, VerdictGroup};
 use crate::source::{Span, counted, grouped, visible};
 
 /// A person reads fewer entries than a program does.
@@ -11,7 +11,11 @@ const SHOWN: usize = 20;
 
 /// How many entries of a list to print.
 pub(super) fn shown(inspection: &Inspection) -> usize {
-    if inspection.analysis.limit == usize::MAX { usize::MAX } else { SHOWN }
+    shown_of(inspection.analysis.limit)
+}
+
+pub(super) fn shown_of(limit: usize) -> usize {
+    if limit == usize::MAX { usize::MAX } else { SHOWN }
 }
 
 pub(super) fn rest_note(out: &mut Out, total: usize, shown: usize) -> io::Result<()> {
@@ -25,30 +29,36 @@ pub(super) fn heading(out: &mut Out, text: impl std::fmt::Display) -> io::Result
     out.line(format!("\n{}", out.paint(Tone::Strong, text)))
 }
 
-pub fn report(out: &mut Out, inspection: &Inspection) -> io::Result<()> {
-    answer(out, inspection.answer())?;
+pub fn report(out: &mut Out, report: &FileReport) -> io::Result<()> {
+    let inspection = report.inspection();
+    answer(out, report.answer())?;
     facts(out, "", inspection)?;
     culprits(out, "", inspection)?;
+    turns::parts(out, report)?;
+    turns::unread(out, "", report)?;
+    if !is_about_a_reply(inspection) {
+        return Ok(());
+    }
     candidates(out, inspection)?;
     what_ifs(out, inspection)?;
     consumers(out, inspection)
 }
 
+/// False where the file has turns and none of them is judged, so that no parser's view matters.
+fn is_about_a_reply(inspection: &Inspection) -> bool {
+    inspection.is_judged() && (inspection.analysis.part().is_some() || !inspection.analysis.file.has_turns())
+}
+
 pub(super) fn answer(out: &mut Out, answer: &Answer) -> io::Result<()> {
-    let tone = match answer.severity {
-        Severity::Fine => Tone::Good,
-        Severity::Wary => Tone::Warn,
-        Severity::Broken => Tone::Bad,
-    };
     out.line(format!(
         "{} {}",
-        out.paint(tone, answer.severity.glyph()),
+        out.paint(Tone::of(answer.severity), answer.severity.glyph()),
         out.paint(Tone::Strong, answer.text())
     ))?;
     answer.next.as_ref().map_or(Ok(()), |next| out.line(format!("  Next: {next}")))
 }
 
-fn fact(out: &mut Out, label: &str, text: impl std::fmt::Display) -> io::Result<()> {
+pub(super) fn fact(out: &mut Out, label: &str, text: impl std::fmt::Display) -> io::Result<()> {
     out.line(format!("  {} {text}", out.paint(Tone::Faint, format!("{label:<8}"))))
 }
 
@@ -56,6 +66,9 @@ pub(super) fn facts(out: &mut Out, side: &str, inspection: &Inspection) -> io::R
     let (analysis, file, verdict) = (&inspection.analysis, &inspection.analysis.file, inspection.verdict());
     heading(out, format!("{side}{}, {}", file.name(), counted(file.source.bytes.len(), "byte")))?;
     fact(out, "sha256", file.sha256())?;
+    if !is_about_a_reply(inspection) {
+        return Ok(());
+    }
     if let Some(wrappers) = analysis.wrapper_words() {
         let ending = analysis
             .part()
@@ -170,20 +183,7 @@ fn candidates(out: &mut Out, inspection: &Inspection) -> io::Result<()> {
         }
         rest_note(out, layout.fences.len(), shown(inspection))?;
     }
-    let Some(opened) = analysis.file.opened.as_ref().filter(|opened| opened.parts.len() > 1) else {
-        return Ok(());
-    };
-    heading(out, "Parts (choose one with --part N)")?;
-    for (index, part) in opened.parts.iter().enumerate().take(shown(inspection)) {
-        let mark = if Some(index) == analysis.part_index { "▸" } else { " " };
-        out.line(format!(
-            "  {mark} {} {}: {}",
-            index + 1,
-            part.label,
-            visible::excerpt(part.view.text(), 48)
-        ))?;
-    }
-    rest_note(out, opened.parts.len(), shown(inspection))
+    Ok(())
 }
 
 fn what_ifs(out: &mut Out, inspection: &Inspection) -> io::Result<()> {

@@ -10,10 +10,13 @@ use crate::diagnose::{SchemaError, WhatIf};
 use crate::diff::{Change, Hunk};
 use crate::explain::Step;
 use crate::finding::{Finding, Kind};
-use crate::report::{Analysis, Answer, ConsumerVerdict, Diagnosis, Inspection, PairReport, StrictStop};
+use crate::report::{
+    Analysis, Answer, ConsumerVerdict, Diagnosis, FilePair, FileReport, Inspection, Layer, SettingChange,
+    Status, StrictStop,
+};
 use crate::shape::Shape;
-use crate::source::{Cancelled, Digest, Encoding, Printable, RawOffset, RawSpan, Side};
-use crate::wrapper::Wrapper;
+use crate::source::{Cancelled, Digest, Encoding, Position, Printable, RawOffset, RawSpan, Side};
+use crate::transcript::{Part, Speaker, Unread, Wrapper};
 
 #[derive(Serialize)]
 pub struct InspectJson<'a> {
@@ -29,6 +32,9 @@ pub struct InspectJson<'a> {
     wrappers: Vec<Wrapper>,
     part: Option<usize>,
     parts: Vec<PartJson>,
+    parts_total: usize,
+    unread: Vec<UnreadJson>,
+    unread_total: usize,
     shape: Shape,
     fences: Vec<FenceJson>,
     fences_total: usize,
@@ -52,6 +58,69 @@ struct PartJson {
     label: String,
     span: RawSpan,
     ending: &'static str,
+    turn: usize,
+    speaker: Speaker,
+    tool: Option<Printable>,
+    call_id: Option<Printable>,
+    time: Option<String>,
+    status: Status,
+    cause: Option<CauseJson>,
+    changed_from: Option<usize>,
+}
+
+/// As a finding is written. Its kind may also be `schema` or `consumer`.
+#[derive(Serialize)]
+struct CauseJson {
+    kind: &'static str,
+    span: RawSpan,
+    line: usize,
+    column: usize,
+    message: String,
+    next: String,
+}
+
+impl PartJson {
+    fn of(limits: &mut Limits, report: &FileReport, (index, part): (usize, &Part)) -> Self {
+        let cause = report.cause(index).map(|cause| {
+            let Position { line, column } = report.file.position(cause.span.start);
+            CauseJson {
+                kind: cause.name,
+                span: cause.span,
+                line,
+                column,
+                message: limits.text(&cause.message),
+                next: cause.next,
+            }
+        });
+        Self {
+            label: limits.text(&part.label()),
+            span: part.span(),
+            ending: part.ending.name(),
+            turn: part.turn,
+            speaker: part.speaker,
+            tool: part.tool.clone(),
+            call_id: part.call_id.clone(),
+            time: part
+                .time
+                .and_then(|second| jiff::Timestamp::from_second(second).ok())
+                .map(|time| time.to_string()),
+            status: report.judgements()[index].status,
+            cause,
+            changed_from: part.changed_from,
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub(super) struct UnreadJson {
+    span: RawSpan,
+    reason: Printable,
+}
+
+impl UnreadJson {
+    pub(super) fn of(unread: &Unread) -> Self {
+        Self { span: unread.span, reason: unread.reason.clone() }
+    }
 }
 
 #[derive(Serialize)]
@@ -78,17 +147,22 @@ struct CandidateJson {
     role: &'static str,
 }
 
-pub fn inspect(inspection: &Inspection) -> InspectJson<'_> {
+pub fn inspect(report: &FileReport) -> InspectJson<'_> {
+    side(report, report.inspection(), report.answer())
+}
+
+/// A file, with the details of one text in it.
+fn side<'a>(report: &FileReport, inspection: &'a Inspection, answer: &Answer) -> InspectJson<'a> {
     let analysis = &*inspection.analysis;
     let (file, layout) = (&analysis.file, analysis.layout());
     let (findings, schema_errors, what_ifs) =
         (analysis.findings(), inspection.schema_errors(), inspection.what_ifs());
-    let parts = file.opened.as_ref().map_or(&[][..], |opened| &opened.parts);
+    let (parts, unread_total) = (file.parts(), file.unread().count());
     let limits = &mut Limits { entries: analysis.limit, notes: analysis.limits_met() };
     limits.notes.extend(what_ifs.limit.clone());
     InspectJson {
         path: limits.text(&file.source.name),
-        answer: AnswerJson::of(inspection.answer()),
+        answer: AnswerJson::of(answer),
         bytes: file.source.bytes.len(),
         sha256: file.sha256(),
         encoding: file.decoded.encoding,
@@ -98,11 +172,12 @@ pub fn inspect(inspection: &Inspection) -> InspectJson<'_> {
         decompressed_bytes: file.gunzipped.as_ref().map(|gunzipped| gunzipped.bytes.len()),
         wrappers: analysis.wrappers(),
         part: analysis.part_index.map(|index| index + 1),
-        parts: limits.list("parts", parts.len(), parts, |limits, part| PartJson {
-            label: limits.text(&part.label),
-            span: part.view.to_raw(crate::source::Span::new(0, part.view.len())),
-            ending: part.ending.name(),
+        parts: limits.list("parts", parts.len(), parts.iter().enumerate(), |limits, part| {
+            PartJson::of(limits, report, part)
         }),
+        parts_total: parts.len(),
+        unread: limits.list("unread", unread_total, file.unread(), |_, unread| UnreadJson::of(unread)),
+        unread_total,
         shape: layout.shape,
         fences: limits.list("fences", layout.fences.len(), &layout.fences, |limits, fence| FenceJson {
             span: analysis.to_raw(fence.span),
@@ -159,8 +234,12 @@ pub struct CompareJson<'a> {
     hunks_total: usize,
     approximate: bool,
     explanation: Option<ExplanationJson<'a>>,
-    diagnosis: &'a [Diagnosis],
+    diagnosis: Vec<Diagnosis>,
     values: Vec<ValueChangeJson>,
+    turns: Vec<TurnJson>,
+    turns_total: usize,
+    divergence: Option<DivergenceJson>,
+    settings: &'a [SettingChange],
     limits: Vec<String>,
 }
 
@@ -183,11 +262,17 @@ struct ValueChangeJson {
     b: Option<RawSpan>,
 }
 
-pub fn compare(pair: &PairReport) -> Result<CompareJson<'_>, Cancelled> {
+pub fn compare(files: &FilePair) -> Result<CompareJson<'_>, Cancelled> {
+    let (pair, runs) = (&files.pair, files.runs.as_deref());
     let comparison = &pair.comparison;
     let diff = comparison.diff()?;
     let limits = &mut Limits { entries: pair.sides[0].analysis.limit, notes: Vec::new() };
-    let explanation = comparison.explanation()?.map(|found| ExplanationJson {
+    if !files.is_searched() {
+        limits.notes.push(
+            "runs over 1 MiB are not searched for steps that turn one whole file into the other".into(),
+        );
+    }
+    let explanation = files.explanation()?.map(|found| ExplanationJson {
         from: found.from,
         steps: &found.steps,
         verified: found.verified,
@@ -204,22 +289,79 @@ pub fn compare(pair: &PairReport) -> Result<CompareJson<'_>, Cancelled> {
             ValueChangeJson { pointer: limits.text(&row.pointer), change: row.change, a, b }
         })
     });
+    let turns = runs.map(|runs| {
+        limits.list("turns", runs.rows.len(), &runs.rows, |_, row| {
+            let [a, b] = runs.turn_numbers(row);
+            TurnJson { a, b, change: row.change }
+        })
+    });
+    let divergence = runs.and_then(|runs| {
+        let divergence = runs.divergence.as_ref()?;
+        let [a, b] = runs.turn_numbers(&runs.rows[divergence.place.row]);
+        Some(DivergenceJson {
+            a,
+            b,
+            layer: divergence.layer,
+            pointer: divergence.pointer.as_deref().map(|pointer| limits.text(pointer)),
+        })
+    });
+    let (turns, divergence) = match turns {
+        Some(turns) => (turns, divergence),
+        None => lone_turn(files, values.as_deref().unwrap_or_default()),
+    };
+    let [a, b] = [0, 1].map(|index| {
+        let (report, inspection) = (&files.files[index], &pair.sides[index]);
+        side(report, inspection, if runs.is_some() { inspection.answer() } else { report.answer() })
+    });
     Ok(CompareJson {
-        answer: AnswerJson::of(pair.answer()?),
-        a: inspect(&pair.sides[0]),
-        b: inspect(&pair.sides[1]),
+        answer: AnswerJson::of(files.answer()?),
+        a,
+        b,
         identical: comparison.is_identical(),
-        same_value: comparison.same_value(),
+        same_value: files.same_value(),
         first_difference: diff.first_difference,
         summary: diff.summary(),
         hunks: limits.list("hunks", diff.len(), diff.iter(), |_, hunk| hunk),
         hunks_total: diff.len(),
         approximate: diff.approximate,
         explanation,
-        diagnosis: pair.diagnosis()?,
+        diagnosis: files.diagnosis()?,
         values: values.unwrap_or_default(),
+        turns_total: runs.map_or(1, |runs| runs.rows.len()),
+        turns,
+        divergence,
+        settings: runs.map_or(&[], |runs| &runs.settings),
         limits: std::mem::take(&mut limits.notes),
     })
+}
+
+#[derive(Serialize)]
+struct TurnJson {
+    a: Option<usize>,
+    b: Option<usize>,
+    change: Change,
+}
+
+#[derive(Serialize)]
+struct DivergenceJson {
+    a: Option<usize>,
+    b: Option<usize>,
+    layer: Layer,
+    pointer: Option<String>,
+}
+
+/// Two lone replies are two transcripts of one turn.
+fn lone_turn(files: &FilePair, values: &[ValueChangeJson]) -> (Vec<TurnJson>, Option<DivergenceJson>) {
+    let [in_a, in_b] = &files.pair.sides;
+    let [a, b] = [in_a, in_b].map(|side| Some(side.analysis.part().map_or(1, |part| part.turn)));
+    let change = match files.pair.comparison.same_value() {
+        _ if in_a.analysis.seen.text() == in_b.analysis.seen.text() => Change::Same,
+        Some(true) if in_a.passes() == in_b.passes() => Change::Respelled,
+        _ => Change::Changed,
+    };
+    let pointer = values.first().map(|first| first.pointer.clone());
+    let divergence = change.is_difference().then_some(DivergenceJson { a, b, layer: Layer::Reply, pointer });
+    (vec![TurnJson { a, b, change }], divergence)
 }
 
 #[derive(Serialize)]

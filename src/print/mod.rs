@@ -12,5 +12,6 @@ mod out;
 pub mod review;
 pub mod review_json;
 pub mod survey;
+mod turns;
 
 pub use out::{Out, Tone};

@@ -3,6 +3,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
+use crate::report::Severity;
 use crate::source::{Printable, visible};
 
 /// The version that heads every JSON report.
@@ -21,6 +22,12 @@ pub enum Tone {
 /// In the order of [`Tone`].
 const TONES: [&str; 6] = ["\x1b[32m", "\x1b[1;31m", "\x1b[33m", "\x1b[36m", "\x1b[1m", "\x1b[2m"];
 const RESET: &str = "\x1b[0m";
+
+impl Tone {
+    pub fn of(severity: Severity) -> Self {
+        [Self::Good, Self::Warn, Self::Bad][severity as usize]
+    }
+}
 
 /// Where a report is written. All that it writes is [`Printable`], but for line breaks and its own colours.
 pub struct Out<'w> {

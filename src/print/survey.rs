@@ -13,7 +13,8 @@ use crate::consumer::Consumer;
 use crate::report::Severity;
 use crate::shape::Shape;
 use crate::source::{RawSpan, Side, counted, grouped, visible};
-use crate::survey::{Counts, Likeness, PairGroups, Period, Record, Tally, listed_pointers, share, timestamp};
+use crate::survey::{Counts, Likeness, PairGroups, Period, Record, Tally, share, timestamp};
+use crate::transcript::listed_pointers;
 
 /// Without `--all`, the text shows this many rows of the trend, and this many places in a list.
 const TREND_ROWS: usize = 60;
@@ -36,6 +37,8 @@ struct SurveyJson<'a> {
     #[serde(flatten)]
     counts: &'a Counts,
     unreadable: usize,
+    prose: usize,
+    broken_texts: usize,
     undated: usize,
     #[serde(serialize_with = "as_object")]
     causes: Vec<(&'static str, usize)>,
@@ -45,6 +48,7 @@ struct SurveyJson<'a> {
     first_rejections: Vec<RecordJson<'a>>,
     schema_failure_places: Vec<RecordJson<'a>>,
     unreadable_places: Vec<UnreadableJson<'a>>,
+    broken_text_places: Vec<RecordJson<'a>>,
     notes: Vec<String>,
 }
 
@@ -82,16 +86,16 @@ struct RecordJson<'a> {
 impl<'a> RecordJson<'a> {
     fn of(record: &'a Record) -> Self {
         let judgement = record.outcome.as_ref().ok();
-        let cause = judgement.and_then(|judgement| judgement.cause.as_deref());
+        let cause = record.cause.as_deref();
         Self {
             path: record.file.name(),
             line: record.line,
             time: record.time.map(|second| timestamp(second).to_string()),
-            shape: judgement.map(|judgement| judgement.shape),
-            accepted: judgement.map(|_| cause.is_none()),
+            shape: judgement.and_then(|judgement| judgement.shape),
+            accepted: judgement.filter(|_| record.is_counted()).map(|_| cause.is_none()),
             at_risk: judgement.is_some_and(|judgement| judgement.at_risk),
             value_differs: judgement.is_some_and(|judgement| judgement.value_differs),
-            cause: cause.map(|cause| cause.name()),
+            cause: cause.map(|cause| cause.name),
             span: cause.map(|cause| cause.span),
             message: cause.map(|cause| cause.message.as_str()),
             schema_error: judgement.and_then(|judgement| judgement.schema_error.as_deref()),
@@ -129,6 +133,8 @@ impl Survey<'_> {
             consumer: self.consumer,
             counts: &tally.all,
             unreadable: tally.unreadable,
+            prose: tally.prose,
+            broken_texts: tally.broken_texts,
             undated: tally.undated,
             causes: causes.iter().map(|(kind, listed)| (*kind, listed.count)).collect(),
             by: self.by,
@@ -139,13 +145,15 @@ impl Survey<'_> {
             first_rejections: causes.iter().map(|(_, listed)| RecordJson::of(&listed.first)).collect(),
             schema_failure_places: tally.schema_places.iter().map(RecordJson::of).collect(),
             unreadable_places: unreadable.collect(),
+            broken_text_places: tally.broken_text_places.iter().map(RecordJson::of).collect(),
             notes,
         })
     }
 
     pub fn text(&self, out: &mut Out) -> io::Result<()> {
         let tally = self.tally;
-        out.line(out.mark(tally.is_clean(), tally.headline(self.consumer)))?;
+        let (severity, headline) = (tally.severity(), tally.headline(self.consumer));
+        out.line(out.paint(Tone::of(severity), format!("{} {headline}", severity.glyph())))?;
         if let Some(next) = tally.next() {
             out.line(format!("{} {next}", out.paint(Tone::Strong, "Next:")))?;
         }
@@ -155,6 +163,7 @@ impl Survey<'_> {
         self.trend(out)?;
         self.places(out, "Schema failures", &tally.schema_places, tally.all.schema_failures)?;
         self.places(out, "Unreadable", &tally.unreadable_places, tally.unreadable)?;
+        self.places(out, "Broken JSON that is not judged", &tally.broken_text_places, tally.broken_texts)?;
         let notes = self.notes();
         if !notes.is_empty() {
             out.line("")?;
@@ -195,7 +204,12 @@ impl Survey<'_> {
                 all.value_differs > 0,
                 "the consumer returns something else than the payload",
             ),
-            ("  schema fails", all.schema_failures, self.has_contract, "they parse, but break the contract"),
+            (
+                "  schema fails",
+                all.schema_failures,
+                self.has_contract || all.schema_failures > 0,
+                "they parse, but break the contract",
+            ),
         ];
         for (name, count, _, meaning) in qualified.into_iter().filter(|&(_, _, is_shown, _)| is_shown) {
             out.line(format!("{}  {}", row(name, count), out.paint(Tone::Faint, meaning)))?;
@@ -287,9 +301,10 @@ impl Survey<'_> {
     fn notes(&self) -> Vec<String> {
         let mut notes = Vec::new();
         for fields in &self.tally.fields {
-            let text = match fields.text.as_str() {
-                "" => "each whole line".into(),
-                pointer => visible::excerpt(pointer.as_bytes(), 80),
+            let text = match fields.text.as_deref() {
+                None => "each message".into(),
+                Some("") => "each whole line".into(),
+                Some(pointer) => visible::excerpt(pointer.as_bytes(), 80),
             };
             notes.push(match &fields.time {
                 Ok(time) => {

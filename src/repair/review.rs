@@ -16,7 +16,7 @@ use crate::finding::Edited;
 use crate::json::strict::{self, Stop};
 use crate::json::{Container, skip_whitespace};
 use crate::source::{BOM, Side, Span, visible};
-use crate::wrapper::{Ending, Part, Role};
+use crate::transcript::{Ending, Part, Role};
 
 /// Something that the verdict leaves unsaid.
 #[derive(Clone, Debug, PartialEq, Eq)]

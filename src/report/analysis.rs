@@ -2,10 +2,11 @@ use std::sync::{Arc, OnceLock};
 
 use super::{ConsumerVerdict, InputFile, StrictStop};
 use crate::consumer::{Consumer, ConsumerInput, Payload};
-use crate::diagnose::{Evidence, Findings};
+use crate::diagnose::{Evidence, Findings, most_telling};
+use crate::finding::Finding;
 use crate::shape::Layout;
 use crate::source::{self, Decoded, Digest, LineIndex, Position, RawSpan, Span, View};
-use crate::wrapper::{Part, Wrapper};
+use crate::transcript::{Part, Wrapper};
 
 /// The text that should have been JSON, and what holds for it whoever consumes it.
 ///
@@ -16,6 +17,8 @@ pub struct Analysis {
     pub file: Arc<InputFile>,
     /// Which of the wrapper's parts this is; `None` for the file itself.
     pub part_index: Option<usize>,
+    /// The user named this part, so it is judged whatever it is.
+    pub is_chosen: bool,
     /// The bytes that a consumer was given.
     pub seen: View,
     /// The same in UTF-8.
@@ -32,20 +35,24 @@ pub struct Analysis {
 }
 
 impl Analysis {
-    /// The most telling part if the file is a wrapper, else the file itself.
+    /// Of the file's own text.
     pub fn of(file: Arc<InputFile>, limit: usize) -> Self {
-        let part_index = file.opened.as_ref().map(|opened| opened.default);
-        Self::of_part(file, part_index, limit)
+        Self::of_part(file, None, limit)
+    }
+
+    pub fn chosen(self, is_chosen: bool) -> Self {
+        Self { is_chosen, ..self }
     }
 
     pub fn of_part(file: Arc<InputFile>, part_index: Option<usize>, limit: usize) -> Self {
-        let part = part_index.and_then(|index| file.opened.as_ref()?.parts.get(index));
+        let part = part_index.and_then(|index| file.parts().get(index));
         let (seen, text) = match part {
             Some(part) => (part.view.clone(), source::decode(&part.view)),
             None => (View::raw(file.raw().clone()), file.decoded.clone()),
         };
         Self {
             part_index: part.and(part_index),
+            is_chosen: false,
             lines: part.map(|_| LineIndex::new(text.view.bytes().clone())),
             file,
             seen,
@@ -60,7 +67,7 @@ impl Analysis {
     }
 
     pub fn part(&self) -> Option<&Part> {
-        self.file.opened.as_ref()?.parts.get(self.part_index?)
+        self.file.parts().get(self.part_index?)
     }
 
     /// Outermost first.
@@ -94,13 +101,32 @@ impl Analysis {
     pub fn findings(&self) -> &Findings {
         self.findings.get_or_init(|| {
             let mut findings = Findings::of(&self.text, self.layout(), self.limit);
+            let mut unlisted = findings.total - findings.list.len();
             if let Some(part) = self.part() {
-                let unlisted = findings.total - findings.list.len();
                 part.explain(&mut findings.list);
-                findings.total = findings.list.len() + unlisted;
+            } else if !self.file.has_turns() {
+                let strings = 0..self.file.parts().len();
+                unlisted += strings.len().saturating_sub(self.limit);
+                findings.list.extend(strings.take(self.limit).filter_map(|index| self.broken_string(index)));
+                findings.list.sort_by_key(|finding| finding.span.start);
             }
+            findings.total = findings.list.len() + unlisted;
             findings
         })
+    }
+
+    /// The fault in a string of a document, as a finding of the document.
+    fn broken_string(&self, index: usize) -> Option<Finding> {
+        let inner = Self::of_part(Arc::clone(&self.file), Some(index), self.limit);
+        let (findings, payload) =
+            (&inner.findings().list, inner.layout().payload().map(|payload| payload.span));
+        let fault = &findings[most_telling(findings, payload)?];
+        let message = format!("the {} holds broken JSON: {}", inner.part()?.noun(), fault.message);
+        let finding = Finding::new(fault.kind, self.text.view.span_of_raw(inner.to_raw(fault.span)), message);
+        Some(
+            finding
+                .with_next(format!("If anything parses that string, inspect it with --part {}.", index + 1)),
+        )
     }
 
     pub fn consumer_input(&self) -> &ConsumerInput {
@@ -187,22 +213,21 @@ impl Analysis {
     /// `gzip › openai-chat › choice 1 (2 of 3)`, or `None` if nothing was unwrapped. Safe to print.
     pub fn wrapper_words(&self) -> Option<String> {
         let mut words: Vec<String> = self.wrappers().iter().map(Wrapper::to_string).collect();
-        let count = self.file.opened.as_ref().map_or(0, |opened| opened.parts.len());
+        let count = self.file.parts().len();
         if let Some((part, index)) = self.part().zip(self.part_index).filter(|_| count > 1) {
-            words.push(format!("{} ({} of {})", part.label, index + 1, source::grouped(count)));
+            words.push(format!("{} ({} of {})", part.label(), index + 1, source::grouped(count)));
         }
         (!words.is_empty()).then(|| words.join(" › "))
     }
 
     /// The limits that the analysis met, as phrases.
     pub fn limits_met(&self) -> Vec<String> {
-        let damage = self.file.gunzipped.as_ref().and_then(|gunzipped| gunzipped.damage);
+        let damage = self.file.damage.as_ref().map(|damage| &*damage.reason);
         let search = self
             .layout()
             .approximate
             .then_some("the text has so many brackets that broken candidates may have been missed");
-        let wrappers = self.file.opened.iter().flat_map(|opened| opened.limits.clone());
-        damage.into_iter().chain(search).map(str::to_owned).chain(wrappers).collect()
+        damage.into_iter().chain(search).map(str::to_owned).collect()
     }
 
     pub fn payload_sha256(&self) -> Option<Digest> {

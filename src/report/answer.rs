@@ -1,10 +1,10 @@
 //! The one sentence that leads a report, and the next move.
 
-use super::{Culprit, Inspection};
+use super::{Culprit, Inspection, Remark};
 use crate::consumer::Closeness;
 use crate::source::Printable;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
     Fine,
     Wary,
@@ -41,7 +41,46 @@ impl Answer {
         }
     }
 
+    /// Adds the two remarks that matter most. They take a ✓ away, and give the next move if there was none.
+    pub(super) fn with_remarks(mut self, remarks: &[Remark]) -> Self {
+        let mut remarks: Vec<&Remark> = remarks.iter().collect();
+        remarks.sort_by_key(|remark| std::cmp::Reverse(remark.severity));
+        let Some(worst) = remarks.first() else { return self };
+        if worst.severity > self.severity || self.next.is_none() {
+            self.next = Some(worst.next.as_str().into());
+        }
+        let said: Vec<&str> = remarks.iter().take(2).map(|remark| remark.sentence.as_str()).collect();
+        let sentence = match worst.severity > self.severity {
+            true => format!("{} {}", said.join(" "), self.sentence),
+            false => format!("{} {}", self.text(), said.join(" ")),
+        };
+        let chain = self.chain.filter(|_| worst.severity > self.severity);
+        Self {
+            severity: self.severity.max(worst.severity),
+            sentence: sentence.into(),
+            chain,
+            next: self.next,
+        }
+    }
+
     pub(super) fn of_inspection(inspection: &Inspection) -> Self {
+        if let Some(part) = inspection.analysis.part().filter(|_| !inspection.is_judged()) {
+            return match inspection.lead_culprit() {
+                Some(lead) => {
+                    let sentence = format!(
+                        "The {} is not judged, but holds broken JSON: {}.",
+                        part.noun(),
+                        blame(inspection, lead)
+                    );
+                    Self::new(Severity::Wary, sentence, Some(Remark::BROKEN_TEXT_NEXT))
+                }
+                None => Self::new(
+                    Severity::Fine,
+                    format!("The {} is not judged: nothing asks it to be JSON.", part.noun()),
+                    None,
+                ),
+            };
+        }
         let verdict = inspection.verdict();
         let closeness = inspection.error_match().map(|found| found.closeness);
         if closeness == Some(Closeness::None)
@@ -157,7 +196,7 @@ impl Answer {
                     Some("Use a parser without that limit, or change the data."),
                 )
             }
-            None if inspection.settings.contract.is_empty() => Self::new(
+            None if !inspection.settings.has_contract(inspection.analysis.part()) => Self::new(
                 Severity::Fine,
                 "Valid JSON. Every parser accepts it, and nothing is suspect.",
                 None,
@@ -169,6 +208,11 @@ impl Answer {
             ),
         }
     }
+}
+
+pub(super) fn capitalised(phrase: &str) -> String {
+    let mut characters = phrase.chars();
+    characters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(characters).collect()
 }
 
 /// A culprit's message with its place.

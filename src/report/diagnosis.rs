@@ -10,7 +10,7 @@ use crate::explain::Effect;
 use crate::finding::{Category, Kind};
 use crate::shape::Candidate;
 use crate::source::{Cancelled, Side, visible};
-use crate::wrapper::Ending;
+use crate::transcript::Ending;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Diagnosis {

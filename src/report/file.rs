@@ -3,10 +3,10 @@ use std::sync::OnceLock;
 use bytes::Bytes;
 
 use crate::source::{
-    self, Decoded, Digest, LineEndings, LineIndex, LoadError, Position, RawOffset, Source, Span, View,
-    visible,
+    self, Decoded, Digest, Encoding, LineEndings, LineIndex, LoadError, Position, RawOffset, RawSpan, Source,
+    Span, View, visible,
 };
-use crate::wrapper::{self, Gunzipped, Opened};
+use crate::transcript::{self, Gunzipped, Part, Transcript, Unread};
 
 /// One input, and what is true of it as a whole.
 #[derive(Debug)]
@@ -15,8 +15,10 @@ pub struct InputFile {
     /// Set if the input was gzip. Spans are then of these bytes.
     pub gunzipped: Option<Gunzipped>,
     pub decoded: Decoded,
-    /// Set if the text is a wrapper and unwrapping was asked for.
-    pub opened: Option<Opened>,
+    /// Set if the text holds more than one bare reply, and unwrapping was asked for.
+    pub transcript: Option<Transcript>,
+    /// Set if the bytes that gzip gave cannot be trusted.
+    pub damage: Option<Unread>,
     lines: LineIndex,
     line_endings: OnceLock<LineEndings>,
     /// Of the input without its trailing whitespace, and of all of it.
@@ -29,10 +31,46 @@ impl InputFile {
         if !unwrap {
             return Ok(Self::as_is(source));
         }
-        let gunzipped = wrapper::gunzip(&source, max_size)?;
-        let mut file = Self::new(source, gunzipped);
-        file.opened = wrapper::open(&file.decoded.view);
+        let mut file = Self::expanded(source, max_size)?;
+        file.read_transcript(jiff::Timestamp::now());
         Ok(file)
+    }
+
+    /// The input with only gzip opened.
+    pub fn expanded(source: Source, max_size: u64) -> Result<Self, LoadError> {
+        let gunzipped = transcript::gunzip(&source, max_size)?;
+        Ok(Self::new(source, gunzipped))
+    }
+
+    /// Some lines of a longer file, whose encoding is known.
+    pub fn block(bytes: Bytes, encoding: Encoding) -> Self {
+        let decoded = source::decode_as(&View::raw(bytes.clone()), encoding);
+        Self::decoded(Source::new("", bytes), None, decoded)
+    }
+
+    /// `written` is when the file was, for times that have no year.
+    pub fn read_transcript(&mut self, written: jiff::Timestamp) {
+        self.transcript = transcript::read(&self.decoded.view);
+        if let Some(transcript) = &mut self.transcript {
+            transcript::date_log_entries(transcript, &self.decoded.view, written);
+        }
+    }
+
+    pub fn parts(&self) -> &[Part] {
+        self.transcript.as_ref().map_or(&[], |transcript| &transcript.parts)
+    }
+
+    /// Whether it is judged part by part, and not as one text.
+    pub fn has_turns(&self) -> bool {
+        self.transcript.as_ref().is_some_and(|transcript| !transcript.is_document)
+    }
+
+    pub fn turn_count(&self) -> usize {
+        self.parts().last().map_or(0, |part| part.turn)
+    }
+
+    pub fn unread(&self) -> impl Iterator<Item = &Unread> {
+        self.damage.iter().chain(self.transcript.iter().flat_map(|transcript| &transcript.unread))
     }
 
     /// The input with no wrapper opened.
@@ -43,12 +81,25 @@ impl InputFile {
     fn new(source: Source, gunzipped: Option<Gunzipped>) -> Self {
         let raw = gunzipped.as_ref().map_or(&source.bytes, |gunzipped| &gunzipped.bytes);
         let decoded = source::decode(&View::raw(raw.clone()));
+        Self::decoded(source, gunzipped, decoded)
+    }
+
+    fn decoded(source: Source, gunzipped: Option<Gunzipped>, decoded: Decoded) -> Self {
         let lines = LineIndex::new(decoded.view.bytes().clone());
+        let damage = gunzipped.as_ref().and_then(|gunzipped| {
+            let next = "Copy the file again from where it was written; what was read may be wrong.";
+            Some(Unread::failing(
+                RawSpan::from_span(Span::at(gunzipped.bytes.len())),
+                gunzipped.damage?,
+                next,
+            ))
+        });
         Self {
             source,
             gunzipped,
             decoded,
-            opened: None,
+            transcript: None,
+            damage,
             lines,
             line_endings: OnceLock::new(),
             hashes: OnceLock::new(),

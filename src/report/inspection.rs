@@ -1,31 +1,10 @@
 use std::sync::{Arc, OnceLock};
 
-use super::{Analysis, Answer, ConsumerVerdict, ParserNotRun, UserParser};
+use super::{Analysis, Answer, Cause, ConsumerVerdict, ParserNotRun, Settings, Status};
 use crate::consumer::{Consumer, ErrorMatch, Outcome, match_error};
-use crate::diagnose::{Contract, SchemaErrors, WhatIfs, most_telling};
+use crate::diagnose::{SchemaErrors, WhatIfs, most_telling};
 use crate::source::{RawSpan, visible};
-
-/// What the user asks of a transcript.
-#[derive(Clone, Debug, Default)]
-pub struct Settings {
-    pub consumer: Option<Consumer>,
-    pub contract: Arc<Contract>,
-    /// An error line or traceback whose consumer is to be found.
-    pub error: Option<String>,
-    pub user_parser: Option<Arc<dyn UserParser>>,
-}
-
-impl Settings {
-    /// A blank text takes the last error back.
-    pub fn with_error(self, text: &str) -> Self {
-        Self { error: (!text.trim().is_empty()).then(|| text.to_owned()), ..self }
-    }
-
-    /// Forgets any error, since the consumer that prints it would win.
-    pub fn with_consumer(self, name: &str) -> Result<Self, String> {
-        Ok(Self { consumer: Some(name.trim().parse()?), error: None, ..self })
-    }
-}
+use crate::transcript::is_broken_json;
 
 /// A place to look at: a finding or a broken contract.
 #[derive(Clone, Debug)]
@@ -70,7 +49,7 @@ impl Inspection {
     }
 
     fn named_consumer(&self) -> Consumer {
-        self.settings.consumer.unwrap_or(Consumer::DEFAULT)
+        self.settings.consumer_of(&self.analysis)
     }
 
     /// True if the user said who consumes it, by name or by an error that it prints.
@@ -127,23 +106,26 @@ impl Inspection {
         self.what_ifs.get_or_init(|| self.analysis.evidence().what_ifs(&self.chosen().0))
     }
 
-    /// Of the payload, in offsets of the text. A payload that no one accepts has no value to judge.
+    /// Of what the consumer returns, in offsets of the text; where it rejects a valid payload, of that.
     pub fn schema_errors(&self) -> &SchemaErrors {
-        self.schema_errors.get_or_init(|| {
-            let (contract, layout) = (&self.settings.contract, self.analysis.layout());
-            let judged = layout
-                .payload()
-                .filter(|payload| !contract.is_empty() && (payload.valid || self.verdict().accepted));
-            judged
-                .map(|payload| contract.check(layout.json_text(), payload.span, self.analysis.limit))
-                .unwrap_or_default()
+        self.schema_errors.get_or_init(|| match &self.chosen().0 {
+            _ if !self.is_judged() => SchemaErrors::default(),
+            outcome if outcome.accepted => self.settings.breaches(&self.analysis, outcome),
+            _ if self.analysis.layout().payload().is_some_and(|payload| payload.valid) => {
+                self.settings.breaches_of_payload(&self.analysis)
+            }
+            _ => SchemaErrors::default(),
         })
     }
 
-    /// The consumer accepts, and any contract holds.
+    /// False for a part that nobody meant to be JSON, such as a prompt.
+    pub fn is_judged(&self) -> bool {
+        self.analysis.is_chosen
+            || self.analysis.part().is_none_or(|part| self.settings.exemption(part).is_none())
+    }
+
     pub fn passes(&self) -> bool {
-        let has_value = self.settings.contract.is_empty() || self.analysis.layout().payload().is_some();
-        self.verdict().accepted && has_value && self.schema_errors().total == 0
+        !self.is_judged() || Status::of(&self.chosen().0, self.schema_errors().total) == Status::Ok
     }
 
     /// In text order.
@@ -165,21 +147,23 @@ impl Inspection {
     }
 
     fn list_culprits(&self) -> (Vec<Culprit>, Option<usize>) {
-        use crate::finding::Kind::{MarkdownFence, ProseAfter, ProseBefore};
         let analysis = &self.analysis;
+        if !self.is_judged() && !is_broken_json(analysis.seen.text()) {
+            return (Vec::new(), None);
+        }
         let findings = &analysis.findings().list;
         let of_findings = findings.iter().map(|finding| Culprit {
             kind: finding.kind.name(),
             span: analysis.to_raw(finding.span),
             message: finding.message.clone(),
             next: finding.next.clone(),
-            is_mild: matches!(finding.kind, MarkdownFence | ProseBefore | ProseAfter),
+            is_mild: finding.kind.is_packaging(),
         });
         let of_contract = self.schema_errors().listed.iter().map(|error| Culprit {
             kind: "schema",
             span: analysis.to_raw(error.span),
             message: visible::excerpt(error.sentence().as_bytes(), 300),
-            next: "Reject the reply, or fix the contract on every host; do not cast the value.".into(),
+            next: Cause::CONTRACT_NEXT.into(),
             is_mild: false,
         });
         let mut culprits: Vec<(usize, Culprit)> = of_findings.chain(of_contract).enumerate().collect();

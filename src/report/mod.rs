@@ -1,12 +1,11 @@
 //! The analysis that the screen and the printed reports both show.
 //!
-//! | type | holds what depends on |
-//! |---|---|
-//! | [`InputFile`] | one input |
-//! | [`Analysis`] | the text in it that should have been JSON: all of it, or one part of a wrapper |
-//! | [`Inspection`] | that, and the user's consumer, contract and pasted error |
-//! | [`Comparison`] | two readings |
-//! | [`PairReport`] | two transcripts |
+//! | of one | of two | holds what depends on |
+//! |---|---|---|
+//! | [`InputFile`] | | an input, and the transcript in it |
+//! | [`Analysis`] | [`Comparison`] | one text that should have been JSON: a part, or the file itself |
+//! | [`Inspection`] | [`PairReport`] | that, and the user's [`Settings`] |
+//! | [`FileReport`] | [`FilePair`], [`Runs`] | every part, each under one [`Judgement`] |
 //!
 //! Each section is computed once, when first asked for, on whichever thread asks.
 
@@ -16,10 +15,15 @@ mod comparison;
 mod contrast;
 mod diagnosis;
 mod file;
+mod file_pair;
+mod file_report;
 pub mod gates;
 mod inspection;
+mod judgement;
 mod open_options;
 mod pair;
+mod runs;
+mod settings;
 mod stop;
 mod verdict;
 
@@ -28,9 +32,14 @@ pub use answer::{Answer, Severity};
 pub use comparison::{Comparison, Repair};
 pub use diagnosis::Diagnosis;
 pub use file::InputFile;
-pub use inspection::{Culprit, Inspection, Settings};
+pub use file_pair::FilePair;
+pub use file_report::{FileReport, Remark};
+pub use inspection::{Culprit, Inspection};
+pub use judgement::{Cause, Judgement, Status};
 pub use open_options::{OpenOptions, read_all};
 pub use pair::PairReport;
+pub use runs::{Layer, Runs, SettingChange};
+pub use settings::{FileSchemas, Settings};
 pub use stop::StrictStop;
 pub use verdict::{ConsumerVerdict, ParserNotRun, UserParser, UserRejection, VerdictGroup};
 

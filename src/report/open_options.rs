@@ -1,9 +1,10 @@
 //! From inputs to readings, and all of their sections on both cores.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::{Analysis, InputFile, Inspection, LIST_LIMIT, PairReport};
-use crate::source::{DEFAULT_MAX_SIZE, Input, LoadError, Source, counted};
+use super::{Analysis, FilePair, FileReport, InputFile, Inspection, LIST_LIMIT, PairReport, Settings};
+use crate::source::{DEFAULT_MAX_SIZE, Input, LoadError, Source, counted, visible};
 
 /// Below this size a thread costs more than it saves.
 const WORTH_A_THREAD: usize = 1 << 18;
@@ -43,24 +44,49 @@ pub fn read_all(inputs: Vec<Input>) -> Result<Vec<Source>, LoadError> {
 }
 
 impl OpenOptions {
-    /// A chosen part applies to each file that has it, and one of them must.
-    pub fn open_all(self, sources: Vec<Source>) -> Result<Vec<Arc<Analysis>>, LoadError> {
+    /// A chosen part or tool applies to each file that has it, and one of them must.
+    pub fn open_reports(
+        self,
+        sources: Vec<Source>,
+        settings: &Settings,
+    ) -> Result<Vec<Arc<FileReport>>, LoadError> {
         let files = each(sources, |source| InputFile::open(source, self.unwrap, self.max_size).map(Arc::new));
         let files = files.into_iter().collect::<Result<Vec<_>, _>>()?;
-        let parts = |file: &InputFile| file.opened.as_ref().map_or(0, |opened| opened.parts.len());
-        let chosen = |file: &InputFile| self.part.filter(|&index| index < parts(file).max(1));
-        if let (Some(index), Some(file)) = (self.part, files.iter().max_by_key(|file| parts(file)))
-            && chosen(file).is_none()
+        if let (Some(index), Some(file)) = (self.part, files.iter().max_by_key(|file| file.parts().len()))
+            && index >= file.parts().len().max(1)
         {
-            let cause =
-                format!("has {}, so there is no --part {}", counted(parts(file).max(1), "part"), index + 1);
+            let cause = format!(
+                "has {}, so there is no --part {}",
+                counted(file.parts().len().max(1), "part"),
+                index + 1
+            );
             return Err(LoadError::new(&file.source.name, cause));
         }
-        let read = |file: Arc<InputFile>| match chosen(&file) {
-            Some(index) => Analysis::of_part(file, Some(index), self.limit),
-            None => Analysis::of(file, self.limit),
+        let parts = || files.iter().filter(|file| file.has_turns()).flat_map(|file| file.parts());
+        if let (Some(tool), Some(file)) = (&settings.tool, files.iter().find(|file| file.has_turns()))
+            && !parts().any(|part| settings.includes(part))
+        {
+            let called: BTreeSet<&str> =
+                parts().filter(|part| part.role.is_call()).filter_map(|part| part.tool.as_deref()).collect();
+            let others = if called.is_empty() {
+                "or to any other".into()
+            } else {
+                format!("only to {}", Vec::from_iter(called).join(", "))
+            };
+            let cause = format!("has no call to {tool}, {others}");
+            return Err(LoadError::new(&file.source.name, visible::excerpt(cause.as_bytes(), 400)));
+        }
+        let report = |file: Arc<InputFile>| {
+            let chosen = self.part.filter(|&index| index < file.parts().len());
+            Arc::new(FileReport::new(file, settings.clone(), chosen, self.limit))
         };
-        Ok(files.into_iter().map(|file| Arc::new(read(file))).collect())
+        Ok(files.into_iter().map(report).collect())
+    }
+
+    /// The text of each file that its report would be about.
+    pub fn open_all(self, sources: Vec<Source>) -> Result<Vec<Arc<Analysis>>, LoadError> {
+        let reports = self.open_reports(sources, &Settings::default())?;
+        Ok(reports.iter().map(|report| Arc::clone(&report.inspection().analysis)).collect())
     }
 }
 
@@ -97,6 +123,24 @@ impl PairReport {
                 &|| self.sides[0].compute_all(),
                 &|| self.sides[1].compute_all(),
                 &|| _ = self.comparison.diff(),
+                &|| _ = self.answer(),
+            ],
+        );
+    }
+}
+
+impl FilePair {
+    /// Of two runs, the printed report leaves out the differences between the whole files.
+    pub fn compute_all(&self, has_hunks: bool) {
+        if self.runs.is_none() {
+            return self.pair.compute_all();
+        }
+        overlap(
+            self.files.iter().map(|report| report.file.raw().len()).sum(),
+            &[
+                &|| _ = self.files[0].file.sha256(),
+                &|| _ = self.files[1].file.sha256(),
+                &|| _ = has_hunks.then(|| self.pair.comparison.diff()),
                 &|| _ = self.answer(),
             ],
         );

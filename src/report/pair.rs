@@ -173,7 +173,7 @@ impl PairReport {
 }
 
 /// `B = A → strip-fence`, and whether that is proven.
-fn chain(found: &Explanation) -> (Printable, bool) {
+pub(super) fn chain(found: &Explanation) -> (Printable, bool) {
     let steps: String = found.steps.iter().map(|step| format!(" → {}", step.name())).collect();
     let sign = if found.verified { "=" } else { "≈" };
     (format!("{} {sign} {}{steps}", found.from.other(), found.from).into(), found.verified)

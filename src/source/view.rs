@@ -1,4 +1,4 @@
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 
@@ -16,9 +16,38 @@ pub struct View {
 #[derive(Debug)]
 struct Mapping {
     parent: View,
-    runs: Vec<Run>,
+    runs: Runs,
     /// Where the text ends in the parent, such as the closing quote of a string.
     end: usize,
+}
+
+/// Decodes a span of a text into a builder.
+pub type Decoder = fn(&mut ViewBuilder, &[u8], Span);
+
+#[derive(Debug)]
+enum Runs {
+    One([Run; 1]),
+    Many(Vec<Run>),
+    /// Mapping a string costs more than judging it, and most are never asked where a byte came from.
+    OnDemand {
+        start: usize,
+        decoder: Decoder,
+        runs: OnceLock<Vec<Run>>,
+    },
+}
+
+impl Mapping {
+    fn runs(&self) -> &[Run] {
+        match &self.runs {
+            Runs::One(run) => run,
+            Runs::Many(runs) => runs,
+            Runs::OnDemand { start, decoder, runs } => runs.get_or_init(|| {
+                let mut builder = ViewBuilder::new(&self.parent);
+                decoder(&mut builder, self.parent.text(), Span::new(*start, self.end));
+                builder.runs
+            }),
+        }
+    }
 }
 
 /// From `at` to the next run, every `text_unit` bytes stand for `parent_unit` bytes of the parent.
@@ -64,17 +93,26 @@ impl View {
     pub fn slice(&self, span: Span) -> Self {
         let span = Span::new(span.start.min(self.len()), span.end.min(self.len()));
         let run = Run { at: 0, from: span.start, text_unit: 1, parent_unit: 1 };
-        let mapping = Mapping { parent: self.clone(), runs: vec![run], end: span.end };
+        let mapping = Mapping { parent: self.clone(), runs: Runs::One([run]), end: span.end };
         Self { text: self.text.slice(span.start..span.end), mapping: Some(Arc::new(mapping)) }
+    }
+
+    /// The `text` that `decoder` makes of `span`, which is run only if an offset is ever mapped.
+    pub fn decoded(&self, span: Span, text: Vec<u8>, decoder: Decoder) -> Self {
+        let runs = Runs::OnDemand { start: span.start, decoder, runs: OnceLock::new() };
+        Self {
+            text: text.into(),
+            mapping: Some(Arc::new(Mapping { parent: self.clone(), runs, end: span.end })),
+        }
     }
 
     /// The range of the raw file that covers `span`. An empty span stays empty.
     pub fn to_raw(&self, span: Span) -> RawSpan {
         let Some(mapping) = &self.mapping else { return RawSpan::from_span(span) };
         let unit = |offset: usize| {
-            let index = mapping.runs.partition_point(|run| run.at <= offset);
+            let index = mapping.runs().partition_point(|run| run.at <= offset);
             match index.checked_sub(1) {
-                Some(index) if offset < self.len() => mapping.runs[index].unit(offset),
+                Some(index) if offset < self.len() => mapping.runs()[index].unit(offset),
                 _ => Span::at(mapping.end),
             }
         };
@@ -91,9 +129,9 @@ impl View {
     pub fn offset_of_raw(&self, raw: RawOffset) -> usize {
         let Some(mapping) = &self.mapping else { return raw.0.min(self.len()) };
         let offset = mapping.parent.offset_of_raw(raw);
-        let after = mapping.runs.partition_point(|run| run.from <= offset);
-        let Some(run) = after.checked_sub(1).map(|index| mapping.runs[index]) else { return 0 };
-        let run_end = mapping.runs.get(after).map_or(self.len(), |next| next.at);
+        let after = mapping.runs().partition_point(|run| run.from <= offset);
+        let Some(run) = after.checked_sub(1).map(|index| mapping.runs()[index]) else { return 0 };
+        let run_end = mapping.runs().get(after).map_or(self.len(), |next| next.at);
         let units = (offset - run.from) / (run.parent_unit as usize).max(1);
         (run.at + units * run.text_unit as usize).min(run_end)
     }
@@ -145,7 +183,7 @@ impl ViewBuilder {
 
     /// The text's end maps to the end of the last piece given, even an empty one.
     pub fn finish(self) -> View {
-        let mapping = Mapping { parent: self.parent, runs: self.runs, end: self.end };
+        let mapping = Mapping { parent: self.parent, runs: Runs::Many(self.runs), end: self.end };
         View { text: self.text.into(), mapping: Some(Arc::new(mapping)) }
     }
 }

@@ -2,18 +2,16 @@
 
 use std::io::{self, Read};
 use std::sync::Arc;
+use std::sync::mpsc::{Receiver, Sender, channel};
 
 use bytes::Bytes;
-use jiff::Timestamp;
 use memchr::{memchr_iter, memrchr_iter};
 
-use super::fields::Fields;
 use super::read::{failure, too_large};
-use super::{Judgement, Plan, Record, SurveyFile, judge};
-use crate::json::Tree;
-use crate::report;
-use crate::source::{Decoded, Encoding, RawSpan, Source, Span, View, decode_as, filled_lines, visible};
-use crate::wrapper::{self, follow};
+use super::{Plan, Record, SurveyFile, turns};
+use crate::report::InputFile;
+use crate::source::{Encoding, RawSpan};
+use crate::transcript::{self, Conversation};
 
 /// Large enough that handing it to a thread costs little, small enough to stay in its cache.
 pub const BLOCK: usize = 256 << 10;
@@ -25,6 +23,11 @@ pub struct Block {
     offset: usize,
     first_line: usize,
     keep: bool,
+    /// An empty block that ends the file.
+    is_last: bool,
+    /// What the blocks before have said goes from each to the next.
+    before: Receiver<Conversation>,
+    after: Sender<Conversation>,
 }
 
 /// The offsets just past the newlines among `found`, the positions of the byte 0x0a.
@@ -52,7 +55,11 @@ pub struct Blocks<R> {
     max_size: u64,
     keep: bool,
     is_skipping: bool,
+    /// A stream's chunks must be read together, so from the first of them the rest is one block.
+    is_gathering: bool,
     is_finished: bool,
+    has_ended: bool,
+    conversation: Receiver<Conversation>,
     error: Option<io::Error>,
 }
 
@@ -70,29 +77,41 @@ impl<R: Read> Blocks<R> {
             max_size,
             keep,
             is_skipping,
+            is_gathering: false,
             is_finished,
+            has_ended: false,
+            conversation: channel().1,
             error: None,
         }
     }
 
-    fn take(&mut self, length: usize) -> Block {
-        let rest = self.pending.split_off(length);
-        let bytes = Bytes::from(std::mem::replace(&mut self.pending, rest));
-        let block = Block {
+    fn block(&mut self, length: usize) -> Block {
+        let (offset, first_line, bytes, (after, next)) =
+            (self.offset, self.line, self.take(length), channel());
+        let before = std::mem::replace(&mut self.conversation, next);
+        Block {
             file: Arc::clone(&self.file),
             bytes,
-            offset: self.offset,
-            first_line: self.line,
+            offset,
+            first_line,
             keep: self.keep,
-        };
+            is_last: length == 0,
+            before,
+            after,
+        }
+    }
+
+    fn take(&mut self, length: usize) -> Bytes {
+        let rest = self.pending.split_off(length);
+        let bytes = Bytes::from(std::mem::replace(&mut self.pending, rest));
         self.line += match self.file.encoding {
             encoding if encoding.is_utf16() => {
-                line_ends(&block.bytes, encoding, memchr_iter(b'\n', &block.bytes)).count()
+                line_ends(&bytes, encoding, memchr_iter(b'\n', &bytes)).count()
             }
-            _ => bytecount::count(&block.bytes, b'\n'),
+            _ => bytecount::count(&bytes, b'\n'),
         };
         (self.offset, self.searched) = (self.offset + length, 0);
-        block
+        bytes
     }
 
     fn fill(&mut self) {
@@ -123,13 +142,23 @@ impl<R: Read> Iterator for Blocks<R> {
             } else {
                 line_ends(fresh, encoding, memrchr_iter(b'\n', fresh)).next()
             };
+            let has_chunks =
+                self.file.fields.as_ref().is_some_and(|fields| fields.text.is_none() || fields.has_messages);
+            self.is_gathering = self.is_gathering || (has_chunks && transcript::may_hold_chunks(fresh));
+            let is_waiting = self.is_gathering
+                && !self.is_finished
+                && !self.is_skipping
+                && self.pending.len() as u64 <= self.max_size;
+            let end = end.filter(|_| !is_waiting);
             let last = (self.is_finished && !self.pending.is_empty()).then_some(self.pending.len());
             if let Some(end) = end.map(|end| self.searched + end).or(last) {
-                let block = self.take(end);
                 if std::mem::take(&mut self.is_skipping) {
+                    self.take(end);
                     continue;
                 }
-                return Some(Ok(block));
+                return Some(Ok(self.block(end)));
+            } else if self.is_finished && !std::mem::replace(&mut self.has_ended, true) {
+                return Some(Ok(self.block(0)));
             } else if self.is_finished {
                 return self.error.take().map(|error| Err(self.unreadable(failure(&error))));
             }
@@ -147,73 +176,34 @@ impl<R: Read> Iterator for Blocks<R> {
 }
 
 impl Block {
-    pub fn judge(&self, plan: &Plan) -> Vec<Record> {
+    pub fn judge(self, plan: &Plan) -> Vec<Record> {
         let Some(fields) = &self.file.fields else { return Vec::new() };
-        let view = decode_as(&View::raw(self.bytes.clone()), self.file.encoding).view;
-        let written = self.file.written();
-        let record = |(number, line): (usize, Span)| {
-            let raw = view.to_raw(line).as_span();
-            let (bytes, span) = (self.bytes.slice(raw.start..raw.end), raw.shifted(self.offset));
-            let (time, mut outcome) = if raw.len() as u64 > plan.max_size {
-                (None, Err(too_large(plan.max_size)))
-            } else {
-                judge_record(&bytes, line.of(view.text()), fields, plan, written)
-            };
-            if let Ok(Judgement { cause: Some(cause), .. }) = &mut outcome {
-                cause.span = RawSpan::from_span(cause.span.as_span().shifted(span.start));
+        let mut read = InputFile::block(self.bytes.clone(), self.file.encoding);
+        let found = transcript::read_lines(&read.decoded.view, fields, &self.file.read_options(plan), 1);
+        // Only this step waits for the block before, whose job started earlier.
+        let mut conversation = self.before.recv().unwrap_or_default();
+        read.transcript = Some(conversation.take(found));
+        let is_fruitless =
+            self.is_last && conversation.is_empty() && fields.text.is_none() && self.offset > 0;
+        let _ = self.after.send(conversation);
+        let mut records = turns::records(&self.file, &Arc::new(read), plan);
+        for record in &mut records {
+            record.line = record.line.map(|line| self.first_line + line - 1);
+            if record.span.is_some_and(|span| span.len() as u64 > plan.max_size) {
+                (record.outcome, record.cause, record.time) = (Err(too_large(plan.max_size)), None, None);
             }
-            let (line, kept) = (Some(self.first_line + number - 1), self.keep.then_some(bytes));
-            Record { line, span: Some(span), kept, time, ..Record::new(&self.file, outcome) }
-        };
-        filled_lines(view.text(), 0).map(record).collect()
-    }
-}
-
-/// The time and the judgement of a record, given as it is in the file and as trimmed UTF-8.
-pub fn judge_record(
-    bytes: &Bytes,
-    text: &[u8],
-    fields: &Fields,
-    plan: &Plan,
-    written: Timestamp,
-) -> (Option<i64>, Result<Judgement, String>) {
-    let tree = wrapper::read_record(text, Span::new(0, text.len()));
-    let record = tree.as_ref().ok().and_then(Tree::root);
-    let time = record.and_then(|record| fields.time_of(record, written));
-    let field = record.and_then(|record| follow(record, &fields.text));
-    // Mapping a text back to its bytes costs more than judging it, and only a rejection needs the map.
-    let plain = field.and_then(|field| wrapper::plain_text(field.spelling()));
-    let accepted = plain
-        .filter(|text| plan.raw || !wrapper::might_nest(text))
-        .and_then(|text| judge::if_accepted(report::InputFile::as_is(Source::new("", text)), plan));
-    let mapped = || Some(judge::file(open_record(Source::new("", bytes.clone()), fields, plan)?, plan));
-    let why_not = || {
-        let pointer = visible::excerpt(fields.text.as_bytes(), 80);
-        match (&tree, field) {
-            (&Err(stop), _) if stop >= text.len() => "not JSON: the record is cut off".into(),
-            (&Err(stop), _) => format!("not a JSON object, at: {}", visible::excerpt(&text[stop..], 30)),
-            _ if pointer.is_empty() => "not an API response, unlike the other lines".into(),
-            (_, Some(field)) => format!("{pointer} is {}, not text", visible::excerpt(field.spelling(), 30)),
-            (_, None) => format!("has no {pointer}{}", fields.hint),
+            if let Some(cause) = &mut record.cause {
+                cause.span = RawSpan::from_span(cause.span.as_span().shifted(self.offset));
+            }
+            match record.span {
+                Some(span) => {
+                    record.kept = self.keep.then(|| self.bytes.slice(span.start..span.end));
+                    record.span = Some(span.shifted(self.offset));
+                }
+                None => record.part.iter_mut().for_each(|place| place.start.0 += self.offset),
+            }
         }
-    };
-    (time, accepted.or_else(mapped).ok_or_else(why_not))
-}
-
-/// One record as a file whose wrapper is the record, or `None` if it lacks the text.
-pub fn open_record(source: Source, fields: &Fields, plan: &Plan) -> Option<report::InputFile> {
-    let mut file = report::InputFile::as_is(source);
-    let view = &file.decoded.view;
-    file.opened = if plan.text.as_deref() == Some("") {
-        wrapper::open(view).filter(|_| !plan.raw)
-    } else {
-        let tree = wrapper::read_record(view.text(), body(&file.decoded)).ok()?;
-        Some(wrapper::open_field(view, tree.root()?, &fields.text, plan.raw)?)
-    };
-    Some(file)
-}
-
-/// A text without its BOM and the whitespace around it.
-pub fn body(decoded: &Decoded) -> Span {
-    Span::new(decoded.view.len() - decoded.body().len(), decoded.view.len()).trimmed(decoded.view.text())
+        records.extend(is_fruitless.then(|| Record::new(&self.file, Err(fields.why_no_text()))));
+        records
+    }
 }

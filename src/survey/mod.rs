@@ -3,32 +3,27 @@
 //! [`run`] reads files, folders and JSON Lines on all cores and hands over each [`Record`] in input
 //! order; a [`Tally`] counts them. Neither keeps any text, so memory does not grow with the input.
 
-mod fields;
-mod judge;
 mod lines;
 mod pairs;
+mod period;
 mod pipeline;
 mod read;
 mod record;
 mod tally;
-mod time;
+mod turns;
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
-pub use fields::listed_pointers;
-pub use judge::Judgement;
 pub use pairs::{Likeness, PairGroups, Paired, compare_all, match_names};
+pub use period::{Period, timestamp};
 pub use pipeline::{Progress, run};
-pub use read::is_json_lines;
+pub use read::{LinesKind, lines_kind};
 pub use record::Record;
-pub use tally::{Counts, Tally, share};
-pub use time::{Period, timestamp};
-
 use record::SurveyFile;
+pub use tally::{Counts, Tally, share};
 
 use crate::consumer::{Consumer, Extractor, Parser};
-use crate::diagnose::Contract;
+use crate::report::Settings;
 
 /// The commonest hand-written consumer, and the one whose luck runs out.
 pub const DEFAULT_CONSUMER: Consumer = Consumer::Pipeline(Extractor::FenceOrBraces, Parser::Python313);
@@ -40,8 +35,7 @@ pub struct Plan {
     /// JSON Pointers into each record; `None` to infer them, file by file.
     pub text: Option<String>,
     pub time: Option<String>,
-    pub consumer: Consumer,
-    pub contract: Arc<Contract>,
+    pub settings: Settings,
     /// Judge files and fields as they are, without opening wrappers in them.
     pub raw: bool,
     /// For one file, or one line of JSON Lines.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::pipeline::files;
-use crate::report::{Analysis, Answer, Inspection, OpenOptions, PairReport, Settings, Severity};
+use crate::report::{Answer, FilePair, FileReport, OpenOptions, Settings, Severity};
 use crate::source::{Cancelled, LoadError, Printable, Side, Source, counted, grouped, visible};
 
 /// Pairs are compared this many at a time, or fewer if they hold more than `BYTES_A_BATCH`.
@@ -70,12 +70,16 @@ pub struct Twins {
 }
 
 impl Twins {
-    pub fn open(&self, open_options: OpenOptions) -> Result<Vec<Arc<Analysis>>, LoadError> {
+    pub fn open(
+        &self,
+        open_options: OpenOptions,
+        settings: &Settings,
+    ) -> Result<Vec<Arc<FileReport>>, LoadError> {
         let load = |path: &PathBuf| match path.is_file() || !path.exists() {
             true => Source::load(path, open_options.max_size),
             false => Err(LoadError::new(&path.to_string_lossy(), "not a regular file")),
         };
-        open_options.open_all(self.paths.iter().flatten().map(load).collect::<Result<_, _>>()?)
+        open_options.open_reports(self.paths.iter().flatten().map(load).collect::<Result<_, _>>()?, settings)
     }
 }
 
@@ -149,10 +153,8 @@ fn compare(twins: Twins, open_options: OpenOptions, settings: &Settings) -> Pair
                 saying(Severity::Wary, format!("{} has no file of this name.", Side::BOTH[missing])),
             ));
         }
-        let analyses = twins.open(open_options)?;
-        let pair = PairReport::new(
-            [0, 1].map(|side| Arc::new(Inspection::new(Arc::clone(&analyses[side]), settings.clone()))),
-        );
+        let files = twins.open(open_options, settings)?;
+        let pair = FilePair::new([0, 1].map(|side| Arc::clone(&files[side])));
         Ok((likeness(&pair)?, pair.answer()?.clone()))
     };
     let (likeness, answer) =
@@ -160,12 +162,11 @@ fn compare(twins: Twins, open_options: OpenOptions, settings: &Settings) -> Pair
     Paired { twins, likeness, answer }
 }
 
-fn likeness(pair: &PairReport) -> Result<Likeness, Cancelled> {
-    let comparison = &pair.comparison;
-    if comparison.is_identical() {
+fn likeness(files: &FilePair) -> Result<Likeness, Cancelled> {
+    if files.pair.comparison.is_identical() {
         return Ok(Likeness::Identical);
     }
-    Ok(match (comparison.explanation()?, comparison.same_value()) {
+    Ok(match (files.explanation()?, files.same_value()) {
         (Some(found), _) => Likeness::Explained {
             from: found.from.index(),
             steps: found.steps.iter().map(|step| step.name()).collect(),

@@ -1,4 +1,4 @@
-//! Opens one file, and decides whether it is a transcript, JSON Lines or a log.
+//! Opens one file: JSON Lines block by block, and anything else whole.
 
 use std::io::{self, Read};
 use std::path::Path;
@@ -8,16 +8,12 @@ use bytes::Bytes;
 use flate2::read::MultiGzDecoder;
 use jiff::Timestamp;
 
-use super::fields::Fields;
-use super::lines::{BLOCK, Block, Blocks, body, judge_record};
+use super::lines::{BLOCK, Block, Blocks};
 use super::pipeline::Progress;
-use super::{Plan, Record, SurveyFile, judge, time};
-use crate::json::{Tree, Value};
-use crate::report;
-use crate::source::{
-    Decoded, Encoding, LoadError, Source, Span, View, decode, filled_lines, grouped, visible,
-};
-use crate::wrapper::{self, Part, Wrapper};
+use super::{Plan, Record, SurveyFile, turns};
+use crate::report::InputFile;
+use crate::source::{Decoded, Encoding, LoadError, Source, Span, View, decode, visible};
+use crate::transcript::{self, Fields, Part, Sample, Wrapper};
 
 /// How many leading lines decide a file's fields, and how many bytes are read to get them.
 const SAMPLE_LINES: usize = 200;
@@ -65,7 +61,7 @@ fn try_split(
     let keep = plan.keep && (is_packed || file.size.is_none());
     let sample = decode(&View::raw(head.clone()));
     if let Some(fields) = record_fields(&file, &sample, plan)? {
-        file.fields = Some(fields);
+        (file.fields, file.is_read_by_line) = (Some(fields), true);
         file.encoding = if sample.encoding.is_utf16() { sample.encoding } else { Encoding::Utf8 };
         let reader: Box<dyn Read> = damage.map_or(reader, |error| Box::new(Failed(Some(error))));
         for block in Blocks::new(Arc::new(file), head, reader, plan.max_size, keep) {
@@ -110,7 +106,7 @@ fn open<'p>(file: &SurveyFile, progress: &'p Progress) -> io::Result<(Box<dyn Re
     };
     let mut magic = Vec::with_capacity(file.size.map_or(0, |size| size.min(BLOCK as u64) as usize + 1));
     reader.by_ref().take(3).read_to_end(&mut magic)?;
-    if wrapper::is_gzip(&magic) {
+    if transcript::is_gzip(&magic) {
         return Ok((Box::new(MultiGzDecoder::new(io::Cursor::new(magic).chain(reader))), Vec::new(), true));
     }
     Ok((reader, magic, false))
@@ -130,60 +126,58 @@ fn read_sample(reader: &mut impl Read, head: &mut Vec<u8>, file: &SurveyFile) ->
     Ok(())
 }
 
-/// Whether a file on disk is named as JSON Lines, and is not the stream of one reply.
-pub fn is_json_lines(path: &Path, plan: &Plan) -> bool {
+/// What a file on disk that is named as JSON Lines holds, if it is not the stream of one reply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LinesKind {
+    Replies,
+    Conversation,
+}
+
+pub fn lines_kind(path: &Path, plan: &Plan) -> Option<LinesKind> {
     let (file, progress) = (SurveyFile::at(path.into(), true), Progress::default());
     if !path.is_file() || !file.is_named_as_lines() {
-        return false;
+        return None;
     }
-    let Ok((reader, mut head, _)) = open(&file, &progress) else { return false };
+    let (mut reader, mut head, _) = open(&file, &progress).ok()?;
     // Damage is reported by whichever reader goes on.
-    let _ = reader.take(BLOCK as u64).read_to_end(&mut head);
-    !matches!(record_fields(&file, &decode(&View::raw(head)), plan), Ok(None))
+    let _ = read_sample(&mut reader, &mut head, &file);
+    match record_fields(&file, &decode(&View::raw(head)), plan) {
+        Ok(Some(fields)) if fields.has_messages && fields.text.is_none() => Some(LinesKind::Conversation),
+        Ok(None) => None,
+        _ => Some(LinesKind::Replies),
+    }
 }
 
 /// The fields to read, if the file is JSON Lines.
-fn record_fields(file: &SurveyFile, sample: &Decoded, plan: &Plan) -> Result<Option<Fields>, String> {
-    let text = sample.view.text();
-    let lines: Vec<Span> = filled_lines(text, 0).map(|(_, line)| line).take(SAMPLE_LINES).collect();
-    let is_braced = |line: &&Span| line.of(text).starts_with(b"{") && line.of(text).ends_with(b"}");
-    let braced = lines.iter().filter(is_braced).count();
+fn record_fields(file: &SurveyFile, head: &Decoded, plan: &Plan) -> Result<Option<Fields>, String> {
+    let mut sample = Sample::of(&head.view);
+    let (lines, braced) = (sample.lines.len(), sample.braced());
     let is_declared = file.is_named_as_lines() || (plan.text.as_deref() == Some("") && file.is_named);
-    if !is_declared && (braced * 2 < lines.len() || braced < 2 - usize::from(plan.text.is_some())) {
+    if !is_declared && (braced * 2 < lines || braced < 2 - usize::from(plan.text.is_some())) {
         return Ok(None);
     }
-    let trees: Vec<Tree> = lines.iter().filter_map(|&line| wrapper::read_record(text, line).ok()).collect();
-    let records: Vec<Value> = trees.iter().filter_map(Tree::root).collect();
-    let opened = wrapper::open(&sample.view.slice(Span::new(0, lines.last().map_or(0, |line| line.end))));
-    let wrappers =
-        opened.as_ref().and_then(|opened| opened.parts.first()).map_or(&[][..], |part| &part.wrappers);
-    let is_docker = wrappers.first() == Some(&Wrapper::DockerLog);
-    let has_entries = opened.iter().flat_map(|opened| &opened.parts).any(|part| part.line.is_some());
-    let is_stream = wrappers.contains(&Wrapper::Stream) && !wrappers.contains(&Wrapper::JsonLines);
-    let is_one_text = (is_stream || (is_docker && !has_entries)) && plan.text.is_none();
+    let records = sample.read();
+    let read =
+        transcript::read(&head.view.slice(Span::new(0, sample.lines.last().map_or(0, |line| line.end))));
+    let parts = read.as_ref().filter(|read| !read.is_document).map_or(&[][..], |read| &read.parts);
+    let is_in_lines = |part: &Part| part.wrappers.first() == Some(&Wrapper::JsonLines);
+    let is_docker = parts.first().is_some_and(|part| part.wrappers.first() == Some(&Wrapper::DockerLog));
+    let runs_over_lines =
+        is_docker || parts.iter().any(|part| part.wrappers.contains(&Wrapper::Stream) && !is_in_lines(part));
     let enough = if file.is_named { LINES_IF_NAMED } else { LINES_IN_FOLDER };
-    let has_field = |pointer: &String| {
-        !pointer.is_empty() && records.iter().any(|&record| wrapper::follow(record, pointer).is_some())
-    };
+    let has_field = |pointer: &String| !pointer.is_empty() && sample.has_field(pointer);
     let is_lines = is_declared
         || is_docker
-        || wrappers.first() == Some(&Wrapper::JsonLines)
+        || parts.iter().any(is_in_lines)
         || plan.text.as_ref().is_some_and(|pointer| has_field(pointer) || file.is_named)
-        || records.len() >= enough;
-    if is_one_text || !is_lines {
-        return Ok(None);
-    } else if lines.is_empty() {
-        return Ok(Some(Fields {
-            text: String::new(),
-            time: Err(Vec::new()),
-            time_instead: None,
-            hint: String::new(),
-        }));
+        || records >= enough;
+    match sample.lines.first() {
+        _ if !is_lines || (runs_over_lines && plan.text.is_none()) => Ok(None),
+        Some(first) if records == 0 && plan.text.as_deref() != Some("") => {
+            Err(why_not_lines(first.of(head.view.text())).into())
+        }
+        _ => Ok(Some(sample.fields(&file.read_options(plan)))),
     }
-    if records.is_empty() && plan.text.as_deref() != Some("") {
-        return Err(why_not_lines(lines[0].of(text)).into());
-    }
-    Fields::of(&records, plan, file.written()).map(Some)
 }
 
 fn why_not_lines(first_line: &[u8]) -> &'static str {
@@ -196,61 +190,38 @@ fn why_not_lines(first_line: &[u8]) -> &'static str {
     }
 }
 
-fn whole_file(mut file: SurveyFile, bytes: Bytes, plan: &Plan) -> Vec<Record> {
-    let modified = file.modified.map(Timestamp::as_second);
-    let mut read = report::InputFile::as_is(Source::new("", bytes));
-    let text = body(&read.decoded).of(read.decoded.view.text());
-    // With --text, a file that is one record is read like a line.
-    if let Some(pointer) = plan.text.as_ref().filter(|pointer| !pointer.is_empty())
-        && let Ok(tree) = wrapper::read_record(text, Span::new(0, text.len()))
-        && let Some(record) = tree.root().filter(|&record| wrapper::follow(record, pointer).is_some())
-        && let Ok(fields) = Fields::of(&[record], plan, file.written())
-    {
-        let (time, outcome) = judge_record(read.raw(), text, &fields, plan, file.written());
-        file.fields = Some(fields);
-        return vec![Record { time: time.or(modified), ..Record::new(&Arc::new(file), outcome) }];
-    }
-    // In a folder, plain transcripts may lie among the records. A named file must have the field.
-    if let Some(pointer) = plan.text.as_ref().filter(|pointer| file.is_named && !pointer.is_empty()) {
-        let missing = format!("has no {}", visible::excerpt(pointer.as_bytes(), 80));
-        let cause = if text.starts_with(b"[") { why_not_lines(text).into() } else { missing };
-        return vec![Record::new(&Arc::new(file), Err(cause))];
-    }
-    if !plan.raw {
-        read.opened = wrapper::open(&read.decoded.view);
-    }
-    let parts = read.opened.as_ref().map_or(&[][..], |opened| &opened.parts);
-    if parts.iter().any(|part| part.line.is_some()) {
-        return log_entries(&Arc::new(file), &Arc::new(read), plan);
-    }
-    vec![Record { time: modified, ..Record::new(&Arc::new(file), Ok(judge::file(read, plan))) }]
+/// Reads the transcript of a file that is not read line by line. With `--text`, returns its fields if
+/// it is a record, or an array of records, that has that one.
+pub fn read_whole(read: &mut InputFile, file: &SurveyFile, plan: &Plan) -> Option<Fields> {
+    let options = file.read_options(plan);
+    let of_field = plan
+        .text
+        .as_ref()
+        .filter(|pointer| !pointer.is_empty())
+        .and_then(|_| transcript::read_field(&read.decoded.view, &options));
+    let Some((fields, transcript)) = of_field else {
+        if !plan.raw {
+            read.read_transcript(options.written);
+        }
+        return None;
+    };
+    read.transcript = Some(transcript);
+    Some(fields)
 }
 
-/// One record for each line of a log that holds a reply.
-fn log_entries(file: &Arc<SurveyFile>, read: &Arc<report::InputFile>, plan: &Plan) -> Vec<Record> {
-    let Some(opened) = &read.opened else { return Vec::new() };
-    let text = read.decoded.view.text();
-    let (mut lines, mut first) = (filled_lines(text, 0), 0);
-    let entry = |parts: &[Part]| {
-        let index = first + wrapper::most_telling(parts);
-        first += parts.len();
-        let line = parts[0].line;
-        let span = line.and_then(|line| lines.find(|&(number, _)| number == line));
-        let time = span.and_then(|(_, span)| time::of_line(span.of(text), file.written())).or(file.modified);
-        let record = Record::new(file, Ok(judge::part(read, index, plan)));
-        Record { line, part: Some(index), time: time.map(Timestamp::as_second), ..record }
-    };
-    let mut records: Vec<Record> =
-        opened.parts.chunk_by(|one, next| one.line == next.line).map(entry).collect();
-    if opened.parts.len() == wrapper::MAX_PARTS {
-        let cause = format!(
-            "the rest is not read: a text log is limited to {} replies; split it",
-            grouped(wrapper::MAX_PARTS)
-        );
-        records.push(Record {
-            line: records.last().and_then(|last| last.line),
-            ..Record::new(file, Err(cause))
-        });
+fn whole_file(mut file: SurveyFile, bytes: Bytes, plan: &Plan) -> Vec<Record> {
+    let mut read = InputFile::as_is(Source::new("", bytes));
+    file.fields = read_whole(&mut read, &file, plan);
+    // In a folder, plain transcripts may lie among the records. A named file must have the field.
+    if let Some(pointer) =
+        plan.text.as_ref().filter(|pointer| file.is_named && !pointer.is_empty() && file.fields.is_none())
+    {
+        let cause = format!("has no {}", visible::excerpt(pointer.as_bytes(), 80));
+        return vec![Record::new(&Arc::new(file), Err(cause))];
     }
+    let modified = file.modified.map(Timestamp::as_second);
+    let records = turns::records(&Arc::new(file), &Arc::new(read), plan).into_iter();
     records
+        .map(|record| Record { time: record.time.or(modified).filter(|_| record.outcome.is_ok()), ..record })
+        .collect()
 }

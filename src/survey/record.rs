@@ -5,11 +5,11 @@ use std::sync::Arc;
 use bytes::Bytes;
 use jiff::Timestamp;
 
-use super::fields::Fields;
-use super::lines::open_record;
-use super::{Judgement, Plan};
-use crate::report;
-use crate::source::{Encoding, LoadError, Source, Span, visible};
+use super::Plan;
+use super::read::read_whole;
+use crate::report::{Cause, InputFile, Judgement};
+use crate::source::{Encoding, LoadError, RawOffset, Source, Span, visible};
+use crate::transcript::{self, Conversation, Expectation, Fields, Part, ReadOptions, Request};
 
 /// An input of the survey.
 #[derive(Clone, Debug)]
@@ -22,13 +22,23 @@ pub struct SurveyFile {
     pub modified: Option<Timestamp>,
     /// Set if it holds records.
     pub fields: Option<Fields>,
-    /// Of its records.
+    /// It is JSON Lines, and each can be read again alone.
+    pub is_read_by_line: bool,
+    /// UTF-8 or UTF-16: a line that is neither is decoded when it is judged.
     pub encoding: Encoding,
 }
 
 impl SurveyFile {
     pub fn at(path: PathBuf, is_named: bool) -> Self {
-        Self { path, is_named, size: None, modified: None, fields: None, encoding: Encoding::Utf8 }
+        Self {
+            path,
+            is_named,
+            size: None,
+            modified: None,
+            fields: None,
+            is_read_by_line: false,
+            encoding: Encoding::Utf8,
+        }
     }
 
     /// Whether the name says that it is JSON Lines.
@@ -42,9 +52,9 @@ impl SurveyFile {
             .any(|end| matches!(end, "jsonl" | "ndjson"))
     }
 
-    /// When it was last written, for times that have no year.
-    pub(super) fn written(&self) -> Timestamp {
-        self.modified.unwrap_or_else(Timestamp::now)
+    pub(super) fn read_options(&self, plan: &Plan) -> ReadOptions {
+        let written = self.modified.unwrap_or_else(Timestamp::now);
+        ReadOptions { text: plan.text.clone(), time: plan.time.clone(), raw: plan.raw, written }
     }
 
     pub fn name(&self) -> String {
@@ -52,7 +62,23 @@ impl SurveyFile {
     }
 }
 
-/// One transcript, or one place that could not be read.
+/// How to find a part again, and what the lines before it said about it.
+#[derive(Clone, Debug)]
+pub struct PartPlace {
+    /// From the start of its line, if that is read alone.
+    pub(super) start: RawOffset,
+    request: Option<Arc<Request>>,
+    expectation: Expectation,
+}
+
+impl PartPlace {
+    pub(super) fn of(part: &Part, origin: RawOffset) -> Self {
+        let start = RawOffset(part.span().start.0.saturating_sub(origin.0));
+        Self { start, request: part.request.clone(), expectation: part.expectation }
+    }
+}
+
+/// One turn of the model's, or one place that could not be read.
 #[derive(Clone, Debug)]
 pub struct Record {
     pub file: Arc<SurveyFile>,
@@ -60,19 +86,30 @@ pub struct Record {
     pub line: Option<usize>,
     /// Of a line of JSON Lines: its bytes in the file, after gzip.
     pub span: Option<Span>,
-    /// Of a log: which of the file's parts this is.
-    pub part: Option<usize>,
+    /// The part that was judged, if [`Plan::keep`] asked for it.
+    pub part: Option<Box<PartPlace>>,
     /// The line or file, if [`Plan::keep`] asked for it.
     pub kept: Option<Bytes>,
     /// Seconds since the epoch.
     pub time: Option<i64>,
     /// The error is why it is unreadable, as a phrase that is safe to print.
     pub outcome: Result<Judgement, String>,
+    /// Of a rejection, or of broken JSON that is not judged.
+    pub cause: Option<Box<Cause>>,
 }
 
 impl Record {
     pub(super) fn new(file: &Arc<SurveyFile>, outcome: Result<Judgement, String>) -> Self {
-        Self { file: Arc::clone(file), line: None, span: None, part: None, kept: None, time: None, outcome }
+        Self {
+            file: Arc::clone(file),
+            line: None,
+            span: None,
+            part: None,
+            kept: None,
+            time: None,
+            outcome,
+            cause: None,
+        }
     }
 
     /// `log.jsonl:12`, safe to print.
@@ -85,7 +122,7 @@ impl Record {
     pub fn remark(&self) -> &str {
         match &self.outcome {
             Err(reason) => reason,
-            Ok(Judgement { cause: Some(cause), .. }) => &cause.message,
+            _ if let Some(cause) = &self.cause => &cause.message,
             Ok(Judgement { schema_error: Some(error), .. }) => error,
             Ok(Judgement { value_differs: true, .. }) => "accepted, but what comes out is not the payload",
             Ok(Judgement { at_risk: true, .. }) => "accepted by luck: a brace in later prose would reject it",
@@ -93,17 +130,35 @@ impl Record {
         }
     }
 
+    /// False for prose, and for broken JSON in a tool's result.
+    pub fn is_counted(&self) -> bool {
+        !self.outcome.as_ref().is_ok_and(|judgement| !judgement.status.is_judged())
+    }
+
     /// Reads it again for the inspector. Of JSON Lines, the one line is the file.
-    pub fn open(&self, plan: &Plan) -> Result<report::InputFile, LoadError> {
+    pub fn open(&self, plan: &Plan) -> Result<InputFile, LoadError> {
         let source = self.source(plan)?;
-        let record = self.file.fields.as_ref().and_then(|fields| open_record(source.clone(), fields, plan));
-        let mut file = record.map_or_else(|| report::InputFile::open(source, true, plan.max_size), Ok)?;
-        if plan.raw && self.file.fields.is_none() {
-            file.opened = None;
-        } else if let Some((opened, part)) = file.opened.as_mut().zip(self.part) {
-            opened.default = part.min(opened.parts.len() - 1);
+        let Some(fields) = self.file.fields.as_ref().filter(|_| self.span.is_some()) else {
+            let mut file = InputFile::expanded(source, plan.max_size)?;
+            read_whole(&mut file, &self.file, plan);
+            return Ok(file);
+        };
+        let mut file = InputFile::as_is(source);
+        let found = transcript::read_lines(&file.decoded.view, fields, &self.file.read_options(plan), 1);
+        file.transcript = Some(Conversation::default().take(found)).filter(|line| !line.parts.is_empty());
+        if let Some((index, place)) = self.part_in(&file).zip(self.part.as_deref())
+            && let Some(line) = &mut file.transcript
+        {
+            (line.parts[index].request, line.parts[index].expectation) =
+                (place.request.clone(), place.expectation);
         }
         Ok(file)
+    }
+
+    /// The index of its part in what [`Self::open`] gave.
+    pub fn part_in(&self, file: &InputFile) -> Option<usize> {
+        let start = self.part.as_ref()?.start;
+        file.parts().iter().position(|part| part.span().start == start)
     }
 
     fn source(&self, plan: &Plan) -> Result<Source, LoadError> {

@@ -2,12 +2,13 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::fields::Fields;
-use super::{Judgement, Period, Record};
+use super::{Period, Record};
 use crate::consumer::Consumer;
 use crate::finding::Kind;
+use crate::report::{Judgement, Remark, Severity, Status};
 use crate::shape::Shape;
 use crate::source::{counted, grouped};
+use crate::transcript::Fields;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Counts {
@@ -24,12 +25,12 @@ pub struct Counts {
 impl Counts {
     fn add(&mut self, judgement: &Judgement) {
         self.total += 1;
-        self.accepted += usize::from(judgement.cause.is_none());
-        self.rejected += usize::from(judgement.cause.is_some());
+        self.accepted += usize::from(judgement.status != Status::Rejected);
+        self.rejected += usize::from(judgement.status == Status::Rejected);
         self.at_risk += usize::from(judgement.at_risk);
         self.value_differs += usize::from(judgement.value_differs);
         self.schema_failures += usize::from(judgement.schema_error.is_some());
-        *self.shapes.entry(judgement.shape).or_default() += 1;
+        judgement.shape.into_iter().for_each(|shape| *self.shapes.entry(shape).or_default() += 1);
     }
 
     pub fn merge(&mut self, other: &Self) {
@@ -75,6 +76,11 @@ pub struct Listed {
 pub struct Tally {
     pub all: Counts,
     pub unreadable: usize,
+    /// The model's turns that nothing asked to be JSON.
+    pub prose: usize,
+    /// Tool results and unknown strings that hold broken JSON, and the first of them.
+    pub broken_texts: usize,
+    pub broken_text_places: Vec<Record>,
     /// Transcripts with no time.
     pub undated: usize,
     /// The first unreadable places, and the first that fail the schema.
@@ -100,13 +106,20 @@ impl Tally {
             self.unreadable += 1;
             return list(&mut self.unreadable_places);
         };
-        self.all.add(judgement);
+        match judgement.status {
+            Status::Prose => return self.prose += 1,
+            Status::Unjudged => {
+                self.broken_texts += 1;
+                return list(&mut self.broken_text_places);
+            }
+            _ => self.all.add(judgement),
+        }
         if judgement.schema_error.is_some() {
             list(&mut self.schema_places);
         }
-        if let Some(cause) = &judgement.cause {
+        if let Some(cause) = &record.cause {
             self.causes
-                .entry(cause.name())
+                .entry(cause.name)
                 .or_insert_with(|| Listed { count: 0, first: record.clone() })
                 .count += 1;
         }
@@ -151,6 +164,7 @@ impl Tally {
         let Counts { total, rejected, at_risk, schema_failures, value_differs, .. } = self.all;
         let all = counted(total, "transcript");
         let verdict = match rejected {
+            _ if total == 0 && self.prose > 0 => "No turn is a tool call or should be JSON".into(),
             _ if total == 0 => "No transcripts were read".into(),
             0 => format!("{consumer} accepts {}{all}", if total == 1 { "" } else { "all " }),
             _ => format!("{consumer} rejects {} of {all}", grouped(rejected)),
@@ -160,6 +174,8 @@ impl Tally {
             (value_differs, "misread"),
             (at_risk, "at risk"),
             (self.unreadable, "unreadable"),
+            (self.broken_texts, "with broken JSON in a tool's result or another string"),
+            (self.prose, "in prose, not judged"),
         ];
         let more = more
             .iter()
@@ -170,14 +186,23 @@ impl Tally {
 
     /// The next move, for the commonest trouble.
     pub fn next(&self) -> Option<&str> {
-        let commonest =
-            self.causes().first().and_then(|(_, listed)| listed.first.outcome.as_ref().ok()?.cause.as_ref());
+        let commonest = self.causes().first().and_then(|(_, listed)| listed.first.cause.as_ref());
         match commonest {
             Some(cause) => Some(&cause.next),
             None if self.all.schema_failures > 0 => {
                 Some("Compare the failing payloads with what the prompt asks for.")
             }
-            None => (self.all.at_risk > 0).then(|| Kind::StrayBrace.next()),
+            None if self.all.at_risk > 0 => Some(Kind::StrayBrace.next()),
+            None => (self.broken_texts > 0).then_some(Remark::BROKEN_TEXT_NEXT),
+        }
+    }
+
+    /// A ✓ says that everything was read and nothing is wrong.
+    pub fn severity(&self) -> Severity {
+        match self.all.value_differs + self.unreadable + self.broken_texts {
+            _ if !self.is_clean() => Severity::Broken,
+            0 if self.all.total + self.prose > 0 => Severity::Fine,
+            _ => Severity::Wary,
         }
     }
 

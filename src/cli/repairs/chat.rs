@@ -7,7 +7,7 @@ use super::max_reply;
 use crate::host::Endpoint;
 use crate::repair::{Attempt, Repairer};
 use crate::source::{View, visible};
-use crate::wrapper::{self, Ending, Role};
+use crate::transcript::{self, Ending, Role};
 
 const INSTRUCTION: &str = "Fix this broken JSON. Reply with only the fixed JSON.";
 
@@ -48,7 +48,7 @@ impl Repairer for ChatRepairer {
 
 /// The model's answer, and how it ended if that was not normal.
 fn read_reply(body: &Bytes) -> Result<(Bytes, Option<String>), String> {
-    let Some(parts) = wrapper::open_response(&View::raw(body.clone())) else {
+    let Some(parts) = transcript::open_response(&View::raw(body.clone())) else {
         return Err(format!("not a chat completion: {}", error_words(body)));
     };
     let holding =

@@ -54,7 +54,7 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         let repairer = self.repairer.repairer()?;
-        let contract = self.shape.contract(&self.input)?;
+        let contract = self.shape.settings(&self.input)?.contract;
         let analyses = open_options(self.unwrap, &self.input, &self.output)
             .open_all(vec![self.input.load(&self.file)?])?;
         let original = analyses.into_iter().next().context("nothing to repair")?;

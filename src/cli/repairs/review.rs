@@ -43,7 +43,7 @@ impl Arguments {
         let side_inputs =
             vec![side_input(&self.input, &self.original)?, side_input(&self.input, &self.repaired)?];
         let truth = self.truth.as_deref().map(|path| self.read_truth(path, open_options)).transpose()?;
-        show(side_inputs, open_options, self.shape.contract(&self.input)?, truth, &self.output)
+        show(side_inputs, open_options, self.shape.settings(&self.input)?, truth, &self.output)
     }
 
     fn read_truth(&self, path: &Path, open_options: OpenOptions) -> anyhow::Result<Truth> {
@@ -58,12 +58,11 @@ impl Arguments {
 pub fn show(
     side_inputs: Vec<SideInput>,
     open_options: OpenOptions,
-    contract: Contract,
+    settings: Settings,
     truth: Option<Truth>,
     output: &OutputOptions,
 ) -> anyhow::Result<ExitCode> {
     if output.wants_screen() {
-        let settings = Settings { contract: Arc::new(contract), ..Settings::default() };
         let request = Request { side_inputs, open_options, settings, review: Some(truth) };
         let mut inspector = Inspector::open(request, theme(output));
         tui::run(&mut inspector)?;
@@ -72,7 +71,7 @@ pub fn show(
     let inputs = side_inputs.into_iter().map(|side_input| side_input.input).collect();
     let sides = open_options.open_all(read_all(inputs)?)?;
     let comparison = Comparison::new(sides.try_into().map_err(|_| anyhow!("a review needs two inputs"))?);
-    let repair = review_second(&comparison, &contract, truth)?;
+    let repair = review_second(&comparison, &settings.contract, truth)?;
     let reviewed = Reviewed { sides: &comparison.sides, repair, mended: None };
     let mut out = output.stdout();
     if output.json { out.report(&reviewed.json()) } else { reviewed.print(&mut out) }?;

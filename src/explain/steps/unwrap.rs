@@ -8,38 +8,58 @@ use crate::explain::step::{Traits, Transform};
 use std::sync::Arc;
 
 use crate::explain::Step;
-use crate::source::View;
-use crate::wrapper::{self, Role, Wrapper};
+use crate::source::{Printable, View};
+use crate::transcript::{self, Role, Wrapper};
 
-/// Parts past this many are tried only if they are the goal itself.
+/// Parts past this many are tried only if they are the goal itself, or the nearest to it in length.
 const PARTS_TRIED: usize = 6;
 
 #[derive(Debug)]
 struct Unwrap {
     wrappers: Vec<Wrapper>,
     /// The part's index and label. A gzip file has none, and is expanded before the search sees it.
-    part: Option<(usize, String)>,
+    part: Option<(usize, Printable)>,
     /// No API vouches that this is the reply.
     is_guess: bool,
+    /// It is the one text of one response.
+    is_plain_text: bool,
 }
 
 pub fn gunzip() -> Step {
-    Step::new(Arc::new(Unwrap { wrappers: vec![Wrapper::Gzip], part: None, is_guess: false }), false)
+    Step::new(
+        Arc::new(Unwrap { wrappers: vec![Wrapper::Gzip], part: None, is_guess: false, is_plain_text: false }),
+        false,
+    )
 }
 
 pub fn propose(pair: &Unexplained, moves: &mut Moves) {
     if pair.is_large() && (pair.now.len() <= pair.goal.len() || !pair.ends_differ()) {
         return;
     }
-    let Some(opened) = wrapper::open(&View::raw(pair.now.clone())) else { return };
+    let Some(opened) = transcript::read(&View::raw(pair.now.clone())).filter(|opened| !opened.is_document)
+    else {
+        return;
+    };
+    let nearest =
+        (0..opened.parts.len()).min_by_key(|&index| opened.parts[index].view.len().abs_diff(pair.goal.len()));
     for (index, part) in opened.parts.into_iter().enumerate() {
         let is_goal = part.view.text().trim_ascii() == pair.goal.trim_ascii();
-        let is_reply = !matches!(part.role, Role::Prompt | Role::Reasoning) && part.view.len() > 0;
-        if is_reply && (index < PARTS_TRIED || index == opened.default || is_goal) {
+        let is_reply = !part.speaker.prompts() && !part.role.is_incidental() && part.view.len() > 0;
+        if is_reply && (index < PARTS_TRIED || Some(index) == nearest || is_goal) {
             // Text in a log or in quotes is more likely to have been put there than taken out.
             let is_guess = part.role == Role::Quoted;
             let odds = if is_guess { Odds::LastResort } else { Odds::Usual };
-            moves.next(odds, Unwrap { wrappers: part.wrappers, part: Some((index, part.label)), is_guess });
+            let is_plain_text =
+                index == 0 && part.role == Role::Text && part.choice.is_none() && part.name.is_none();
+            moves.next(
+                odds,
+                Unwrap {
+                    part: Some((index, part.label())),
+                    wrappers: part.wrappers,
+                    is_guess,
+                    is_plain_text,
+                },
+            );
         }
     }
 }
@@ -51,7 +71,7 @@ impl Transform for Unwrap {
 
     fn apply(&self, text: &Bytes) -> Option<Bytes> {
         let Some((index, _)) = self.part else { return Some(text.clone()) };
-        Some(wrapper::open(&View::raw(text.clone()))?.parts.get(index)?.view.bytes().clone())
+        Some(transcript::read(&View::raw(text.clone()))?.parts.get(index)?.view.bytes().clone())
     }
 
     fn traits(&self) -> Traits {
@@ -75,10 +95,9 @@ impl Transform for Unwrap {
     }
 
     fn shell(&self) -> Option<String> {
-        let is_plain_text = matches!(&self.part, Some((0, label)) if label == "text");
         let line = match self.wrappers[..] {
             [Wrapper::Gzip] => "gzip -dc",
-            [Wrapper::OpenAiChat] if is_plain_text => "jq -j '.choices[0].message.content'",
+            [Wrapper::OpenAiChat] if self.is_plain_text => "jq -j '.choices[0].message.content'",
             _ => return None,
         };
         Some(line.into())

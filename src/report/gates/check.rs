@@ -2,13 +2,14 @@
 
 use bytes::Bytes;
 
-use crate::consumer::{Consumer, ConsumerInput, Extractor, Outcome};
-use crate::diagnose::{Contract, SchemaErrors};
-use crate::report::Analysis;
-use crate::source::{RawOffset, Span};
+use crate::consumer::{Consumer, ConsumerInput, Extractor};
+use crate::diagnose::SchemaErrors;
+use crate::report::FileReport;
+use crate::source::{Printable, RawOffset, Span};
 
 #[derive(Debug)]
 pub struct Check {
+    pub part: Option<usize>,
     /// The extractor found a fence and took its body.
     pub fenced: bool,
     pub bytes: usize,
@@ -20,52 +21,48 @@ pub struct Check {
     pub returns_instead: Option<String>,
     /// Their spans are of the raw file.
     pub schema_errors: SchemaErrors,
+    /// Why a reply may lie in what was not read.
+    pub unread: Option<Printable>,
 }
 
 impl Check {
-    pub fn of(analysis: &Analysis, consumer: Consumer, contract: &Contract) -> Self {
-        let seen = analysis.seen.bytes();
+    /// Of the worst part, or of the file itself.
+    pub fn of(report: &FileReport) -> Self {
+        let (analysis, settings) = (report.analysis_of(report.worst()), &report.settings);
+        let (consumer, seen) = (settings.consumer_of(&analysis), analysis.seen.bytes());
         let is_anchored = matches!(consumer, Consumer::Pipeline(Extractor::Anchored, _));
-        let Outcome { span, stop, message, value, returned, .. } = if is_anchored {
+        let outcome = if is_anchored {
             analysis.consumer_input().run(consumer)
         } else {
             ConsumerInput::new(seen.clone(), None).run(consumer)
         };
-        let (fenced, body, text, view, value) =
-            match (is_anchored && span.is_some()).then(|| analysis.layout()) {
-                Some(layout) => (
-                    layout.payload_fence().is_some(),
-                    layout.payload_bytes().unwrap_or_default(),
-                    layout.json_text(),
-                    &analysis.text.view,
-                    value.and(layout.payload()).map(|payload| payload.span),
-                ),
-                None => {
-                    let span = span.unwrap_or_default();
-                    (
-                        consumer.took_fence(seen, span),
-                        seen.slice(span.start..span.end),
-                        &seen[..],
-                        &analysis.seen,
-                        value,
-                    )
-                }
-            };
-        let mut schema_errors =
-            value.map(|value| contract.check(text, value, analysis.limit)).unwrap_or_default();
-        schema_errors.listed.iter_mut().for_each(|error| error.span = view.to_raw(error.span).as_span());
+        let (fenced, body) = match outcome.span {
+            Some(_) if is_anchored => (
+                analysis.layout().payload_fence().is_some(),
+                analysis.layout().payload_bytes().unwrap_or_default(),
+            ),
+            span => {
+                let span = span.unwrap_or_default();
+                (consumer.took_fence(seen, span), seen.slice(span.start..span.end))
+            }
+        };
+        let has_judged = !report.file.has_turns() || report.judged().next().is_some();
+        let mut schema_errors = settings.breaches(&analysis, &outcome);
+        schema_errors.listed.iter_mut().for_each(|error| error.span = analysis.to_raw(error.span).as_span());
         Self {
+            part: analysis.part_index,
             fenced,
             bytes: seen.len(),
             body,
-            json_error: message,
-            stop: stop.map(|stop| analysis.seen.raw_offset(stop)),
-            returns_instead: returned.filter(|_| value.is_some_and(Span::is_empty)),
-            schema_errors,
+            stop: outcome.stop.filter(|_| has_judged).map(|stop| analysis.seen.raw_offset(stop)),
+            json_error: outcome.message.filter(|_| has_judged),
+            returns_instead: outcome.returned.filter(|_| outcome.value.is_some_and(Span::is_empty)),
+            schema_errors: if has_judged { schema_errors } else { SchemaErrors::default() },
+            unread: report.lost_reply().map(|unread| unread.reason.clone()),
         }
     }
 
     pub fn is_ok(&self) -> bool {
-        self.json_error.is_none() && self.schema_errors.total == 0
+        self.json_error.is_none() && self.schema_errors.total == 0 && self.unread.is_none()
     }
 }

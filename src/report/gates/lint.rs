@@ -2,10 +2,9 @@
 
 use memchr::memchr2_iter;
 
-use super::{Problem, Rule, breaches, invalidity, rivalry};
+use super::{Problem, Rule, breaches, invalidity, lost_reply, rivalry, texts};
 use crate::consumer::Consumer;
-use crate::diagnose::Contract;
-use crate::report::Analysis;
+use crate::report::{Analysis, FileReport, Settings};
 use crate::shape::{Candidate, skip_blank};
 use crate::source::{Span, char_span, visible};
 
@@ -18,25 +17,46 @@ pub struct Lint {
     pub problems: Vec<Problem>,
     /// Also counts those past the limit.
     pub total: usize,
+    /// The search for a payload gave up on some broken candidates.
+    pub is_approximate: bool,
 }
 
 impl Lint {
-    pub fn of(analysis: &Analysis, consumer: Consumer, contract: &Contract) -> Self {
+    pub fn of(report: &FileReport) -> Self {
+        let problems = Vec::from_iter(lost_reply(report));
+        let mut lint = Self { total: problems.len(), problems, is_approximate: false };
+        for analysis in texts(report) {
+            let Self { problems, total, is_approximate } = Self::of_text(&analysis, &report.settings);
+            lint.problems.extend(problems.into_iter().take(report.limit.saturating_sub(lint.problems.len())));
+            (lint.total, lint.is_approximate) = (lint.total + total, lint.is_approximate || is_approximate);
+        }
+        lint.problems.sort_by_key(|problem| problem.span.start);
+        lint
+    }
+
+    fn of_text(analysis: &Analysis, settings: &Settings) -> Self {
+        // A call's arguments go to a parser whole, so the rules on packaging do not apply to them.
+        let is_call = analysis.part().is_some_and(|part| part.role.is_arguments());
+        let consumer = if is_call { settings.consumer_of(analysis) } else { settings.reader() };
         let mut problems = invalidity(analysis);
         let mut unlisted = 0;
         if let Some(payload) = analysis.layout().payload() {
             if payload.valid {
                 // Of an invalid payload these would only say the same again.
-                let (breaches, more) = breaches(analysis, contract);
+                let (breaches, more) = breaches(analysis, settings);
                 problems.extend(breaches.into_iter().chain(delivery(analysis, consumer)));
                 unlisted += more;
             } else {
                 unlisted += analysis.findings().total - analysis.findings().list.len();
             }
             problems.extend(
-                [fencing(analysis, payload), precedence(analysis, payload), rivalry(analysis)]
-                    .into_iter()
-                    .flatten(),
+                [
+                    fencing(analysis, payload).filter(|_| !is_call),
+                    precedence(analysis, payload),
+                    rivalry(analysis),
+                ]
+                .into_iter()
+                .flatten(),
             );
             let mut braces = bare_braces(analysis, payload);
             problems.extend(braces.by_ref().take(analysis.limit).map(|at| {
@@ -48,7 +68,7 @@ impl Lint {
         problems.sort_by_key(|problem| problem.span.start);
         let total = problems.len() + unlisted;
         problems.truncate(analysis.limit);
-        Self { problems, total }
+        Self { problems, total, is_approximate: analysis.layout().approximate }
     }
 }
 

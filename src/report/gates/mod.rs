@@ -4,13 +4,15 @@ mod check;
 mod extract;
 mod lint;
 
+use std::sync::Arc;
+
 pub use check::Check;
 pub use extract::extract;
 pub use lint::Lint;
 use serde::Serialize;
 
-use super::Analysis;
-use crate::diagnose::{Contract, most_telling};
+use super::{Analysis, FileReport, Settings};
+use crate::diagnose::most_telling;
 use crate::finding::{Category, Finding, Kind};
 use crate::source::{Encoding, Position, RawSpan, Span, char_span, visible};
 
@@ -26,6 +28,8 @@ pub enum Rule {
     BareBrace,
     Consumer,
     Contract,
+    /// No reply lies in what could not be read.
+    Read,
 }
 
 /// A broken rule, and where.
@@ -51,6 +55,26 @@ impl Problem {
     fn of_finding(analysis: &Analysis, rule: Rule, finding: &Finding) -> Self {
         Self { kind: Some(finding.kind), ..Self::new(analysis, rule, finding.span, &finding.message) }
     }
+}
+
+/// The texts that a gate judges: the judged parts, or the file itself.
+fn texts(report: &FileReport) -> impl Iterator<Item = Arc<Analysis>> {
+    let whole = (!report.file.has_turns() && report.chosen.is_none()).then_some(None);
+    let parts = report.judged().map(Some).filter(move |_| whole.is_none());
+    whole.into_iter().chain(parts).map(|part| Arc::new(report.analysis_of(part)))
+}
+
+fn lost_reply(report: &FileReport) -> Option<Problem> {
+    let unread = report.lost_reply()?;
+    let Position { line, column } = report.file.position(unread.span.start);
+    Some(Problem {
+        rule: Rule::Read,
+        kind: None,
+        span: unread.span,
+        line,
+        column,
+        message: unread.reason.to_string(),
+    })
 }
 
 /// Why there is no whole, valid payload, in text order; empty if there is one.
@@ -111,11 +135,9 @@ fn rivalry(analysis: &Analysis) -> Option<Problem> {
     Some(Problem { kind: Some(kind), ..Problem::new(analysis, Rule::Single, rival.span, message) })
 }
 
-/// The ways in which the payload breaks `contract`, and how many more there are past the limit.
-fn breaches(analysis: &Analysis, contract: &Contract) -> (Vec<Problem>, usize) {
-    let layout = analysis.layout();
-    let Some(payload) = layout.payload() else { return (Vec::new(), 0) };
-    let errors = contract.check(layout.json_text(), payload.span, analysis.limit);
+/// The ways in which the payload breaks a contract, and how many more there are past the limit.
+fn breaches(analysis: &Analysis, settings: &Settings) -> (Vec<Problem>, usize) {
+    let errors = settings.breaches_of_payload(analysis);
     let problems = errors.listed.iter().map(|error| {
         Problem::new(analysis, Rule::Contract, error.span, visible::line(error.sentence().as_bytes()))
     });

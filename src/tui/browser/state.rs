@@ -223,7 +223,7 @@ impl Browser {
             self.preview = None;
             self.previewed = selected.map(|item| {
                 let mut readings = self.listing.read(&[item], PREVIEW_SIZE.min(self.open_options.max_size));
-                let settings = Settings { consumer: self.settings.consumer, ..Settings::default() };
+                let settings = Settings { error: None, user_parser: None, ..self.settings.clone() };
                 (
                     item,
                     Some(Job::start(0, move || Some(Preview::of(readings.next()?.ok()?.pop()?, settings)))),

@@ -56,7 +56,7 @@ pub fn hints(state: &State) -> Vec<Hint> {
     let scene = &state.base;
     let (is_pair, in_list, in_parsers) =
         (scene.comparison().is_some(), state.tab.is_list(), state.tab == Tab::Parsers);
-    let parts = scene.analysis(state.side).file.opened.as_ref().map_or(0, |opened| opened.parts.len());
+    let parts = scene.analysis(state.side).file.parts().len();
     let has_chain = scene.answer().is_some_and(|answer| answer.chain.is_some());
     let (is_searching, review) =
         (state.found.is_some(), if state.is_reviewing() { "diff" } else { "review" });

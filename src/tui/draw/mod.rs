@@ -98,7 +98,7 @@ fn side_title(state: &State, scene: &Scene, side: Side, width: u16) -> Vec<Style
         }
         None if analysis.part_index.is_some() => " · inner",
         None => {
-            if analysis.file.opened.is_some() {
+            if analysis.file.transcript.is_some() {
                 " · outer"
             } else {
                 ""

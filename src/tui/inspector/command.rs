@@ -7,8 +7,9 @@ use super::state::{Arrival, Outcome};
 use super::{Scene, State};
 use crate::host::{self, Overwrite};
 use crate::print::{self, Out};
-use crate::report::{Analysis, InputFile, Settings};
+use crate::report::{Analysis, FilePair, FileReport, InputFile, Settings};
 use crate::source::{LoadError, Side, Source, counted};
+use crate::transcript::Part;
 use crate::tui::job::Job;
 use crate::tui::widgets::overlay::Overlay;
 use crate::tui::{Flow, draw};
@@ -89,7 +90,7 @@ impl State {
     /// The cursor stays on its raw byte, so an inner character leads to the escape that it came from.
     pub(super) fn switch_layer(&mut self) {
         let analyses = self.base.analyses();
-        if analyses.iter().all(|analysis| analysis.file.opened.is_none()) {
+        if analyses.iter().all(|analysis| analysis.file.transcript.is_none()) {
             return self.say(if self.open_options.unwrap {
                 "There is no wrapper around this text."
             } else {
@@ -100,29 +101,19 @@ impl State {
             return self
                 .show_parts("The outer text, as the file has it. u goes back in.".into(), |_, _| None);
         }
-        let cursor = (self.side, self.offset);
+        let (cursor, settings) = ((self.side, self.offset), self.settings());
         self.show_parts(String::new(), |side, analysis| {
-            let opened = analysis.file.opened.as_ref()?;
-            let covers_cursor = |part: &crate::wrapper::Part| {
-                side == cursor.0
-                    && part
-                        .view
-                        .to_raw(crate::source::Span::new(0, part.view.len()))
-                        .as_span()
-                        .covers(crate::source::Span::at(cursor.1.0))
-            };
-            opened
-                .parts
-                .iter()
-                .position(covers_cursor)
-                .filter(|_| !covers_cursor(&opened.parts[opened.default]))
-                .or(Some(opened.default))
+            let report = FileReport::new(Arc::clone(&analysis.file), settings.clone(), None, analysis.limit);
+            let covers_cursor =
+                |part: &Part| side == cursor.0 && (part.span().start..=part.span().end).contains(&cursor.1);
+            let first = (!report.parts().is_empty()).then_some(0);
+            report.parts().iter().position(covers_cursor).or_else(|| report.worst()).or(first)
         });
     }
 
     pub(super) fn change_part(&mut self, forward: bool) {
         let (own, analysis) = (self.side, self.base.analysis(self.side));
-        let count = analysis.file.opened.as_ref().map_or(0, |opened| opened.parts.len());
+        let count = analysis.file.parts().len();
         if count < 2 {
             return self.say("This file has no other choices, tool calls or records.");
         }
@@ -247,9 +238,20 @@ impl State {
         if scene.is_busy() {
             return self.say(format!("Still {}.", scene.waiting_for()));
         }
-        self.show_page("Report", move |out| match scene.explained() {
-            Some(pair) => print::compare::report(out, pair),
-            None => Ok(print::inspect::report(out, scene.inspection(Side::A))?),
+        self.show_page("Report", move |out| {
+            let report = |side| {
+                let (analysis, settings) = (scene.analysis(side), scene.inspection(side).settings.clone());
+                Arc::new(FileReport::new(
+                    Arc::clone(&analysis.file),
+                    settings,
+                    analysis.part_index,
+                    analysis.limit,
+                ))
+            };
+            match scene.explained() {
+                Some(_) => print::compare::report(out, &FilePair::new(Side::BOTH.map(report))),
+                None => Ok(print::inspect::report(out, &report(Side::A))?),
+            }
         });
     }
 

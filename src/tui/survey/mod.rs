@@ -14,8 +14,9 @@ use crate::report::{OpenOptions, Settings};
 use crate::survey::Plan;
 
 impl Browser {
-    pub fn survey(plan: Plan, open_options: OpenOptions, settings: Settings, theme: Theme) -> Self {
-        let settings = Settings { consumer: Some(plan.consumer), ..settings };
+    pub fn survey(plan: Plan, open_options: OpenOptions, theme: Theme) -> Self {
+        // The inspector that a record opens in names the consumer that the list was judged by.
+        let settings = Settings { consumer: Some(plan.settings.reader()), ..plan.settings.clone() };
         Self::new(Box::new(records::Records::start(plan)), open_options, settings, theme)
     }
 

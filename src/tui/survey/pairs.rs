@@ -182,6 +182,9 @@ impl Listing for Pairs {
     fn read(&self, items: &[usize], max_size: u64) -> Readings {
         let twins: Vec<_> = items.iter().map(|&item| self.feed.items[item].twins.clone()).collect();
         let open_options = OpenOptions { max_size, ..self.open_options };
-        Box::new(twins.into_iter().map(move |twins| twins.open(open_options)))
+        Box::new(twins.into_iter().map(move |twins| {
+            let reports = twins.open(open_options, &Settings::default())?;
+            Ok(reports.iter().map(|report| Arc::clone(&report.inspection().analysis)).collect())
+        }))
     }
 }

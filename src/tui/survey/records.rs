@@ -32,8 +32,10 @@ pub struct Records {
 fn verdict(record: &Record) -> (Severity, &'static str) {
     match &record.outcome {
         Err(_) => (Severity::Broken, "unreadable"),
-        Ok(judgement) => match &judgement.cause {
-            Some(cause) => (Severity::Broken, cause.name()),
+        Ok(judgement) => match &record.cause {
+            Some(cause) if record.is_counted() => (Severity::Broken, cause.name),
+            Some(_) => (Severity::Wary, "broken text"),
+            None if !record.is_counted() => (Severity::Fine, "prose"),
             None if judgement.schema_error.is_some() => (Severity::Broken, "schema fails"),
             None if judgement.value_differs => (Severity::Wary, "misread"),
             None if judgement.at_risk => (Severity::Wary, "at risk"),
@@ -52,13 +54,17 @@ fn time(record: &Record) -> String {
     record.time.map_or(String::new(), |second| timestamp(second).strftime("%Y-%m-%d %H:%M").to_string())
 }
 
+fn shape_of(record: &Record) -> Option<Shape> {
+    record.outcome.as_ref().ok()?.shape
+}
+
 fn filter_words(record: &Record) -> String {
-    let (shape, outcome, remark) = match &record.outcome {
-        Ok(judgement) if judgement.cause.is_some() => (judgement.shape.name(), "rejected", record.remark()),
-        Ok(judgement) => {
-            (judgement.shape.name(), "accepted", judgement.schema_error.as_deref().unwrap_or_default())
-        }
-        Err(reason) => ("", "", reason.as_str()),
+    let shape = shape_of(record).map_or("", Shape::name);
+    let (outcome, remark) = match &record.outcome {
+        Ok(_) if !record.is_counted() => ("", record.remark()),
+        Ok(_) if record.cause.is_some() => ("rejected", record.remark()),
+        Ok(judgement) => ("accepted", judgement.schema_error.as_deref().unwrap_or_default()),
+        Err(reason) => ("", reason.as_str()),
     };
     [&record.place(), &time(record), shape, outcome, verdict(record).1, remark].join(" ")
 }
@@ -120,7 +126,7 @@ impl Listing for Records {
         if self.plan.paths.iter().any(|path| path == "-") || self.feed.items.iter().any(is_piped) {
             return Err("A pipe cannot be read again. Save it to a file, or press Enter and then c.");
         }
-        let plan = Plan { consumer: settings.consumer.unwrap_or(self.plan.consumer), ..self.plan.clone() };
+        let plan = Plan { settings: settings.clone(), ..self.plan.clone() };
         *self = Self { period: self.period, ..Self::start(plan) };
         Ok(())
     }
@@ -143,13 +149,10 @@ impl Listing for Records {
 
     fn answer(&self) -> Answer {
         let tally = &self.tally;
-        let severity = match tally.all.at_risk + tally.all.value_differs + tally.unreadable {
-            _ if !tally.is_clean() => Severity::Broken,
-            0 if tally.all.total > 0 => Severity::Fine,
-            _ => Severity::Wary,
-        };
+        let severity =
+            tally.severity().max(if tally.all.at_risk > 0 { Severity::Wary } else { Severity::Fine });
         let next = tally.next().or(tally.unreadable_places.first().map(Record::remark));
-        Answer::new(severity, tally.headline(self.plan.consumer), next)
+        Answer::new(severity, tally.headline(self.plan.settings.reader()), next)
     }
 
     fn presets(&self) -> &'static [&'static str] {
@@ -170,9 +173,9 @@ impl Listing for Records {
 
     fn cells(&self, item: usize, theme: Theme) -> Vec<Words> {
         let record = &self.feed.items[item];
-        let shape = record.outcome.as_ref().map_or(Vec::new(), |judgement| {
-            let (glyph, style) = key(judgement.shape, theme);
-            vec![Styled::new(glyph, style), format!(" {}", judgement.shape).into()]
+        let shape = shape_of(record).map_or(Vec::new(), |shape| {
+            let (glyph, style) = key(shape, theme);
+            vec![Styled::new(glyph, style), format!(" {shape}").into()]
         });
         let (severity, verdict) = verdict(record);
         let remark = if severity == Severity::Broken { record.remark() } else { "" };
@@ -187,8 +190,8 @@ impl Listing for Records {
 
     fn about(&self, item: usize, theme: Theme) -> [Words; 2] {
         let record = &self.feed.items[item];
-        let remark = Some(record.remark()).filter(|remark| !remark.is_empty()).unwrap_or("accepted");
-        let cause = record.outcome.as_ref().ok().and_then(|judgement| judgement.cause.as_ref());
+        let remark = Some(record.remark()).filter(|remark| !remark.is_empty()).unwrap_or(verdict(record).1);
+        let cause = record.cause.as_ref();
         let next =
             cause.iter().flat_map(|cause| [Styled::new("Next: ", theme.accent()), cause.next.clone().into()]);
         [
@@ -265,12 +268,15 @@ impl Listing for Records {
             if held.is_some_and(|size| size as u64 > max_size) {
                 return Err(LoadError::too_large(&record.place(), max_size));
             }
-            let analysis = match &last {
-                Some((other, file)) if record.part.is_some() && Arc::ptr_eq(&other.file, &record.file) => {
-                    Analysis::of_part(Arc::clone(file), record.part, LIST_LIMIT)
+            let file = match &last {
+                Some((other, file))
+                    if record.span.or(other.span).is_none() && Arc::ptr_eq(&other.file, &record.file) =>
+                {
+                    Arc::clone(file)
                 }
-                _ => Analysis::of(Arc::new(record.open(&plan)?), LIST_LIMIT),
+                _ => Arc::new(record.open(&plan)?),
             };
+            let analysis = Analysis::of_part(Arc::clone(&file), record.part_in(&file), LIST_LIMIT);
             last = Some((record, Arc::clone(&analysis.file)));
             Ok(vec![Arc::new(analysis)])
         }))

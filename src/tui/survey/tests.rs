@@ -1,5 +1,4 @@
 use std::path::Path;
-use std::sync::Arc;
 
 use crossterm::event::{Event, KeyCode};
 use proptest::prelude::*;
@@ -48,14 +47,12 @@ fn survey(count: usize) -> (TempDir, Screens) {
         paths: vec![folder.path().join("log.jsonl")],
         text: None,
         time: None,
-        consumer: DEFAULT_CONSUMER,
-        contract: Arc::default(),
+        settings: Settings { usual_consumer: Some(DEFAULT_CONSUMER), ..Settings::default() },
         raw: false,
         max_size: DEFAULT_MAX_SIZE,
         keep: true,
     };
-    let mut browser =
-        Stack::new(Box::new(Browser::survey(plan, OpenOptions::default(), Settings::default(), THEME)));
+    let mut browser = Stack::new(Box::new(Browser::survey(plan, OpenOptions::default(), THEME)));
     settle(&mut browser);
     (folder, browser)
 }

@@ -1,0 +1,118 @@
+//! Two whole files: turn by turn if they are runs, and else one reply beside another.
+
+use std::sync::{Arc, OnceLock};
+
+use super::{Answer, Diagnosis, FileReport, PairReport, Remark, Runs, Severity};
+use crate::explain::Explanation;
+use crate::source::{Cancelled, Side, counted};
+
+/// Runs larger than this, together, are not searched for steps that turn one whole file into the other.
+const LARGEST_EXPLAINED_RUNS: usize = 1 << 20;
+
+#[derive(Debug)]
+pub struct FilePair {
+    pub files: [Arc<FileReport>; 2],
+    pub runs: Option<Arc<Runs>>,
+    /// The two texts that the headline is about.
+    pub pair: Arc<PairReport>,
+    answer: OnceLock<Result<Answer, Cancelled>>,
+}
+
+impl FilePair {
+    pub fn new(files: [Arc<FileReport>; 2]) -> Self {
+        let runs = Runs::suits(&files).then(|| Arc::new(Runs::of(files.clone())));
+        let focus = runs.as_ref().and_then(|runs| runs.focus());
+        let sides = Side::BOTH.map(|side| {
+            let (own, other) = (&files[side.index()], &files[side.other().index()]);
+            match (&runs, focus.and_then(|focus| focus.parts[side.index()])) {
+                (Some(_), part) => own.inspection_of(part.or_else(|| own.worst())),
+                (None, _) => match own.twin_of(other) {
+                    Some(twin) => own.inspection_of(Some(twin)),
+                    None => Arc::clone(own.inspection()),
+                },
+            }
+        });
+        Self { files, runs, pair: Arc::new(PairReport::new(sides)), answer: OnceLock::new() }
+    }
+
+    /// The judged parts of a file that a lone reply on the other side was not compared with.
+    fn left_out(&self, side: Side) -> usize {
+        self.files[side.index()].judged().count().saturating_sub(1) * usize::from(self.runs.is_none())
+    }
+
+    /// Of every part. `None` unless each that is judged has a valid payload.
+    pub fn same_value(&self) -> Option<bool> {
+        match &self.runs {
+            Some(runs) => runs.same_value(),
+            None => match self.pair.comparison.same_value()? {
+                true if self.files.iter().any(|report| report.lost_reply().is_some()) => None,
+                is_same => Some(is_same && Side::BOTH.iter().all(|&side| self.left_out(side) == 0)),
+            },
+        }
+    }
+
+    /// Whether [`Self::explanation`] was looked for.
+    pub fn is_searched(&self) -> bool {
+        self.runs.is_none()
+            || self.files.iter().map(|report| report.file.raw().len()).sum::<usize>()
+                <= LARGEST_EXPLAINED_RUNS
+    }
+
+    /// The steps that turn one whole file into the other.
+    pub fn explanation(&self) -> Result<Option<&Explanation>, Cancelled> {
+        if self.is_searched() { self.pair.comparison.explanation() } else { Ok(None) }
+    }
+
+    pub fn diagnosis(&self) -> Result<Vec<Diagnosis>, Cancelled> {
+        let Some(runs) = self.runs.as_ref().filter(|_| !self.pair.comparison.is_identical()) else {
+            return Ok(self.pair.diagnosis()?.to_vec());
+        };
+        let of_parts = runs.failure.and_then(|(_, pair)| runs.detached_pair(pair));
+        Ok(match of_parts {
+            Some(pair) => pair.diagnosis()?.to_vec(),
+            None => Vec::new(),
+        })
+    }
+
+    pub fn answer(&self) -> Result<&Answer, Cancelled> {
+        self.answer.get_or_init(|| self.find_answer()).as_ref().map_err(|&cancelled| cancelled)
+    }
+
+    fn find_answer(&self) -> Result<Answer, Cancelled> {
+        let answer = match &self.runs {
+            Some(_) if self.pair.comparison.is_identical() => {
+                let own = self.files[0].answer();
+                return Ok(Answer {
+                    sentence: format!("Identical bytes. {}", own.sentence).into(),
+                    ..own.clone()
+                });
+            }
+            Some(runs) if runs.focus().is_none() => {
+                let proven = self.explanation()?.filter(|found| found.verified);
+                Answer { chain: proven.map(super::pair::chain), ..runs.answer()? }
+            }
+            Some(runs) => runs.answer()?,
+            None => self.pair.answer()?.clone(),
+        };
+        let of_side = |side: Side| {
+            let left_out = Some(self.left_out(side)).filter(|&count| count > 0).map(|count| Remark {
+                severity: Severity::Broken,
+                sentence: format!("{} had no like to compare with.", counted(count, "more part")),
+                next: "Compare two whole transcripts, or choose one part with --part.".into(),
+            });
+            // Where the runs already differ, only what was not read could change the answer.
+            let report = &self.files[side.index()];
+            let remarks = if answer.severity == Severity::Broken {
+                report.unread_remark().into_iter().collect()
+            } else {
+                report.remarks()
+            };
+            left_out
+                .into_iter()
+                .chain(remarks)
+                .map(move |remark| Remark { sentence: format!("{side}: {}", remark.sentence), ..remark })
+        };
+        let remarks: Vec<Remark> = Side::BOTH.into_iter().flat_map(of_side).collect();
+        Ok(answer.with_remarks(&remarks))
+    }
+}

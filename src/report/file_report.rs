@@ -1,0 +1,354 @@
+//! A whole file: the judgement of every part, and the answer that speaks for all of them.
+
+use std::sync::{Arc, OnceLock};
+
+use rayon::prelude::*;
+
+use super::answer::capitalised;
+use super::{Analysis, Answer, Cause, InputFile, Inspection, Judgement, Settings, Severity, Status};
+use crate::diff::same_value;
+use crate::json::strict;
+use crate::source::{counted, grouped, visible};
+use crate::transcript::{Part, Speaker, Unread};
+
+/// Fewer parts than this are not worth a second thread.
+const PARTS_A_THREAD: usize = 512;
+
+#[derive(Debug)]
+pub struct FileReport {
+    pub file: Arc<InputFile>,
+    pub settings: Settings,
+    /// The one part that the user asked about.
+    pub chosen: Option<usize>,
+    pub limit: usize,
+    judgements: OnceLock<Vec<Judgement>>,
+    inspection: OnceLock<Arc<Inspection>>,
+    answer: OnceLock<Answer>,
+}
+
+/// Something that takes a file's ✓ away, though it is no fault of a judged part.
+#[derive(Clone, Debug)]
+pub struct Remark {
+    pub severity: Severity,
+    pub sentence: String,
+    pub next: String,
+}
+
+impl Remark {
+    pub const BROKEN_TEXT_NEXT: &str = "If anything parses that text, find what wrote it or cut it.";
+}
+
+fn and_more(count: usize) -> String {
+    if count > 1 { format!(" (and {} more)", grouped(count - 1)) } else { String::new() }
+}
+
+impl FileReport {
+    pub fn new(file: Arc<InputFile>, settings: Settings, chosen: Option<usize>, limit: usize) -> Self {
+        let (judgements, inspection, answer) = (OnceLock::new(), OnceLock::new(), OnceLock::new());
+        Self { file, settings, chosen, limit, judgements, inspection, answer }
+    }
+
+    pub fn parts(&self) -> &[Part] {
+        self.file.parts()
+    }
+
+    /// One for each part.
+    pub fn judgements(&self) -> &[Judgement] {
+        self.judgements.get_or_init(|| {
+            let judge = |(index, part)| Judgement::of_part(&self.file, index, part, &self.settings).0;
+            let parts = self.parts();
+            match parts.len() < 2 * PARTS_A_THREAD {
+                true => parts.iter().enumerate().map(judge).collect(),
+                false => parts.par_iter().enumerate().with_min_len(PARTS_A_THREAD).map(judge).collect(),
+            }
+        })
+    }
+
+    /// The indexes of the parts that the file's verdict rests on.
+    pub fn judged(&self) -> impl Iterator<Item = usize> + Clone {
+        let all = (0..self.parts().len()).filter(|_| self.chosen.is_none());
+        all.filter(|&index| self.judgements()[index].status.is_judged()).chain(self.chosen)
+    }
+
+    fn failing(&self) -> impl Iterator<Item = usize> {
+        self.judged().filter(|&index| self.judgements()[index].status.fails())
+    }
+
+    /// How a part is marked in a list; `None` for one that is not judged and has nothing to remark.
+    pub fn severity_of(&self, index: usize) -> Option<Severity> {
+        let (part, judgement) = (self.parts().get(index)?, self.judgements().get(index)?);
+        let is_odd = judgement.is_broken || judgement.value_differs || part.has_faults();
+        match judgement.status {
+            status if status.fails() => Some(Severity::Broken),
+            _ if is_odd || part.changed_from.is_some() || part.speaker == Speaker::Api => {
+                Some(Severity::Wary)
+            }
+            status => status.is_judged().then_some(Severity::Fine),
+        }
+    }
+
+    /// Of several parts, the one that says what `other`, a lone reply, says.
+    pub(super) fn twin_of(&self, other: &Self) -> Option<usize> {
+        self.judged().nth(1).filter(|_| other.judged().nth(1).is_none())?;
+        let text = other.inspection().analysis.seen.text().trim_ascii();
+        let is_twin = |part: &Part| {
+            part.text().trim_ascii() == text
+                || (strict::is_valid(text) && strict::is_valid(part.text()) && same_value(part.text(), text))
+        };
+        self.judged().find(|&index| is_twin(&self.parts()[index]))
+    }
+
+    /// A part, or with `None` the file's own text.
+    pub fn analysis_of(&self, part: Option<usize>) -> Analysis {
+        Analysis::of_part(Arc::clone(&self.file), part, self.limit)
+            .chosen(part.is_some() && part == self.chosen)
+    }
+
+    pub fn inspection_of(&self, part: Option<usize>) -> Arc<Inspection> {
+        let known = self.inspection.get().filter(|known| known.analysis.part_index == part);
+        known.cloned().unwrap_or_else(|| {
+            Arc::new(Inspection::new(Arc::new(self.analysis_of(part)), self.settings.clone()))
+        })
+    }
+
+    /// What is wrong with a part that fails, or that holds broken JSON and is not judged.
+    pub fn cause(&self, part: usize) -> Option<Cause> {
+        let Judgement { status, is_broken, .. } = self.judgements().get(part)?;
+        (status.fails() || *is_broken)
+            .then(|| Cause::of(&self.analysis_of(Some(part)), *status, &self.settings))?
+    }
+
+    /// The text that the report is about: the worst part, or the file itself if it holds no reply.
+    pub fn inspection(&self) -> &Arc<Inspection> {
+        self.inspection.get_or_init(|| self.inspection_of(self.lead()))
+    }
+
+    fn lead(&self) -> Option<usize> {
+        if self.chosen.is_some() || !self.file.has_turns() {
+            return self.chosen;
+        }
+        let gives_error = |&index: &usize| {
+            self.inspection_of(Some(index)).error_match().is_some_and(|found| found.outcome.is_some())
+        };
+        let by_error = self
+            .settings
+            .error
+            .as_ref()
+            .and_then(|_| self.judged().filter(|&index| self.is_troubled(index)).find(gives_error));
+        let worst = self.worst()?;
+        let suspect = || {
+            (self.judgements()[worst].status == Status::Ok && self.judged().nth(1).is_some())
+                .then(|| self.first_suspect())
+        };
+        by_error.or_else(|| suspect().flatten()).or(Some(worst))
+    }
+
+    /// Whether some parser or other might reject a part.
+    fn is_troubled(&self, index: usize) -> bool {
+        !strict::is_valid(self.parts()[index].text())
+    }
+
+    /// The first of the parts that matter most, without looking for what is merely suspect.
+    pub fn worst(&self) -> Option<usize> {
+        let (parts, judgements) = (self.parts(), self.judgements());
+        let rank = |&index: &usize| {
+            (
+                judgements[index].urgency(),
+                judgements[index].status == Status::Prose,
+                !parts[index].speaker.prompts(),
+            )
+        };
+        self.chosen.or_else(|| (0..parts.len()).rev().max_by_key(rank).filter(|_| self.file.has_turns()))
+    }
+
+    /// The first part that passes and yet has a finding, such as a repeated key.
+    fn first_suspect(&self) -> Option<usize> {
+        let is_suspect = |&index: &usize| {
+            self.judgements()[index].value_differs
+                || self
+                    .analysis_of(Some(index))
+                    .findings()
+                    .list
+                    .iter()
+                    .any(|finding| !finding.kind.is_packaging())
+        };
+        let judged: Vec<usize> = self.judged().collect();
+        judged.into_par_iter().with_min_len(PARTS_A_THREAD).find_first(is_suspect)
+    }
+
+    /// Every judged part passes, and no reply is likely to lie in what was not read.
+    pub fn passes(&self) -> bool {
+        self.inspection().passes()
+            && (self.chosen.is_some() || self.failing().next().is_none())
+            && self.lost_reply().is_none()
+    }
+
+    /// The first unread place that fails the file. With one part chosen, only damage to all of it counts.
+    pub fn lost_reply(&self) -> Option<&Unread> {
+        self.unread().find(|unread| unread.fails)
+    }
+
+    fn unread(&self) -> impl Iterator<Item = &Unread> {
+        self.file.unread().take(if self.chosen.is_some() {
+            self.file.damage.iter().len()
+        } else {
+            usize::MAX
+        })
+    }
+
+    /// `turn 14's call to refund`, or just `the call to refund` in a file of one turn.
+    pub fn name_of(&self, part: &Part) -> String {
+        let choice = part.choice.map(|choice| format!("choice {choice}"));
+        let turn = (self.file.turn_count() > 1).then(|| format!("turn {}", grouped(part.turn)));
+        match (turn, choice) {
+            (Some(turn), Some(choice)) => format!("{turn}'s {} in {choice}", part.noun()),
+            (Some(owner), None) | (None, Some(owner)) => format!("{owner}'s {}", part.noun()),
+            (None, None) => format!("the {}", part.noun()),
+        }
+    }
+
+    pub fn answer(&self) -> &Answer {
+        self.answer.get_or_init(|| {
+            let remarks = self.remarks();
+            let answer = self.about_parts(!remarks.is_empty());
+            // Where nothing could be read, that is all there is to say.
+            match remarks.first().filter(|_| self.file.has_turns() && self.parts().is_empty()) {
+                Some(first) => Answer::new(first.severity, first.sentence.as_str(), Some(&first.next)),
+                None => answer.with_remarks(&remarks),
+            }
+        })
+    }
+
+    fn about_parts(&self, has_remarks: bool) -> Answer {
+        let inspection = self.inspection();
+        let (own, judged) = (inspection.answer().clone(), self.judged().count());
+        let Some(part) = inspection.analysis.part().filter(|_| self.chosen.is_none()) else {
+            let is_qualified = has_remarks && own.severity == Severity::Fine;
+            return if is_qualified {
+                Answer::new(Severity::Fine, "What was read is valid JSON.", None)
+            } else {
+                own
+            };
+        };
+        let is_lone = judged == 1 && self.file.turn_count() == 1;
+        let sentence = match own.severity {
+            _ if judged == 0 => return Answer::new(Severity::Fine, self.summary(), None),
+            Severity::Fine if has_remarks || !is_lone => {
+                return Answer::new(Severity::Fine, self.summary(), None);
+            }
+            _ if is_lone => return own,
+            Severity::Broken => {
+                let others = match self.failing().count() {
+                    0 | 1 if judged == 1 => String::new(),
+                    0 | 1 => format!(", alone of {}", grouped(judged)),
+                    failing => format!(", and {} more of {}", grouped(failing - 1), grouped(judged)),
+                };
+                format!("{} fails{others}. {}", capitalised(&self.name_of(part)), own.sentence)
+            }
+            _ if self.failing().next().is_some() || self.settings.error.is_some() => return own,
+            _ => format!("{} See {}. {}", self.summary(), self.name_of(part), own.sentence),
+        };
+        Answer { sentence: sentence.into(), ..own }
+    }
+
+    /// `All 12 calls and 3 replies parse. 9 other replies are prose.`
+    fn summary(&self) -> String {
+        let count = |wanted: &dyn Fn(&Part) -> bool| {
+            self.judged().filter(|&index| wanted(&self.parts()[index])).count()
+        };
+        let (all, calls) = (count(&|_| true), count(&|part| part.role.is_call()));
+        let prose = self.judgements().iter().filter(|judgement| judgement.status == Status::Prose).count();
+        if all == 0 {
+            return format!(
+                "{}, with no tool call and no reply that should be JSON.",
+                counted(self.file.turn_count(), "turn")
+            );
+        }
+        let replies =
+            |count: usize| format!("{} {}", grouped(count), if count == 1 { "reply" } else { "replies" });
+        let subject = match (calls, all - calls) {
+            (1, 0) => "The one call parses".into(),
+            (0, 1) if prose > 0 => "The one JSON reply parses".into(),
+            (0, 1) => "The reply parses".into(),
+            (calls, 0) => format!("All {} parse", counted(calls, "call")),
+            (0, rest) => format!("All {} parse", replies(rest)),
+            (calls, rest) => format!("{} and {} parse", counted(calls, "call"), replies(rest)),
+        };
+        let contract = match count(&|part| self.settings.has_contract(Some(part))) {
+            0 => String::new(),
+            held if held == all && !self.settings.contract.is_empty() => ", and the contract holds".into(),
+            held if held == all => {
+                format!(", and {} schema holds", if all == 1 { "its" } else { "each one's" })
+            }
+            held => format!(", and the schema holds for the {} that the file gives one", grouped(held)),
+        };
+        let chat =
+            if prose == 0 { String::new() } else { format!(" Not judged: {} in prose.", replies(prose)) };
+        format!("{subject}{contract}.{chat}")
+    }
+
+    pub fn unread_remark(&self) -> Option<Remark> {
+        let first = self.lost_reply().or(self.unread().next())?;
+        let place = first
+            .line
+            .map_or("Not all was read".into(), |line| format!("Line {} was not read", grouped(line)));
+        Some(Remark {
+            severity: if first.fails { Severity::Broken } else { Severity::Wary },
+            sentence: format!("{place}{}: {}.", and_more(self.unread().count()), first.reason),
+            next: first.next.to_string(),
+        })
+    }
+
+    pub fn remarks(&self) -> Vec<Remark> {
+        let parts = if self.chosen.is_none() && self.file.has_turns() { self.parts() } else { &[] };
+        let wary =
+            |sentence: String, next: &str| Remark { severity: Severity::Wary, sentence, next: next.into() };
+        let first_and_count = |wanted: &dyn Fn(usize) -> bool| {
+            let mut found = (0..parts.len()).filter(|&index| wanted(index));
+            Some((found.next()?, 1 + found.count()))
+        };
+        let is_unjudged = |index: usize| !self.judgements()[index].status.is_judged();
+        let broken = first_and_count(&|index| is_unjudged(index) && self.judgements()[index].is_broken)
+            .and_then(|(index, count)| {
+                let (name, cause) = (capitalised(&self.name_of(&parts[index])), self.cause(index)?);
+                let place = self.file.position(cause.span.start);
+                let sentence =
+                    format!("{name} holds broken JSON{}: {} ({place}).", and_more(count), cause.message);
+                Some(wary(sentence, Remark::BROKEN_TEXT_NEXT))
+            });
+        let error = first_and_count(&|index| is_unjudged(index) && parts[index].speaker == Speaker::Api).map(
+            |(index, count)| {
+                let (turn, words) =
+                    (grouped(parts[index].turn), parts[index].ending.evidence().unwrap_or_default());
+                wary(
+                    format!("At turn {turn}{} {words}.", and_more(count)),
+                    "Check that the program dealt with that error.",
+                )
+            },
+        );
+        let changed = first_and_count(&|index| parts[index].changed_from.is_some()).map(|(index, count)| {
+            let (part, from) = (&parts[index], grouped(parts[index].changed_from.unwrap_or(0)));
+            let sentence = format!(
+                "Turn {from}'s {} came back changed, as turn {}{}.",
+                part.noun(),
+                grouped(part.turn),
+                and_more(count)
+            );
+            wary(sentence, "Find what rewrites the history between requests.")
+        });
+        let why_unusable =
+            |index: usize| Some(self.settings.schemas.of(&parts[index])?.as_ref().as_ref().err()?.clone());
+        let unchecked = first_and_count(&|index| !is_unjudged(index) && why_unusable(index).is_some()).map(
+            |(index, count)| {
+                let why = visible::excerpt(why_unusable(index).unwrap_or_default().as_bytes(), 160);
+                let sentence = format!(
+                    "The schema for {}{} was not checked: {why}.",
+                    self.name_of(&parts[index]),
+                    and_more(count)
+                );
+                wary(sentence, "Correct that schema, or give one with --schema and --tool.")
+            },
+        );
+        [self.unread_remark(), broken, error, changed, unchecked].into_iter().flatten().collect()
+    }
+}

@@ -1,0 +1,330 @@
+//! Two transcripts, turn by turn: which turns go together, and where the runs part.
+
+mod answer;
+mod requests;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+pub use requests::SettingChange;
+use serde::Serialize;
+
+use super::{Analysis, FileReport, InputFile, Inspection, PairReport};
+use crate::diff::{Change, Item, align_items};
+use crate::json::digest::ValueDigest;
+use crate::json::strict;
+use crate::source::{Side, Source};
+use crate::transcript::{Part, Role, Speaker, Transcript};
+
+#[derive(Debug)]
+pub struct Runs {
+    pub files: [Arc<FileReport>; 2],
+    /// Every turn of both, in order.
+    pub rows: Vec<TurnPair>,
+    /// Each setting and tool that differs, at the first row where it does.
+    pub settings: Vec<SettingChange>,
+    /// The first turn that really differs; or else the first whose request does.
+    pub divergence: Option<Divergence>,
+    /// The first place where one run fails and the other does not.
+    pub failure: Option<(Side, PartPair)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct TurnPair {
+    /// The indexes of each side's parts; empty where it has no such turn.
+    pub parts: [Range<usize>; 2],
+    /// `Respelled` if they differ only in spelling, reasoning, or the ids and times in a tool's result.
+    pub change: Change,
+    /// False also for a turn on one side that holds only reasoning.
+    pub is_difference: bool,
+}
+
+/// Two parts that go together, or one that has no like.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PartPair {
+    pub row: usize,
+    pub parts: [Option<usize>; 2],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Layer {
+    /// Settings, and what the system and the user said.
+    Request,
+    Reply,
+    ToolResult,
+}
+
+impl Layer {
+    pub fn of(part: &Part) -> Self {
+        match part.speaker {
+            Speaker::System | Speaker::User => Self::Request,
+            Speaker::Tool => Self::ToolResult,
+            Speaker::Model | Speaker::Api | Speaker::Unknown => Self::Reply,
+        }
+    }
+
+    pub fn words(self) -> &'static str {
+        ["the request", "the reply", "a tool's result"][self as usize]
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Divergence {
+    pub place: PartPair,
+    pub layer: Layer,
+    /// The first value that differs, or the setting.
+    pub pointer: Option<String>,
+}
+
+/// The parts that a comparison looks at.
+fn counts(report: &FileReport, part: &Part) -> bool {
+    !part.role.is_incidental() && report.settings.includes(part)
+}
+
+fn item(part: &Part) -> Item {
+    Item { kind: part.kind_hash(), content: part.content_digest() }
+}
+
+/// Each turn's parts, and what it says.
+fn turns(report: &FileReport) -> (Vec<Range<usize>>, Vec<Item>) {
+    let mut start = 0;
+    let turn = |parts: &[Part]| {
+        start += parts.len();
+        let said = parts.iter().filter(|part| counts(report, part)).map(item);
+        // A turn's last part tells most: the call, and not the words before it.
+        let item = said.reduce(|before, next| Item { content: before.content.then(next.content), ..next });
+        (start - parts.len()..start, item.unwrap_or(Item { kind: 0, content: ValueDigest::of_leaf(()) }))
+    };
+    report.parts().chunk_by(|one, next| one.turn == next.turn).map(turn).unzip()
+}
+
+impl Runs {
+    /// Whether two files have more to compare than one reply each.
+    pub fn suits(files: &[Arc<FileReport>; 2]) -> bool {
+        let [mut a, mut b] =
+            files.each_ref().map(|report| report.parts().iter().filter(|part| !part.role.is_incidental()));
+        let calls_differ =
+            |a: &Part, b: &Part| a.tool.as_ref().zip(b.tool.as_ref()).is_some_and(|(a, b)| a != b);
+        files.iter().all(|report| report.file.has_turns() && report.chosen.is_none())
+            && a.next()
+                .zip(b.next())
+                .is_some_and(|(one, other)| calls_differ(one, other) || a.next().or(b.next()).is_some())
+    }
+
+    pub fn of(files: [Arc<FileReport>; 2]) -> Self {
+        let read = |report: &FileReport| {
+            report.judgements();
+            turns(report)
+        };
+        let ((a, a_items), (b, b_items)) = rayon::join(|| read(&files[0]), || read(&files[1]));
+        let mut runs =
+            Self { files, rows: Vec::new(), settings: Vec::new(), divergence: None, failure: None };
+        let row = |[in_a, in_b]: [Option<usize>; 2]| {
+            let parts =
+                [in_a.map_or(0..0, |turn| a[turn].clone()), in_b.map_or(0..0, |turn| b[turn].clone())];
+            runs.turn_pair(parts, in_a.zip(in_b).is_some_and(|(in_a, in_b)| a_items[in_a] == b_items[in_b]))
+        };
+        runs.rows = align_items(&a_items, &b_items).into_iter().map(row).collect();
+        runs.settings = requests::changes(&runs);
+        runs.divergence = runs.find_divergence();
+        runs.failure = runs.find_failure();
+        runs
+    }
+
+    pub fn part(&self, side: Side, index: usize) -> &Part {
+        &self.files[side.index()].parts()[index]
+    }
+
+    /// The parts of one side of a row.
+    pub fn parts_of(&self, row: &TurnPair, side: Side) -> &[Part] {
+        &self.files[side.index()].parts()[row.parts[side.index()].clone()]
+    }
+
+    pub fn turn_numbers(&self, row: &TurnPair) -> [Option<usize>; 2] {
+        Side::BOTH.map(|side| self.parts_of(row, side).first().map(|part| part.turn))
+    }
+
+    fn turn_pair(&self, parts: [Range<usize>; 2], says_the_same: bool) -> TurnPair {
+        let mut row = TurnPair { parts, change: Change::Same, is_difference: false };
+        let [a, b] = Side::BOTH.map(|side| self.parts_of(&row, side));
+        let counted = |side: Side| {
+            self.parts_of(&row, side).iter().filter(move |part| counts(&self.files[side.index()], part))
+        };
+        let is_masked_alike = || matches!((a, b), ([a], [b]) if (a.role, b.role) == (Role::ToolResult, Role::ToolResult) && equal_but_for_ids(a.text(), b.text()));
+        let (change, is_difference) = match (a, b) {
+            (_, []) => (Change::OnlyA, counted(Side::A).next().is_some()),
+            ([], _) => (Change::OnlyB, counted(Side::B).next().is_some()),
+            _ if says_the_same && a.iter().map(Part::text).eq(b.iter().map(Part::text)) => {
+                (Change::Same, false)
+            }
+            _ if says_the_same || is_masked_alike() => (Change::Respelled, false),
+            _ => (Change::Changed, true),
+        };
+        (row.change, row.is_difference) = (change, is_difference);
+        row
+    }
+
+    /// The parts of a row, aligned, each pair with whether it differs.
+    pub fn part_pairs(&self, row: usize) -> Vec<(PartPair, bool)> {
+        let turn = &self.rows[row];
+        let [a, b] = Side::BOTH.map(|side| {
+            let all = turn.parts[side.index()].clone();
+            let counted: Vec<usize> = all
+                .clone()
+                .filter(|&index| counts(&self.files[side.index()], self.part(side, index)))
+                .collect();
+            let shown = if counted.is_empty() && !turn.is_difference { all.collect() } else { counted };
+            let items: Vec<Item> = shown.iter().map(|&index| item(self.part(side, index))).collect();
+            (shown, items)
+        });
+        let pair = |[in_a, in_b]: [Option<usize>; 2]| {
+            let differs = turn.is_difference && in_a.map(|at| a.1[at]) != in_b.map(|at| b.1[at]);
+            (PartPair { row, parts: [in_a.map(|at| a.0[at]), in_b.map(|at| b.0[at])] }, differs)
+        };
+        align_items(&a.1, &b.1).into_iter().map(pair).collect()
+    }
+
+    /// The pair of a row that is most worth a look: one that fails, else one that differs, else the last.
+    pub fn telling_pair(&self, row: usize) -> Option<PartPair> {
+        let pairs = self.part_pairs(row);
+        let is_judged = |pair: &PartPair| {
+            Side::BOTH.iter().any(|side| {
+                pair.parts[side.index()]
+                    .is_some_and(|index| self.files[side.index()].judgements()[index].status.is_judged())
+            })
+        };
+        let rank = |(pair, differs): &&(PartPair, bool)| {
+            (self.fails(*pair).contains(&true), *differs, is_judged(pair))
+        };
+        pairs.iter().rev().max_by_key(rank).map(|(pair, _)| *pair)
+    }
+
+    fn fails(&self, pair: PartPair) -> [bool; 2] {
+        [0, 1].map(|side| {
+            pair.parts[side].is_some_and(|index| self.files[side].judgements()[index].status.fails())
+        })
+    }
+
+    pub fn differences(&self) -> impl Iterator<Item = usize> {
+        (0..self.rows.len()).filter(|&row| self.rows[row].is_difference)
+    }
+
+    /// Either part of a pair.
+    pub fn some_part(&self, pair: PartPair) -> Option<(Side, &Part)> {
+        Side::BOTH.into_iter().find_map(|side| Some((side, self.part(side, pair.parts[side.index()]?))))
+    }
+
+    fn find_divergence(&self) -> Option<Divergence> {
+        let Some(row) = self.differences().next() else {
+            let setting = self.settings.first()?;
+            return Some(Divergence {
+                place: self.telling_pair(setting.row)?,
+                layer: Layer::Request,
+                pointer: Some(setting.pointer.clone()),
+            });
+        };
+        let place = self.telling_pair(row)?;
+        let pointer = self
+            .attached(place)
+            .filter(|pair| pair.comparison.same_value() == Some(false))
+            .and_then(|pair| Some(pair.comparison.values().ok()??.rows.first()?.pointer.clone()));
+        Some(Divergence { place, layer: Layer::of(self.some_part(place)?.1), pointer })
+    }
+
+    fn find_failure(&self) -> Option<(Side, PartPair)> {
+        let has_failure = |row: &TurnPair, side: usize| {
+            self.files[side].judgements()[row.parts[side].clone()]
+                .iter()
+                .any(|judgement| judgement.status.fails())
+        };
+        let rows = (0..self.rows.len())
+            .filter(|&row| has_failure(&self.rows[row], 0) || has_failure(&self.rows[row], 1));
+        rows.flat_map(|row| self.part_pairs(row)).find_map(|(pair, _)| match self.fails(pair) {
+            [true, false] => Some((Side::A, pair)),
+            [false, true] => Some((Side::B, pair)),
+            _ => None,
+        })
+    }
+
+    /// The pair that the headline is about.
+    pub fn focus(&self) -> Option<PartPair> {
+        self.failure.map(|(_, pair)| pair).or(self.divergence.as_ref().map(|divergence| divergence.place))
+    }
+
+    /// Two parts as they lie in their files; `None` if one side has none.
+    pub fn attached(&self, pair: PartPair) -> Option<PairReport> {
+        let [a, b] = [0, 1].map(|side| Some(self.files[side].inspection_of(Some(pair.parts[side]?))));
+        Some(PairReport::new([a?, b?]))
+    }
+
+    /// The parts of a pair as files of their own, so that their bytes, and not their logs', are compared.
+    pub fn detached(&self, pair: PartPair) -> Vec<Arc<Analysis>> {
+        let file = |side: Side| {
+            let (report, part) = (&self.files[side.index()], self.part(side, pair.parts[side.index()]?));
+            let source = Source::new(
+                format!("{} turn {}", report.file.source.name, part.turn),
+                part.view.bytes().clone(),
+            );
+            let mut file = InputFile::as_is(source);
+            file.transcript = Some(Transcript { parts: vec![part.detached()], ..Transcript::default() });
+            Some(Arc::new(Analysis::of_part(Arc::new(file), Some(0), report.limit)))
+        };
+        Side::BOTH.into_iter().filter_map(file).collect()
+    }
+
+    pub fn detached_pair(&self, pair: PartPair) -> Option<PairReport> {
+        let inspect = |analysis| Arc::new(Inspection::new(analysis, self.files[0].settings.clone()));
+        Some(PairReport::new(<[_; 2]>::try_from(self.detached(pair)).ok()?.map(inspect)))
+    }
+
+    /// `None` unless every judged part has a valid payload.
+    pub fn same_value(&self) -> Option<bool> {
+        let is_valid = |report: &FileReport| {
+            let has_payload = |index| {
+                report.analysis_of(Some(index)).layout().payload().is_some_and(|payload| payload.valid)
+            };
+            report.judged().all(|index| strict::is_valid(report.parts()[index].text()) || has_payload(index))
+        };
+        let is_only_packaging = |(pair, differs): (PartPair, bool)| {
+            !differs
+                || self.attached(pair).is_some_and(|found| {
+                    let parts = found.sides.each_ref().map(|side| side.analysis.part().map(Part::kind_hash));
+                    parts[0] == parts[1]
+                        && found.sides.iter().all(|side| side.is_judged())
+                        && found.comparison.same_value() == Some(true)
+                })
+        };
+        let is_read = self.files.iter().all(|report| report.lost_reply().is_none());
+        let is_same = self.settings.is_empty()
+            && self.differences().flat_map(|row| self.part_pairs(row)).all(is_only_packaging);
+        (self.files.iter().all(|report| is_valid(report)) && (is_read || !is_same)).then_some(is_same)
+    }
+}
+
+/// Whether two texts are equal once each time and UUID in them is left out.
+fn equal_but_for_ids(a: &[u8], b: &[u8]) -> bool {
+    /// `0` stands for a digit, and `f` for a hex digit.
+    const FORMS: [&[u8]; 3] =
+        [b"0000-00-00T00:00:00", b"0000-00-00 00:00:00", b"ffffffff-ffff-ffff-ffff-ffffffffffff"];
+    fn masked(mut text: &[u8]) -> impl Iterator<Item = Option<u8>> {
+        std::iter::from_fn(move || {
+            let fits = |(wanted, byte): (&u8, &u8)| match wanted {
+                b'0' => byte.is_ascii_digit(),
+                b'f' => byte.is_ascii_hexdigit(),
+                _ => wanted == byte,
+            };
+            let Some(form) =
+                FORMS.iter().find(|form| form.len() <= text.len() && form.iter().zip(text).all(fits))
+            else {
+                return text.split_off_first().map(|&byte| Some(byte));
+            };
+            text = &text[form.len()..];
+            if let [b'.', fraction @ ..] = text {
+                text = &fraction[fraction.iter().take_while(|byte| byte.is_ascii_digit()).count()..];
+            }
+            Some(None)
+        })
+    }
+    masked(a).eq(masked(b))
+}

@@ -1,0 +1,454 @@
+//! Gathers the texts of one message or response, or of the chunks of one stream.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::message::Call;
+use super::partial_args::{PartialArgs, will_continue};
+use super::{ApiForm, error_ending};
+use crate::finding::{Finding, Kind};
+use crate::json::Value;
+use crate::source::{Printable, Span, View, ViewBuilder};
+use crate::transcript::wrapper::{Members, Quoted, as_json, is_elided};
+use crate::transcript::{Ending, Part, Request, Role, Speaker, Wrapper};
+
+/// A tool's name or a call's id is kept up to this many bytes.
+const LONGEST_NAME: usize = 200;
+/// A reply has few texts, and beyond this many they are found through a map.
+const FEW: usize = 8;
+/// The index of an empty text that stands in for an answer.
+const STAND_IN: usize = usize::MAX;
+
+/// Which text of a reply a piece belongs to. Calls of every kind have the role [`Role::ToolCall`] here.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Slot {
+    choice: usize,
+    role: Role,
+    index: usize,
+}
+
+enum Text {
+    /// Nothing yet, at this offset.
+    Empty(usize),
+    /// One string, which is the usual case and the cheap one.
+    One(Quoted),
+    Joined(ViewBuilder),
+    Whole(View),
+}
+
+struct Draft {
+    slot: Slot,
+    role: Role,
+    tool: Option<Printable>,
+    call_id: Option<Printable>,
+    text: Text,
+    is_empty: bool,
+    /// Set if the wrapper, not the API, ended the text.
+    ending: Option<Ending>,
+}
+
+impl Draft {
+    fn builder(&mut self, view: &View) -> Option<&mut ViewBuilder> {
+        if !matches!(self.text, Text::Joined(_)) {
+            let mut builder = ViewBuilder::new(view);
+            if let Text::One(first) = &self.text {
+                first.decode_into(&mut builder, view.text());
+            }
+            self.text = Text::Joined(builder);
+        }
+        match &mut self.text {
+            Text::Joined(builder) => Some(builder),
+            _ => None,
+        }
+    }
+}
+
+pub struct Reply<'v> {
+    pub(super) view: &'v View,
+    pub(super) speaker: Speaker,
+    pub(super) request: Option<Arc<Request>>,
+    /// The text that comes next is said on the way to the answer.
+    pub(super) is_commentary: bool,
+    /// The stream said that it is over, perhaps without a reason.
+    pub is_done: bool,
+    pub chunk_count: usize,
+    form: Option<ApiForm>,
+    drafts: Vec<Draft>,
+    slots: BTreeMap<Slot, usize>,
+    /// Adjacent texts join, so this counts the calls and results that came between them.
+    text_index: usize,
+    /// From how many members of a whole message its calls came. Several may list the same ones.
+    call_sources: usize,
+    stops: Vec<(usize, Ending)>,
+    error: Option<Ending>,
+    /// By choice, the call whose arguments are arriving in pieces.
+    open_calls: BTreeMap<usize, (Slot, PartialArgs)>,
+    /// Where an empty text stands.
+    anchor: usize,
+    is_cut: bool,
+}
+
+impl<'v> Reply<'v> {
+    pub fn new(view: &'v View, speaker: Speaker) -> Self {
+        Self {
+            view,
+            speaker,
+            request: None,
+            is_commentary: false,
+            is_done: false,
+            chunk_count: 0,
+            form: None,
+            drafts: Vec::new(),
+            slots: BTreeMap::new(),
+            text_index: 0,
+            call_sources: 0,
+            stops: Vec::new(),
+            error: None,
+            open_calls: BTreeMap::new(),
+            anchor: 0,
+            is_cut: false,
+        }
+    }
+
+    pub fn has_stopped(&self, choice: usize) -> bool {
+        self.stop_of(choice).is_some()
+    }
+
+    fn stop_of(&self, choice: usize) -> Option<&Ending> {
+        let index = self.stops.binary_search_by_key(&choice, |(choice, _)| *choice).ok()?;
+        Some(&self.stops[index].1)
+    }
+
+    pub(super) fn is_streamed(&self) -> bool {
+        self.form.is_some_and(|form| form.is_chunk)
+    }
+
+    pub fn take(&mut self, value: Value, form: ApiForm) {
+        self.form.get_or_insert(form);
+        self.chunk_count += 1;
+        self.note(value);
+        super::read(self, value, form.api);
+    }
+
+    /// Remembers how far the wrapper reaches.
+    pub(super) fn note(&mut self, value: Value) {
+        self.is_cut = !value.is_closed();
+        self.anchor = if self.is_cut { value.span().end } else { value.span().start };
+    }
+
+    fn find(&self, slot: Slot) -> Option<usize> {
+        let mut first = self.drafts.iter().take(FEW);
+        first.position(|draft| draft.slot == slot).or_else(|| self.slots.get(&slot).copied())
+    }
+
+    fn draft(&mut self, slot: Slot) -> &mut Draft {
+        let index = self.find(slot).unwrap_or_else(|| {
+            if self.drafts.len() >= FEW {
+                self.slots.insert(slot, self.drafts.len());
+            }
+            let (role, text) = (slot.role, Text::Empty(self.anchor));
+            self.drafts.push(Draft {
+                slot,
+                role,
+                tool: None,
+                call_id: None,
+                text,
+                is_empty: true,
+                ending: None,
+            });
+            self.drafts.len() - 1
+        });
+        &mut self.drafts[index]
+    }
+
+    /// Continues the text, the reasoning or the refusal of a choice.
+    pub(super) fn say(&mut self, choice: usize, role: Role, piece: Option<Value>) {
+        let role = if role == Role::Text && self.is_commentary { Role::Commentary } else { role };
+        // A delta of OpenAI's continues its message's one text, whatever came between.
+        let has_one_text =
+            self.form.is_some_and(|form| matches!(form.api, Wrapper::OpenAiChat | Wrapper::Ollama));
+        self.append(Slot { choice, role, index: if has_one_text { 0 } else { self.text_index } }, piece);
+    }
+
+    /// Appends a string to a text. Anything else in its place adds nothing.
+    fn append(&mut self, slot: Slot, piece: Option<Value>) {
+        let Some(piece) = piece else { return };
+        let view = self.view;
+        let Some(quoted) = Quoted::of(view.text(), piece) else {
+            if is_elided(piece) {
+                let draft = self.draft(slot);
+                draft.builder(view).into_iter().for_each(|text| text.copy(Span::at(piece.span().start)));
+                (draft.is_empty, draft.ending) = (false, Some(Ending::Clipped(view.to_raw(piece.span()))));
+            }
+            return;
+        };
+        let draft = self.draft(slot);
+        if let Some(mark) = quoted.clip {
+            draft.ending = Some(Ending::Clipped(view.to_raw(mark)));
+        } else if !piece.is_closed() {
+            draft.ending = Some(Ending::Cut);
+        }
+        if draft.is_empty {
+            (draft.is_empty, draft.text) = (quoted.body().is_empty(), Text::One(quoted));
+        } else if let Some(builder) = (!quoted.body().is_empty()).then(|| draft.builder(view)).flatten() {
+            quoted.decode_into(builder, view.text());
+        }
+    }
+
+    /// Takes a value as a text of its own: a string's text, or anything else as JSON.
+    pub(super) fn take_whole(&mut self, choice: usize, role: Role, value: Value) {
+        self.text_index += 1;
+        self.fill(Slot { choice, role, index: self.fresh_index() }, value);
+    }
+
+    fn fill(&mut self, slot: Slot, value: Value) {
+        if value.string_body().is_some() || is_elided(value) || Quoted::of(self.view.text(), value).is_some()
+        {
+            return self.append(slot, Some(value));
+        }
+        let text = Text::Whole(as_json(self.view, value));
+        let draft = self.draft(slot);
+        (draft.text, draft.is_empty, draft.ending) =
+            (text, false, (!value.is_closed()).then_some(Ending::Cut));
+        if draft.role == Role::ToolCall {
+            draft.role = Role::ParsedToolCall;
+        }
+    }
+
+    /// Starts or continues a tool call, whose arguments are a string or an object.
+    pub(super) fn call(&mut self, choice: usize, index: usize, call: Call) {
+        let slot = Slot { choice, role: Role::ToolCall, index };
+        self.text_index += usize::from(self.find(slot).is_none());
+        let draft = self.draft(slot);
+        draft.tool = name(call.name).or(draft.tool.take());
+        draft.call_id = name(call.id).or(draft.call_id.take());
+        if call.role != Role::ToolCall {
+            draft.role = call.role;
+        }
+        call.arguments.inspect(|&arguments| self.fill(slot, arguments));
+    }
+
+    /// The index of the first call of a list. In a stream, each chunk's list continues the one before.
+    pub(super) fn begin_list_of_calls(&mut self) -> usize {
+        self.call_sources += usize::from(!self.is_streamed());
+        if self.is_streamed() { 0 } else { self.fresh_index() }
+    }
+
+    pub(super) fn note_call_in_content(&mut self) {
+        self.call_sources = self.call_sources.max(1);
+    }
+
+    pub(super) fn is_call_empty(&self, choice: usize, index: usize) -> bool {
+        self.find(Slot { choice, role: Role::ToolCall, index })
+            .is_none_or(|found| self.drafts[found].is_empty)
+    }
+
+    /// Takes a tool's result: a string, blocks of text, or any other value.
+    pub(super) fn result(&mut self, call_id: Option<&[u8]>, tool: Option<&[u8]>, body: Option<Value>) {
+        self.text_index += 1;
+        let slot = Slot { choice: 0, role: Role::ToolResult, index: self.fresh_index() };
+        let draft = self.draft(slot);
+        (draft.call_id, draft.tool) = (name(call_id), name(tool));
+        let Some(body) = body else { return };
+        let is_text = |block: Value| block.has("text") && block.children().count() <= 4;
+        match body.children().next().filter(|_| body.is_array()) {
+            Some(_) if body.children().all(is_text) => {
+                body.children().for_each(|block| self.append(slot, block.member("text")))
+            }
+            _ => self.fill(slot, body),
+        }
+    }
+
+    pub(super) fn has_open_call(&self, choice: usize) -> bool {
+        self.open_calls.contains_key(&choice)
+    }
+
+    /// Starts or continues a tool call whose arguments come as scalars with their paths.
+    pub(super) fn call_in_pieces(&mut self, choice: usize, call: Value, pieces: Option<Value>) {
+        let (view, name) = (self.view, call.word("name"));
+        let fresh = Slot { choice, role: Role::ToolCall, index: self.fresh_index() };
+        let open = self.open_calls.remove(&choice).filter(|_| name.is_none());
+        let (slot, mut arguments) = open.unwrap_or((fresh, PartialArgs::default()));
+        self.call(choice, slot.index, Call { name, id: call.word("id"), ..Call::piece(None) });
+        let draft = self.draft(slot);
+        (draft.role, draft.is_empty) = (Role::ParsedToolCall, false);
+        let Some(text) = draft.builder(view) else { return };
+        for piece in pieces.into_iter().flat_map(Value::children) {
+            arguments.add(text, view, piece);
+        }
+        if will_continue(call) || !call.is_closed() {
+            self.open_calls.insert(choice, (slot, arguments));
+        } else {
+            text.put(Span::sized(call.span().end - 1, 1), &arguments.closing());
+        }
+    }
+
+    /// An index that no text has yet, and that no stream would give.
+    pub(super) fn fresh_index(&self) -> usize {
+        (1 << 31) + self.drafts.len()
+    }
+
+    pub(super) fn has_text(&self) -> bool {
+        self.drafts.iter().any(|draft| !draft.is_empty)
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.drafts.clear();
+        self.slots.clear();
+    }
+
+    /// Takes the stop reason from `holder`'s member `field`, if it has one.
+    pub(super) fn stop(&mut self, choice: usize, holder: Value, field: &'static str) {
+        let Some(word) = holder.word(field).filter(|word| !word.is_empty()) else { return };
+        let ending = Ending::of_reason(field, word);
+        match self.stops.binary_search_by_key(&choice, |(choice, _)| *choice) {
+            Ok(index) => self.stops[index].1 = ending,
+            Err(index) => self.stops.insert(index, (choice, ending)),
+        }
+    }
+
+    pub fn fail(&mut self, error: Value) {
+        self.anchor = error.span().start;
+        self.error = Some(error_ending(error));
+        // Groq returns what the model wrote beside its complaint about it.
+        self.say(0, Role::Text, error.member("failed_generation"));
+    }
+
+    pub fn finish(mut self) -> Vec<Part> {
+        self.give_each_choice_an_answer();
+        let stream = self.is_streamed().then_some(Wrapper::Stream);
+        let api = self.form.map(|form| form.api);
+        self.into_parts([stream, api])
+    }
+
+    /// The parts of a message that no response is around.
+    pub(super) fn finish_as(mut self, wrapper: Wrapper) -> Vec<Part> {
+        if self.is_cut || self.stops.iter().any(|(_, ending)| ending.is_abnormal()) {
+            self.give_each_choice_an_answer();
+        }
+        self.into_parts([None, Some(wrapper)])
+    }
+
+    /// A choice that said nothing gets an empty text, to carry its ending.
+    fn give_each_choice_an_answer(&mut self) {
+        let answers = |draft: &Draft| match draft.role {
+            Role::Text | Role::Refusal => !draft.is_empty,
+            role => role.is_arguments() || role == Role::FreeTextCall,
+        };
+        let mut choices =
+            self.drafts.iter().map(|draft| draft.slot.choice).chain(self.stops.iter().map(|stop| stop.0));
+        if choices.all(|choice| choice == 0) && self.drafts.iter().any(answers) {
+            return;
+        }
+        let mut is_answered: BTreeMap<usize, bool> =
+            self.stops.iter().map(|&(choice, _)| (choice, false)).collect();
+        self.drafts
+            .iter()
+            .for_each(|draft| *is_answered.entry(draft.slot.choice).or_default() |= answers(draft));
+        if is_answered.is_empty() {
+            is_answered.insert(0, false);
+        }
+        for (choice, _) in is_answered.into_iter().filter(|(_, is_answered)| !is_answered) {
+            let is_blank = |draft: &Draft| (draft.slot.choice, draft.role) == (choice, Role::Text);
+            let slot = self.drafts.iter().take(FEW).find(|draft| is_blank(draft)).map(|draft| draft.slot);
+            self.draft(slot.unwrap_or(Slot { choice, role: Role::Text, index: 0 })).slot.index = STAND_IN;
+        }
+    }
+
+    fn into_parts(mut self, wrappers: [Option<Wrapper>; 2]) -> Vec<Part> {
+        let mut drafts = std::mem::take(&mut self.drafts);
+        drafts.retain(|draft| {
+            !draft.is_empty
+                || draft.role.is_call()
+                || draft.role == Role::ToolResult
+                || draft.slot.index == STAND_IN
+        });
+        drafts.sort_by_key(|draft| (draft.slot.choice, draft.role != Role::Reasoning));
+        drafts.chunk_by_mut(|one, next| one.slot.choice == next.slot.choice).for_each(mark_commentary);
+        let has_choices = drafts
+            .first()
+            .zip(drafts.last())
+            .is_some_and(|(first, last)| first.slot.choice != last.slot.choice);
+        let mut parts = Vec::with_capacity(drafts.len());
+        let mut drafts = drafts.into_iter().peekable();
+        while let Some(draft) = drafts.next() {
+            let choice = draft.slot.choice;
+            let is_last = drafts.peek().is_none_or(|next| next.slot.choice != choice);
+            let part = self.part(draft, is_last, wrappers);
+            parts.push(Part { choice: has_choices.then_some(choice), ..part });
+        }
+        if self.call_sources > 1 {
+            let mut known = foldhash::HashSet::default();
+            parts.retain(|part| !part.role.is_call() || known.insert((part.choice, part.content_digest())));
+        }
+        parts
+    }
+
+    fn ending(&self, draft: &mut Draft, is_last: bool) -> Ending {
+        let reason = self.error.as_ref().or(self.stop_of(draft.slot.choice));
+        match (draft.ending.take(), reason) {
+            (Some(Ending::Cut), _) if self.is_streamed() => Ending::Dropped,
+            (Some(ending), _) => ending,
+            _ if draft.role == Role::Refusal => Ending::Refused,
+            // A later text began, so whatever ended the reply did not end this one.
+            (_, None | Some(Ending::Limit(_))) if !is_last => Ending::Unknown,
+            (_, Some(reason)) => reason.clone(),
+            _ if self.is_streamed() && !self.is_done => Ending::Dropped,
+            _ if self.is_cut && draft.is_empty => Ending::Cut,
+            _ => Ending::Unknown,
+        }
+    }
+
+    fn part(&self, mut draft: Draft, is_last: bool, wrappers: [Option<Wrapper>; 2]) -> Part {
+        let ending = self.ending(&mut draft, is_last);
+        let has_no_arguments = draft.is_empty && draft.role == Role::ToolCall && !ending.is_abnormal();
+        let is_empty_string = matches!(draft.text, Text::One(_)) && wrappers[1] != Some(Wrapper::Anthropic);
+        let mut view = match draft.text {
+            Text::Empty(at) => self.view.slice(Span::at(at)),
+            Text::One(quoted) => quoted.decode(self.view),
+            Text::Joined(builder) => builder.finish(),
+            Text::Whole(view) => view,
+        };
+        let mut faults = Vec::new();
+        if has_no_arguments {
+            let mut builder = ViewBuilder::new(&view);
+            builder.put(Span::at(0), b"{}");
+            view = builder.finish();
+            let fault = || {
+                Finding::new(
+                    Kind::Empty,
+                    Span::at(0),
+                    "the call's arguments are an empty string, which is read here as {}",
+                )
+            };
+            faults.extend(is_empty_string.then(|| {
+                fault().with_next("Treat empty arguments as {} before parsing; a JSON parser rejects them.")
+            }));
+        }
+        let speaker = match draft.role {
+            Role::ToolResult => Speaker::Tool,
+            Role::Stray => Speaker::Unknown,
+            _ if draft.is_empty && matches!(ending, Ending::Error(_)) => Speaker::Api,
+            _ => self.speaker,
+        };
+        // A record and a log may come around it yet.
+        let mut around = Vec::with_capacity(4);
+        around.extend(wrappers.into_iter().flatten());
+        let (tool, call_id, request) = (draft.tool, draft.call_id, self.request.clone());
+        Part { tool, call_id, request, ending, faults, ..Part::new(speaker, draft.role, around, view) }
+    }
+}
+
+fn name(word: Option<&[u8]>) -> Option<Printable> {
+    word.filter(|word| !word.is_empty()).map(|word| word[..word.len().min(LONGEST_NAME)].into())
+}
+
+/// What the model says before a call that its server runs is no part of the answer that follows.
+fn mark_commentary(choice: &mut [Draft]) {
+    let answer = choice.iter().rposition(|draft| draft.role == Role::Text).unwrap_or(0);
+    let search = choice[..answer].iter().rposition(|draft| draft.role == Role::ServerCall).unwrap_or(0);
+    choice[..search]
+        .iter_mut()
+        .filter(|draft| draft.role == Role::Text)
+        .for_each(|draft| draft.role = Role::Commentary);
+}

@@ -1,0 +1,86 @@
+//! What a file holds: turns of parts, found by one reader for every command.
+//!
+//! ```text
+//! text ─► wrapper::open ─► Found, Found, … ─► Conversation ─► Transcript
+//!         logs, streams,   messages, histories  numbers the turns,
+//!         records, and     and unread places,   counts each once, and
+//!         any JSON         in text order        pairs replies with requests
+//! ```
+//!
+//! The first step keeps no state, so a survey runs it on the blocks of a long log at once.
+
+mod api;
+mod attempt;
+mod conversation;
+mod document;
+mod ending;
+mod fields;
+mod found;
+mod part;
+mod records;
+mod request;
+mod structure;
+#[cfg(test)]
+mod tests;
+mod time;
+mod wrapper;
+
+pub use api::may_hold_chunks;
+pub use attempt::{is_broken_json, is_mostly_json, plainly_attempts_json};
+pub use conversation::Conversation;
+pub use ending::Ending;
+pub use fields::{Fields, ReadOptions, listed_pointers};
+pub use found::{Found, Unread};
+pub use part::{Expectation, Part, Role, Speaker};
+pub use records::{Sample, read_lines};
+pub use request::Request;
+pub use wrapper::{Gunzipped, MAX_NESTING, Wrapper, gunzip, is_gzip, open_response};
+
+use crate::source::View;
+
+/// A file opens into at most this many parts.
+pub const MAX_PARTS: usize = 1_000_000;
+
+#[derive(Clone, Debug, Default)]
+pub struct Transcript {
+    /// In the order of their turns.
+    pub parts: Vec<Part>,
+    /// What could hold a reply and was not read.
+    pub unread: Vec<Unread>,
+    /// No part is a reply, so the file itself is judged. The parts are its strings that hold broken JSON.
+    pub is_document: bool,
+}
+
+/// Reads a decoded file. `None` means that it is one reply, or a document like any other.
+pub fn read(view: &View) -> Option<Transcript> {
+    let mut found = wrapper::open(view)?;
+    let is_document = !found::tells_of_a_model(&found);
+    if is_document {
+        found = found::only_troubles(found);
+    }
+    (!found.is_empty()).then(|| Transcript { is_document, ..assemble(view, found) })
+}
+
+/// Gives each entry of a text log the time that its line starts with.
+pub fn date_log_entries(transcript: &mut Transcript, view: &View, written: jiff::Timestamp) {
+    for part in transcript.parts.iter_mut().filter(|part| part.wrappers.contains(&Wrapper::LogLine)) {
+        let stamp =
+            |record: part::RecordPlace| time::of_line(view.span_of_raw(record.span).of(view.text()), written);
+        part.time = part.time.or_else(|| part.record.and_then(stamp).map(jiff::Timestamp::as_second));
+    }
+}
+
+/// Reads the field that `options` name from a document that is one record, or an array of them.
+pub fn read_field(view: &View, options: &ReadOptions) -> Option<(Fields, Transcript)> {
+    let (fields, found) = document::open_field(view, options)?;
+    Some((fields, assemble(view, found)))
+}
+
+fn assemble(view: &View, found: Vec<Found>) -> Transcript {
+    let mut transcript = Conversation::default().take(found);
+    if let Some(first) = transcript.parts.get(MAX_PARTS) {
+        transcript.unread.push(Unread::past_the_last_part(view, first.span().start));
+        transcript.parts.truncate(MAX_PARTS);
+    }
+    transcript
+}
