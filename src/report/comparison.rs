@@ -2,7 +2,7 @@ use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 
-use super::Analysis;
+use super::{Analysis, Objection};
 use crate::diagnose::Contract;
 use crate::diff::{Change, Diff, ValueTable, missing_from, same_value};
 use crate::explain::{Explanation, explain};
@@ -23,6 +23,16 @@ pub struct Repair {
     pub original: Side,
     /// Its spans are offsets of the readings' texts.
     pub review: Review,
+    /// Which part of a transcript this is about, as in `turn 3's reply`.
+    pub place: Option<String>,
+    /// Set if the verdict comes from outside these two texts.
+    pub objection: Option<Objection>,
+}
+
+impl Repair {
+    pub fn new(original: Side, review: Review) -> Self {
+        Self { original, review, place: None, objection: None }
+    }
 }
 
 /// One side is the other with some characters missing, and nothing else.
@@ -89,7 +99,11 @@ impl Comparison {
         Ok(())
     }
 
-    fn review(
+    pub(super) fn set_repair(&self, repair: Repair) {
+        let _ = self.repair.set(Some(repair));
+    }
+
+    pub(super) fn review(
         &self,
         original: Side,
         contract: &Contract,
@@ -97,7 +111,7 @@ impl Comparison {
     ) -> Result<Repair, TooLarge> {
         let mut review = repair::review(self.text(original), self.text(original.other()), contract, truth)?;
         review.heed(self.sides[original.index()].part());
-        Ok(Repair { original, review })
+        Ok(Repair::new(original, review))
     }
 
     fn text(&self, side: Side) -> Text<'_> {

@@ -36,7 +36,7 @@ impl FilePair {
     }
 
     /// The judged parts of a file that a lone reply on the other side was not compared with.
-    fn left_out(&self, side: Side) -> usize {
+    pub(super) fn left_out(&self, side: Side) -> usize {
         self.files[side.index()].judged().count().saturating_sub(1) * usize::from(self.runs.is_none())
     }
 

@@ -240,8 +240,9 @@ impl FileReport {
             Severity::Broken => {
                 let others = match self.failing().count() {
                     0 | 1 if judged == 1 => String::new(),
-                    0 | 1 => format!(", alone of {}", grouped(judged)),
-                    failing => format!(", and {} more of {}", grouped(failing - 1), grouped(judged)),
+                    0 | 1 if judged == 2 => ", and the other passes".into(),
+                    0 | 1 => format!(", and the other {} pass", grouped(judged - 1)),
+                    failing => format!(" ({} of {} do)", grouped(failing), grouped(judged)),
                 };
                 format!("{} fails{others}. {}", capitalised(&self.name_of(part)), own.sentence)
             }
@@ -270,6 +271,8 @@ impl FileReport {
             (1, 0) => "The one call parses".into(),
             (0, 1) if prose > 0 => "The one JSON reply parses".into(),
             (0, 1) => "The reply parses".into(),
+            (2, 0) => "Both calls parse".into(),
+            (0, 2) => "Both replies parse".into(),
             (calls, 0) => format!("All {} parse", counted(calls, "call")),
             (0, rest) => format!("All {} parse", replies(rest)),
             (calls, rest) => format!("{} and {} parse", counted(calls, "call"), replies(rest)),
@@ -280,7 +283,7 @@ impl FileReport {
             held if held == all => {
                 format!(", and {} schema holds", if all == 1 { "its" } else { "each one's" })
             }
-            held => format!(", and the schema holds for the {} that the file gives one", grouped(held)),
+            held => format!(", and the schema holds where the file has one, for {}", grouped(held)),
         };
         let chat =
             if prose == 0 { String::new() } else { format!(" Not judged: {} in prose.", replies(prose)) };
@@ -336,8 +339,7 @@ impl FileReport {
             );
             wary(sentence, "Find what rewrites the history between requests.")
         });
-        let why_unusable =
-            |index: usize| Some(self.settings.schemas.of(&parts[index])?.as_ref().as_ref().err()?.clone());
+        let why_unusable = |index: usize| self.settings.schemas.of(&parts[index])?.err();
         let unchecked = first_and_count(&|index| !is_unjudged(index) && why_unusable(index).is_some()).map(
             |(index, count)| {
                 let why = visible::excerpt(why_unusable(index).unwrap_or_default().as_bytes(), 160);

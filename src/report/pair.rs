@@ -187,6 +187,14 @@ impl Repair {
             repair::ReviewVerdict::Incomplete | repair::ReviewVerdict::Ambiguous => Severity::Wary,
             repair::ReviewVerdict::Unfaithful | repair::ReviewVerdict::Invalid => Severity::Broken,
         };
-        Answer::new(severity, self.review.headline(), Some(self.review.next()))
+        if let Some(objection) = &self.objection {
+            return Answer::new(severity, objection.sentence.as_str(), Some(&objection.next));
+        }
+        let sentence = match &self.place {
+            Some(_) if self.review.passes() => "The repair is faithful in every part.".into(),
+            Some(place) => format!("See {place}. {}", self.review.headline()),
+            None => self.review.headline(),
+        };
+        Answer::new(severity, sentence, Some(self.review.next()))
     }
 }

@@ -31,7 +31,7 @@ pub struct Settings {
 #[derive(Debug, Default)]
 pub struct FileSchemas {
     has_binding_formats: bool,
-    compiled: RwLock<HashMap<Bytes, Arc<Result<Contract, String>>>>,
+    compiled: RwLock<HashMap<Bytes, Result<Arc<Contract>, Arc<str>>>>,
 }
 
 impl FileSchemas {
@@ -39,22 +39,21 @@ impl FileSchemas {
         Self { has_binding_formats, ..Self::default() }
     }
 
-    pub fn of(&self, part: &Part) -> Option<Arc<Result<Contract, String>>> {
+    pub fn of(&self, part: &Part) -> Option<Result<Arc<Contract>, Arc<str>>> {
         /// A survey may meet a new schema in every record, and must not keep them all.
         const KEPT: usize = 4096;
         let text = part.schema()?;
         if let Some(known) = self.compiled.read().unwrap_or_else(PoisonError::into_inner).get(text) {
-            return Some(Arc::clone(known));
+            return Some(known.clone());
         }
         let formats = if self.has_binding_formats { Formats::Binding } else { Formats::Noted };
-        let contract =
-            Schema::from_json(text, formats).map(|schema| Contract { keys: None, schema: Some(schema) });
-        let (contract, mut compiled) =
-            (Arc::new(contract), self.compiled.write().unwrap_or_else(PoisonError::into_inner));
+        let schema = Schema::from_json(text, formats).map_err(Arc::from);
+        let contract = schema.map(|schema| Arc::new(Contract { keys: None, schema: Some(schema) }));
+        let mut compiled = self.compiled.write().unwrap_or_else(PoisonError::into_inner);
         if compiled.len() >= KEPT {
             compiled.clear();
         }
-        compiled.insert(Bytes::copy_from_slice(text), Arc::clone(&contract));
+        compiled.insert(Bytes::copy_from_slice(text), contract.clone());
         Some(contract)
     }
 }
@@ -119,6 +118,12 @@ impl Settings {
             || part.and_then(|part| self.schemas.of(part)).is_some_and(|schema| schema.is_ok())
     }
 
+    /// The contract that settles how a broken text is read: the user's, or else the file's own.
+    pub fn contract_of(&self, part: Option<&Part>) -> Arc<Contract> {
+        let own = part.filter(|_| self.contract.is_empty()).and_then(|part| self.schemas.of(part)?.ok());
+        own.unwrap_or_else(|| Arc::clone(&self.contract))
+    }
+
     /// The ways in which what the consumer returns breaks the contracts, in offsets of the analysis's text.
     pub fn breaches(&self, analysis: &Analysis, outcome: &Outcome) -> SchemaErrors {
         let Some(value) = outcome.value.filter(|_| self.has_contract(analysis.part())) else {
@@ -143,7 +148,7 @@ impl Settings {
 
     fn check(&self, analysis: &Analysis, text: &[u8], value: Span) -> SchemaErrors {
         let mut errors = self.contract.check(text, value, analysis.limit);
-        if let Some(Ok(own)) = analysis.part().and_then(|part| self.schemas.of(part)).as_deref() {
+        if let Some(Ok(own)) = analysis.part().and_then(|part| self.schemas.of(part)) {
             let more = own.check(text, value, analysis.limit);
             let listed = more.listed.len();
             let new: Vec<_> =

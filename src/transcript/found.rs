@@ -64,7 +64,9 @@ pub fn has_replies(found: &[Found]) -> bool {
 /// itself, such as `{"role": "assistant", "content": "hello"}` or `{"type": "tool_use", "input": {}}`.
 pub fn tells_of_a_model(found: &[Found]) -> bool {
     let is_telling = |part: &Part| match (part.role, part.wrappers.last()) {
-        _ if part.speaker.prompts() => false,
+        _ if part.speaker.prompts() => {
+            part.line().is_some() && part.wrappers.first() == Some(&Wrapper::JsonLines)
+        }
         (Role::Stray, _) => false,
         (Role::ParsedToolCall, Some(Wrapper::ToolCall | Wrapper::Mcp)) => part.record.is_some(),
         (Role::Text, Some(Wrapper::ChatMessage | Wrapper::Conversation)) => {

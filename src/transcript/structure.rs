@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::api::{self, ApiForm, has_telltale, mcp, message};
+use super::attempt::holds_json;
 use super::fields::{is_named_as_input, is_named_as_reply};
 use super::found::{self, Found, Unread};
 use super::part::RecordPlace;
@@ -160,21 +161,31 @@ impl<'v> Walker<'v> {
         others.into_iter().for_each(|item| self.visit(item, depth + 1));
     }
 
-    /// Where messages wait for a reply and none came, a string beside them that is named like one is it.
+    /// Where messages wait for a reply and none was found, a member beside them that is named like one is it.
     fn take_reply_field(&mut self, object: Value, known: usize) {
         let mut said =
             self.found[known..].iter().rev().filter(|found| found::has_messages(std::slice::from_ref(found)));
         let is_waiting = matches!(said.next(), Some(Found::History { messages, .. })
             if messages.iter().flatten().next_back().is_some_and(|last| last.speaker.prompts()));
+        if !is_waiting {
+            return;
+        }
         let is_reply = |member: &Value| {
             member.string_body().is_some()
                 && self.reserved != Some(member.index())
-                && is_named_as_reply(&String::from_utf8_lossy(&member.key().unwrap_or_default()))
+                && is_named_as_reply(&String::from_utf8_lossy(member.plain_key()))
         };
-        if let Some(text) =
-            is_waiting.then(|| string_view(self.view, object.children().find(is_reply)?)).flatten()
+        let response = object.member("response").filter(|response| response.is_object());
+        if let Some(text) = object.children().find(is_reply).and_then(|string| string_view(self.view, string))
         {
             self.found.push(Part::new(Speaker::Model, Role::Text, vec![Wrapper::ChatMessage], text).into());
+        } else if let Some(error) = response.and_then(|response| response.member("error")) {
+            let form = ApiForm { api: Wrapper::ApiError, is_chunk: false };
+            self.found.push(Found::Message(api::open_value(self.view, error, form)));
+        } else if let Some(response) = response.filter(|response| may_be_reply(*response)) {
+            let (span, next) =
+                (self.view.to_raw(response.span()), "Take the reply out with jq, and inspect that.");
+            self.found.push(Found::Unread(Unread::odd(span, "a response in a form that is not known", next)));
         }
     }
 
@@ -222,7 +233,7 @@ impl<'v> Walker<'v> {
 }
 
 fn is_passed_over(member: Value) -> bool {
-    member.key().is_some_and(|key| PASSED_OVER.contains(&&*key))
+    PASSED_OVER.contains(&member.plain_key())
 }
 
 /// The prompt of a request that has one string in place of messages. A log's flat `prompt` field is none,
@@ -233,4 +244,15 @@ fn lone_prompt(object: Value<'_>, depth: usize, nesting: usize) -> Option<Value<
     let prompt =
         (is_body() && object.has("model")).then(|| object.first_of(&["input", "prompt", "contents"]))??;
     prompt.string_body().map(|_| prompt)
+}
+
+/// Whether an unknown response holds a sentence or some JSON, and is not just a count or an embedding.
+fn may_be_reply(response: Value) -> bool {
+    let says_something = |text: &[u8]| bytecount::count(text, b' ') >= 3 || holds_json(text);
+    let members = || response.children().filter(|member| !is_passed_over(*member));
+    let values = members()
+        .chain(members().flat_map(Value::children))
+        .chain(members().flat_map(Value::children).flat_map(Value::children));
+    memchr::memmem::find(response.spelling(), b"embedding").is_none()
+        && values.filter_map(Value::string).any(|text| says_something(&text))
 }

@@ -25,7 +25,7 @@ use crate::print::review_json::RepairJson;
 use crate::repair::{
     Mended, Original, Repaired, Review, ReviewVerdict, TooLarge, Unmendable, mend, review_read,
 };
-use crate::report::{Analysis, InputFile, Repair};
+use crate::report::{Analysis, InputFile, Objection, OpenOptions, Repair};
 use crate::source::{Side, Source};
 
 #[derive(Args)]
@@ -41,6 +41,9 @@ pub struct Arguments {
     /// Repair the bytes as they are, which is the default
     #[arg(long, overrides_with = "unwrap")]
     raw: bool,
+    /// Repair this choice, tool call or record, from 1, and not the first broken one; implies --unwrap
+    #[arg(long, value_name = "N", conflicts_with = "raw")]
+    part: Option<std::num::NonZeroUsize>,
     #[command(flatten)]
     shape: ShapeOptions,
     #[command(flatten)]
@@ -54,10 +57,13 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         let repairer = self.repairer.repairer()?;
-        let contract = self.shape.settings(&self.input)?.contract;
-        let analyses = open_options(self.unwrap, &self.input, &self.output)
-            .open_all(vec![self.input.load(&self.file)?])?;
-        let original = analyses.into_iter().next().context("nothing to repair")?;
+        let settings = self.shape.settings(&self.input)?;
+        let unwrap = self.unwrap || (!self.raw && (self.part.is_some() || settings.tool.is_some()));
+        let part = self.part.map(|number| number.get() - 1);
+        let open_options = OpenOptions { part, ..open_options(unwrap, &self.input, &self.output) };
+        let report = open_options.open_reports(vec![self.input.load(&self.file)?], &settings)?.remove(0);
+        let original = Arc::new(report.analysis_of(report.worst()));
+        let contract = settings.contract_of(original.part());
         let reply = repairer.as_ref().map(|repairer| self.ask(repairer, &original)).transpose()?;
         let name = repairer.as_ref().map_or("built-in".into(), |repairer| repairer.as_dyn().name());
         let text = text_of(&original);
@@ -72,13 +78,14 @@ impl Arguments {
                 return self.conclude(Some(""), || refusal.json(), |out| refusal.print(out));
             }
         };
-        let names = || pair_name(&original, &repaired);
+        let names = || pair_name(&original.file, &repaired.file);
         let (before, after) = (before.with_context(names)?, after.with_context(names)?);
         let mut review =
             review_read((text, before), (text_of(&repaired), after), &contract, None).with_context(names)?;
         review.heed(original.part());
         // The process ends with this command, and the system frees these faster.
-        let repair = ManuallyDrop::new(Repair { original: Side::A, review });
+        let mut repair = ManuallyDrop::new(Repair::new(Side::A, review));
+        repair.object(Objection::of_unread(&report));
         let sides = ManuallyDrop::new([original, repaired]);
         let objection = match repair.review.verdict {
             ReviewVerdict::Faithful | ReviewVerdict::Incomplete if repair.review.breach.is_some() => Some(""),

@@ -1,3 +1,4 @@
+use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -11,10 +12,9 @@ use crate::cli::contract::ShapeOptions;
 use crate::cli::input::InputOptions;
 use crate::cli::options::OutputOptions;
 use crate::cli::show::{side_input, theme};
-use crate::diagnose::Contract;
 use crate::print::review::Reviewed;
 use crate::repair::{Text, Truth};
-use crate::report::{Analysis, Comparison, OpenOptions, Repair, Settings, read_all};
+use crate::report::{Analysis, FilePair, InputFile, OpenOptions, Settings, read_all};
 use crate::tui::{self, Inspector, Request, SideInput};
 
 #[derive(Args)]
@@ -29,6 +29,9 @@ pub struct Arguments {
     /// Do not unwrap API responses, streams, logs or gzip
     #[arg(long)]
     raw: bool,
+    /// Review only this choice, tool call or record, from 1
+    #[arg(long, value_name = "N", conflicts_with = "raw")]
+    part: Option<std::num::NonZeroUsize>,
     #[command(flatten)]
     shape: ShapeOptions,
     #[command(flatten)]
@@ -39,10 +42,15 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        let open_options = open_options(!self.raw, &self.input, &self.output);
+        let part = self.part.map(|number| number.get() - 1);
+        let open_options = OpenOptions { part, ..open_options(!self.raw, &self.input, &self.output) };
         let side_inputs =
             vec![side_input(&self.input, &self.original)?, side_input(&self.input, &self.repaired)?];
-        let truth = self.truth.as_deref().map(|path| self.read_truth(path, open_options)).transpose()?;
+        let truth = self
+            .truth
+            .as_deref()
+            .map(|path| self.read_truth(path, OpenOptions { part: None, ..open_options }))
+            .transpose()?;
         show(side_inputs, open_options, self.shape.settings(&self.input)?, truth, &self.output)
     }
 
@@ -69,36 +77,23 @@ pub fn show(
         return Ok(answer(inspector.repair_passes() == Some(true)));
     }
     let inputs = side_inputs.into_iter().map(|side_input| side_input.input).collect();
-    let sides = open_options.open_all(read_all(inputs)?)?;
-    let comparison = Comparison::new(sides.try_into().map_err(|_| anyhow!("a review needs two inputs"))?);
-    let repair = review_second(&comparison, &settings.contract, truth)?;
-    let reviewed = Reviewed { sides: &comparison.sides, repair, mended: None };
+    let files = open_options.open_reports(read_all(inputs)?, &settings)?;
+    let files: [_; 2] = files.try_into().map_err(|_| anyhow!("a review needs two inputs"))?;
+    let names = pair_name(&files[0].file, &files[1].file);
+    // The process ends here, and the system frees it faster.
+    let files = ManuallyDrop::new(FilePair::reviewed(files, truth).with_context(|| names.clone())?);
+    let repair = files.pair.comparison.repair().context(names)?;
+    let reviewed = Reviewed { sides: &files.pair.comparison.sides, repair, mended: None };
     let mut out = output.stdout();
     if output.json { out.report(&reviewed.json()) } else { reviewed.print(&mut out) }?;
     out.flush()?;
-    let is_faithful = repair.review.passes();
-    // The process ends here, and the system frees it faster.
-    std::mem::forget(comparison);
-    Ok(answer(is_faithful))
+    Ok(answer(repair.review.passes()))
 }
 
 pub fn text_of(analysis: &Arc<Analysis>) -> Text<'_> {
     Text { bytes: analysis.text.view.bytes(), layout: analysis.layout() }
 }
 
-pub fn pair_name(original: &Analysis, repaired: &Analysis) -> String {
-    format!("{} with its repair ({})", original.file.name(), repaired.file.name())
-}
-
-/// Reviews the second side as the repair of the first.
-fn review_second<'c>(
-    comparison: &'c Comparison,
-    contract: &Contract,
-    truth: Option<Truth>,
-) -> anyhow::Result<&'c Repair> {
-    let [original, repaired] = &comparison.sides;
-    let names = || pair_name(original, repaired);
-    rayon::join(|| original.layout(), || repaired.layout());
-    comparison.review_b(contract, truth).with_context(names)?;
-    comparison.repair().with_context(names)
+pub fn pair_name(original: &InputFile, repaired: &InputFile) -> String {
+    format!("{} with its repair ({})", original.name(), repaired.name())
 }

@@ -200,7 +200,13 @@ impl Runs {
         pairs.iter().rev().max_by_key(rank).map(|(pair, _)| *pair)
     }
 
-    fn fails(&self, pair: PartPair) -> [bool; 2] {
+    /// Whether a part of either side of a row fails.
+    pub fn has_failure(&self, row: usize) -> bool {
+        let judgements = |side: usize| &self.files[side].judgements()[self.rows[row].parts[side].clone()];
+        judgements(0).iter().chain(judgements(1)).any(|judgement| judgement.status.fails())
+    }
+
+    pub fn fails(&self, pair: PartPair) -> [bool; 2] {
         [0, 1].map(|side| {
             pair.parts[side].is_some_and(|index| self.files[side].judgements()[index].status.fails())
         })
@@ -233,13 +239,7 @@ impl Runs {
     }
 
     fn find_failure(&self) -> Option<(Side, PartPair)> {
-        let has_failure = |row: &TurnPair, side: usize| {
-            self.files[side].judgements()[row.parts[side].clone()]
-                .iter()
-                .any(|judgement| judgement.status.fails())
-        };
-        let rows = (0..self.rows.len())
-            .filter(|&row| has_failure(&self.rows[row], 0) || has_failure(&self.rows[row], 1));
+        let rows = (0..self.rows.len()).filter(|&row| self.has_failure(row));
         rows.flat_map(|row| self.part_pairs(row)).find_map(|(pair, _)| match self.fails(pair) {
             [true, false] => Some((Side::A, pair)),
             [false, true] => Some((Side::B, pair)),

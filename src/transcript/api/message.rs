@@ -267,7 +267,10 @@ fn read_calls<'t>(reply: &mut Reply, choice: usize, calls: impl Iterator<Item = 
                 first + value.number("index").filter(|_| reply.is_streamed()).unwrap_or(rank).min(1 << 30)
             }
         };
-        if call.name.is_some() || call.arguments.is_some() {
+        // Some servers fill in every field of a message, and so send a call with no name and no text.
+        let is_blank = call.name.is_none_or(<[u8]>::is_empty)
+            && call.arguments.is_none_or(|text| text.spelling().len() <= 2 && !text.is_object());
+        if !is_blank {
             reply.call(choice, index, call);
         }
     }

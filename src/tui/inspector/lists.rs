@@ -70,7 +70,7 @@ impl ValueList<'_> {
     /// A row's bytes on each side, in offsets of the texts.
     pub fn spans(self, index: usize) -> [Option<Span>; 2] {
         match self {
-            Self::Review(Repair { original, review }) => Side::BOTH.map(|side| {
+            Self::Review(Repair { original, review, .. }) => Side::BOTH.map(|side| {
                 review
                     .get(index)
                     .and_then(|value| if side == *original { value.original() } else { value.repaired() })

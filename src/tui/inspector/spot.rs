@@ -51,7 +51,7 @@ pub fn of_culprits(inspection: &Inspection) -> Vec<Spot> {
 }
 
 /// For each side, in text order.
-pub fn of_review(comparison: &Comparison, Repair { original, review }: &Repair) -> [Vec<Spot>; 2] {
+pub fn of_review(comparison: &Comparison, Repair { original, review, .. }: &Repair) -> [Vec<Spot>; 2] {
     let mut spots = [Vec::new(), Vec::new()];
     let mut add = |side: crate::source::Side, text: Span, kind, message, story, level| {
         let analysis: &Analysis = &comparison.sides[side.index()];

@@ -1,0 +1,146 @@
+//! The review of a repair, over every part of the two files.
+
+use std::sync::Arc;
+
+use super::runs::PartPair;
+use super::{Comparison, FilePair, FileReport, PairReport, Repair, Runs};
+use crate::repair::{ReviewVerdict, TooLarge, Truth};
+use crate::source::{Side, counted};
+
+/// What is wrong with a repair outside the pair of texts that was reviewed.
+#[derive(Clone, Debug)]
+pub struct Objection {
+    pub verdict: ReviewVerdict,
+    pub sentence: String,
+    pub next: String,
+}
+
+impl Objection {
+    fn new(verdict: ReviewVerdict, sentence: String, next: &str) -> Self {
+        Self { verdict, sentence, next: next.into() }
+    }
+
+    pub fn of_unread(report: &FileReport) -> Option<Self> {
+        let remark = report.unread_remark().filter(|_| report.lost_reply().is_some())?;
+        Some(Self::new(ReviewVerdict::Incomplete, remark.sentence, &remark.next))
+    }
+}
+
+impl Repair {
+    /// An objection that is worse than the review's own verdict takes its place.
+    pub fn object(&mut self, objection: Option<Objection>) {
+        if let Some(objection) = objection.filter(|objection| objection.verdict > self.review.verdict) {
+            (self.review.verdict, self.objection) = (objection.verdict, Some(objection));
+        }
+    }
+}
+
+impl FilePair {
+    /// Reviews B as the repair of A. The pair is then the two texts with the worst verdict.
+    pub fn reviewed(files: [Arc<FileReport>; 2], truth: Option<Truth>) -> Result<Self, TooLarge> {
+        let mut whole = Self::new(files);
+        let contract = |pair: &PairReport| pair.sides[0].settings.contract_of(pair.sides[0].analysis.part());
+        let (mut place, mut objection) = (None, whole.objection_to_lone_pair());
+        if let Some(runs) = whole.runs.clone() {
+            let mut worst = None;
+            for pair in pairs_to_review(&runs) {
+                let Some(report) = runs.attached(pair).filter(|_| is_repairable(&runs, pair)) else {
+                    objection = objection.or(Some(objection_to(&runs, pair)));
+                    continue;
+                };
+                let Repair { review, .. } = report.comparison.review(Side::A, &contract(&report), None)?;
+                let rank = Some((review.verdict, !review.passes()));
+                if rank > worst {
+                    (worst, whole.pair) = (rank, Arc::new(report));
+                }
+            }
+            let setting = runs
+                .settings
+                .first()
+                .map(|setting| format!("The repair changes the request: {}.", setting.clause(Side::B)));
+            objection = objection
+                .or(setting
+                    .map(|sentence| Objection::new(ReviewVerdict::Unfaithful, sentence, KEEP_THE_REST)));
+            if worst.is_none() {
+                whole.pair = any_like_pair(&runs).map_or(whole.pair, Arc::new);
+            }
+            place = whole.pair.sides[0].analysis.part().map(|part| whole.files[0].name_of(part));
+        }
+        let comparison: &Comparison = &whole.pair.comparison;
+        rayon::join(|| comparison.sides[0].layout(), || comparison.sides[1].layout());
+        let mut repair = Repair { place, ..comparison.review(Side::A, &contract(&whole.pair), truth)? };
+        // Two runs of prose have no text that is JSON, and that is no fault of the repair.
+        if !whole.pair.sides[0].is_judged() && whole.runs.is_some() {
+            repair.review.verdict = ReviewVerdict::Faithful;
+            let sentence = "The repair changes nothing: no part is JSON, and every part is as it was.".into();
+            repair.objection = Some(Objection::new(ReviewVerdict::Faithful, sentence, "Use either."));
+        }
+        repair.object(objection);
+        whole.files.iter().for_each(|report| repair.object(Objection::of_unread(report)));
+        comparison.set_repair(repair);
+        Ok(whole)
+    }
+
+    fn objection_to_lone_pair(&self) -> Option<Objection> {
+        let name = |side: Side| {
+            self.pair.side(side).analysis.part().map(|part| self.files[side.index()].name_of(part))
+        };
+        let next = "Review two whole transcripts, or choose one part with --part or --tool.";
+        match Side::BOTH.map(|side| self.left_out(side)) {
+            [0, 0] => None,
+            [more, 0] => {
+                let sentence = format!(
+                    "The repair covers only {}; the original has {}.",
+                    name(Side::A)?,
+                    counted(more, "more part")
+                );
+                Some(Objection::new(ReviewVerdict::Incomplete, sentence, next))
+            }
+            [_, more] => {
+                let sentence = format!("The repair has {} than the original.", counted(more, "more part"));
+                Some(Objection::new(ReviewVerdict::Unfaithful, sentence, next))
+            }
+        }
+    }
+}
+
+const KEEP_THE_REST: &str = "Do not use it. A repair changes only the syntax of broken JSON.";
+
+/// The parts that the repair changed, and those that it should have.
+fn pairs_to_review(runs: &Runs) -> impl Iterator<Item = PartPair> {
+    let pairs = (0..runs.rows.len()).filter(|&row| runs.rows[row].is_difference || runs.has_failure(row));
+    let pairs = pairs.flat_map(|row| runs.part_pairs(row));
+    pairs.filter(|(pair, differs)| *differs || runs.fails(*pair).contains(&true)).map(|(pair, _)| pair)
+}
+
+/// Whether a pair is the same call or reply on both sides, and one that should be JSON.
+fn is_repairable(runs: &Runs, pair: PartPair) -> bool {
+    let [Some(a), Some(b)] = pair.parts else { return false };
+    let judgement = &runs.files[0].judgements()[a];
+    runs.part(Side::A, a).kind_hash() == runs.part(Side::B, b).kind_hash()
+        && (judgement.status.is_judged() || judgement.is_broken)
+}
+
+/// Where the repair changed no JSON, one text stands for all.
+fn any_like_pair(runs: &Runs) -> Option<PairReport> {
+    let mut pairs = (0..runs.rows.len()).flat_map(|row| runs.part_pairs(row));
+    let is_judged = |pair: PartPair| {
+        pair.parts[0].is_some_and(|index| runs.files[0].judgements()[index].status.is_judged())
+    };
+    runs.attached(pairs.find(|&(pair, _)| is_judged(pair) && is_repairable(runs, pair))?.0)
+}
+
+fn objection_to(runs: &Runs, pair: PartPair) -> Objection {
+    let name =
+        |side: Side| Some(runs.files[side.index()].name_of(runs.part(side, pair.parts[side.index()]?)));
+    let noun = |side: Side| Some(runs.part(side, pair.parts[side.index()]?).noun());
+    let deed = match (name(Side::A), name(Side::B)) {
+        (Some(old), Some(_)) if noun(Side::A) == noun(Side::B) => {
+            format!("rewrites {old}, which is not JSON")
+        }
+        (Some(old), Some(_)) => format!("turns {old} into a {}", noun(Side::B).unwrap_or_default()),
+        (Some(old), None) => format!("drops {old}"),
+        (None, new) => format!("makes up {}", new.unwrap_or_default()),
+    };
+    Objection::new(ReviewVerdict::Unfaithful, format!("The repair {deed}."), KEEP_THE_REST)
+}
