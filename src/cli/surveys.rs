@@ -214,6 +214,9 @@ fn tally(
         }
     }
     bar.inspect(ProgressBar::finish_and_clear);
+    if let Some(tool) = plan.settings.tool.as_ref().filter(|_| tally.all.total + tally.unreadable == 0) {
+        bail!("there is no call to {tool}");
+    }
     if let (0, Some(first)) = (tally.all.total + tally.prose, tally.unreadable_places.first()) {
         let others = if tally.unreadable > 1 { "; nor could any other be read" } else { "" };
         bail!("{}: {}{others}", first.place(), first.remark());

@@ -27,11 +27,14 @@ pub struct Settings {
     pub schemas: Arc<FileSchemas>,
 }
 
-/// The schemas that files carry, each compiled once. `Err` says why one cannot be used.
+/// `Err` says why a schema cannot be used.
+type Compiled = Result<Arc<Contract>, Arc<str>>;
+
+/// The schemas that files carry, each compiled once.
 #[derive(Debug, Default)]
 pub struct FileSchemas {
     has_binding_formats: bool,
-    compiled: RwLock<HashMap<Bytes, Result<Arc<Contract>, Arc<str>>>>,
+    compiled: RwLock<HashMap<Bytes, Compiled>>,
 }
 
 impl FileSchemas {
@@ -39,7 +42,7 @@ impl FileSchemas {
         Self { has_binding_formats, ..Self::default() }
     }
 
-    pub fn of(&self, part: &Part) -> Option<Result<Arc<Contract>, Arc<str>>> {
+    pub fn of(&self, part: &Part) -> Option<Compiled> {
         /// A survey may meet a new schema in every record, and must not keep them all.
         const KEPT: usize = 4096;
         let text = part.schema()?;

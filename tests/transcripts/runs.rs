@@ -1,0 +1,141 @@
+//! Two runs, side by side.
+
+use serde_json::{Value, json};
+
+use crate::{Run, called, exchanges, lines, response, result, run, said, tool};
+
+fn messages() -> Vec<Value> {
+    vec![
+        said("system", "You settle refunds."),
+        said("user", "Refund K-20."),
+        called("find", "{\"n\": 20}"),
+        result("find", "{\"paid\": 10, \"at\": \"2026-03-02T10:14:07.25Z\"}"),
+        called("refund", "{\"n\": 10}"),
+        result("refund", "queued"),
+        said("assistant", "Refunded."),
+    ]
+}
+
+fn settings() -> Value {
+    json!({"model": "m", "max_tokens": 4096, "tools": [tool("find"), tool("refund")]})
+}
+
+fn edited(edit: impl FnOnce(&mut Vec<Value>)) -> Vec<Value> {
+    let mut messages = messages();
+    edit(&mut messages);
+    messages
+}
+
+/// The printed answer, and the JSON report.
+fn compare(a: &str, b: &str) -> (String, Value) {
+    (run("compare", &[&a, &b]).answer(), run("compare --json", &[&a, &b]).json())
+}
+
+fn against_the_usual(messages: &[Value], settings: &Value) -> (String, Value) {
+    compare(&exchanges(&self::messages(), &self::settings()), &exchanges(messages, settings))
+}
+
+#[test]
+fn ids_times_and_spelling_are_no_difference() {
+    let a = exchanges(&messages(), &settings());
+    let b = a.replace("id-", "call_").replace("10:14:07.25", "11:00:00.5").replace("\\\": 20", "\\\":20");
+    let (answer, report) = compare(&a, &b);
+    assert!(answer.starts_with("✓ The runs agree in all 7 turns"), "{answer}");
+    assert_eq!((&report["same_value"], &report["divergence"]), (&json!(true), &Value::Null));
+}
+
+#[test]
+fn the_first_real_divergence_is_named_with_its_layer() {
+    let cases = [
+        (0, said("system", "You refuse refunds."), "request", Value::Null, "the system prompt differs"),
+        (3, result("find", "{\"paid\": 0}"), "tool-result", json!("/paid"), "the result of find differs"),
+        (4, called("refund", "{\"n\": 9999}"), "reply", json!("/n"), "/n is 10 in A and 9999 in B"),
+        (4, called("find", "{\"n\": 10}"), "reply", Value::Null, "A calls refund and B calls find"),
+    ];
+    for (index, message, layer, pointer, words) in cases {
+        let (answer, report) = against_the_usual(&edited(|messages| messages[index] = message), &settings());
+        assert_eq!(report["divergence"], json!({"a": index + 1, "b": index + 1, "layer": layer, "pointer": pointer}));
+        assert!(answer.contains(words) && report["same_value"] == false, "{answer}");
+    }
+}
+
+#[test]
+fn turns_stay_aligned_across_a_retry() {
+    let retry = [called("refund", "{\"n\": 10,}"), result("refund", "Error: bad JSON")];
+    let (answer, report) = against_the_usual(&edited(|messages| _ = messages.splice(4..4, retry)), &settings());
+    let rows: Vec<Value> = report["turns"].as_array().unwrap().iter().map(|row| json!([row["a"], row["b"], row["change"]])).collect();
+    assert_eq!(json!(rows[3..7]), json!([[4, 4, "same"], [null, 5, "only-b"], [null, 6, "only-b"], [5, 7, "same"]]));
+    assert!(answer.contains("B's call to refund, which A does not have, is rejected"), "{answer}");
+}
+
+#[test]
+fn a_side_that_fails_leads_even_if_the_runs_part_earlier() {
+    let b = edited(|messages| (messages[1], messages[4]) = (said("user", "Refund K-21."), called("refund", "{\"n\": \"10\"}")));
+    let (answer, report) = against_the_usual(&b, &settings());
+    assert!(answer.starts_with("✗ At turn 5 B's call to refund breaks the contract: /n"), "{answer}");
+    assert!(answer.contains("first part at turn 2, in the request") && report["divergence"]["a"] == 2, "{answer}");
+}
+
+#[test]
+fn a_lower_token_limit_is_the_next_move_for_a_cut() {
+    let mut lower = settings();
+    lower["max_tokens"] = 256.into();
+    let cut = edited(|messages| _ = messages.splice(4.., [called("refund", "{\"n\": 1")]));
+    let b = exchanges(&cut, &lower);
+    let (before, last) = b.trim_end().rsplit_once('\n').unwrap();
+    let (answer, _) = compare(&exchanges(&messages(), &settings()), &format!("{before}\n{}", last.replace("\"stop\"", "\"length\"")));
+    assert_eq!(
+        answer,
+        "✗ The runs agree for 4 turns. At turn 5 the token limit cut B's call to refund. \
+         Next: B sends max_tokens 256 where A sends 4096. Raise it."
+    );
+}
+
+#[test]
+fn a_setting_or_a_schema_that_differs_is_named_though_no_turn_does() {
+    let mut other = settings();
+    other["min_p"] = 0.1.into();
+    other["tools"][1]["function"]["parameters"]["properties"]["n"]["type"] = "number".into();
+    let (answer, report) = against_the_usual(&messages(), &other);
+    assert!(answer.starts_with('!') && answer.contains("min_p 0.1") && answer.contains("tool refund"), "{answer}");
+    assert_eq!((&report["divergence"]["layer"], &report["same_value"]), (&json!("request"), &json!(false)));
+}
+
+#[test]
+fn a_run_that_ends_early_says_so() {
+    let (answer, _) = compare(&lines(messages()), &lines(messages()[..4].to_vec()));
+    assert!(answer.contains("At turn 5 B has ended, and A calls refund"), "{answer}");
+}
+
+#[test]
+fn a_pair_of_parts_has_its_own_proven_chain() {
+    let replies = |last: &str| lines(["{\"n\": 1}", last].map(|text| response(&said("assistant", text), "stop")));
+    let (answer, report) = compare(&replies("{\"n\": 2}"), &replies("```json\n{\"n\": 2}\n```"));
+    assert!(answer.contains("B's reply is rejected") && answer.contains("strip-fence, proven"), "{answer}");
+    assert_eq!(report["same_value"], true);
+}
+
+#[test]
+fn a_lone_reply_is_never_the_same_as_several() {
+    let both = lines(["{\"n\": 1}", "{\"n\": 2}"].map(|text| response(&said("assistant", text), "stop")));
+    let (answer, report) = compare(&both, "{\"n\": 2}");
+    assert!(answer.contains("1 more part had no like") && report["same_value"] == false, "{answer}");
+    assert_eq!(run("compare --json --part 2", &[&both, &"{\"n\": 2}"]).json()["same_value"], true);
+}
+
+#[test]
+fn faithful_covers_every_part() {
+    let broken = lines(edited(|messages| (messages[2], messages[4]) = (called("find", "{n: 20}"), called("refund", "{\"n\": 10,}"))));
+    let review = |repair: &[Value], flags: &str| -> Run { run(&format!("review --json{flags}"), &[&broken, &lines(repair.to_vec())]) };
+    for (repair, verdict) in [
+        (messages(), "faithful"),
+        (edited(|messages| messages[4] = called("refund", "{\"n\": 99}")), "unfaithful"),
+        (edited(|messages| messages[4] = called("refund", "{\"n\": 10,}")), "invalid"),
+        (edited(|messages| messages[1] = said("user", "Refund all.")), "unfaithful"),
+        (edited(|messages| _ = messages.pop()), "unfaithful"),
+    ] {
+        let reviewed = review(&repair, "");
+        assert_eq!((&reviewed.json()["verdict"], reviewed.code), (&json!(verdict), i32::from(verdict != "faithful")));
+    }
+    assert_eq!(review(&edited(|messages| messages[4] = called("refund", "{\"n\": 99}")), " --tool find").code, 0);
+}
