@@ -34,6 +34,7 @@ def ours(folder: Path) -> dict[str, Command]:
         "`compare`, LF against CRLF": ["compare", "--json", pretty, folder / "crlf.json"],
         "`compare`, minified against pretty": ["compare", "--json", pretty, folder / "minified.json"],
         "`compare`, unrelated": ["compare", "--json", pretty, folder / "unrelated.json"],
+        "`compare`, two runs": ["compare", folder / "run-1.jsonl", folder / "run-2.jsonl"],
         "`check`": ["check", pretty],
         "`inspect`": ["inspect", "--json", pretty],
         "`lint`": ["lint", pretty],
@@ -51,6 +52,7 @@ def commands(folder: Path) -> None:
     jsonrepair: Command = ["jsonrepair", folder / "cut.json"]
     peers: dict[str, list[tuple[str, Command]]] = {
         "`compare`, 1,000 edits apart": [("sha256sum, jq and diff", ["sh", "-c", by_hand, pretty, folder / "edited.json"])],
+        "`compare`, two runs": [("`sha256sum`", ["sha256sum", folder / "run-1.jsonl", folder / "run-2.jsonl"])],
         "`check`": [("`jq empty`", ["jq", "empty", pretty]), ("`jaq empty`", ["jaq", "empty", pretty])],
         "`repair`, cut short": [("jsonrepair", jsonrepair)],
         "`review`, cut short": [("jsonrepair", jsonrepair)],
@@ -59,7 +61,7 @@ def commands(folder: Path) -> None:
     print("| work | time | peak memory | peer | its time | ratio |\n|---|--:|--:|---|--:|--:|")
     for name, command in ours(folder).items():
         cost = median(command)
-        if name.startswith("`compare`") and (json.loads(cost.output)["explanation"] or {}).get("verified"):
+        if name.startswith("`compare`") and "--json" in command and (json.loads(cost.output)["explanation"] or {}).get("verified"):
             name += ", proven"
         timed = [(peer, median(line, 3).seconds) for peer, line in peers.get(name, [])]
         for cells in [f"{peer} | {seconds:.2f} s | {seconds / cost.seconds:.1f}×" for peer, seconds in timed] or [" | | "]:

@@ -60,8 +60,30 @@ def write_log(path: Path, records: int) -> None:
             log.write(json.dumps({"time": 1_780_000_000 + number * 12, "reply": reply}, ensure_ascii=False) + "\n")
 
 
+def write_run(path: Path, turns: int, seed: int) -> None:
+    """An agent's log: a message a line. Runs differ in ids, times and usage, and in one value near the end."""
+    said, own = random.Random(5), random.Random(seed)
+    with path.open("w", encoding="utf-8") as log:
+        for number in range(turns // 3):
+            call, arguments = f"call_{own.getrandbits(96):024x}", record(said, number)
+            arguments["id"] = seed if number == turns // 3 - 10 else number
+            function = {"name": said.choice(WORDS[-6:]), "arguments": json.dumps(arguments, ensure_ascii=False)}
+            message = {"role": "assistant", "content": None, "tool_calls": [{"id": call, "type": "function", "function": function}]}
+            reply = {
+                "id": f"chatcmpl-{own.getrandbits(96):024x}",
+                "object": "chat.completion",
+                "model": "m",
+                "choices": [{"index": 0, "message": message, "finish_reason": "tool_calls"}],
+                "usage": {"prompt_tokens": own.randrange(9000), "completion_tokens": own.randrange(900)},
+            }
+            result = {"role": "tool", "tool_call_id": call, "content": json.dumps(record(said, number), ensure_ascii=False)}
+            for body in ({"role": "user", "content": sentence(said, 40)}, reply, result):
+                line = {"ts": 1_780_000_000 + seed * 86_400 + number, "id": f"{own.getrandbits(128):032x}", "body": body}
+                log.write(json.dumps(line, ensure_ascii=False) + "\n")
+
+
 def write_all(folder: Path, size: int) -> None:
-    """The large files have `size` bytes, the cut one a tenth, and the log a record for each 1,000."""
+    """The large files have `size` bytes, the cut one a tenth, the log a record for each 1,000, and a run 3 turns for each 10,000."""
     folder.mkdir(parents=True, exist_ok=True)
     if (folder / "done").exists():
         return
@@ -75,4 +97,6 @@ def write_all(folder: Path, size: int) -> None:
     (folder / "small.txt").write_bytes(b"```json\n" + document(3, 1800) + b"```\n")
     (folder / "small.json").write_bytes(document(3, 1800))
     write_log(folder / "log.jsonl", size // 1000)
+    for seed in (1, 2):
+        write_run(folder / f"run-{seed}.jsonl", size * 3 // 10_000, seed)
     (folder / "done").touch()

@@ -34,7 +34,9 @@ fn message() -> impl Strategy<Value = Value> {
 fn file() -> impl Strategy<Value = String> {
     (prop::collection::vec(message(), 0..4), message(), 0..5).prop_map(|(earlier, last, form)| {
         let text = last["content"].as_str().unwrap_or("{}").to_owned();
-        let messages = [vec![said("user", "Go")], earlier, vec![called("f", "{\"n\": 2}"), said("assistant", &text)]].concat();
+        let messages =
+            [vec![said("user", "Go")], earlier, vec![called("f", "{\"n\": 2}"), said("assistant", &text)]]
+                .concat();
         let replies = messages.iter().filter(|message| message["role"] == "assistant");
         match form {
             0 => text,
@@ -61,7 +63,8 @@ proptest! {
             prop_assert_eq!(run(&format!("{command} {flags}"), &[&text]).code, inspected.code, "{}", command);
         }
         // Lint asks for more than a consumer does, and never for less.
-        prop_assert!(run(&format!("lint --unwrap {flags}"), &[&text]).code >= inspected.code);
+        let linted = run(&format!("lint --unwrap {flags}"), &[&text]);
+        prop_assert!(linted.code >= inspected.code);
         let compared = run(&format!("compare --json {flags}"), &[&text, &format!("{text}\n")]).json();
         prop_assert_eq!(&compared["a"]["parts"], &inspected.json()["parts"]);
     }

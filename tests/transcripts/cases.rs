@@ -14,7 +14,8 @@ use crate::run_in;
 fn has_finding(value: &Value, kinds: &[Value]) -> bool {
     match value {
         Value::Object(members) => {
-            (kinds.contains(&value["kind"]) && value["span"].is_array()) || members.values().any(|member| has_finding(member, kinds))
+            (kinds.contains(&value["kind"]) && value["span"].is_array())
+                || members.values().any(|member| has_finding(member, kinds))
         }
         Value::Array(items) => items.iter().any(|item| has_finding(item, kinds)),
         _ => false,
@@ -24,15 +25,24 @@ fn has_finding(value: &Value, kinds: &[Value]) -> bool {
 #[test]
 fn each_case_gets_its_right_answer() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases/transcripts");
-    let rows: Vec<Value> = serde_json::from_slice(&std::fs::read(folder.join("index.json")).unwrap()).unwrap();
+    let rows: Vec<Value> =
+        serde_json::from_slice(&std::fs::read(folder.join("index.json")).unwrap()).unwrap();
     for row in rows {
-        let arguments: Vec<&str> = row["args"].as_array().unwrap().iter().map(|word| word.as_str().unwrap()).collect();
+        let arguments: Vec<&str> =
+            row["args"].as_array().unwrap().iter().map(|word| word.as_str().unwrap()).collect();
         let run = run_in(&folder, &arguments);
-        let (answer, about) = (run.answer(), format!("{arguments:?}\nright: {}\ngot: {}", row["right"], run.answer()));
+        let (answer, about) =
+            (run.answer(), format!("{arguments:?}\nright: {}\ngot: {}", row["right"], run.answer()));
         let matches = |key: &str| {
-            row[key].as_str().map(|pattern| RegexBuilder::new(pattern).case_insensitive(true).build().unwrap().is_match(&answer))
+            row[key].as_str().map(|pattern| {
+                RegexBuilder::new(pattern).case_insensitive(true).build().unwrap().is_match(&answer)
+            })
         };
-        assert!(row["exit"].as_i64().map_or(run.code < 2, |code| code == i64::from(run.code)), "exit {}: {about}", run.code);
+        assert!(
+            row["exit"].as_i64().map_or(run.code < 2, |code| code == i64::from(run.code)),
+            "exit {}: {about}",
+            run.code
+        );
         assert!(matches("says") != Some(false) && matches("never") != Some(true), "{about}");
         if !row["writes"].is_null() {
             assert_eq!(run.json(), row["writes"], "{about}");
@@ -40,7 +50,11 @@ fn each_case_gets_its_right_answer() {
         let report = || run_in(&folder, &[&arguments[..], &["--json"]].concat()).json();
         assert!(row["kinds"].as_array().is_none_or(|kinds| has_finding(&report(), kinds)), "{about}");
         for (path, wanted) in row["json"].as_object().into_iter().flatten() {
-            assert_eq!(report().pointer(&format!("/{}", path.replace('.', "/"))), Some(wanted), "{path}: {about}");
+            assert_eq!(
+                report().pointer(&format!("/{}", path.replace('.', "/"))),
+                Some(wanted),
+                "{path}: {about}"
+            );
         }
     }
 }

@@ -5,7 +5,9 @@ use serde_json::{Value, json};
 use crate::{called, exchanges, lines, parts, response, result, run, said, tool};
 
 fn status(prompt: &str, reply: &str, flags: &str) -> String {
-    let report = run(&format!("inspect --json{flags}"), &[&json!([said("user", prompt), said("assistant", reply)])]).json();
+    let report =
+        run(&format!("inspect --json{flags}"), &[&json!([said("user", prompt), said("assistant", reply)])])
+            .json();
     report["parts"][1]["status"].as_str().unwrap().into()
 }
 
@@ -32,8 +34,12 @@ fn chat_is_judged_only_when_json_was_asked_for_or_plainly_attempted() {
 #[test]
 fn a_response_format_binds_the_reply_to_its_request() {
     let format = json!({"type": "json_schema", "json_schema": {"name": "x", "schema": tool("f")["function"]["parameters"]}});
-    let log = |reply: &str| exchanges(&[said("user", "Go"), said("assistant", reply)], &json!({"response_format": format}));
-    for (reply, wanted) in [("No.", "2 model rejected"), ("{\"n\": \"1\"}", "2 model contract"), ("{\"n\": 1}", "2 model ok")] {
+    let log = |reply: &str| {
+        exchanges(&[said("user", "Go"), said("assistant", reply)], &json!({"response_format": format}))
+    };
+    for (reply, wanted) in
+        [("No.", "2 model rejected"), ("{\"n\": \"1\"}", "2 model contract"), ("{\"n\": 1}", "2 model ok")]
+    {
         assert_eq!(parts(&log(reply))[1], wanted);
     }
 }
@@ -61,7 +67,12 @@ fn a_call_goes_to_the_parser_whole_whatever_the_consumer() {
 
 #[test]
 fn tool_narrows_a_command_and_its_contract() {
-    let log = lines([said("user", "Go"), called("f", "{\"n\": 1}"), called("g", "{\"s\": \"x\",}"), said("assistant", "Done.")]);
+    let log = lines([
+        said("user", "Go"),
+        called("f", "{\"n\": 1}"),
+        called("g", "{\"s\": \"x\",}"),
+        said("assistant", "Done."),
+    ]);
     for command in ["inspect", "check", "lint", "extract", "survey"] {
         assert_eq!(run(&format!("{command} --tool f --keys n:int"), &[&log]).code, 0, "{command}");
         assert_eq!(run(&format!("{command} --tool f --keys n:str"), &[&log]).code, 1, "{command}");
@@ -69,7 +80,11 @@ fn tool_narrows_a_command_and_its_contract() {
     }
     for command in ["inspect", "survey"] {
         let missing = run(&format!("{command} --tool h"), &[&log]);
-        assert!(missing.code == 2 && missing.stderr.contains("no call to h"), "{command}: {}", missing.stderr);
+        assert!(
+            missing.code == 2 && missing.stderr.contains("no call to h"),
+            "{command}: {}",
+            missing.stderr
+        );
     }
 }
 
@@ -77,7 +92,11 @@ fn tool_narrows_a_command_and_its_contract() {
 fn broken_json_in_a_result_is_mentioned_and_fails_nothing() {
     let history = json!([said("user", "Go"), called("f", "{}"), result("f", "{\"rows\": [1, 2")]);
     let inspected = run("inspect", &[&history]);
-    assert!(inspected.answer().starts_with("! Turn 3's result of f holds broken JSON"), "{}", inspected.answer());
+    assert!(
+        inspected.answer().starts_with("! Turn 3's result of f holds broken JSON"),
+        "{}",
+        inspected.answer()
+    );
     assert_eq!(inspected.code, 0);
     assert_eq!(run("inspect --json", &[&history]).json()["parts"][2]["cause"]["kind"], "truncated");
 }
@@ -92,6 +111,8 @@ fn a_suspect_value_in_any_part_takes_the_tick_away() {
 #[test]
 fn a_schema_that_cannot_be_used_is_not_passed_over_in_silence() {
     let tools = json!([{"name": "f", "parameters": {"$ref": "#/$defs/gone"}}]);
-    let answer = run("inspect", &[&json!({"tools": tools, "messages": [said("user", "Go"), called("f", "{}")]})]).answer();
+    let answer =
+        run("inspect", &[&json!({"tools": tools, "messages": [said("user", "Go"), called("f", "{}")]})])
+            .answer();
     assert!(answer.starts_with("! The schema for turn 2's call to f was not checked"), "{answer}");
 }

@@ -21,7 +21,8 @@ struct Run {
 
 impl Run {
     fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {}{}", self.stdout, self.stderr))
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|error| panic!("{error}: {}{}", self.stdout, self.stderr))
     }
 
     /// The headline and the next move.
@@ -53,7 +54,12 @@ fn parts(text: &dyn Display) -> Vec<String> {
     let report = run("inspect --json", &[text]).json();
     let words = |part: &Value| {
         let words = [&part["turn"], &part["speaker"], &part["tool"], &part["status"]];
-        words.iter().filter(|word| !word.is_null()).map(|word| word.to_string().replace('"', "")).collect::<Vec<_>>().join(" ")
+        words
+            .iter()
+            .filter(|word| !word.is_null())
+            .map(|word| word.to_string().replace('"', ""))
+            .collect::<Vec<_>>()
+            .join(" ")
     };
     report["parts"].as_array().unwrap().iter().map(words).collect()
 }

@@ -9,63 +9,96 @@ fn spellings() -> Vec<(&'static str, String)> {
     let (arguments, schema) = (json!({"n": "1"}), tool("f")["function"]["parameters"].clone());
     let (written, tools) = (arguments.to_string(), json!([tool("f")]));
     let text = |kind: &str, text: &str| json!([{"type": kind, "text": text}]);
-    let chat = json!([said("user", "Go"), called("f", &written), result("f", "ok"), said("assistant", "Done.")]);
+    let chat =
+        json!([said("user", "Go"), called("f", &written), result("f", "ok"), said("assistant", "Done.")]);
     let constructor = |class: &str, kwargs: Value| json!({"lc": 1, "type": "constructor", "id": ["langchain", class], "kwargs": kwargs});
     let documents = [
         ("openai", json!({"messages": chat, "tools": tools})),
         ("nested", json!({"run": {"steps": [{"state": {"log": chat, "tools": tools}}]}})),
-        ("in a string", json!({"span": {"attributes": {"llm.request": json!({"messages": chat, "tools": tools}).to_string()}}})),
-        ("anthropic", json!({"tools": [{"name": "f", "input_schema": schema}], "messages": [
-            said("user", "Go"),
-            {"role": "assistant", "content": [{"type": "tool_use", "id": "1", "name": "f", "input": arguments}]},
-            {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "1", "content": text("text", "ok")}]},
-            {"role": "assistant", "content": text("text", "Done.")},
-        ]})),
-        ("responses", json!({"tools": [{"type": "function", "name": "f", "parameters": schema}], "input": [
-            {"role": "user", "content": text("input_text", "Go")},
-            {"type": "function_call", "call_id": "1", "name": "f", "arguments": written},
-            {"type": "function_call_output", "call_id": "1", "output": "ok"},
-            {"type": "message", "role": "assistant", "content": text("output_text", "Done.")},
-        ]})),
-        ("gemini", json!({"tools": [{"functionDeclarations": [{"name": "f", "parameters": {"type": "OBJECT", "properties": {"n": {"type": "INTEGER"}}}}]}], "contents": [
-            {"role": "user", "parts": [{"text": "Go"}]},
-            {"role": "model", "parts": [{"functionCall": {"name": "f", "args": arguments}}]},
-            {"role": "user", "parts": [{"functionResponse": {"name": "f", "response": {"ok": true}}}]},
-            {"role": "model", "parts": [{"text": "Done."}]},
-        ]})),
-        ("bedrock", json!({"toolConfig": {"tools": [{"toolSpec": {"name": "f", "inputSchema": {"json": schema}}}]}, "messages": [
-            {"role": "user", "content": [{"text": "Go"}]},
-            {"role": "assistant", "content": [{"toolUse": {"toolUseId": "1", "name": "f", "input": arguments}}]},
-            {"role": "user", "content": [{"toolResult": {"toolUseId": "1", "content": [{"text": "ok"}]}}]},
-            {"role": "assistant", "content": [{"text": "Done."}]},
-        ]})),
-        ("sharegpt", json!([{"tools": json!([tool("f")["function"]]).to_string(), "conversations": [
-            {"from": "human", "value": "Go"},
-            {"from": "function_call", "value": json!({"name": "f", "arguments": arguments}).to_string()},
-            {"from": "observation", "value": "ok", "name": "f"},
-            {"from": "gpt", "value": "Done."},
-        ]}])),
-        ("inspect", json!({"samples": [{"tools": tools, "messages": [
+        (
+            "in a string",
+            json!({"span": {"attributes": {"llm.request": json!({"messages": chat, "tools": tools}).to_string()}}}),
+        ),
+        (
+            "anthropic",
+            json!({"tools": [{"name": "f", "input_schema": schema}], "messages": [
+                said("user", "Go"),
+                {"role": "assistant", "content": [{"type": "tool_use", "id": "1", "name": "f", "input": arguments}]},
+                {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "1", "content": text("text", "ok")}]},
+                {"role": "assistant", "content": text("text", "Done.")},
+            ]}),
+        ),
+        (
+            "responses",
+            json!({"tools": [{"type": "function", "name": "f", "parameters": schema}], "input": [
+                {"role": "user", "content": text("input_text", "Go")},
+                {"type": "function_call", "call_id": "1", "name": "f", "arguments": written},
+                {"type": "function_call_output", "call_id": "1", "output": "ok"},
+                {"type": "message", "role": "assistant", "content": text("output_text", "Done.")},
+            ]}),
+        ),
+        (
+            "gemini",
+            json!({"tools": [{"functionDeclarations": [{"name": "f", "parameters": {"type": "OBJECT", "properties": {"n": {"type": "INTEGER"}}}}]}], "contents": [
+                {"role": "user", "parts": [{"text": "Go"}]},
+                {"role": "model", "parts": [{"functionCall": {"name": "f", "args": arguments}}]},
+                {"role": "user", "parts": [{"functionResponse": {"name": "f", "response": {"ok": true}}}]},
+                {"role": "model", "parts": [{"text": "Done."}]},
+            ]}),
+        ),
+        (
+            "bedrock",
+            json!({"toolConfig": {"tools": [{"toolSpec": {"name": "f", "inputSchema": {"json": schema}}}]}, "messages": [
+                {"role": "user", "content": [{"text": "Go"}]},
+                {"role": "assistant", "content": [{"toolUse": {"toolUseId": "1", "name": "f", "input": arguments}}]},
+                {"role": "user", "content": [{"toolResult": {"toolUseId": "1", "content": [{"text": "ok"}]}}]},
+                {"role": "assistant", "content": [{"text": "Done."}]},
+            ]}),
+        ),
+        (
+            "sharegpt",
+            json!([{"tools": json!([tool("f")["function"]]).to_string(), "conversations": [
+                {"from": "human", "value": "Go"},
+                {"from": "function_call", "value": json!({"name": "f", "arguments": arguments}).to_string()},
+                {"from": "observation", "value": "ok", "name": "f"},
+                {"from": "gpt", "value": "Done."},
+            ]}]),
+        ),
+        (
+            "inspect",
+            json!({"samples": [{"tools": tools, "messages": [
             said("user", "Go"),
             {"role": "assistant", "content": "", "tool_calls": [{"id": "1", "function": "f", "arguments": arguments}]},
             {"role": "tool", "content": "ok", "tool_call_id": "1"},
             said("assistant", "Done."),
-        ], "output": response(&said("assistant", "Done."), "stop")}]})),
-        ("langchain", json!({"tools": tools, "messages": [
-            constructor("HumanMessage", json!({"content": "Go"})),
-            constructor("AIMessage", json!({"content": "", "tool_calls": [{"id": "id-f", "name": "f", "args": arguments}], "additional_kwargs": {"tool_calls": called("f", &written)["tool_calls"]}})),
-            constructor("ToolMessage", json!({"content": "ok", "tool_call_id": "id-f"})),
-            constructor("AIMessage", json!({"content": "Done."})),
-        ]})),
-        ("vercel", json!({"tools": tools, "messages": [
-            said("user", "Go"),
-            {"role": "assistant", "content": [{"type": "tool-call", "toolCallId": "1", "toolName": "f", "input": arguments}]},
-            {"role": "tool", "content": [{"type": "tool-result", "toolCallId": "1", "toolName": "f", "output": "ok"}]},
-            said("assistant", "Done."),
-        ]})),
+        ], "output": response(&said("assistant", "Done."), "stop")}]}),
+        ),
+        (
+            "langchain",
+            json!({"tools": tools, "messages": [
+                constructor("HumanMessage", json!({"content": "Go"})),
+                constructor("AIMessage", json!({"content": "", "tool_calls": [{"id": "id-f", "name": "f", "args": arguments}], "additional_kwargs": {"tool_calls": called("f", &written)["tool_calls"]}})),
+                constructor("ToolMessage", json!({"content": "ok", "tool_call_id": "id-f"})),
+                constructor("AIMessage", json!({"content": "Done."})),
+            ]}),
+        ),
+        (
+            "vercel",
+            json!({"tools": tools, "messages": [
+                said("user", "Go"),
+                {"role": "assistant", "content": [{"type": "tool-call", "toolCallId": "1", "toolName": "f", "input": arguments}]},
+                {"role": "tool", "content": [{"type": "tool-result", "toolCallId": "1", "toolName": "f", "output": "ok"}]},
+                said("assistant", "Done."),
+            ]}),
+        ),
     ];
     let log = exchanges(chat.as_array().unwrap(), &json!({"model": "m", "tools": tools}));
-    let printed = documents[0].1.to_string().replace(&json!(written).to_string(), "@").replace('"', "'").replace("null", "None");
+    let printed = documents[0]
+        .1
+        .to_string()
+        .replace(&json!(written).to_string(), "@")
+        .replace('"', "'")
+        .replace("null", "None");
     let others = [("exchanges", log), ("printed", printed.replace('@', &format!("'{written}'")))];
     documents.into_iter().map(|(name, document)| (name, format!("{document:#}"))).chain(others).collect()
 }
@@ -73,14 +106,26 @@ fn spellings() -> Vec<(&'static str, String)> {
 #[test]
 fn one_conversation_reads_alike_in_every_spelling() {
     for (name, text) in spellings() {
-        assert_eq!(parts(&text), ["1 user unjudged", "2 model f contract", "3 tool f unjudged", "4 model prose"], "{name}");
+        assert_eq!(
+            parts(&text),
+            ["1 user unjudged", "2 model f contract", "3 tool f unjudged", "4 model prose"],
+            "{name}"
+        );
         assert!(run("inspect", &[&text]).answer().contains("/n: "), "{name}");
     }
 }
 
 #[test]
 fn a_repeated_turn_counts_once_unless_it_came_back_changed() {
-    let messages = [said("system", "Be brief"), said("user", "Go"), called("f", "{\"n\": 10}"), result("f", "ok"), called("f", "{\"n\": 10}"), result("f", "ok"), said("assistant", "Done.")];
+    let messages = [
+        said("system", "Be brief"),
+        said("user", "Go"),
+        called("f", "{\"n\": 10}"),
+        result("f", "ok"),
+        called("f", "{\"n\": 10}"),
+        result("f", "ok"),
+        said("assistant", "Done."),
+    ];
     let log = exchanges(&messages, &json!({"model": "m"}));
     assert_eq!(parts(&log).len(), 7);
     let (first, rest) = log.split_once('\n').unwrap();
@@ -112,8 +157,13 @@ fn a_survey_carries_tools_and_streams_from_block_to_block() {
     let listed = json!({"jsonrpc": "2.0", "id": 0, "result": {"tools": [{"name": "f", "inputSchema": tool("f")["function"]["parameters"]}]}});
     let call = |n: Value| json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "f", "arguments": {"n": n}}});
     let chunk = |text: &str, reason: Value| json!({"id": "s", "choices": [{"delta": {"content": text}, "finish_reason": reason}]});
-    let stream = [chunk("[0", Value::Null)].into_iter().chain(vec![chunk(",1", Value::Null); 6000]).chain([chunk("]", "stop".into())]);
-    let log = lines([listed].into_iter().chain((0..6000).map(|n| call(n.into()))).chain([call("x".into())]).chain(stream));
+    let stream = [chunk("[0", Value::Null)]
+        .into_iter()
+        .chain(vec![chunk(",1", Value::Null); 6000])
+        .chain([chunk("]", "stop".into())]);
+    let log = lines(
+        [listed].into_iter().chain((0..6000).map(|n| call(n.into()))).chain([call("x".into())]).chain(stream),
+    );
     let report = run("survey --json", &[&log]).json();
     assert_eq!([&report["total"], &report["rejected"], &report["schema_failures"]], [6002, 0, 1]);
 }
@@ -122,7 +172,12 @@ fn a_survey_carries_tools_and_streams_from_block_to_block() {
 fn interleaved_streams_part_by_id_unless_each_chunk_has_its_own() {
     let chunk = |id: &str, text: &str, reason: Value| json!({"id": id, "choices": [{"delta": {"role": "assistant", "content": text}, "finish_reason": reason}]});
     let (more, stop) = (Value::Null, json!("stop"));
-    let two = [chunk("a", "[1", more.clone()), chunk("b", "[2", more.clone()), chunk("a", "]", stop.clone()), chunk("b", "]", stop.clone())];
+    let two = [
+        chunk("a", "[1", more.clone()),
+        chunk("b", "[2", more.clone()),
+        chunk("a", "]", stop.clone()),
+        chunk("b", "]", stop.clone()),
+    ];
     assert_eq!(parts(&lines(two)), ["1 model ok", "2 model ok"]);
     let one = [chunk("a", "[1", more.clone()), chunk("b", ",2", more), chunk("c", "]", stop)];
     assert_eq!(parts(&lines(one)), ["1 model ok"]);
@@ -131,7 +186,10 @@ fn interleaved_streams_part_by_id_unless_each_chunk_has_its_own() {
 #[test]
 fn an_array_of_records_is_read_by_its_reply_field() {
     let record = |reply: &str| json!({"prompt": "Say {\"n\": …}", "output": [reply]});
-    assert_eq!(parts(&json!([record("{\"n\": 1}"), record("No."), record("{\"n\": 1,}")])), ["1 model ok", "2 model rejected", "3 model rejected"]);
+    assert_eq!(
+        parts(&json!([record("{\"n\": 1}"), record("No."), record("{\"n\": 1,}")])),
+        ["1 model ok", "2 model rejected", "3 model rejected"]
+    );
 }
 
 #[test]
@@ -147,7 +205,11 @@ fn what_was_not_read_takes_the_tick_away() {
     ] {
         let log = format!("{good}{rest}{good}");
         let inspected = run("inspect", &[&log]);
-        assert!(inspected.answer().starts_with(glyph) && inspected.code == code, "{rest}: {}", inspected.answer());
+        assert!(
+            inspected.answer().starts_with(glyph) && inspected.code == code,
+            "{rest}: {}",
+            inspected.answer()
+        );
         assert_eq!(run("inspect --json", &[&log]).json()["unread"].as_array().unwrap().len(), 1, "{rest}");
         assert_eq!(run("check --unwrap", &[&log]).code, code, "{rest}");
         assert!(run("survey", &[&log]).answer().starts_with('!'), "{rest}");
@@ -158,11 +220,23 @@ fn what_was_not_read_takes_the_tick_away() {
 fn only_a_string_that_opens_as_json_and_breaks_is_a_finding() {
     let kinds = |text: &str| {
         let report = run("inspect --json", &[&json!({"steps": [{"produced": text}]})]).json();
-        report["findings"].as_array().unwrap().iter().map(|finding| finding["kind"].clone()).collect::<Value>()
+        report["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|finding| finding["kind"].clone())
+            .collect::<Value>()
     };
     assert_eq!(kinds("{\"a\": 1,}"), json!(["trailing-comma"]));
     assert_eq!(kinds("[{\"a\": \"b"), json!(["truncated"]));
-    for text in ["{\"a\": 1}", "{'a': 1}", "{name} is here", "[a link](x)", "{\"a\": 1}\n{\"a\": 2}", "See {\"a\": …}"] {
+    for text in [
+        "{\"a\": 1}",
+        "{'a': 1}",
+        "{name} is here",
+        "[a link](x)",
+        "{\"a\": 1}\n{\"a\": 2}",
+        "See {\"a\": …}",
+    ] {
         assert_eq!(kinds(text), json!([]), "{text}");
     }
 }

@@ -54,7 +54,10 @@ fn the_first_real_divergence_is_named_with_its_layer() {
     ];
     for (index, message, layer, pointer, words) in cases {
         let (answer, report) = against_the_usual(&edited(|messages| messages[index] = message), &settings());
-        assert_eq!(report["divergence"], json!({"a": index + 1, "b": index + 1, "layer": layer, "pointer": pointer}));
+        assert_eq!(
+            report["divergence"],
+            json!({"a": index + 1, "b": index + 1, "layer": layer, "pointer": pointer})
+        );
         assert!(answer.contains(words) && report["same_value"] == false, "{answer}");
     }
 }
@@ -62,18 +65,32 @@ fn the_first_real_divergence_is_named_with_its_layer() {
 #[test]
 fn turns_stay_aligned_across_a_retry() {
     let retry = [called("refund", "{\"n\": 10,}"), result("refund", "Error: bad JSON")];
-    let (answer, report) = against_the_usual(&edited(|messages| _ = messages.splice(4..4, retry)), &settings());
-    let rows: Vec<Value> = report["turns"].as_array().unwrap().iter().map(|row| json!([row["a"], row["b"], row["change"]])).collect();
-    assert_eq!(json!(rows[3..7]), json!([[4, 4, "same"], [null, 5, "only-b"], [null, 6, "only-b"], [5, 7, "same"]]));
+    let (answer, report) =
+        against_the_usual(&edited(|messages| _ = messages.splice(4..4, retry)), &settings());
+    let rows: Vec<Value> = report["turns"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|row| json!([row["a"], row["b"], row["change"]]))
+        .collect();
+    assert_eq!(
+        json!(rows[3..7]),
+        json!([[4, 4, "same"], [null, 5, "only-b"], [null, 6, "only-b"], [5, 7, "same"]])
+    );
     assert!(answer.contains("B's call to refund, which A does not have, is rejected"), "{answer}");
 }
 
 #[test]
 fn a_side_that_fails_leads_even_if_the_runs_part_earlier() {
-    let b = edited(|messages| (messages[1], messages[4]) = (said("user", "Refund K-21."), called("refund", "{\"n\": \"10\"}")));
+    let b = edited(|messages| {
+        (messages[1], messages[4]) = (said("user", "Refund K-21."), called("refund", "{\"n\": \"10\"}"))
+    });
     let (answer, report) = against_the_usual(&b, &settings());
     assert!(answer.starts_with("✗ At turn 5 B's call to refund breaks the contract: /n"), "{answer}");
-    assert!(answer.contains("first part at turn 2, in the request") && report["divergence"]["a"] == 2, "{answer}");
+    assert!(
+        answer.contains("first part at turn 2, in the request") && report["divergence"]["a"] == 2,
+        "{answer}"
+    );
 }
 
 #[test]
@@ -83,10 +100,13 @@ fn a_lower_token_limit_is_the_next_move_for_a_cut() {
     let cut = edited(|messages| _ = messages.splice(4.., [called("refund", "{\"n\": 1")]));
     let b = exchanges(&cut, &lower);
     let (before, last) = b.trim_end().rsplit_once('\n').unwrap();
-    let (answer, _) = compare(&exchanges(&messages(), &settings()), &format!("{before}\n{}", last.replace("\"stop\"", "\"length\"")));
+    let (answer, _) = compare(
+        &exchanges(&messages(), &settings()),
+        &format!("{before}\n{}", last.replace("\"stop\"", "\"length\"")),
+    );
     assert_eq!(
         answer,
-        "✗ The runs agree for 4 turns. At turn 5 the token limit cut B's call to refund. \
+        "✗ The runs agree for 4 turns. At turn 5 the token limit cut B's call to refund. B = A → truncate, proven. \
          Next: B sends max_tokens 256 where A sends 4096. Raise it."
     );
 }
@@ -97,7 +117,10 @@ fn a_setting_or_a_schema_that_differs_is_named_though_no_turn_does() {
     other["min_p"] = 0.1.into();
     other["tools"][1]["function"]["parameters"]["properties"]["n"]["type"] = "number".into();
     let (answer, report) = against_the_usual(&messages(), &other);
-    assert!(answer.starts_with('!') && answer.contains("min_p 0.1") && answer.contains("tool refund"), "{answer}");
+    assert!(
+        answer.starts_with('!') && answer.contains("min_p 0.1") && answer.contains("tool refund"),
+        "{answer}"
+    );
     assert_eq!((&report["divergence"]["layer"], &report["same_value"]), (&json!("request"), &json!(false)));
 }
 
@@ -109,7 +132,8 @@ fn a_run_that_ends_early_says_so() {
 
 #[test]
 fn a_pair_of_parts_has_its_own_proven_chain() {
-    let replies = |last: &str| lines(["{\"n\": 1}", last].map(|text| response(&said("assistant", text), "stop")));
+    let replies =
+        |last: &str| lines(["{\"n\": 1}", last].map(|text| response(&said("assistant", text), "stop")));
     let (answer, report) = compare(&replies("{\"n\": 2}"), &replies("```json\n{\"n\": 2}\n```"));
     assert!(answer.contains("B's reply is rejected") && answer.contains("strip-fence, proven"), "{answer}");
     assert_eq!(report["same_value"], true);
@@ -125,8 +149,12 @@ fn a_lone_reply_is_never_the_same_as_several() {
 
 #[test]
 fn faithful_covers_every_part() {
-    let broken = lines(edited(|messages| (messages[2], messages[4]) = (called("find", "{n: 20}"), called("refund", "{\"n\": 10,}"))));
-    let review = |repair: &[Value], flags: &str| -> Run { run(&format!("review --json{flags}"), &[&broken, &lines(repair.to_vec())]) };
+    let broken = lines(edited(|messages| {
+        (messages[2], messages[4]) = (called("find", "{n: 20}"), called("refund", "{\"n\": 10,}"))
+    }));
+    let review = |repair: &[Value], flags: &str| -> Run {
+        run(&format!("review --json{flags}"), &[&broken, &lines(repair.to_vec())])
+    };
     for (repair, verdict) in [
         (messages(), "faithful"),
         (edited(|messages| messages[4] = called("refund", "{\"n\": 99}")), "unfaithful"),
@@ -135,7 +163,13 @@ fn faithful_covers_every_part() {
         (edited(|messages| _ = messages.pop()), "unfaithful"),
     ] {
         let reviewed = review(&repair, "");
-        assert_eq!((&reviewed.json()["verdict"], reviewed.code), (&json!(verdict), i32::from(verdict != "faithful")));
+        assert_eq!(
+            (&reviewed.json()["verdict"], reviewed.code),
+            (&json!(verdict), i32::from(verdict != "faithful"))
+        );
     }
-    assert_eq!(review(&edited(|messages| messages[4] = called("refund", "{\"n\": 99}")), " --tool find").code, 0);
+    assert_eq!(
+        review(&edited(|messages| messages[4] = called("refund", "{\"n\": 99}")), " --tool find").code,
+        0
+    );
 }

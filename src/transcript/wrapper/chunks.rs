@@ -109,7 +109,7 @@ impl<'v> Streams<'v> {
                 });
         let comes_again = |id: &[u8]| {
             let ahead = Span::sized(chunk.span().end, LOOK_AHEAD).of(self.view.text());
-            memmem::find(ahead, &[id, b"\""].concat()).is_some()
+            memmem::find(ahead, &[b"\"", id, b"\""].concat()).is_some()
         };
         let is_another = match (same_id, id, own_id) {
             (None, Some(id), Some(own_id)) => {
