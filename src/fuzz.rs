@@ -121,7 +121,7 @@ pub fn wrappers(raw: &[u8]) {
         assert!(origins.is_sorted_by_key(|span| span.start), "a view runs backwards");
         origins.into_iter().for_each(|span| assert_inside(span, raw));
         assert_inside(view.to_raw(Span::at(view.len())).as_span(), raw);
-        assert!(view.offset_of_raw(RawOffset(raw.len() / 2)) <= view.len());
+        assert!(view.offset_of_raw(RawOffset::at(raw.len() / 2)) <= view.len());
     }
     opened.unread.iter().for_each(|unread| assert_inside(unread.span.as_span(), raw));
     let Some(part) = opened.parts.last() else { return };

@@ -182,7 +182,7 @@ fn what_is_unreadable_is_listed_and_stops_nothing() {
             "a.jsonl 5 larger than the limit of 1,000 bytes; raise it with --max-size",
             "a.jsonl 7 not JSON: the record is cut off",
             "big.txt null larger than the limit of 1,000 bytes; raise it with --max-size",
-            "cut.gz null the gzip stream is cut off",
+            "cut.gz null the compressed stream is cut off",
         ]
     );
 }

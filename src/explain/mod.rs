@@ -20,6 +20,7 @@ pub use step::{Effect, Step};
 
 use crate::diff::Hunk;
 use crate::source::{Cancel, Cancelled, Side};
+use crate::transcript::Packing;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Explanation {
@@ -60,18 +61,28 @@ impl Explanation {
 pub fn explain(
     a: &Bytes,
     b: &Bytes,
-    gzipped: [bool; 2],
+    packings: [Option<Packing>; 2],
     cancel: &Cancel,
 ) -> Result<Option<Explanation>, Cancelled> {
-    let only_gzip =
-        Side::BOTH.into_iter().find(|side| gzipped[side.index()] && !gzipped[side.other().index()]);
+    let only_packed = match packings {
+        [Some(packing), None] => Some((Side::A, packing)),
+        [None, Some(packing)] => Some((Side::B, packing)),
+        _ => None,
+    };
     let mut explanation = if a == b {
-        only_gzip.map(|from| Explanation { from, steps: Vec::new(), verified: true, residue: Vec::new() })
+        only_packed.map(|(from, _)| Explanation {
+            from,
+            steps: Vec::new(),
+            verified: true,
+            residue: Vec::new(),
+        })
     } else {
         search::run([a, b], cancel)?
     };
-    if let Some(explanation) = explanation.as_mut().filter(|found| Some(found.from) == only_gzip) {
-        explanation.steps.insert(0, steps::gunzip());
+    if let Some((explanation, (from, packing))) = explanation.as_mut().zip(only_packed)
+        && explanation.from == from
+    {
+        explanation.steps.insert(0, steps::unpack(packing));
     }
     Ok(explanation)
 }

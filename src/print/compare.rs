@@ -115,7 +115,7 @@ fn list_hunks(
             let (file, span) = (&pair.side(side).analysis.file, hunk.span(side));
             excerpt::caret(
                 out,
-                &format!("{side} {}", file.position(RawOffset(span.start))),
+                &format!("{side} {}", file.position(RawOffset::at(span.start))),
                 file.raw(),
                 span,
                 Tone::Warn,

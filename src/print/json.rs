@@ -169,7 +169,7 @@ fn side<'a>(report: &FileReport, inspection: &'a Inspection, answer: &Answer) ->
         bom: file.decoded.has_bom(),
         line_endings: file.line_endings().label().to_lowercase(),
         final_newline: file.line_endings().final_newline,
-        decompressed_bytes: file.gunzipped.as_ref().map(|gunzipped| gunzipped.bytes.len()),
+        decompressed_bytes: file.unpacked.as_ref().map(|unpacked| unpacked.bytes.len()),
         wrappers: analysis.wrappers(),
         part: analysis.part_index.map(|index| index + 1),
         parts: limits.list("parts", parts.len(), parts.iter().enumerate(), |limits, part| {

@@ -72,8 +72,9 @@ impl Analysis {
 
     /// Outermost first.
     pub fn wrappers(&self) -> Vec<Wrapper> {
-        let gzip = self.file.gunzipped.as_ref().map(|_| Wrapper::Gzip);
-        gzip.into_iter()
+        let packing = self.file.unpacked.as_ref().map(|unpacked| unpacked.packing.wrapper());
+        packing
+            .into_iter()
             .chain(self.part().into_iter().flat_map(|part| part.wrappers.iter().copied()))
             .collect()
     }

@@ -148,7 +148,9 @@ impl Comparison {
 
     pub fn explanation(&self) -> Result<Option<&Explanation>, Cancelled> {
         let [a, b] = self.sides.each_ref().map(|analysis| &analysis.file);
-        let search = || explain(a.raw(), b.raw(), [a, b].map(|file| file.gunzipped.is_some()), &self.cancel);
+        let search = || {
+            explain(a.raw(), b.raw(), [a, b].map(|file| Some(file.unpacked.as_ref()?.packing)), &self.cancel)
+        };
         section(&self.explanation, search).map(Option::as_ref)
     }
 

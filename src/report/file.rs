@@ -6,18 +6,18 @@ use crate::source::{
     self, Decoded, Digest, Encoding, LineEndings, LineIndex, LoadError, Position, RawOffset, RawSpan, Source,
     Span, View, visible,
 };
-use crate::transcript::{self, Gunzipped, Part, Transcript, Unread};
+use crate::transcript::{self, Part, Transcript, Unpacked, Unread};
 
 /// One input, and what is true of it as a whole.
 #[derive(Debug)]
 pub struct InputFile {
     pub source: Source,
-    /// Set if the input was gzip. Spans are then of these bytes.
-    pub gunzipped: Option<Gunzipped>,
+    /// Set if the input was compressed. Spans are then of these bytes.
+    pub unpacked: Option<Unpacked>,
     pub decoded: Decoded,
     /// Set if the text holds more than one bare reply, and unwrapping was asked for.
     pub transcript: Option<Transcript>,
-    /// Set if the bytes that gzip gave cannot be trusted.
+    /// Set if the bytes that were unpacked cannot be trusted.
     pub damage: Option<Unread>,
     lines: LineIndex,
     line_endings: OnceLock<LineEndings>,
@@ -26,7 +26,7 @@ pub struct InputFile {
 }
 
 impl InputFile {
-    /// `max_size` bounds what gzip may expand to.
+    /// `max_size` bounds what a compressed file may expand to.
     pub fn open(source: Source, unwrap: bool, max_size: u64) -> Result<Self, LoadError> {
         if !unwrap {
             return Ok(Self::as_is(source));
@@ -36,10 +36,10 @@ impl InputFile {
         Ok(file)
     }
 
-    /// The input with only gzip opened.
+    /// The input with only its compression undone.
     pub fn expanded(source: Source, max_size: u64) -> Result<Self, LoadError> {
-        let gunzipped = transcript::gunzip(&source, max_size)?;
-        Ok(Self::new(source, gunzipped))
+        let unpacked = transcript::unpack_file(&source, max_size)?;
+        Ok(Self::new(source, unpacked))
     }
 
     /// Some lines of a longer file, whose encoding is known.
@@ -78,25 +78,25 @@ impl InputFile {
         Self::new(source, None)
     }
 
-    fn new(source: Source, gunzipped: Option<Gunzipped>) -> Self {
-        let raw = gunzipped.as_ref().map_or(&source.bytes, |gunzipped| &gunzipped.bytes);
+    fn new(source: Source, unpacked: Option<Unpacked>) -> Self {
+        let raw = unpacked.as_ref().map_or(&source.bytes, |unpacked| &unpacked.bytes);
         let decoded = source::decode(&View::raw(raw.clone()));
-        Self::decoded(source, gunzipped, decoded)
+        Self::decoded(source, unpacked, decoded)
     }
 
-    fn decoded(source: Source, gunzipped: Option<Gunzipped>, decoded: Decoded) -> Self {
+    fn decoded(source: Source, unpacked: Option<Unpacked>, decoded: Decoded) -> Self {
         let lines = LineIndex::new(decoded.view.bytes().clone());
-        let damage = gunzipped.as_ref().and_then(|gunzipped| {
+        let damage = unpacked.as_ref().and_then(|unpacked| {
             let next = "Copy the file again from where it was written; what was read may be wrong.";
             Some(Unread::failing(
-                RawSpan::from_span(Span::at(gunzipped.bytes.len())),
-                gunzipped.damage?,
+                RawSpan::from_span(Span::at(unpacked.bytes.len())),
+                unpacked.damage.as_deref()?,
                 next,
             ))
         });
         Self {
             source,
-            gunzipped,
+            unpacked,
             decoded,
             transcript: None,
             damage,
@@ -113,7 +113,7 @@ impl InputFile {
 
     /// The bytes that spans point into.
     pub fn raw(&self) -> &Bytes {
-        self.gunzipped.as_ref().map_or(&self.source.bytes, |gunzipped| &gunzipped.bytes)
+        self.unpacked.as_ref().map_or(&self.source.bytes, |unpacked| &unpacked.bytes)
     }
 
     pub fn position(&self, raw_offset: RawOffset) -> Position {

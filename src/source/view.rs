@@ -34,6 +34,8 @@ enum Runs {
         decoder: Decoder,
         runs: OnceLock<Vec<Run>>,
     },
+    /// The whole text stands for these bytes of the raw file.
+    Packed(Span),
 }
 
 impl Mapping {
@@ -41,6 +43,7 @@ impl Mapping {
         match &self.runs {
             Runs::One(run) => run,
             Runs::Many(runs) => runs,
+            Runs::Packed(_) => &[],
             Runs::OnDemand { start, decoder, runs } => runs.get_or_init(|| {
                 let mut builder = ViewBuilder::new(&self.parent);
                 decoder(&mut builder, self.parent.text(), Span::new(*start, self.end));
@@ -106,9 +109,42 @@ impl View {
         }
     }
 
+    /// The `text` that `span` holds compressed, or in base64.
+    pub fn unpacked(&self, span: Span, text: Bytes) -> Self {
+        let runs = Runs::Packed(self.to_raw(span).as_span());
+        Self { text, mapping: Some(Arc::new(Mapping { parent: self.clone(), runs, end: span.end })) }
+    }
+
+    /// Whether it is, or lies in, a text that [`Self::unpacked`] gave.
+    pub fn is_unpacked(&self) -> bool {
+        self.mapping
+            .as_ref()
+            .is_some_and(|mapping| matches!(mapping.runs, Runs::Packed(_)) || mapping.parent.is_unpacked())
+    }
+
+    /// The raw file and the place of `offset` in it, if this is that file read as Windows-1252. Else itself.
+    pub fn before_code_page(&self, offset: usize) -> (Self, usize) {
+        // UTF-16 may grow too, but none of its characters is one byte long.
+        let is_code_page = |mapping: &&Arc<Mapping>| {
+            mapping.parent.is_raw()
+                && mapping.parent.len() < self.len()
+                && mapping.runs().iter().any(|run| run.parent_unit == 1)
+        };
+        match self.mapping.as_ref().filter(is_code_page) {
+            Some(mapping) => (mapping.parent.clone(), self.raw_offset(offset).0),
+            None => (self.clone(), offset),
+        }
+    }
+
     /// The range of the raw file that covers `span`. An empty span stays empty.
     pub fn to_raw(&self, span: Span) -> RawSpan {
         let Some(mapping) = &self.mapping else { return RawSpan::from_span(span) };
+        if let Runs::Packed(packed) = mapping.runs {
+            return RawSpan {
+                start: RawOffset::in_body(packed, span.start),
+                end: RawOffset::in_body(packed, span.end),
+            };
+        }
         let unit = |offset: usize| {
             let index = mapping.runs().partition_point(|run| run.at <= offset);
             match index.checked_sub(1) {
@@ -128,6 +164,10 @@ impl View {
     /// The first byte of this view that comes from raw byte `raw` or a later one.
     pub fn offset_of_raw(&self, raw: RawOffset) -> usize {
         let Some(mapping) = &self.mapping else { return raw.0.min(self.len()) };
+        if let Runs::Packed(packed) = mapping.runs {
+            let inside = raw.offset_in_body().filter(|_| raw.0 == packed.start);
+            return inside.unwrap_or(if raw.0 < packed.end { 0 } else { usize::MAX }).min(self.len());
+        }
         let offset = mapping.parent.offset_of_raw(raw);
         let after = mapping.runs().partition_point(|run| run.from <= offset);
         let Some(run) = after.checked_sub(1).map(|index| mapping.runs()[index]) else { return 0 };
@@ -205,6 +245,6 @@ mod tests {
         assert_eq!(view.to_raw(Span::new(1, 3)).as_span(), Span::new(6, 12));
         assert_eq!(view.to_raw(Span::new(3, 5)).as_span(), Span::new(12, 19));
         assert_eq!(view.to_raw(Span::at(5)).as_span(), Span::at(19));
-        assert_eq!([0, 8, 12, 15, 99].map(|raw| view.offset_of_raw(RawOffset(raw))), [0, 1, 3, 4, 5]);
+        assert_eq!([0, 8, 12, 15, 99].map(|raw| view.offset_of_raw(RawOffset::at(raw))), [0, 1, 3, 4, 5]);
     }
 }

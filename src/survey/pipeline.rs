@@ -135,7 +135,9 @@ impl Queue {
     }
 
     fn push_file(&mut self, file: Result<SurveyFile, Box<Record>>) -> bool {
-        let is_packed = |file: &SurveyFile| file.path.extension().is_some_and(|extension| extension == "gz");
+        let is_packed = |file: &SurveyFile| {
+            file.path.extension().is_some_and(|extension| extension == "gz" || extension == "zst")
+        };
         match file {
             // A small gzip file may hold a long log, which must not be gathered into one batch.
             Ok(file)

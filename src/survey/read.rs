@@ -5,7 +5,6 @@ use std::path::Path;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use flate2::read::MultiGzDecoder;
 use jiff::Timestamp;
 
 use super::lines::{BLOCK, Block, Blocks};
@@ -13,7 +12,7 @@ use super::pipeline::Progress;
 use super::{Plan, Record, SurveyFile, turns};
 use crate::report::InputFile;
 use crate::source::{Decoded, Encoding, LoadError, Source, Span, View, decode, visible};
-use crate::transcript::{self, Fields, Part, Sample, Wrapper};
+use crate::transcript::{self, Fields, Packing, Part, Sample, Wrapper};
 
 /// How many leading lines decide a file's fields, and how many bytes are read to get them.
 const SAMPLE_LINES: usize = 200;
@@ -34,7 +33,7 @@ fn cause(nameless: &LoadError) -> String {
 
 pub fn failure(error: &io::Error) -> String {
     match error.kind() {
-        io::ErrorKind::UnexpectedEof => "the gzip stream is cut off".into(),
+        io::ErrorKind::UnexpectedEof => "the compressed stream is cut off".into(),
         _ => cause(&LoadError::io("", error)),
     }
 }
@@ -98,16 +97,20 @@ impl Read for Failed {
     }
 }
 
-/// A reader of the file's bytes after gzip, those that it has already given, and whether it was gzip.
+/// A reader of the file's bytes once unpacked, those that it has already given, and whether it was packed.
 fn open<'p>(file: &SurveyFile, progress: &'p Progress) -> io::Result<(Box<dyn Read + 'p>, Vec<u8>, bool)> {
     let mut reader: Box<dyn Read> = match file.path.as_os_str() == "-" {
         true => Box::new(progress.counting(io::stdin())),
         false => Box::new(progress.counting(std::fs::File::open(&file.path)?)),
     };
     let mut magic = Vec::with_capacity(file.size.map_or(0, |size| size.min(BLOCK as u64) as usize + 1));
-    reader.by_ref().take(3).read_to_end(&mut magic)?;
-    if transcript::is_gzip(&magic) {
-        return Ok((Box::new(MultiGzDecoder::new(io::Cursor::new(magic).chain(reader))), Vec::new(), true));
+    reader.by_ref().take(Packing::SIGNATURE_LENGTH as u64).read_to_end(&mut magic)?;
+    if let Some(packing) = Packing::by_signature(&magic) {
+        return Ok((
+            packing.file_reader(io::BufReader::with_capacity(32 << 10, io::Cursor::new(magic).chain(reader))),
+            Vec::new(),
+            true,
+        ));
     }
     Ok((reader, magic, false))
 }

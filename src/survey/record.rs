@@ -73,7 +73,7 @@ pub struct PartPlace {
 
 impl PartPlace {
     pub(super) fn of(part: &Part, origin: RawOffset) -> Self {
-        let start = RawOffset(part.span().start.0.saturating_sub(origin.0));
+        let start = RawOffset::at(part.span().start.0.saturating_sub(origin.0));
         Self { start, request: part.request.clone(), expectation: part.expectation }
     }
 }

@@ -42,7 +42,7 @@ pub fn records(file: &Arc<SurveyFile>, read: &Arc<InputFile>, plan: &Plan) -> Ve
         let Some((part, judgement)) = worst else { continue };
         let line = part.line().or_else(|| (!is_lone).then(|| read.position(part.span().start).line));
         let span = part.record.filter(|_| file.is_read_by_line).map(|record| record.span.as_span());
-        let place = plan.keep.then(|| PartPlace::of(part, RawOffset(span.map_or(0, |span| span.start))));
+        let place = plan.keep.then(|| PartPlace::of(part, RawOffset::at(span.map_or(0, |span| span.start))));
         records.push(Record { line, span, part: place.map(Box::new), time: part.time, ..judged(judgement) });
     }
     let unreadable = |unread: &Unread| {

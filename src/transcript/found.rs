@@ -128,6 +128,10 @@ impl Unread {
         Self { fails: true, ..Self::odd(span, reason, next) }
     }
 
+    pub(super) fn unopened(span: RawSpan, reason: impl Into<Printable>, next: &str) -> Self {
+        Self { is_unopened: true, ..Self::failing(span, reason, next) }
+    }
+
     pub(super) fn too_nested(span: RawSpan) -> Self {
         let reason = format!("wrappers nested more than {MAX_NESTING} deep stay closed");
         Self::failing(span, reason, "Take off the outer wrappers with `fencescope extract --unwrap`.")

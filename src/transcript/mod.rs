@@ -34,7 +34,7 @@ pub use found::{Found, Unread};
 pub use part::{Expectation, Part, Role, Speaker};
 pub use records::{Sample, read_lines};
 pub use request::Request;
-pub use wrapper::{Gunzipped, MAX_NESTING, Wrapper, gunzip, is_gzip, open_response};
+pub use wrapper::{MAX_NESTING, Packing, Unpacked, Wrapper, open_response, unpack_file};
 
 use crate::source::View;
 

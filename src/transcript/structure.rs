@@ -8,7 +8,7 @@ use super::fields::{is_named_as_input, is_named_as_reply};
 use super::found::{self, Found, Unread};
 use super::part::RecordPlace;
 use super::request::SYSTEM_PROMPTS;
-use super::wrapper::{self, Members, Quoted, Streams, string_view};
+use super::wrapper::{self, HarEntry, Members, Quoted, ROOM_FOR_BODIES, Streams, string_view};
 use super::{MAX_NESTING, Part, Request, Role, Speaker, Wrapper, is_broken_json};
 use crate::json::Value;
 use crate::source::{View, visible};
@@ -39,12 +39,22 @@ pub struct Walker<'v> {
     pub reserved: Option<usize>,
     /// The values come one after another, so a chunk may be continued by the next.
     pub is_sequence: bool,
+    /// How many more bytes the bodies of a HAR file may expand to.
+    room: usize,
 }
 
 impl<'v> Walker<'v> {
     pub fn new(view: &'v View, nesting: usize) -> Self {
         let streams = Streams::new(view);
-        Self { view, found: Vec::new(), streams, nesting, reserved: None, is_sequence: false }
+        Self {
+            view,
+            found: Vec::new(),
+            streams,
+            nesting,
+            reserved: None,
+            is_sequence: false,
+            room: ROOM_FOR_BODIES,
+        }
     }
 
     /// Returns whether the value holds any message or chunk.
@@ -116,6 +126,10 @@ impl<'v> Walker<'v> {
         {
             self.found.push(Found::Message(parts));
             self.visit_rest_of_message(object, depth);
+        } else if let Some(entry) = HarEntry::of(object) {
+            self.visit(entry.request, depth + 1);
+            let is_asked = found::has_messages(&self.found[known..]);
+            self.found.extend(entry.open_response(self.view, is_asked, self.nesting, &mut self.room));
         } else {
             // A request comes before its reply, in whichever order their keys stand.
             let is_input = |member: &Value| member.has_key("request") || member.has_key("input");

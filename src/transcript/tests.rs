@@ -75,7 +75,7 @@ fn a_docker_log_is_joined_where_a_reply_runs_over_its_records() {
         (&out(&["{\"a\": 1", "2}\n"]), &["docker-log | stdout | unknown | {\"a\": 12}\n"]),
         (
             &(out(&["{\n"]) + &record("stderr", "slow\n") + &out(&["\"a\": 1,}\n"])),
-            &["docker-log | stdout | unknown | {\n\"a\": 1,}\n", "docker-log | stderr | unknown | slow\n"],
+            &["docker-log | stdout | unknown | {\n\"a\": 1,}\n"],
         ),
         (&(out(&["[\n"]) + r#"{"log":"1,"#), &["docker-log | stdout | wrapper-cut | [\n1,"]),
         (
@@ -470,7 +470,7 @@ fn gzip_is_bounded_and_yields_what_arrived() {
     let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
     encoder.write_all(text.as_bytes()).unwrap();
     let packed = encoder.finish().unwrap();
-    let expand = |bytes: &[u8], limit: usize| gunzip(&Source::new("a.gz", bytes.to_vec()), limit as u64);
+    let expand = |bytes: &[u8], limit: usize| unpack_file(&Source::new("a.gz", bytes.to_vec()), limit as u64);
     assert_eq!(expand(&packed, text.len()).unwrap().unwrap().bytes, text.as_bytes());
     assert!(expand(&packed, text.len() - 1).unwrap_err().to_string().contains("--max-size"));
     let cut = expand(&packed[..packed.len() / 2], text.len()).unwrap().unwrap();

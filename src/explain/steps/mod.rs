@@ -27,7 +27,7 @@ mod unwrap;
 mod whitespace;
 
 pub use truncate::Truncate;
-pub use unwrap::gunzip;
+pub use unwrap::unpack;
 
 use bytes::Bytes;
 use memchr::memmem;

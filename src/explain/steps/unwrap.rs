@@ -1,4 +1,4 @@
-//! The reply taken out of an API response, a stream, a log or a gzip file.
+//! The reply taken out of an API response, a stream, a log or a compressed file.
 
 use bytes::Bytes;
 use serde_json::{Value, json};
@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use crate::explain::Step;
 use crate::source::{Printable, View};
-use crate::transcript::{self, Role, Wrapper};
+use crate::transcript::{self, Packing, Role, Wrapper};
 
 /// Parts past this many are tried only if they are the goal itself, or the nearest to it in length.
 const PARTS_TRIED: usize = 6;
@@ -17,7 +17,7 @@ const PARTS_TRIED: usize = 6;
 #[derive(Debug)]
 struct Unwrap {
     wrappers: Vec<Wrapper>,
-    /// The part's index and label. A gzip file has none, and is expanded before the search sees it.
+    /// The part's index and label. A compressed file has none, and is expanded before the search sees it.
     part: Option<(usize, Printable)>,
     /// No API vouches that this is the reply.
     is_guess: bool,
@@ -25,9 +25,14 @@ struct Unwrap {
     is_plain_text: bool,
 }
 
-pub fn gunzip() -> Step {
+pub fn unpack(packing: Packing) -> Step {
     Step::new(
-        Arc::new(Unwrap { wrappers: vec![Wrapper::Gzip], part: None, is_guess: false, is_plain_text: false }),
+        Arc::new(Unwrap {
+            wrappers: vec![packing.wrapper()],
+            part: None,
+            is_guess: false,
+            is_plain_text: false,
+        }),
         false,
     )
 }
@@ -97,6 +102,7 @@ impl Transform for Unwrap {
     fn shell(&self) -> Option<String> {
         let line = match self.wrappers[..] {
             [Wrapper::Gzip] => "gzip -dc",
+            [Wrapper::Zstd] => "zstd -dc",
             [Wrapper::OpenAiChat] if self.is_plain_text => "jq -j '.choices[0].message.content'",
             _ => return None,
         };

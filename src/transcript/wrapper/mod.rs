@@ -1,32 +1,34 @@
 //! The layers around a transcript: HTTP, streams, logs and quotes, opened into views.
 
 mod chunks;
-mod docker;
+mod container;
 mod dump;
 mod escaped;
-mod gzip;
 mod http;
 mod literal;
 mod log;
 mod name;
+mod packing;
 mod quoted;
 mod stamp;
 mod stream;
+mod unopened;
 
 pub use chunks::Streams;
-pub use gzip::{Gunzipped, gunzip, is_gzip};
+pub use http::{HarEntry, ROOM_FOR_BODIES};
 pub use literal::{
     Literal, Members, append_as_json, as_json, is_elided, is_null, json_string, starts_at, string_view,
     word_of,
 };
 pub use name::Wrapper;
+pub use packing::{Packing, Unpacked, unpack_file};
 pub use quoted::Quoted;
 
 use super::api::{ApiForm, has_telltale};
 use super::found::{self, Found, Unread};
 use super::{Part, Role, document, records};
 use crate::json::skip_whitespace;
-use crate::source::{BOM, View};
+use crate::source::{BOM, RawSpan, View};
 
 /// Wrappers inside this many others stay closed.
 pub const MAX_NESTING: usize = 8;
@@ -35,9 +37,37 @@ const HEAD: usize = 64 << 10;
 
 /// Opens the wrappers around a text, or returns `None` if it has none.
 pub fn open(view: &View) -> Option<Vec<Found>> {
+    if let Some(container) = unopened::recognise(view, "this") {
+        return Some(vec![container]);
+    }
     let found =
         open_once(view).filter(|found| found::tells_of_a_model(found) || escaped::open(view).is_none());
-    Some(open_nested(found.or_else(|| Some(vec![escaped::open(view)?.into()]))?))
+    let found = found.or_else(|| Some(vec![escaped::open(view)?.into()]))?;
+    let has_own_lines =
+        |part: &Part| matches!(part.wrappers[..], [Wrapper::DockerLog | Wrapper::CriLog | Wrapper::Http, ..]);
+    let is_renumbered = found::parts(&found).next().is_some_and(has_own_lines);
+    let mut found = open_nested(found);
+    if is_renumbered {
+        number_as_in_file(view, &mut found);
+    }
+    Some(found)
+}
+
+/// A log inside a body or a container's records has counted its own lines, and the user needs the file's.
+fn number_as_in_file(view: &View, found: &mut [Found]) {
+    let newlines: Vec<usize> = memchr::memchr_iter(b'\n', view.text()).collect();
+    let line_of = |span: RawSpan| {
+        let offset = view.offset_of_raw(span.start);
+        1 + newlines.partition_point(|&newline| newline < offset)
+    };
+    for record in found::parts_mut(found).filter_map(|part| part.record.as_mut()) {
+        record.line = record.line.map(|_| line_of(record.span));
+    }
+    for found in found {
+        if let Found::Unread(unread) = found {
+            unread.line = unread.line.map(|_| line_of(unread.span));
+        }
+    }
 }
 
 /// Opens an API's response or stream, and nothing inside it.
@@ -52,7 +82,7 @@ fn open_once(view: &View) -> Option<Vec<Found>> {
     let filled = |found: Option<Vec<Found>>| found.filter(|found| !found.is_empty());
     let is_braced = view.text().get(start) == Some(&b'{');
     http::open(view, start)
-        .or_else(|| docker::open(view, start))
+        .or_else(|| container::open(view, start))
         .or_else(|| filled(open_data(view, 0)))
         .or_else(|| filled(log::open(view, start)))
         .or_else(|| filled((!is_braced).then(|| records::open(view, 0))?))

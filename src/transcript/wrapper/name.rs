@@ -6,7 +6,14 @@ use serde::{Serialize, Serializer};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Wrapper {
     Gzip,
+    Deflate,
+    Brotli,
+    Zstd,
+    Base64,
+    Hex,
     Http,
+    Chunked,
+    Har,
     /// Server-sent events or one chunk a line. The API's name follows it.
     Stream,
     OpenAiChat,
@@ -31,6 +38,7 @@ pub enum Wrapper {
     ApiError,
     JsonLines,
     DockerLog,
+    CriLog,
     LogLine,
     QuotedString,
     PythonRepr,
@@ -42,7 +50,14 @@ impl Wrapper {
     pub fn name(self) -> &'static str {
         match self {
             Self::Gzip => "gzip",
+            Self::Deflate => "deflate",
+            Self::Brotli => "brotli",
+            Self::Zstd => "zstd",
+            Self::Base64 => "base64",
+            Self::Hex => "hex",
             Self::Http => "http",
+            Self::Chunked => "chunked",
+            Self::Har => "har",
             Self::Stream => "stream",
             Self::OpenAiChat => "openai-chat",
             Self::OpenAiCompletion => "openai-completion",
@@ -62,6 +77,7 @@ impl Wrapper {
             Self::ApiError => "api-error",
             Self::JsonLines => "jsonl",
             Self::DockerLog => "docker-log",
+            Self::CriLog => "cri-log",
             Self::LogLine => "log-line",
             Self::QuotedString => "quoted-string",
             Self::PythonRepr => "python-repr",

@@ -27,7 +27,7 @@ impl State {
 
     fn to_raw(&self, scene: &Scene, side: Side, offset: usize) -> RawOffset {
         if self.tab == Tab::Hex {
-            RawOffset(offset)
+            RawOffset::at(offset)
         } else {
             scene.analysis(side).text.view.raw_offset(offset)
         }

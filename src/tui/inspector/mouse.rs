@@ -27,9 +27,9 @@ impl State {
                 let column = row * geometry.hex_width + hex_byte_in_cell(cell, geometry.hex_width);
                 match self.tab {
                     Tab::Hex => scene.raw_alignment().bytes_at(self.hex_top + column)[index]
-                        .map(|offset| (RawOffset(offset), Follow::No)),
+                        .map(|offset| (RawOffset::at(offset), Follow::No)),
                     _ => (column < scene.analysis(side).file.raw().len())
-                        .then_some((RawOffset(column), Follow::Centre)),
+                        .then_some((RawOffset::at(column), Follow::Centre)),
                 }
             } else if let Some((cell, _)) = within(geometry.strips[index]) {
                 let offset = view.len() * cell / usize::from(geometry.strips[index].width);

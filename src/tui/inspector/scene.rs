@@ -255,7 +255,7 @@ fn analyse(inspection: &Inspection, progress: &SideProgress, cancel: &Cancel) ->
     let analysis = &inspection.analysis;
     analysis.file.line_endings();
     // These build the line indexes.
-    analysis.file.position(RawOffset(analysis.file.raw().len()));
+    analysis.file.position(RawOffset::at(analysis.file.raw().len()));
     analysis.text_line(usize::MAX);
     analysis.layout();
     cancel.check()?;

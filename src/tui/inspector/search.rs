@@ -25,15 +25,17 @@ impl State {
                     .zip(column)
                     .map(|(line, column)| file.offset(Position { line, column: column.max(1) }))
             }
-            (None, Some(digits)) => usize::from_str_radix(digits, 16).ok().map(|byte| Some(RawOffset(byte))),
-            (None, None) => number(place).map(|byte| Some(RawOffset(byte))),
+            (None, Some(digits)) => {
+                usize::from_str_radix(digits, 16).ok().map(|byte| Some(RawOffset::at(byte)))
+            }
+            (None, None) => number(place).map(|byte| Some(RawOffset::at(byte))),
         };
         let place = visible::excerpt(place.as_bytes(), 24);
         match offset {
             Some(Some(offset)) if offset.0 <= file.raw().len() => self.jump(self.side, offset),
             Some(_) => {
                 let (bytes, lines) =
-                    (file.raw().len(), file.position(RawOffset(file.raw().len().saturating_sub(1))).line);
+                    (file.raw().len(), file.position(RawOffset::at(file.raw().len().saturating_sub(1))).line);
                 self.say(format!(
                     "There is no {place}: the file has {} in {}.",
                     counted(bytes, "byte"),
@@ -55,7 +57,7 @@ impl State {
         let hex = parse_hex(&self.query);
         let find_on = |side| {
             let analysis = scene.analysis(side);
-            let from = if side == self.side { self.offset } else { RawOffset(0) };
+            let from = if side == self.side { self.offset } else { RawOffset::at(0) };
             let past = usize::from(forward && side == self.side && self.found.is_some());
             let view = &analysis.text.view;
             let as_text = || {

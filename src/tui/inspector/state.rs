@@ -134,7 +134,7 @@ impl State {
             stepped: None,
             tab: Tab::Overview,
             side: Side::A,
-            offset: RawOffset(0),
+            offset: RawOffset::at(0),
             home: Side::A,
             aim: None,
             follow: Follow::Centre,
@@ -272,7 +272,7 @@ impl State {
             }
             Arrival::Step(count, scene) => self.stepped = Some((count, Arc::new(scene))),
         }
-        self.offset = self.offset.min(RawOffset(self.scene().analysis(self.side).file.raw().len()));
+        self.offset = self.offset.min(RawOffset::at(self.scene().analysis(self.side).file.raw().len()));
     }
 
     /// Returns to the files as they are, and forgets what pointed into the last scene.

@@ -1,0 +1,59 @@
+//! Containers of replies that we know and do not open.
+
+use memchr::memmem;
+
+use super::{head, text_start};
+use crate::source::{Span, View, filled_lines};
+use crate::transcript::{Found, Unread};
+
+struct Container {
+    fits: fn(&[u8]) -> bool,
+    what: &'static str,
+    next: &'static str,
+}
+
+const CONTAINERS: [Container; 3] = [
+    Container {
+        fits: is_cassette,
+        what: "a VCR cassette",
+        next: "Convert its YAML to JSON, as with `yq -o=json`, and inspect that.",
+    },
+    Container {
+        fits: |bytes| bytes.starts_with(b"PK\x03\x04"),
+        what: "a ZIP archive",
+        next: "Unzip it and inspect its files. For Inspect's .eval, `inspect log dump` writes one JSON file.",
+    },
+    Container {
+        fits: is_event_stream,
+        what: "Bedrock's binary event stream",
+        next: "Decode it with an AWS SDK, write each event's JSON on a line, and inspect that.",
+    },
+];
+
+/// YAML folds lines inside strings, so a cassette's bodies would look like broken JSON.
+fn is_cassette(text: &[u8]) -> bool {
+    let start = text_start(text);
+    if !matches!(text.get(start), Some(b'-' | b'#' | b'a'..=b'z')) {
+        return false;
+    }
+    let mut lines = filled_lines(head(text, start), start).map(|(_, line)| line.of(text));
+    let is_preamble = |line: &[u8]| line == b"---" || line.starts_with(b"#") || line.starts_with(b"version:");
+    matches!(lines.find(|line| !is_preamble(line)), Some(b"interactions:" | b"http_interactions:"))
+        && [" request:", " response:", " method:"]
+            .iter()
+            .all(|key| memmem::find(text, key.as_bytes()).is_some())
+}
+
+/// Two lengths and a checksum come before the name of the first header.
+fn is_event_stream(bytes: &[u8]) -> bool {
+    let names = [&b"\x0b:event-type"[..], b"\x0d:message-type", b"\x0d:content-type", b"\x0f:exception-type"];
+    bytes.first() == Some(&0)
+        && bytes.get(12..).is_some_and(|rest| names.iter().any(|name| rest.starts_with(name)))
+}
+
+/// Says so if `view` is one. `subject` is `this`, or `a body`.
+pub fn recognise(view: &View, subject: &str) -> Option<Found> {
+    let container = CONTAINERS.iter().find(|container| (container.fits)(view.text()))?;
+    let reason = format!("{subject} is {}, which is not opened", container.what);
+    Some(Found::Unread(Unread::unopened(view.to_raw(Span::new(0, view.len())), reason, container.next)))
+}
