@@ -124,7 +124,14 @@ impl Walker<'_> {
             searched_from = fence.body.end;
         } else if let Some(probe) = first {
             searched_from = probe.span.end;
+            // The text between the two ends will be searched for a closer again, so that is paid for.
+            let standard = fence;
             self.end_after_json(&mut fence, probe.span.end, length, limit);
+            let searched_again = standard.span.end.saturating_sub(fence.span.end);
+            if searched_again > self.allowance {
+                (fence, self.found.approximate) = (standard, true);
+            }
+            self.allowance = self.allowance.saturating_sub(searched_again);
             let fills = skip_blank(self.json_text(), probe.span.end) >= fence.body.end;
             if searched || fills {
                 self.record(

@@ -149,7 +149,8 @@ impl Layout {
             candidates: found.candidates,
             thinking: found.thinking,
             approximate: found.approximate,
-            tail: found.tail,
+            // Beside a real payload, it is more likely prose that quotes a member.
+            tail: found.tail.or(found.fragment.filter(|_| best < Some(Standing::Likely))),
             text: text.clone(),
             unquoted: found.unquoted.map(Bytes::from),
         };

@@ -180,7 +180,8 @@ impl Walker<'_> {
         let ends_line =
             next == limit || text[span.end..next].contains(&b'\n') || b"`<{[]},".contains(&text[next]);
         let follows_candidate = self.found.candidates.last().is_some_and(|last| {
-            last.span.end == span.start - indentation && last.standing > Standing::Mention
+            matches!(text.get(last.span.end..span.start - indentation), Some(b"" | b","))
+                && last.standing > Standing::Mention
         });
         let standing = match by_content {
             Standing::Mention if leading && next == limit => Standing::Declared,

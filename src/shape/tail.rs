@@ -52,8 +52,9 @@ pub(super) fn around(text: &[u8], value: Span) -> Option<Span> {
     let goes_on = match text.get(next) {
         Some(b'}' | b']') => true,
         Some(b',') => {
-            follows_key
-                || tolerant::is_value(text, after_comma) && text[value.end..].trim_ascii_end().ends_with(b"]")
+            tolerant::is_value(text, after_comma)
+                && matches!(text.trim_ascii_end().last(), Some(b']' | b'}'))
+                && follows_item
         }
         // The key belongs to a list of members, though the text ends before their bracket.
         _ => {

@@ -35,6 +35,8 @@ fn the_payload_is_what_the_writer_meant() {
         ("~json\n⟨[1, 2]⟩\n~\nAgain:\n~json\n[1,2]\n~", FencedInProse, 0),
         ("⟨{\"a\": 1}⟩\n{\"a\": 1}", Raw, 1),
         ("⟨{\"a\": 1}⟩, as you asked :]", BareInProse, 0),
+        ("⟨[1]⟩,[2]", Raw, 1),
+        ("⟨{\"js\": \"log(\"}\"); f([1], [2]);\"}⟩", Raw, 0),
         ("⟨42⟩\n", Raw, 0),
         ("\u{feff}⟨[1]⟩", Raw, 0),
         ("⟨{mode: quiet}⟩", Raw, 0),
@@ -88,6 +90,14 @@ fn a_quoted_fence_yields_its_payload_without_the_marks() {
     let layout = layout("> ~~~json\n> {\n>   \"a\": \">\"\n> }\n> ~~~\n");
     assert!(layout.payload().unwrap().valid && layout.fences[0].standard);
     assert_eq!(layout.payload_bytes().unwrap(), "{\n  \"a\": \">\"\n}");
+}
+
+#[test]
+fn fences_that_end_before_commonmark_says_are_searched_within_the_allowance() {
+    let fences = |count: usize| layout("```json\n{\"a\": \"x```\n".repeat(count));
+    assert!(!fences(20).approximate);
+    let many = fences(4000);
+    assert!(many.approximate && many.fences.len() < 200, "{}", many.fences.len());
 }
 
 fn markdown() -> impl Strategy<Value = String> {

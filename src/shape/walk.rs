@@ -25,6 +25,8 @@ pub(super) struct Found {
     pub unquoted: Option<Vec<u8>>,
     pub approximate: bool,
     pub tail: Option<Span>,
+    /// The first value that is only a member of broken JSON, with what stands before it on its line.
+    pub fragment: Option<Span>,
 }
 
 impl Found {
@@ -193,7 +195,7 @@ impl Walker<'_> {
             return at + 1;
         };
         if let Some(tail) = super::tail::around(&self.json_text()[..limit], probe.span) {
-            self.found.tail.get_or_insert(tail);
+            self.found.fragment.get_or_insert(tail);
             return tail.end;
         }
         self.record(&probe, probe.standing);

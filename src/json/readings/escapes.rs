@@ -1,6 +1,6 @@
 //! What each backslash of a broken document means, going by the writer's other backslashes.
 
-use super::Choices;
+use super::choices::Choices;
 use crate::finding::{Edit, Kind};
 use crate::json::tolerant::Fault;
 use crate::json::{strict, string};
@@ -248,7 +248,7 @@ impl EscapedString<'_> {
         let leaves_unescaped = is_plainly_unescaped || self.writer_leaves_unescaped;
         let before = &text[self.token.start..at];
         let ends_sentence = before.ends_with(b"\\n")
-            || matches!(before.last(), Some(b'.' | b':' | b'"' | b',' | b'$' | b']'));
+            || matches!(before.last(), Some(b'.' | b':' | b'"' | b',' | b'$' | b']' | b'`'));
         match word {
             // A form feed may part two pages, but no word of LaTeX or of a path follows it.
             [b'f', b'A'..=b'Z', ..] if !is_plainly_unescaped => Meant::MaybeLiteral,
@@ -303,11 +303,11 @@ fn doubt_lone_escape(text: &[u8], strings: &[(Span, bool)], choices: &mut Choice
         && strict::is_valid(&[&text[token.start..=at], &text[at + 2..token.end]].concat());
     let escaped_quotes =
         backslashes(text, token).filter(|&at| at + 2 < token.end && text[at + 1] == b'"').count();
+    let ends_word = b" ,:".contains(&text[at + 1]) && text[at - 1].is_ascii_alphanumeric();
+    let lost_quote = ends_word || (escaped_quotes % 2 == 1 && text[at + 1] != b'\'');
     let edit = match () {
         () if has_stray_mark => Edit::delete(Span::sized(at + 1, 1)),
-        () if last.is_none() && escaped_quotes % 2 == 1 && text[at + 1] != b'\'' => {
-            Edit::insert(at + 1, "\"")
-        }
+        () if last.is_none() && lost_quote => Edit::insert(at + 1, "\""),
         () => return,
     };
     let other =

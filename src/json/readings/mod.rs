@@ -5,24 +5,25 @@
 //! and given a [`cost`]. One that is clearly cheapest is taken, and those that cost about as much stay
 //! as rivals. [`words`] and [`escapes`] add what no grammar decides: backslashes, numerals and `#`.
 
+mod choices;
 mod cost;
 mod escapes;
 mod inner_quotes;
 mod slips;
+mod weigh;
 mod words;
 
 use bytes::Bytes;
 
-use self::cost::{MARGIN, SLIP, Score, Site, Trial, USUAL};
 pub use self::escapes::accidental_escape;
-use self::slips::Slip;
-use super::tolerant::{self, Fault};
-use crate::finding::{Edit, Edited, Kind};
+use self::weigh::{unweighed, weigh};
+use super::strict;
+use super::tolerant::Fault;
+use crate::finding::{Edited, Kind};
 use crate::source::Span;
 
-/// The slips of one document are tried on this many bytes in all, and on no more than `TRIALS` copies.
+/// The slips of one document are tried on this many bytes in all.
 const WORK: usize = 128 << 20;
-const TRIALS: usize = 4096;
 /// A larger document is only read once, and any guess in it stays open.
 const WEIGHED: usize = 4 << 20;
 const MOST_READINGS: usize = 64;
@@ -65,93 +66,16 @@ impl Default for Readings {
     }
 }
 
-/// The ways to read one place, the likeliest first. `None` is the tolerant reader's own.
-struct Choice {
-    ways: Vec<(Option<Fault>, bool)>,
-    doubt: Doubt,
-}
-
-/// What is known so far, in offsets of the document.
-#[derive(Default)]
-struct Choices {
-    list: Vec<Choice>,
-    open_doubt: Option<Doubt>,
-}
-
-impl Choices {
-    fn settle(&mut self, slip: Fault) {
-        let doubt = Doubt { span: slip.span, phrase: slip.phrase };
-        self.list.push(Choice { ways: vec![(Some(slip), false)], doubt });
-    }
-
-    /// Adds `other` as a second way to read its place. Several places with the same doubt are one choice.
-    fn doubt(&mut self, other: Fault, phrase: &'static str) {
-        match self.list.iter_mut().rev().take(MOST_READINGS).find(|choice| choice.doubt.phrase == phrase) {
-            Some(Choice { ways, .. }) => {
-                ways.iter_mut().flat_map(|way| &mut way.0).for_each(|slip| slip.fix.extend(other.fix.clone()))
-            }
-            None => {
-                let doubt = Doubt { span: other.span, phrase };
-                self.list.push(Choice { ways: vec![(None, false), (Some(other), false)], doubt });
-            }
-        }
-    }
-
-    fn leave_open(&mut self, span: Span, phrase: &'static str) {
-        self.open_doubt.get_or_insert(Doubt { span, phrase });
-    }
-
-    fn likeliest(&self) -> impl Iterator<Item = &Fault> {
-        self.list.iter().filter_map(|choice| choice.ways[0].0.as_ref())
-    }
-
-    fn likeliest_edits(&self) -> impl Iterator<Item = &Edit> {
-        self.likeliest().flat_map(|slip| &slip.fix)
-    }
-
-    /// Moves every offset as `place` says.
-    fn moved(mut self, place: impl Fn(Span) -> Span) -> Self {
-        for choice in &mut self.list {
-            choice.doubt.span = place(choice.doubt.span);
-            choice.ways.iter_mut().flat_map(|way| &mut way.0).for_each(|slip| slip.move_by(&place));
-        }
-        self.open_doubt = self.open_doubt.map(|doubt| Doubt { span: place(doubt.span), ..doubt });
-        self
-    }
-
-    /// Every combination of ways, as far as there is room.
-    fn into_readings(self, room: usize) -> Readings {
-        let mut readings = Readings { open_doubt: self.open_doubt, ..Readings::default() };
-        for Choice { ways, doubt } in self.list {
-            let has_rival = ways.iter().skip(1).any(|(_, is_remote)| !is_remote);
-            if ways.len() > 1
-                && (readings.doubt.is_none()
-                    || has_rival && readings.all[1..].iter().all(|other| other.is_remote))
-            {
-                readings.doubt = Some(doubt);
-            }
-            let known = readings.all.len();
-            let others = ways.iter().skip(1).flat_map(|way| (0..known).map(move |index| (way, index)));
-            for ((slip, is_remote), index) in others {
-                if readings.all.len() >= room {
-                    readings.open_doubt = readings.open_doubt.or(has_rival.then_some(doubt));
-                    break;
-                }
-                let mut other = readings.all[index].clone();
-                other.slips.extend(slip.clone());
-                other.is_remote |= is_remote;
-                readings.all.push(other);
-            }
-            readings.all[..known].iter_mut().for_each(|reading| reading.slips.extend(ways[0].0.clone()));
-        }
-        readings
-    }
-}
-
 impl Readings {
     /// The readings of the document that fills `span`, which takes in any spare brackets after it.
     pub fn of(text: &Bytes, span: Span) -> Self {
         let document = text.slice(span.start..span.end);
+        // The commonest large case needs no slow read at all.
+        let is_only_cut =
+            || strict::value(&document, 0, &mut ()).is_err_and(|stop| stop.at == document.len());
+        if document.len() > WEIGHED && !document.contains(&b'\\') && is_only_cut() {
+            return Self::default();
+        }
         let mut choices = if document.len() <= WEIGHED { weigh(&document) } else { unweighed(&document) };
         let settled = Edited::new(&document, choices.likeliest_edits());
         let of_words = words::choices(&settled.text).moved(|span| settled.original_span(span));
@@ -169,124 +93,6 @@ impl Readings {
     pub fn unsettled(&self) -> Option<Doubt> {
         self.doubt.filter(|_| self.all[1..].iter().any(|other| !other.is_remote)).or(self.open_doubt)
     }
-}
-
-const TOO_MANY: &str = "a quote or bracket is out of place, and the text is too long to try every reading";
-
-fn unweighed(document: &[u8]) -> Choices {
-    let mut choices = Choices::default();
-    let mut guesses = cost::Guesses { text: document, first: None, has_quote: false };
-    tolerant::read(document, 0, 0, &mut guesses);
-    guesses.first.into_iter().for_each(|guess| choices.leave_open(guess, TOO_MANY));
-    choices
-}
-
-/// Goes through the places that the reader had to guess at, from left to right.
-fn weigh(document: &Bytes) -> Choices {
-    let mut choices = Choices::default();
-    let mut current = Trial::of(document, []);
-    let mut trials_left = (WORK / document.len().max(1)).min(TRIALS);
-    let mut done = 0;
-    while let Some(site) = current.sites.iter().copied().find(|site| site.original.start >= done) {
-        done = site.original.start + 1;
-        let slips = slips::around(&current, site);
-        let Some(left) = trials_left.checked_sub(slips.len() + 1) else {
-            let mut unweighed = current.sites.iter().filter(|other| other.original >= site.original);
-            unweighed
-                .find(|site| site.is_guess)
-                .into_iter()
-                .for_each(|site| choices.leave_open(site.original, TOO_MANY));
-            break;
-        };
-        trials_left = left;
-        let ways = rank(document, &choices, &current, site, slips);
-        let is_changed = ways[0].0.is_some();
-        if site.is_unpaired && !is_changed && ways.len() == 1 {
-            choices.leave_open(
-                site.original,
-                "a quote inside a string has no partner, so it may be text or end the string",
-            );
-        }
-        let phrase = ways.iter().take(2).flat_map(|way| &way.0).next().map_or("", slips::doubt_phrase);
-        choices.list.push(Choice { ways, doubt: Doubt { span: site.original, phrase } });
-        if is_changed {
-            current = Trial::of(document, choices.likeliest_edits());
-        } else if site.is_hopeless {
-            break;
-        }
-    }
-    choices
-}
-
-/// The ways to read `site` that fit, the likeliest first, each with whether it is remote.
-fn rank(
-    document: &Bytes,
-    choices: &Choices,
-    current: &Trial,
-    site: Site,
-    slips: Vec<Slip>,
-) -> Vec<(Option<Fault>, bool)> {
-    struct Way {
-        slip: Option<Fault>,
-        score: Score,
-        cost: u32,
-        may_lead: bool,
-        /// It is all that is wrong with the text.
-        explains_all: bool,
-    }
-    let own = current.score;
-    let mut ways =
-        vec![Way { slip: None, score: own, cost: own.total(), may_lead: true, explains_all: false }];
-    for Slip { mut fault, cost, may_lead } in slips {
-        fault.move_by(|span| current.edited.original_span(span));
-        let trial = Trial::of(document, choices.likeliest_edits().chain(&fault.fix));
-        let score = trial.score;
-        // Without one quote, all that follows would pass for a string that is cut.
-        let swallows_rest = score.is_cut()
-            && fault.kind == Kind::UnescapedQuote
-            && fault.fix.len() == 1
-            && trial.tokens.len() < current.tokens.len();
-        if swallows_rest
-            || score.hopeless > own.hopeless
-            || score.left_open > own.left_open
-            || trial.ends_early
-        {
-            continue;
-        }
-        let mended =
-            Span::new(fault.span.start.min(site.original.start), fault.span.end.max(site.original.end));
-        let is_mended =
-            !trial.sites.iter().any(|left| left.is_grave && mended.covers(Span::at(left.original.start)));
-        // A slip that needs a further guess to make sense of the text is only a story about it.
-        let is_known = |left: &Site| {
-            current.sites.binary_search_by_key(&left.original.start, |known| known.original.start).is_ok()
-        };
-        let is_mended = is_mended && trial.sites.iter().all(|left| !left.is_grave || is_known(left));
-        // Only a clearly better reading may call a text whole that looks cut.
-        let hides_cut = own.is_cut() && !score.is_cut() && cost + score.total() + MARGIN > own.total();
-        let explains_all = cost <= SLIP
-            && score.faults == 0
-            && choices.likeliest().next().is_none()
-            && fault.fix.len() == 1
-            && fault.fix[0].text.len() <= 1;
-        let may_lead = may_lead && is_mended && !hides_cut && !(site.is_hopeless && score.is_cut());
-        // Several brackets are often lost at one place, but a quote that mends nothing there explains little.
-        let cost = cost + if is_mended || fault.kind == Kind::MismatchedBracket { 0 } else { USUAL };
-        ways.push(Way { slip: Some(fault), score, cost: cost + score.total(), may_lead, explains_all });
-    }
-    ways.sort_by_key(|way| way.cost);
-    let first = ways.remove(ways.iter().position(|way| way.may_lead).unwrap_or(0));
-    let mut seen = vec![first.score.print];
-    let mut fitting = vec![(first.slip, false)];
-    for way in ways {
-        let fits =
-            way.cost < first.cost + MARGIN || (way.explains_all && way.score.layout <= first.score.layout);
-        if fits && way.score.hopeless <= first.score.hopeless && !seen.contains(&way.score.print) {
-            seen.push(way.score.print);
-            fitting.push((way.slip, first.score.is_cut() && !way.score.is_cut()));
-        }
-    }
-    fitting
 }
 
 impl Fault {

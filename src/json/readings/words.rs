@@ -1,6 +1,6 @@
 //! Words that can be read in two ways wherever they stand: numerals, a `#`, and bare text.
 
-use super::Choices;
+use super::choices::Choices;
 use super::escapes;
 use crate::finding::{Edit, Kind};
 use crate::json::tolerant::{self, Bare, Fault, peek, quoting, read_bare};
@@ -50,6 +50,11 @@ impl Words<'_> {
                 }
                 None => self.choices.leave_open(span, NUMERAL),
             }
+        } else if let [b'`', body @ .., b'`'] = word {
+            let marks = [span.start, span.end - 1].map(|at| Edit::delete(Span::sized(at, 1)));
+            let fix = marks.into_iter().chain(quoting(body, Span::sized(span.start + 1, body.len())));
+            let other = Fault::new(Kind::Syntax, span, "backticks, where JSON needs double quotes", fix);
+            self.choices.doubt(other, "backticks may be a string's quotes or part of its text");
         } else if self.open.last() == Some(&Container::Object)
             && let Some(gap) = (span.start..span.end)
                 .take(256)

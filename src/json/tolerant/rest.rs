@@ -34,12 +34,23 @@ pub fn rest_of_value(text: &[u8], value: Span) -> Option<Span> {
             && text[first].is_ascii_alphabetic();
         ((has_comma || (is_glued && !is_document) || awaits_item) && lists_items(text, first))
             || (parts_word && strict::is_valid(&[word_before(inner), word_after(&text[first..])].concat()))
+            || ends_in_quotation(text, value)
             || (is_inside && ends_like_json(text, first))
             || (ends_in_quote
                 && text[first] == b':'
                 && peek::is_value(text, skip_whitespace(text, first + 1)))
     };
     goes_on.then(|| Span::new(start, paragraph_end(text, first)).trimmed(text))
+}
+
+/// True for `{"js": "log("}");…`: the last quote of `value` opens a quotation that closes just after it.
+fn ends_in_quotation(text: &[u8], value: Span) -> bool {
+    let before_closers =
+        value.of(text).iter().rposition(|byte| !b"}] ".contains(byte)).map_or(0, |last| last + 1);
+    let after = Span::sized(value.end, 64).of(text);
+    let length = after.iter().take_while(|byte| !b"\"\n".contains(byte)).count();
+    matches!(value.of(text)[..before_closers], [.., b'(' | b'[' | b'=' | b' ', b'"'])
+        && matches!(after[length..], [b'"', b')' | b']' | b';' | b',' | b' ' | b'\\' | b'\n', ..])
 }
 
 fn word_before(text: &[u8]) -> &[u8] {
@@ -82,13 +93,17 @@ fn lists_items(text: &[u8], mut at: usize) -> bool {
 
 /// True if a bracket that nothing opened follows a quote or a value, as in `) }", "ok": false}`.
 fn ends_like_json(text: &[u8], from: usize) -> bool {
+    const OPENERS: usize = 8;
     let near = &text[..text.len().min(from + NEAR)];
-    // Stopping where another document may begin keeps the search of a text that is full of them linear.
-    let begins_another = |at: usize| {
-        b"{[".contains(&near[at]) && matches!(near[at - 1], b' ' | b'\n') && !near[..at].ends_with(b"\": ")
+    // Stopping after a few brackets keeps the search of a text that is full of documents linear.
+    let mut openers = 0;
+    let mut is_far = |at: usize| {
+        let opens = b"{[".contains(&near[at]);
+        openers += usize::from(opens);
+        let begins_another = opens && matches!(near[at - 1], b' ' | b'\n') && !near[..at].ends_with(b"\": ");
+        openers > OPENERS || begins_another || near[at..].starts_with(b"\n```")
     };
-    let length =
-        (from..near.len()).take_while(|&at| !begins_another(at) && !near[at..].starts_with(b"\n```")).count();
+    let length = (from..near.len()).take_while(|&at| !is_far(at)).count();
     let near = &near[..from + length];
     let follows_value = |closer: usize| {
         let before = near[from..closer].trim_ascii_end();

@@ -99,6 +99,7 @@ fn where_several_readings_fit_they_are_shown_and_none_is_written() {
         (r#"{"next\_step": 1}"#, &[r#"{"next\\_step":1}"#, r#"{"next_step":1}"#]),
         (r#"["\x41"]"#, &[r#"["\\x41"]"#, r#"["A"]"#]),
         (r#"["src\new\dir"]"#, &[r#"["src\new\\dir"]"#, r#"["src\\new\\dir"]"#]),
+        ("[1, `a`]", &[r#"[1,"`a`"]"#, r#"[1,"a"]"#]),
         ("[1 200 300]", &["[1,200,300]", "[1200300]"]),
         ("{n: 1,5}", &[r#"{"n":"1,5"}"#, r#"{"n":15}"#, r#"{"n":1.5}"#]),
         ("[\n#one,\n#two\n]", &["[]", r##"["#one","#two"]"##]),
