@@ -1,6 +1,6 @@
 //! The places that can be read in several ways, and the readings that they add up to.
 
-use super::{Doubt, MOST_READINGS, Reading, Readings};
+use super::{Doubt, MOST_READINGS, Readings};
 use crate::finding::Edit;
 use crate::json::tolerant::Fault;
 use crate::source::Span;

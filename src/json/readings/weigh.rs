@@ -2,10 +2,10 @@
 
 use bytes::Bytes;
 
-use super::WORK;
 use super::choices::{Choice, Choices};
 use super::cost::{self, MARGIN, SLIP, Score, Site, Trial, USUAL};
 use super::slips::{self, Slip};
+use super::{Doubt, WORK};
 use crate::finding::Kind;
 use crate::json::tolerant::{self, Fault};
 use crate::source::Span;
