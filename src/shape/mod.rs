@@ -231,9 +231,10 @@ impl Layout {
 
     /// Equal values in a row stay rivals: they may be two calls, or two records.
     fn is_rival(&self, other: &Candidate) -> bool {
-        let is_repeat = |payload| {
+        let is_repeat = |payload: &Candidate| {
             let before = self.candidates.partition_point(|earlier| earlier.span < other.span).checked_sub(1);
-            self.are_equal(payload, other)
+            payload.standing >= Standing::Doubtful
+                && self.are_equal(payload, other)
                 && before.is_none_or(|before| !self.adjoins(&self.candidates[before], other))
         };
         self.competes(other) && !self.payload().is_some_and(is_repeat)
