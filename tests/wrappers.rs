@@ -69,9 +69,9 @@ fn the_replies_of_a_real_server_open() {
         ("json_schema_length.json", &whole, "truncated", "token limit"),
         ("stream.sse", &streamed, "unquoted-key", ""),
         ("stream_length.sse", &streamed, "truncated", "token limit"),
-        ("error_context.json", &error, "empty", "exceeds the available context size"),
-        ("error_no_messages.json", &error, "empty", "invalid_request_error"),
-        ("error_bad_body.json", &error, "empty", "server_error"),
+        ("error_context.json", &error, "api-error", "exceeds the available context size"),
+        ("error_no_messages.json", &error, "api-error", "invalid_request_error"),
+        ("error_bad_body.json", &error, "api-error", "server_error"),
     ] {
         let bytes = case(&format!("api/{name}"));
         assert_eq!(&inspect(&bytes)["wrappers"], wrappers, "{name}");
@@ -97,7 +97,7 @@ fn a_cut_says_who_made_it() {
 #[test]
 fn an_empty_text_gets_the_wrappers_words_alone() {
     let error = json!({"error": {"message": "Slow down", "type": "rate_limit_error"}});
-    let said = message(format!("HTTP/2 429\r\n\r\n{error}").as_bytes(), "empty");
+    let said = message(format!("HTTP/2 429\r\n\r\n{error}").as_bytes(), "api-error");
     assert!(said.starts_with("the API sent an error") && said.ends_with("Slow down)"), "{said}");
 }
 

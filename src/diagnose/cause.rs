@@ -14,6 +14,12 @@ impl Evidence<'_> {
         if outcome.delivers() {
             return None;
         }
+        // What happened around the reply comes before anything in its text.
+        if let Some(around) =
+            self.first_of(&[Kind::StreamFraming, Kind::ApiError]).filter(|_| !outcome.accepted)
+        {
+            return Some(around);
+        }
         let consumer = outcome.consumer;
         let is_anchored = matches!(consumer, Consumer::Pipeline(Extractor::Anchored, _));
         let noticed = outcome.stop.or(outcome.departs_at).map(|at| self.offset_in_text(at));
@@ -66,7 +72,7 @@ impl Evidence<'_> {
         let stopped_at = &self.findings[cause];
         let matters_more = |found: &Finding| {
             is_in_payload(found)
-                && stopped_at.kind != Kind::Utf16
+                && !matches!(stopped_at.kind, Kind::Utf16 | Kind::StreamFraming | Kind::ApiError)
                 && !loses_data(stopped_at.kind)
                 && (loses_data(found.kind)
                     || (!is_in_payload(stopped_at) && !consumer.may_tolerate(found.kind)))

@@ -45,6 +45,8 @@ kinds! {
     Concatenated "concatenated" AroundPayload "Find what joined them: parallel tool calls, a retry or a shared buffer."
     MultipleCandidates "multiple-candidates" AroundPayload "Reject the reply and ask for exactly one payload."
     Html "html" AroundPayload "Check the HTTP status and the URL; this page is not the model's reply."
+    ApiError "api-error" AroundPayload "Check the status and the error field before parsing, and deal with that error."
+    StreamFraming "stream-framing" AroundPayload "Find what framed or joined the stream's pieces."
     Empty "empty" AroundPayload "Check the exit status, the stop reason and any tool-call field."
     NoJson "no-json" AroundPayload "Read the text: it may be a refusal, a question or an error message."
 

@@ -3,10 +3,10 @@ use std::sync::{Arc, OnceLock};
 use super::{ConsumerVerdict, InputFile, StrictStop};
 use crate::consumer::{Consumer, ConsumerInput, Payload};
 use crate::diagnose::{Evidence, Findings, most_telling};
-use crate::finding::Finding;
+use crate::finding::{Finding, Kind};
 use crate::shape::Layout;
 use crate::source::{self, Decoded, Digest, LineIndex, Position, RawSpan, Span, View};
-use crate::transcript::{Part, Wrapper};
+use crate::transcript::{Part, Role, Wrapper, possible_error};
 
 /// The text that should have been JSON, and what holds for it whoever consumes it.
 ///
@@ -110,6 +110,13 @@ impl Analysis {
                 unlisted += strings.len().saturating_sub(self.limit);
                 findings.list.extend(strings.take(self.limit).filter_map(|index| self.broken_string(index)));
                 findings.list.sort_by_key(|finding| finding.span.start);
+            }
+            let is_unvouched =
+                self.part().is_none_or(|part| part.role == Role::Quoted && part.api_error().is_none());
+            if let Some(words) = is_unvouched.then(|| possible_error(self.text.view.text())).flatten() {
+                let message =
+                    format!("it has the layout of a server's error ({words}), and may be no reply at all");
+                findings.list.insert(0, Finding::new(Kind::ApiError, Span::at(0), message));
             }
             findings.total = findings.list.len() + unlisted;
             findings

@@ -2,6 +2,7 @@
 
 use super::{Culprit, Inspection, Remark};
 use crate::consumer::Closeness;
+use crate::finding::{Category, Finding, Kind};
 use crate::source::Printable;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -81,6 +82,9 @@ impl Answer {
                 ),
             };
         }
+        if let Some(answer) = Self::of_surroundings(inspection) {
+            return answer;
+        }
         let verdict = inspection.verdict();
         let closeness = inspection.error_match().map(|found| found.closeness);
         if closeness == Some(Closeness::None)
@@ -157,6 +161,36 @@ impl Answer {
             None => (Severity::Broken, "No payload:".into()),
         };
         Self::new(severity, format!("{open_options} {blame}."), next)
+    }
+
+    /// An API's error or a badly framed stream is the answer, whatever a parser makes of the text.
+    fn of_surroundings(inspection: &Inspection) -> Option<Self> {
+        let (analysis, part) = (&inspection.analysis, inspection.analysis.part()?);
+        let findings = &analysis.findings().list;
+        let around = findings.iter().find(|found| {
+            found.kind == Kind::StreamFraming || (found.kind == Kind::ApiError && part.api_error().is_some())
+        })?;
+        let severity = if inspection.passes() { Severity::Wary } else { Severity::Broken };
+        let place = |finding: &Finding| {
+            format!(
+                "({}, byte {})",
+                analysis.position(finding.span.start),
+                analysis.to_raw(finding.span).start
+            )
+        };
+        let fault = findings.iter().find(|found| found.kind.category() == Category::Syntax);
+        let sentence = match (around.kind, fault) {
+            (Kind::ApiError, Some(fault)) => format!(
+                "{}. The model's text is broken: {} {}.",
+                capitalised(&around.message),
+                fault.message,
+                place(fault)
+            ),
+            (Kind::ApiError, None) => format!("{}.", capitalised(&around.message)),
+            _ if inspection.passes() => format!("The {} is valid JSON, but {}.", part.noun(), around.message),
+            _ => format!("{} {}.", capitalised(&around.message), place(around)),
+        };
+        Some(Self::new(severity, sentence, Some(&around.next)))
     }
 
     fn of_clean(inspection: &Inspection) -> Self {

@@ -9,7 +9,7 @@ use super::{Analysis, Answer, Cause, InputFile, Inspection, Judgement, Settings,
 use crate::diff::same_value;
 use crate::json::strict;
 use crate::source::{counted, grouped, visible};
-use crate::transcript::{Part, Speaker, Unread};
+use crate::transcript::{Part, Unread};
 
 /// Fewer parts than this are not worth a second thread.
 const PARTS_A_THREAD: usize = 512;
@@ -80,9 +80,7 @@ impl FileReport {
         let is_odd = judgement.is_broken || judgement.value_differs || part.has_faults();
         match judgement.status {
             status if status.fails() => Some(Severity::Broken),
-            _ if is_odd || part.changed_from.is_some() || part.speaker == Speaker::Api => {
-                Some(Severity::Wary)
-            }
+            _ if is_odd || part.changed_from.is_some() || part.api_error().is_some() => Some(Severity::Wary),
             status => status.is_judged().then_some(Severity::Fine),
         }
     }
@@ -319,7 +317,7 @@ impl FileReport {
                     format!("{name} holds broken JSON{}: {} ({place}).", and_more(count), cause.message);
                 Some(wary(sentence, Remark::BROKEN_TEXT_NEXT))
             });
-        let error = first_and_count(&|index| is_unjudged(index) && parts[index].speaker == Speaker::Api).map(
+        let error = first_and_count(&|index| is_unjudged(index) && parts[index].api_error().is_some()).map(
             |(index, count)| {
                 let (turn, words) =
                     (grouped(parts[index].turn), parts[index].ending.evidence().unwrap_or_default());

@@ -125,7 +125,8 @@ impl Inspection {
     }
 
     pub fn passes(&self) -> bool {
-        !self.is_judged() || Status::of(&self.chosen().0, self.schema_errors().total) == Status::Ok
+        !self.is_judged()
+            || Status::of(&self.analysis, &self.chosen().0, self.schema_errors().total) == Status::Ok
     }
 
     /// In text order.

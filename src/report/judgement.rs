@@ -35,8 +35,8 @@ impl Status {
         ["ok", "rejected", "contract", "prose", "unjudged"][self as usize]
     }
 
-    pub fn of(outcome: &Outcome, breaches: usize) -> Self {
-        match (outcome.accepted, breaches) {
+    pub fn of(analysis: &Analysis, outcome: &Outcome, breaches: usize) -> Self {
+        match (outcome.accepted && analysis.part().and_then(Part::api_error).is_none(), breaches) {
             (false, _) => Self::Rejected,
             (true, 0) => Self::Ok,
             (true, _) => Self::Contract,
@@ -87,7 +87,9 @@ impl Judgement {
             return (Self { is_broken, ..Self::bare(status, None) }, is_broken.then(analysis));
         }
         // Most parts of a long run are this case, and it needs no layout.
-        let is_plain = settings.reader() == Consumer::DEFAULT && !settings.has_contract(Some(part));
+        let is_plain = settings.reader() == Consumer::DEFAULT
+            && part.api_error().is_none()
+            && !settings.has_contract(Some(part));
         if is_plain && matches!(part.text().first(), Some(b'{' | b'[')) && strict::is_valid(part.text()) {
             return (Self::bare(Status::Ok, Some(Shape::Raw)), None);
         }
@@ -106,9 +108,11 @@ impl Judgement {
         let breaches = settings.breaches(analysis, &outcome);
         let sentence = breaches.listed.first().map(|first| first.sentence());
         Self {
-            status: Status::of(&outcome, breaches.total),
+            status: Status::of(analysis, &outcome, breaches.total),
             shape: Some(analysis.layout().shape),
-            is_broken: !outcome.accepted && analysis.layout().payload().is_some_and(|payload| !payload.valid),
+            is_broken: !outcome.accepted
+                && (analysis.layout().payload().is_some_and(|payload| !payload.valid)
+                    || analysis.part().is_some_and(|part| part.role == Role::Event)),
             at_risk: outcome.accepted && took_greedily(outcome.consumer, analysis.seen.text()),
             value_differs: outcome.value_differs,
             schema_error: sentence.map(|words| visible::excerpt(words.as_bytes(), MESSAGE_LENGTH).into()),
@@ -156,7 +160,7 @@ impl Cause {
                 next: next.clone(),
             })
         };
-        if !status.fails() {
+        if !status.fails() || analysis.part().and_then(Part::api_error).is_some() {
             return of_finding(most_telling(
                 findings,
                 analysis.layout().payload().map(|payload| payload.span),

@@ -196,6 +196,10 @@ impl ViewBuilder {
         Self { parent: parent.clone(), text: Vec::new(), runs: Vec::new(), end: 0 }
     }
 
+    pub fn text(&self) -> &[u8] {
+        &self.text
+    }
+
     /// Appends the parent's bytes as they are.
     pub fn copy(&mut self, span: Span) {
         self.note(span, span.len(), (1, 1));

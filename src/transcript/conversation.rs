@@ -14,9 +14,11 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::attempt::{asks_for_json, holds_json};
+use super::clipped::mark_clipped;
 use super::found::{self, Found, starts_turn};
 use super::part::RecordPlace;
 use super::{Expectation, Part, Request, Role, Speaker, Transcript, Wrapper};
+use crate::finding::Kind;
 use crate::json::digest::ValueDigest;
 use crate::source::Printable;
 
@@ -77,6 +79,7 @@ impl Conversation {
                 Found::Unread(unread) => transcript.unread.push(unread),
             }
         }
+        mark_clipped(&mut transcript.parts);
         if self.counts.len().max(self.thread.len()).max(self.tools_by_call_id.len()) > REMEMBERED {
             self.forget();
         }
@@ -104,7 +107,8 @@ impl Conversation {
 
     fn take_message(&mut self, mut parts: Vec<Part>, out: &mut Vec<Part>) {
         let Some(first) = parts.first() else { return };
-        let is_reply = !first.speaker.prompts() && !matches!(first.role, Role::Stray | Role::Record);
+        let is_reply =
+            !first.speaker.prompts() && !matches!(first.role, Role::Stray | Role::Record | Role::Event);
         let (record, is_same_record) = (first.record, self.enter(first.record));
         let (request, is_answer) =
             if is_reply { self.request_of_reply(record) } else { (self.request.clone(), false) };
@@ -281,7 +285,10 @@ impl Conversation {
                 self.prompts_ask[speaker as usize] = asks_for_json(part.text());
                 Expectation::Never
             }
-            (Role::ToolCall | Role::ParsedToolCall | Role::Quoted | Role::Record, _) => Expectation::Json,
+            (Role::Text, Speaker::Model) if part.has_fault(Kind::Empty) => Expectation::Json,
+            (Role::ToolCall | Role::ParsedToolCall | Role::Quoted | Role::Record | Role::Event, _) => {
+                Expectation::Json
+            }
             (Role::Text | Role::Refusal, speaker) if !speaker.prompts() => match self.has_prompts {
                 _ if was_asked => Expectation::Json,
                 false if self.has_json_messages || !is_bare_text(part) => Expectation::Json,

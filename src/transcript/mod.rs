@@ -11,6 +11,7 @@
 
 mod api;
 mod attempt;
+mod clipped;
 mod conversation;
 mod document;
 mod ending;
@@ -25,6 +26,7 @@ mod tests;
 mod time;
 mod wrapper;
 
+pub use api::error::possible_error;
 pub use api::may_hold_chunks;
 pub use attempt::{is_broken_json, is_mostly_json, plainly_attempts_json};
 pub use conversation::Conversation;

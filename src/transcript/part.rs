@@ -57,6 +57,8 @@ pub enum Role {
     Quoted,
     /// Broken JSON in a string whose purpose we do not know.
     Stray,
+    /// An event of a stream that a plain client cannot parse.
+    Event,
     /// A whole line of JSON Lines, shown for a fault of the line itself.
     Record,
 }
@@ -233,6 +235,7 @@ impl Part {
             Role::Commentary => Some("commentary".into()),
             Role::Refusal => Some("refusal".into()),
             Role::Record => Some("whole record".into()),
+            Role::Event => Some("event".into()),
             _ => self.speaker.prompts().then(|| self.speaker.name().into()),
         };
         let (name, choice) =
@@ -251,6 +254,7 @@ impl Part {
                 self.name.as_ref().map_or("string".into(), |name| format!("string at {name}"))
             }
             (Role::Record, _) => "record".into(),
+            (Role::Event, _) => "stream event".into(),
             (Role::Reasoning, _) => "reasoning".into(),
             (Role::Commentary, _) => "commentary".into(),
             (Role::Attachment, _) => "attachment".into(),
@@ -266,6 +270,18 @@ impl Part {
         self.tool.as_ref().map_or(noun.into(), |tool| format!("{noun} {joint}{tool}"))
     }
 
+    /// The API's words, if it sent an error. The part then fails even if its text parses.
+    pub fn api_error(&self) -> Option<&str> {
+        match &self.ending {
+            Ending::Error(words) => Some(words),
+            _ => None,
+        }
+    }
+
+    pub(super) fn has_fault(&self, kind: Kind) -> bool {
+        self.faults.iter().any(|fault| fault.kind == kind)
+    }
+
     pub fn has_faults(&self) -> bool {
         !self.faults.is_empty()
     }
@@ -277,12 +293,25 @@ impl Part {
 
     /// Adds the wrapper's evidence to the findings of this part's text, which stay in text order.
     pub fn explain(&self, findings: &mut Vec<Finding>) {
+        if self.role == Role::Event {
+            findings.clear();
+        }
         for fault in &self.faults {
-            findings.retain(|found| (found.kind, found.span.start) != (fault.kind, fault.span.start));
+            let is_same_place =
+                |found: &Finding| found.span.start == fault.span.start || fault.kind == Kind::Truncated;
+            findings.retain(|found| found.kind != fault.kind || !is_same_place(found));
             findings.insert(
                 findings.partition_point(|found| found.span.start <= fault.span.start),
                 fault.clone(),
             );
+        }
+        if let Some(evidence) = self.api_error().and(self.ending.evidence()) {
+            findings.insert(0, Finding::new(Kind::ApiError, Span::at(0), evidence));
+            let empty = findings.iter_mut().filter(|found| found.kind == Kind::Empty);
+            return empty.for_each(|found| {
+                (found.message, found.next) =
+                    ("the response holds no text".into(), Kind::ApiError.next().into())
+            });
         }
         let says_nothing = |found: &Finding| matches!(found.kind, Kind::Empty | Kind::NoJson);
         let unseen_cut = match self.ending {

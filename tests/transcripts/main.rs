@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod agreement;
+mod around;
 mod cases;
 mod judging;
 mod reading;

@@ -83,7 +83,7 @@ pub fn most_telling(findings: &[Finding], payload: Option<Span>) -> Option<usize
     let rank = |finding: &Finding| {
         let in_payload = payload.is_some_and(|payload| payload.covers(Span::at(finding.span.start)));
         match (finding.kind, finding.kind.category()) {
-            (Kind::Utf16, _) => 0,
+            (Kind::Utf16 | Kind::StreamFraming | Kind::ApiError, _) => 0,
             (Kind::Truncated | Kind::Restart, _) => 1,
             (Kind::Ellipsis | Kind::UnclosedString, _) => 2,
             (Kind::FenceInString, _) => 8,

@@ -47,6 +47,7 @@ impl Check {
             }
         };
         let has_judged = !report.file.has_turns() || report.judged().next().is_some();
+        let api_error = || analysis.part().filter(|part| part.api_error().is_some())?.ending.evidence();
         let mut schema_errors = settings.breaches(&analysis, &outcome);
         schema_errors.listed.iter_mut().for_each(|error| error.span = analysis.to_raw(error.span).as_span());
         Self {
@@ -55,7 +56,7 @@ impl Check {
             bytes: seen.len(),
             body,
             stop: outcome.stop.filter(|_| has_judged).map(|stop| analysis.seen.raw_offset(stop)),
-            json_error: outcome.message.filter(|_| has_judged),
+            json_error: outcome.message.or_else(api_error).filter(|_| has_judged),
             returns_instead: outcome.returned.filter(|_| outcome.value.is_some_and(Span::is_empty)),
             schema_errors: if has_judged { schema_errors } else { SchemaErrors::default() },
             unread: report.lost_reply().map(|unread| unread.reason.clone()),

@@ -102,7 +102,7 @@ fn invalidity(analysis: &Analysis) -> Vec<Problem> {
         // A wrapper may know that a text which looks whole is not.
         let mut known = Vec::new();
         analysis.part().inspect(|part| part.explain(&mut known));
-        let cuts = known.iter().filter(|found| found.kind == Kind::Truncated);
+        let cuts = known.iter().filter(|found| matches!(found.kind, Kind::Truncated | Kind::ApiError));
         return cuts.map(|cut| Problem::of_finding(analysis, Rule::Valid, cut)).collect();
     }
     let is_fault = |found: &&Finding| match found.kind {

@@ -1,6 +1,6 @@
 //! One message, in the spelling of any vendor or framework. A new spelling is a word in a table here.
 
-use super::Reply;
+use super::{Reply, faults};
 use crate::json::{Value, skip_whitespace, strict};
 use crate::source::View;
 use crate::transcript::ending::STOP_FIELDS;
@@ -229,7 +229,7 @@ pub fn read(reply: &mut Reply, choice: usize, message: Value) {
     reply.is_commentary = false;
     for member in message.children().filter(|member| !is_null(*member)) {
         match member.plain_key() {
-            b"role" => {}
+            b"role" => note_doubled(reply, "role", word_of(member)),
             b"content" | b"parts" => body = Some(member),
             b"phase" => reply.is_commentary = word_of(member) == Some(b"commentary"),
             key if is_among(key, &BODIES) => body = body.or(Some(member)),
@@ -271,9 +271,15 @@ fn read_calls<'t>(reply: &mut Reply, choice: usize, calls: impl Iterator<Item = 
         let is_blank = call.name.is_none_or(<[u8]>::is_empty)
             && call.arguments.is_none_or(|text| text.spelling().len() <= 2 && !text.is_object());
         if !is_blank {
+            note_doubled(reply, "type", value.word("type"));
+            note_doubled(reply, "name", call.name);
             reply.call(choice, index, call);
         }
     }
+}
+
+fn note_doubled(reply: &mut Reply, field: &str, word: Option<&[u8]>) {
+    reply.doubled = reply.doubled.take().or_else(|| faults::doubled(field, word?));
 }
 
 fn read_body(reply: &mut Reply, choice: usize, body: Value) {

@@ -1,6 +1,8 @@
 //! The responses of model APIs, recognised by their structure, since compatible servers omit fields.
 
 mod anthropic;
+pub mod error;
+mod faults;
 mod gemini;
 pub mod mcp;
 pub mod message;
@@ -17,7 +19,7 @@ pub use ollama::is_line as is_ollama_line;
 pub use reply::Reply;
 
 use super::wrapper::Members;
-use super::{Ending, Part, Request, Speaker, Wrapper};
+use super::{Part, Request, Speaker, Wrapper};
 use crate::json::Value;
 use crate::source::{View, visible};
 
@@ -51,7 +53,7 @@ impl ApiForm {
                 b"candidates" | b"promptFeedback" | b"prompt_feedback" => 16,
                 b"done" | b"created_at" => 32,
                 b"stopReason" => 64,
-                b"error" | b"message" => 128,
+                b"error" | b"errors" | b"message" | b"Message" | b"detail" | b"errorMessage" => 128,
                 _ => 0,
             };
         }
@@ -80,7 +82,7 @@ fn finder(words: &[&str]) -> Option<AhoCorasick> {
 
 /// False if `text` holds no reply, no list of messages and no string of JSON. Far quicker than reading it.
 pub fn has_telltale(text: &[u8]) -> bool {
-    const WORDS: [&str; 30] = [
+    const WORDS: [&str; 31] = [
         "assistant",
         "choices",
         "candidates",
@@ -105,6 +107,7 @@ pub fn has_telltale(text: &[u8]) -> bool {
         "done=",
         "error\"",
         "error'",
+        "\"errors\"",
         "mimeType",
         "\"{\\",
         "\"{ ",
@@ -162,7 +165,7 @@ fn bedrock_form(value: Value) -> Option<ApiForm> {
 }
 
 fn error_form(value: Value) -> Option<ApiForm> {
-    is_error_body(value).then(|| ApiForm::whole(Wrapper::ApiError))
+    (error::likeness(value)? == error::Likeness::Sure).then(|| ApiForm::whole(Wrapper::ApiError))
 }
 
 /// The tools and the format that a response repeats from its request.
@@ -205,35 +208,4 @@ fn open_batch(view: &View, line: Value, batch: Wrapper) -> Vec<Part> {
         part.name_after(&name);
     }
     parts
-}
-
-/// A model may well answer `{"error": …}` itself, so only the APIs' own layouts count.
-fn is_error_body(value: Value) -> bool {
-    // vLLM's has no `error` around it.
-    if value.is("object", "error") && value.has("message") {
-        return true;
-    }
-    let Some(error) = value.member("error").filter(|error| error.has("message")) else { return false };
-    let is_alone = value.children().all(|member| {
-        member.key().is_some_and(|key| matches!(&*key, b"error" | b"type" | b"request_id" | b"user_id"))
-    });
-    let is_openai = error.get("param").is_some()
-        || (error.get("code").is_some() && error.word("type").is_some_and(|kind| kind.ends_with(b"_error")));
-    let is_google = error.number("code").is_some()
-        && error
-            .word("status")
-            .is_some_and(|status| status.iter().all(|byte| matches!(byte, b'A'..=b'Z' | b'_')));
-    let is_known_kind =
-        matches!(error.word("type"), Some(b"invalid_request_error" | b"server_error" | b"rate_limit_error"));
-    is_alone && (value.is("type", "error") || is_openai || is_google || is_known_kind)
-}
-
-/// An error's kind and message, whether it is an object or a plain string.
-fn error_ending(error: Value) -> Ending {
-    let error = error.member("error").unwrap_or(error);
-    let message = error.member("message").unwrap_or(error);
-    let message = visible::excerpt(&message.string().unwrap_or(message.spelling().into()), 300);
-    let is_name = |word: &&[u8]| word.first().is_some_and(u8::is_ascii_alphabetic);
-    let kind = ["code", "type", "status"].into_iter().find_map(|key| error.word(key).filter(is_name));
-    Ending::Error(kind.map_or(message.clone(), |kind| format!("{}: {message}", visible::excerpt(kind, 60))))
 }

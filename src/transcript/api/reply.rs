@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::message::Call;
 use super::partial_args::{PartialArgs, will_continue};
-use super::{ApiForm, error_ending};
+use super::{ApiForm, error, faults};
 use crate::finding::{Finding, Kind};
 use crate::json::Value;
 use crate::source::{Printable, Span, View, ViewBuilder};
@@ -45,6 +45,8 @@ struct Draft {
     is_empty: bool,
     /// Set if the wrapper, not the API, ended the text.
     ending: Option<Ending>,
+    /// Where a stream began another call under this one's index, and how many calls it then holds.
+    shared: Option<(usize, usize)>,
 }
 
 impl Draft {
@@ -81,6 +83,8 @@ pub struct Reply<'v> {
     call_sources: usize,
     stops: Vec<(usize, Ending)>,
     error: Option<Ending>,
+    /// A field that a careless join of deltas repeated.
+    pub(super) doubled: Option<Finding>,
     /// By choice, the call whose arguments are arriving in pieces.
     open_calls: BTreeMap<usize, (Slot, PartialArgs)>,
     /// Where an empty text stands.
@@ -104,6 +108,7 @@ impl<'v> Reply<'v> {
             call_sources: 0,
             stops: Vec::new(),
             error: None,
+            doubled: None,
             open_calls: BTreeMap::new(),
             anchor: 0,
             is_cut: false,
@@ -155,6 +160,7 @@ impl<'v> Reply<'v> {
                 text,
                 is_empty: true,
                 ending: None,
+                shared: None,
             });
             self.drafts.len() - 1
         });
@@ -219,9 +225,25 @@ impl<'v> Reply<'v> {
     pub(super) fn call(&mut self, choice: usize, index: usize, call: Call) {
         let slot = Slot { choice, role: Role::ToolCall, index };
         self.text_index += usize::from(self.find(slot).is_none());
+        let (view, id) = (self.view, name(call.id));
         let draft = self.draft(slot);
-        draft.tool = name(call.name).or(draft.tool.take());
-        draft.call_id = name(call.id).or(draft.call_id.take());
+        // Some servers repeat the name, or a new id, with each piece of one call.
+        if name(call.name).is_some()
+            && draft.tool.is_some()
+            && (id.is_none() || id != draft.call_id)
+            && !draft.is_empty
+        {
+            let so_far = draft.builder(view).map_or(&[][..], |builder| builder.text());
+            let (length, is_whole) = (so_far.len(), so_far.trim_ascii_end().ends_with(b"}"));
+            if is_whole
+                && (id.is_some()
+                    || call.arguments.and_then(Value::string).is_some_and(|piece| piece.starts_with(b"{")))
+            {
+                draft.shared = Some(draft.shared.map_or((length, 2), |(first, count)| (first, count + 1)));
+            }
+        }
+        draft.tool = draft.tool.take().or(name(call.name));
+        draft.call_id = draft.call_id.take().or(id);
         if call.role != Role::ToolCall {
             draft.role = call.role;
         }
@@ -300,6 +322,7 @@ impl<'v> Reply<'v> {
     /// Takes the stop reason from `holder`'s member `field`, if it has one.
     pub(super) fn stop(&mut self, choice: usize, holder: Value, field: &'static str) {
         let Some(word) = holder.word(field).filter(|word| !word.is_empty()) else { return };
+        self.doubled = self.doubled.take().or_else(|| faults::doubled(field, word));
         let ending = Ending::of_reason(field, word);
         match self.stops.binary_search_by_key(&choice, |(choice, _)| *choice) {
             Ok(index) => self.stops[index].1 = ending,
@@ -309,9 +332,11 @@ impl<'v> Reply<'v> {
 
     pub fn fail(&mut self, error: Value) {
         self.anchor = error.span().start;
-        self.error = Some(error_ending(error));
-        // Groq returns what the model wrote beside its complaint about it.
-        self.say(0, Role::Text, error.member("failed_generation"));
+        self.error = Some(error::ending(error));
+        if let Some(quoted) = error::quoted_reply(self.view, error).filter(|quoted| quoted.len() > 0) {
+            let draft = self.draft(Slot { choice: 0, role: Role::Text, index: self.fresh_index() });
+            (draft.text, draft.is_empty) = (Text::Whole(quoted), false);
+        }
     }
 
     pub fn finish(mut self) -> Vec<Part> {
@@ -377,6 +402,8 @@ impl<'v> Reply<'v> {
             let part = self.part(draft, is_last, wrappers);
             parts.push(Part { choice: has_choices.then_some(choice), ..part });
         }
+        faults::note_answer_in_reasoning(&mut parts);
+        parts.last_mut().into_iter().for_each(|last| last.faults.extend(self.doubled.take()));
         if self.call_sources > 1 {
             let mut known = foldhash::HashSet::default();
             parts.retain(|part| !part.role.is_call() || known.insert((part.choice, part.content_digest())));
@@ -425,6 +452,10 @@ impl<'v> Reply<'v> {
                 fault().with_next("Treat empty arguments as {} before parsing; a JSON parser rejects them.")
             }));
         }
+        faults.extend(draft.shared.map(|(at, count)| {
+            let message = format!("{count} parallel calls are streamed under one index or none, so a plain client joins their arguments");
+            Finding::new(Kind::StreamFraming, Span::at(at), message).with_next("Have the server give each call its own index; until then, start a new call at each new id.")
+        }));
         let speaker = match draft.role {
             Role::ToolResult => Speaker::Tool,
             Role::Stray => Speaker::Unknown,

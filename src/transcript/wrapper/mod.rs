@@ -4,6 +4,7 @@ mod chunks;
 mod container;
 mod dump;
 mod escaped;
+mod framing;
 mod http;
 mod literal;
 mod log;

@@ -1,14 +1,13 @@
 //! Streams: server-sent events, one chunk a line, or an array of chunks.
 
-use memchr::memchr2;
-
+use super::framing::{data_of, event_line, is_end_mark, mend};
 use super::literal::{Literal, Members, starts_at};
 use super::{Wrapper, head};
 use crate::json::{Value, skip_whitespace};
-use crate::source::{Span, View, ViewBuilder, line_at, visible};
+use crate::source::{View, line_at};
 use crate::transcript::api::{ApiForm, has_telltale, is_ollama_line};
 use crate::transcript::structure::Walker;
-use crate::transcript::{Found, Unread, found};
+use crate::transcript::{Found, found};
 
 pub fn open(view: &View, start: usize) -> Option<Vec<Found>> {
     let text = view.text();
@@ -22,84 +21,29 @@ pub fn open(view: &View, start: usize) -> Option<Vec<Found>> {
     }
 }
 
-/// The line at `at`, which in an event may also end at a bare CR.
-fn event_line(text: &[u8], at: usize) -> Span {
-    Span::new(at, memchr2(b'\n', b'\r', &text[at..]).map_or(text.len(), |found| at + found))
-}
-
-/// Where the data starts, if the line is a `data:` line.
-fn data_start(text: &[u8], line: Span) -> Option<usize> {
-    line.of(text)
-        .starts_with(b"data:")
-        .then(|| skip_whitespace(&text[..line.end], line.start + b"data:".len()))
-}
-
-/// No string runs over two lines, so a line that ends inside one was clipped.
-fn may_go_on(literal: &Literal) -> bool {
-    let last = literal.tree.values().next_back();
-    !literal.closed && last.is_some_and(|last| last.is_closed() || last.is_object() || last.is_array())
-}
-
-/// The data of the line after the one that ends at `end`, if that is no event of its own.
-fn continuation(text: &[u8], end: usize) -> Option<Span> {
-    let next = end + 1 + usize::from(text[end..].starts_with(b"\r\n"));
-    let line = event_line(text, next.min(text.len()));
-    let data = Span::new(data_start(text, line)?, line.end);
-    let is_event = data.of(text).starts_with(b"[DONE]")
-        || Literal::read(&text[..data.end], data.start).tree.root().and_then(ApiForm::of).is_some();
-    (!is_event).then_some(data)
-}
-
-/// The text with the `data:` lines of each event joined into one.
-fn unfolded(view: &View, start: usize) -> View {
-    let text = view.text();
-    let (mut joined, mut at, mut copied) = (ViewBuilder::new(view), start, start);
-    while at < text.len() {
-        let line = event_line(text, at);
-        let mut end = line.end;
-        if data_start(text, line).is_some_and(|data| may_go_on(&Literal::read(&text[..end], data))) {
-            while let Some(more) = continuation(text, end) {
-                joined.copy(Span::new(copied, end));
-                joined.put(Span::new(end, more.start), b" ");
-                (copied, end) = (more.start, more.end);
-            }
-        }
-        at = end + 1;
-    }
-    joined.copy(Span::new(copied, text.len()));
-    joined.finish()
-}
-
-fn open_events(view: &View, start: usize, is_unfolded: bool) -> Option<Vec<Found>> {
+fn open_events(view: &View, start: usize, is_mended: bool) -> Option<Vec<Found>> {
     let text = view.text();
     let mut walker = Walker::new(view, 0);
     let mut at = start;
     while at < text.len() {
         let line = event_line(text, at);
         at = line.end + 1;
-        let Some(data) = data_start(text, line).filter(|&data| data < line.end) else { continue };
-        if text[data..line.end].starts_with(b"[DONE]") {
+        let Some(data) = data_of(text, line).filter(|data| !data.is_empty()) else { continue };
+        if is_end_mark(data.of(text)) {
             walker.streams.done();
             continue;
         }
-        let literal = Literal::read(&text[..line.end], data);
-        if !is_unfolded && may_go_on(&literal) && continuation(text, line.end).is_some() {
-            return open_events(&unfolded(view, start), 0, true);
+        let literal = Literal::read(&text[..data.end], data.start);
+        if !is_mended && (!literal.closed || literal.end < data.end) {
+            let (mended, faults) = mend(view, start);
+            let found = open_events(&mended, 0, true)?;
+            return Some(faults.into_iter().map(Found::from).chain(found).collect());
         }
         if let Some(value) = literal.tree.root()
             && !walker.streams.take(value, ApiForm::of(value), true, &mut walker.found)
             && literal.is_strict
         {
             walker.walk(value);
-        }
-        // The last event of a dropped stream is cut, and the stream's ending says so.
-        if (!literal.closed || literal.end < line.trimmed(text).end)
-            && skip_whitespace(text, line.end) < text.len()
-        {
-            let reason =
-                format!("an event that is not JSON: {}", visible::excerpt(&text[data..line.end], 30));
-            let next = "Find what split or wrote that event; a piece of the reply may be lost with it.";
-            walker.found.push(Found::Unread(Unread::odd(view.to_raw(line), reason, next)));
         }
     }
     Some(walker.finish()).filter(|found| found::has_messages(found))

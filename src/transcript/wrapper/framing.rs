@@ -1,0 +1,168 @@
+//! Server-sent events that a plain client, which parses each `data:` line alone, cannot read.
+
+use memchr::memchr2;
+
+use super::Wrapper;
+use super::literal::Literal;
+use crate::finding::{Finding, Kind};
+use crate::json::{skip_whitespace, strict};
+use crate::source::{Span, View, ViewBuilder, visible};
+use crate::transcript::api::ApiForm;
+use crate::transcript::{Part, Role, Speaker};
+
+/// An event is put together from at most this many pieces.
+const MOST_PIECES: usize = 16;
+
+/// The line at `at`, which in an event may also end at a bare CR.
+pub fn event_line(text: &[u8], at: usize) -> Span {
+    Span::new(at, memchr2(b'\n', b'\r', &text[at..]).map_or(text.len(), |found| at + found))
+}
+
+/// What follows `data:`, if the line has that field.
+pub fn data_of(text: &[u8], line: Span) -> Option<Span> {
+    line.of(text)
+        .starts_with(b"data:")
+        .then(|| Span::new(line.start + b"data:".len(), line.end).trimmed(text))
+}
+
+pub fn is_end_mark(data: &[u8]) -> bool {
+    data == b"[DONE]"
+}
+
+/// The stream with each event whole on one line, and a part for each that a client would choke on.
+pub fn mend(view: &View, start: usize) -> (View, Vec<Part>) {
+    let text = view.text();
+    let (mut mended, mut faults) = (ViewBuilder::new(view), Vec::new());
+    let (mut at, mut copied) = (start, start);
+    let mut fault = |data: Span, offset: usize, message: String, next: &str| {
+        let mut part = Part::new(Speaker::Api, Role::Event, vec![Wrapper::Stream], view.slice(data));
+        part.faults.push(Finding::new(Kind::StreamFraming, Span::at(offset), message).with_next(next));
+        faults.push(part);
+    };
+    while at < text.len() {
+        let line = event_line(text, at);
+        at = line.end + 1;
+        let Some(data) = data_of(text, line) else { continue };
+        let literal = Literal::read(&text[..data.end], data.start);
+        if data.is_empty() || is_end_mark(data.of(text)) || (literal.closed && literal.end == data.end) {
+            continue;
+        }
+        let glued = if literal.closed { glued_starts(text, data, literal.end) } else { Vec::new() };
+        if let Some(first) = glued.first() {
+            let message = format!(
+                "{} events are glued on one line, so a plain client parses them as one and fails",
+                glued.len() + 1
+            );
+            fault(
+                data,
+                first.start - data.start,
+                message,
+                "Find the proxy or the buffer that drops the blank line between events.",
+            );
+            for gap in glued {
+                mended.copy(Span::new(copied, gap.start));
+                mended.put(gap, b"\ndata: ");
+                copied = gap.end;
+            }
+        } else if let Some((pieces, is_legal)) = continuation(text, data) {
+            if !is_legal {
+                let message =
+                    "an event is split in two here, so a client that parses each piece alone fails on both"
+                        .into();
+                fault(
+                    data,
+                    data.len(),
+                    message,
+                    "Buffer what is read until the blank line that ends an event, and only then parse.",
+                );
+            }
+            for (before, piece) in [data].iter().chain(&pieces).zip(&pieces) {
+                mended.copy(Span::new(copied, before.end));
+                mended.put(Span::new(before.end, piece.start), if is_legal { b" " } else { b"" });
+                (copied, at) = (piece.start, piece.end + 1);
+            }
+        } else if skip_whitespace(text, line.end) < text.len()
+            || (literal.tree.root().is_none() && !b"[DONE]".starts_with(data.of(text)))
+        {
+            // The last event of a dropped stream is cut too, but of that its reply's ending tells.
+            let shown = visible::excerpt(data.of(text), 30);
+            let is_keep_alive = matches!(data.of(text).to_ascii_lowercase()[..], [b':', ..])
+                || ["ping", "keep", "heartbeat"].iter().any(|word| shown.to_lowercase().starts_with(word));
+            let (message, next) = match is_keep_alive {
+                true => (
+                    format!(
+                        "the keep-alive `{shown}` is sent as a data: event, which a plain client parses as JSON"
+                    ),
+                    "Have the proxy pass a comment on as it is, with no data: before it.",
+                ),
+                false => (
+                    format!("the event `{shown}` is not JSON, so a plain client fails here"),
+                    "Find what wrote or cut that event; a piece of the reply may be lost with it.",
+                ),
+            };
+            fault(data, 0, message, next);
+        }
+    }
+    mended.copy(Span::new(copied, text.len()));
+    (mended.finish(), faults)
+}
+
+/// The gaps between values that follow each other on one line, with any `data:` in them.
+fn glued_starts(text: &[u8], data: Span, mut end: usize) -> Vec<Span> {
+    let (text, mut gaps) = (&text[..data.end], Vec::new());
+    while end < data.end {
+        let field = skip_whitespace(text, end);
+        let start = skip_whitespace(
+            text,
+            field + if text[field..].starts_with(b"data:") { b"data:".len() } else { 0 },
+        );
+        let next = Literal::read(text, start);
+        if next.tree.root().is_none() {
+            break;
+        }
+        gaps.push(Span::new(end, start));
+        end = if next.closed { next.end } else { data.end };
+    }
+    gaps
+}
+
+/// The pieces on later lines that make `data` one value, and whether they are, as the standard allows,
+/// the next `data:` lines of the same event.
+fn continuation(text: &[u8], data: Span) -> Option<(Vec<Span>, bool)> {
+    matches!(data.of(text).first(), Some(b'{' | b'[')).then_some(())?;
+    let is_event = |piece: Span| {
+        is_end_mark(piece.of(text))
+            || Literal::read(&text[..piece.end], piece.start)
+                .tree
+                .root()
+                .is_some_and(|root| ApiForm::of(root).is_some())
+    };
+    let following = |&line: &Span| {
+        let next = line.end + 1 + usize::from(text[line.end..].starts_with(b"\r\n"));
+        (next < text.len()).then(|| event_line(text, next))
+    };
+    let lines = || std::iter::successors(Some(event_line(text, data.start)), following).skip(1);
+    let same_event: Vec<Span> =
+        lines().map_while(|line| data_of(text, line).filter(|&piece| !is_event(piece))).collect();
+    let joined = |pieces: &[Span], gap: &[u8]| {
+        [data].iter().chain(pieces).map(|piece| piece.of(text)).collect::<Vec<_>>().join(gap)
+    };
+    let ends_the_text = same_event.last().is_some_and(|last| skip_whitespace(text, last.end) == text.len());
+    // A line break may stand between two tokens, and never inside a string.
+    let folded = joined(&same_event, b"\n");
+    if !same_event.is_empty()
+        && strict::document(&folded, &mut ())
+            .err()
+            .is_none_or(|stop| ends_the_text && stop.at == folded.len())
+    {
+        return Some((same_event, true));
+    }
+    let pieces = lines()
+        .take(2 * MOST_PIECES)
+        .filter(|line| !line.is_empty())
+        .map(|line| data_of(text, line).unwrap_or(line));
+    let pieces: Vec<Span> =
+        pieces.take_while(|&piece| !is_event(piece) || !strict::is_valid(piece.of(text))).collect();
+    let count = (1..=pieces.len()).find(|&count| strict::is_valid(&joined(&pieces[..count], b"")))?;
+    Some((pieces[..count].to_vec(), false))
+}
