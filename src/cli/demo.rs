@@ -1,4 +1,4 @@
-//! Three incidents, built into the binary.
+//! Four incidents, built into the binary.
 
 use std::process::ExitCode;
 
@@ -17,6 +17,8 @@ pub enum Case {
     Verdict,
     /// A cut reply comes back valid, with a made-up tail
     Repair,
+    /// An agent refunds an order on the laptop and not on the server
+    Runs,
 }
 
 #[derive(clap::Args)]
@@ -41,6 +43,11 @@ impl Demo {
             Case::Hosts => {
                 show::sources(vec![asset!("laptop.json"), asset!("server.txt")], Settings::default(), output)
             }
+            Case::Runs => show::sources(
+                vec![asset!("laptop.jsonl"), asset!("server.jsonl")],
+                Settings::default(),
+                output,
+            ),
             Case::Verdict => {
                 let consumer = Some(Consumer::Pipeline(Extractor::FenceOrBraces, Parser::Python313));
                 show::sources(

@@ -8,8 +8,8 @@ use super::answer::capitalised;
 use super::{Analysis, Answer, Cause, InputFile, Inspection, Judgement, Settings, Severity, Status};
 use crate::diff::same_value;
 use crate::json::strict;
-use crate::source::{counted, grouped, visible};
-use crate::transcript::{Part, Unread};
+use crate::source::{Source, counted, grouped, visible};
+use crate::transcript::{Part, Transcript, Unread};
 
 /// Fewer parts than this are not worth a second thread.
 const PARTS_A_THREAD: usize = 512;
@@ -100,6 +100,15 @@ impl FileReport {
     pub fn analysis_of(&self, part: Option<usize>) -> Analysis {
         Analysis::of_part(Arc::clone(&self.file), part, self.limit)
             .chosen(part.is_some() && part == self.chosen)
+    }
+
+    /// A part as a file of its own, whose bytes are the part's text.
+    pub fn detached(&self, index: usize) -> Arc<Analysis> {
+        let part = &self.parts()[index];
+        let name = format!("{} turn {}", self.file.source.name, part.turn);
+        let mut file = InputFile::as_is(Source::new(name, part.view.bytes().clone()));
+        file.transcript = Some(Transcript { parts: vec![part.detached()], ..Transcript::default() });
+        Arc::new(Analysis::of_part(Arc::new(file), Some(0), self.limit))
     }
 
     pub fn inspection_of(&self, part: Option<usize>) -> Arc<Inspection> {

@@ -21,12 +21,7 @@ pub struct PairReport {
 impl PairReport {
     pub fn new(sides: [Arc<Inspection>; 2]) -> Self {
         let comparison = Comparison::new(sides.each_ref().map(|side| Arc::clone(&side.analysis)));
-        Self::sharing(sides, Arc::new(comparison))
-    }
-
-    /// A pair whose readings have been compared before.
-    pub fn sharing(sides: [Arc<Inspection>; 2], comparison: Arc<Comparison>) -> Self {
-        Self { sides, comparison, diagnosis: OnceLock::new(), answer: OnceLock::new() }
+        Self { sides, comparison: Arc::new(comparison), diagnosis: OnceLock::new(), answer: OnceLock::new() }
     }
 
     pub fn side(&self, side: Side) -> &Inspection {
@@ -61,11 +56,28 @@ impl PairReport {
         if let Some(answer) = self.about_pasted_error(next)? {
             return Ok(answer);
         }
+        if let Some(answer) = self.about_prose()? {
+            return Ok(answer);
+        }
         if comparison.is_identical() {
             return Ok(self.about_identical(next));
         }
         let (severity, sentence) = self.about_difference()?;
         Ok(Answer { chain: comparison.explanation()?.map(chain), ..Answer::new(severity, sentence, next) })
+    }
+
+    /// Of two prompts, say, it is no news that they are not JSON.
+    fn about_prose(&self) -> Result<Option<Answer>, Cancelled> {
+        let is_free = |side: &Arc<Inspection>| !side.is_judged() && side.lead_culprit().is_none();
+        let is_json = |side: &Arc<Inspection>| side.analysis.whole_stop().is_none();
+        if !self.sides.iter().all(is_free) || self.sides.iter().all(is_json) {
+            return Ok(None);
+        }
+        if self.sides[0].analysis.seen.text() == self.sides[1].analysis.seen.text() {
+            return Ok(Some(Answer::new(Severity::Fine, "The same text. Nothing asks it to be JSON.", None)));
+        }
+        let answer = Answer::new(Severity::Broken, "The texts differ. Nothing asks them to be JSON.", None);
+        Ok(Some(Answer { chain: self.comparison.proof()?.map(chain), ..answer }))
     }
 
     fn about_difference(&self) -> Result<(Severity, String), Cancelled> {

@@ -10,6 +10,11 @@ use Scope::*;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
     Everywhere,
+    /// Every tab of the inspector.
+    Tabs,
+    /// Its list of turns.
+    Turns,
+    /// Its other tabs.
     Inspector,
     /// A list whose rows open in the inspector.
     Browser,
@@ -51,6 +56,20 @@ pub enum Asking {
     SavePath,
 }
 
+/// What a list of turns is filtered by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Field {
+    Speaker,
+    Tool,
+    Status,
+}
+
+impl Field {
+    pub fn name(self) -> &'static str {
+        ["speaker", "tool", "status"][self as usize]
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
     Show(usize),
@@ -67,6 +86,8 @@ pub enum Action {
     Enter,
     Mark,
     Preset,
+    FilterBy(Field),
+    Fold,
     Period,
     CopyPlace,
     CopyPayload,
@@ -88,24 +109,32 @@ type Binding = (Scope, &'static [(&'static str, Action)], &'static str);
 #[rustfmt::skip]
 const KEYMAP: [(&str, &[Binding]); 4] = [
     ("Move", &[
-        (Inspector, &[("1", Show(0)), ("2", Show(1)), ("3", Show(2)), ("4", Show(3)), ("5", Show(4))], "choose a tab"),
+        (Tabs, &[
+            ("0", Show(0)), ("1", Show(1)), ("2", Show(2)), ("3", Show(3)), ("4", Show(4)), ("5", Show(5)),
+        ], "choose a tab"),
         (Everywhere, &[("↓ j", Move(Rows(1))), ("↑ k", Move(Rows(-1)))], "down, up"),
         (Inspector, &[("→ l", Sideways(NEXT)), ("← h", Sideways(PREVIOUS))], "right, left"),
         (Browser, &[("→ l", Sideways(NEXT)), ("← h", Sideways(PREVIOUS))], "to another period or group"),
         (Everywhere, &[("PgDn Ctrl-f Space", Move(HalfPages(2))), ("PgUp Ctrl-b", Move(HalfPages(-2)))], "a page"),
         (Everywhere, &[("Ctrl-d", Move(HalfPages(1))), ("Ctrl-u", Move(HalfPages(-1)))], "half a page"),
         (Inspector, &[
-            ("g Home", Move(Edge(PREVIOUS))), ("G End", Move(Edge(NEXT))), ("0", RowEdge(PREVIOUS)), ("$", RowEdge(NEXT)),
+            ("g Home", Move(Edge(PREVIOUS))), ("G End", Move(Edge(NEXT))), ("^", RowEdge(PREVIOUS)), ("$", RowEdge(NEXT)),
         ], "ends of the file, of a row"),
         (Browser, &[("g Home", Move(Edge(PREVIOUS))), ("G End", Move(Edge(NEXT)))], "the first row, the last"),
-        (Inspector, &[("Tab", SwitchSide)], "the other side"),
+        (Turns, &[("g Home", Move(Edge(PREVIOUS))), ("G End", Move(Edge(NEXT)))], "the first row, the last"),
+        (Tabs, &[("Tab", SwitchSide)], "the other side"),
     ]),
     ("Find", &[
         (Inspector, &[("e", Fault(NEXT)), ("E", Fault(PREVIOUS))], "the culprit; other findings"),
         (Browser, &[("n e", Fault(NEXT)), ("N E", Fault(PREVIOUS))], "next, previous in trouble"),
-        (Inspector, &[("n", Difference(NEXT)), ("N", Difference(PREVIOUS))], "next, previous difference"),
+        (Turns, &[("e", Fault(NEXT)), ("E", Fault(PREVIOUS))], "next, previous fault"),
+        (Tabs, &[("n", Difference(NEXT)), ("N", Difference(PREVIOUS))], "next, previous difference"),
         (Inspector, &[("/", Ask(Asking::Search))], "search text, or hex: c2 a0"),
         (Browser, &[("/", Ask(Asking::Filter))], "filter; -word excludes"),
+        (Turns, &[("/", Ask(Asking::Filter))], "filter; -word excludes"),
+        (Turns, &[
+            ("s", FilterBy(Field::Speaker)), ("t", FilterBy(Field::Tool)), ("f", FilterBy(Field::Status)),
+        ], "by speaker, tool, status"),
         (Browser, &[("f", Preset)], "the usual filters, in turn"),
         (Inspector, &[(":", Ask(Asking::Place))], "go to 120, 0x78 or 3:14"),
         (Inspector, &[("Enter", Enter)], "jump to a row's bytes"),
@@ -114,18 +143,20 @@ const KEYMAP: [(&str, &[Binding]); 4] = [
     ]),
     ("Look", &[
         (Browser, &[("Enter", Enter)], "inspect; Esc comes back"),
+        (Turns, &[("Enter", Enter)], "inspect; Esc comes back"),
+        (Turns, &[("z", Fold)], "fold equal turns, or not"),
         (Records, &[("Space m", Mark)], "mark, to compare two"),
         (Records, &[("b", Period)], "chart by hour, day or week"),
         (Inspector, &[("]", Step(NEXT)), ("[", Step(PREVIOUS))], "step through the chain"),
         (Inspector, &[("d", Residue)], "only what no step explains"),
         (Inspector, &[("v", Review)], "review a repair, or not"),
-        (Inspector, &[("u", Unwrap), ("<", Part(PREVIOUS)), (">", Part(NEXT))], "outer or inner; its parts"),
+        (Tabs, &[("u", Unwrap), ("<", Part(PREVIOUS)), (">", Part(NEXT))], "outer or inner; other parts"),
         (Inspector, &[("w", Wrap)], "wrap long lines, or not"),
-        (Inspector, &[("i", Report)], "the whole report"),
-        (Inspector, &[("D", Doctor)], "doctor, on this host"),
+        (Tabs, &[("i", Report)], "the whole report"),
+        (Tabs, &[("D", Doctor)], "doctor, on this host"),
     ]),
     ("Do", &[
-        (Inspector, &[("y", CopyPlace), ("Y", CopyPayload)], "copy the place, the payload"),
+        (Tabs, &[("y", CopyPlace), ("Y", CopyPayload)], "copy the place, the payload"),
         (Browser, &[("y", CopyPlace)], "copy the row's place"),
         (Inspector, &[("s", Ask(Asking::SavePath))], "save a what-if's copy"),
         (Everywhere, &[("r", Reload)], "read the files again"),
@@ -187,7 +218,9 @@ fn label(keys: &[(&str, Action)]) -> String {
     let nth = |index| keys.iter().filter_map(move |(names, _)| names.split(' ').nth(index));
     let both = nth(0).chain(nth(1)).collect::<Vec<_>>().join(" ");
     let first = nth(0).collect::<Vec<_>>().join(" ").replace(" Ctrl-", " -");
-    if both.chars().count() < LABEL_CELLS { both } else { first }
+    let range =
+        format!("{} to {}", nth(0).next().unwrap_or_default(), nth(0).next_back().unwrap_or_default());
+    [both, first].into_iter().find(|label| label.chars().count() < LABEL_CELLS).unwrap_or(range)
 }
 
 /// Each group's title, with its lines of keys and what they do.
@@ -205,7 +238,7 @@ mod tests {
     #[test]
     fn every_action_has_a_key_of_its_own_and_the_manual_has_it() {
         let manual = include_str!("../../docs/screen.md");
-        for scopes in [&[Inspector][..], &[Browser], &[Records, Browser]] {
+        for scopes in [&[Inspector, Tabs][..], &[Turns, Tabs], &[Browser], &[Records, Browser]] {
             for (_, action) in keys(scopes) {
                 let first = keys_for(&[action], scopes).unwrap();
                 assert_eq!(keys(scopes).find(|key| key.0 == first), Some((&*first, action)));

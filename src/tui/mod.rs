@@ -12,6 +12,7 @@ mod stack;
 mod survey;
 mod terminal;
 mod theme;
+mod turns;
 mod widgets;
 
 use std::time::Duration;

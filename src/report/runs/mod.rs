@@ -9,12 +9,12 @@ use std::sync::Arc;
 pub use requests::SettingChange;
 use serde::Serialize;
 
-use super::{Analysis, FileReport, InputFile, Inspection, PairReport};
+use super::{Analysis, FileReport, Inspection, PairReport};
 use crate::diff::{Change, Item, align_items};
 use crate::json::digest::ValueDigest;
 use crate::json::strict;
-use crate::source::{Side, Source};
-use crate::transcript::{Part, Role, Speaker, Transcript};
+use crate::source::Side;
+use crate::transcript::{Part, Role, Speaker};
 
 #[derive(Debug)]
 pub struct Runs {
@@ -260,16 +260,7 @@ impl Runs {
 
     /// The parts of a pair as files of their own, so that their bytes, and not their logs', are compared.
     pub fn detached(&self, pair: PartPair) -> Vec<Arc<Analysis>> {
-        let file = |side: Side| {
-            let (report, part) = (&self.files[side.index()], self.part(side, pair.parts[side.index()]?));
-            let source = Source::new(
-                format!("{} turn {}", report.file.source.name, part.turn),
-                part.view.bytes().clone(),
-            );
-            let mut file = InputFile::as_is(source);
-            file.transcript = Some(Transcript { parts: vec![part.detached()], ..Transcript::default() });
-            Some(Arc::new(Analysis::of_part(Arc::new(file), Some(0), report.limit)))
-        };
+        let file = |side: Side| Some(self.files[side.index()].detached(pair.parts[side.index()]?));
         Side::BOTH.into_iter().filter_map(file).collect()
     }
 

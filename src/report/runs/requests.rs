@@ -31,6 +31,9 @@ pub struct SettingChange {
     /// `None` for a side that does not send it. Safe to print.
     pub a: Option<String>,
     pub b: Option<String>,
+    /// The whole value on each side.
+    #[serde(skip)]
+    pub json: [Option<Bytes>; 2],
 }
 
 impl SettingChange {
@@ -108,6 +111,7 @@ fn add_changes(row: usize, sides: [Vec<Entry>; 2], changes: &mut Vec<SettingChan
             within: visible::excerpt(within.as_bytes(), 80),
             a,
             b,
+            json: values.map(Option::<&Bytes>::cloned),
         });
     }
 }

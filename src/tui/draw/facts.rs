@@ -70,13 +70,16 @@ pub fn of(state: &State, scene: &Scene, side: Side, width: usize, is_roomy: bool
                 .chain(hash)
                 .collect()
         }
+        None if !inspection.is_judged() => Vec::new(),
         None => vec![mark(theme, false, "none")],
     };
     let says = (!verdict.accepted
+        && inspection.is_judged()
         && (is_roomy || (inspection.has_own_consumer() && scene.comparison().is_none())))
     .then(|| Styled::raw(verdict.words(240)));
     let errors = inspection.schema_errors().total;
-    let has_contract = !inspection.settings.contract.is_empty()
+    let has_contract = inspection.is_judged()
+        && inspection.settings.has_contract(analysis.part())
         && (inspection.passes() || analysis.layout().payload().is_some_and(|payload| payload.valid));
     let schema = has_contract.then(|| {
         mark(theme, errors == 0, if errors == 0 { "holds".into() } else { counted(errors, "error") })
@@ -122,6 +125,7 @@ fn parse_and_culprit(theme: Theme, inspection: &Inspection) -> (Words, Words) {
     let lead = inspection.lead_culprit().filter(|lead| !(verdict.accepted && lead.is_mild));
     let is_at_stop = lead.is_some_and(|lead| Some(lead.span.start) == verdict.stop);
     let parse = match (verdict.accepted, verdict.stop, lead) {
+        (false, _, None) if !inspection.is_judged() => Styled::new("not judged", theme.faint()),
         (true, ..) if verdict.value_differs => Styled::new(format!("! {}", verdict.words(80)), theme.warn()),
         (true, ..) => mark(theme, true, "accepted"),
         (_, Some(stop), Some(lead)) if is_at_stop => {

@@ -56,13 +56,13 @@ pub fn hints(state: &State) -> Vec<Hint> {
     let scene = &state.base;
     let (is_pair, in_list, in_parsers) =
         (scene.comparison().is_some(), state.tab.is_list(), state.tab == Tab::Parsers);
-    let parts = scene.analysis(state.side).file.parts().len();
+    let is_wrapped = state.files().reports.iter().any(|report| report.file.transcript.is_some());
     let has_chain = scene.answer().is_some_and(|answer| answer.chain.is_some());
     let (is_searching, review) =
         (state.found.is_some(), if state.is_reviewing() { "diff" } else { "review" });
     let next = if is_searching { "match" } else { "difference" };
     vec![
-        (state.can_go_back, &[Escape], "back"),
+        (state.can_go_back || state.returns_to_turns, &[Escape], "back"),
         (in_list, &[Enter], "jump"),
         (in_parsers, &[Ask(Asking::Consumer)], "choose consumer"),
         (in_parsers, &[Ask(Asking::SavePath)], "save fix"),
@@ -70,8 +70,8 @@ pub fn hints(state: &State) -> Vec<Hint> {
         (!in_list, &[Fault(NEXT)], "culprit"),
         (has_chain && !in_parsers, &[Step(NEXT), Step(PREVIOUS)], "steps"),
         (scene.repair().is_some() && !in_parsers, &[Review], review),
-        (parts > 0, &[Unwrap], "outer/inner"),
-        (parts > 1, &[Part(PREVIOUS), Part(NEXT)], "part"),
+        (is_wrapped, &[Unwrap], "outer/inner"),
+        (state.turns.entries.has_tab(), &[Part(PREVIOUS), Part(NEXT)], "part"),
         (is_pair, &[SwitchSide], "side"),
         (!is_pair || in_parsers, &[Ask(Asking::Error)], "paste error"),
         (true, &[Ask(Asking::Search)], "search"),

@@ -13,13 +13,13 @@ use crate::tui::widgets::pane::{indented, rows, take_top};
 use crate::tui::widgets::words::{self, Styled, Words};
 
 pub fn tabs(buffer: &mut Buffer, area: Rect, state: &mut State) {
-    let (theme, is_narrow) = (state.theme, area.width < 52);
+    let (theme, is_narrow) = (state.theme, usize::from(area.width) < 10 * state.tabs().len() + 2);
     let mut line = Vec::new();
-    for (index, &tab) in state.tabs().iter().enumerate() {
+    for &tab in state.tabs() {
         let (start, is_shown) = (words::width(&line), tab == state.tab);
         let name = if is_narrow && !is_shown { String::new() } else { format!("{tab:?} ") };
         let styles = if is_shown { [theme.selected(); 2] } else { [theme.accent(), Default::default()] };
-        line.extend([Styled::new(format!(" {} ", index + 1), styles[0]), Styled::new(name, styles[1])]);
+        line.extend([Styled::new(format!(" {} ", tab as usize), styles[0]), Styled::new(name, styles[1])]);
         let cells = Rect { x: area.x + rows(start), width: rows(words::width(&line) - start), ..area };
         state.geometry.tabs.push((cells, tab));
     }
@@ -32,14 +32,14 @@ pub fn tabs(buffer: &mut Buffer, area: Rect, state: &mut State) {
 
 fn answer_lines(state: &State, width: usize, most: usize) -> Vec<Words> {
     let theme = state.theme;
-    let Some(answer) = state.answer() else {
+    let Some((about, answer)) = state.headline() else {
         return vec![
             vec![Styled::new(format!("{} {}…", spinner(), state.base.waiting_for()), theme.warn())],
             Vec::new(),
         ];
     };
-    let next = state.base.review_error().map(Into::into).or(answer.next);
-    headline::lines(theme, "", Answer { next, ..answer }, width, most)
+    let next = state.files().review_error.clone().map(Into::into).or(answer.next);
+    headline::lines(theme, &about, Answer { next, ..answer }, width, most)
 }
 
 pub fn answer_alone(buffer: &mut Buffer, area: Rect, state: &State) {
@@ -120,14 +120,16 @@ fn tally(state: &State, scene: &Scene) -> Option<Words> {
 /// Takes as many rows of `area` as the answer needs and the terminal can spare.
 pub fn answer(buffer: &mut Buffer, area: &mut Rect, state: &State, scene: &Scene) {
     let width = usize::from(indented(*area).width);
-    let most = usize::from(area.height / 5).clamp(2, 5);
+    // The Turns tab has no lines under the answer, so the answer gets their room.
+    let most = usize::from(area.height / if state.tab == Tab::Turns { 4 } else { 5 }).clamp(2, 5);
     let explanation = state.base.explained().and_then(|pair| pair.comparison.explanation().ok().flatten());
     let mut lines = match state.stepped.as_ref().zip(explanation) {
         Some(((count, _), explanation)) => step_lines(state.theme, explanation, *count, width),
         None => answer_lines(state, width, most),
     };
     lines.truncate(most);
-    if area.height >= 14 && (state.tab != Tab::Parsers || state.stepped.is_some()) {
+    let has_room = area.height >= 14 && state.tab != Tab::Turns;
+    if has_room && (state.tab != Tab::Parsers || state.stepped.is_some()) {
         lines.extend(
             tally(state, scene)
                 .into_iter()
@@ -135,11 +137,12 @@ pub fn answer(buffer: &mut Buffer, area: &mut Rect, state: &State, scene: &Scene
         );
     }
     // A cut file and its completion are the same bytes whichever came first; other proven chains have a direction.
-    let may_be_repair = explanation
-        .is_none_or(|found| !found.verified || found.steps.iter().any(|step| step.name() == "truncate"));
+    let may_be_repair = !state.turns.entries.opens_on_tab()
+        && explanation
+            .is_none_or(|found| !found.verified || found.steps.iter().any(|step| step.name() == "truncate"));
     if let Some(repair) = scene
         .repair()
-        .filter(|_| may_be_repair && !state.is_reviewing() && state.stepped.is_none() && area.height >= 14)
+        .filter(|_| may_be_repair && !state.is_reviewing() && state.stepped.is_none() && has_room)
     {
         let offer = format!(
             "if {} is a repair of {}, it is {}. Press v to review it.",

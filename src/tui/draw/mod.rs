@@ -9,6 +9,7 @@ mod paint;
 mod parsers;
 mod strip;
 mod text;
+mod turns;
 mod values;
 
 use ratatui::Frame;
@@ -22,6 +23,7 @@ pub use text::preview;
 
 use super::Theme;
 use super::inspector::{Follow, Geometry, Scene, State, Tab};
+use crate::report::InputFile;
 use crate::source::Side;
 use crate::tui::widgets::controls::Controls;
 use crate::tui::widgets::headline::spinner;
@@ -45,7 +47,9 @@ pub fn inspector(frame: &mut Frame, state: &mut State) {
     let buffer = frame.buffer_mut();
     let Geometry { text_width, hex_width, page, .. } = state.geometry;
     state.geometry = Geometry { text_width, hex_width, page, ..Geometry::default() };
-    let (mut area, hints) = (whole, footer::hints(state));
+    let is_on_turns = state.tab == Tab::Turns;
+    let (mut area, hints) =
+        (whole, if is_on_turns { turns::hints(state, whole.width) } else { footer::hints(state) });
     Controls::reserve(&mut area);
     if is_tiny(whole) {
         // No pane fits, but the answer may.
@@ -53,9 +57,11 @@ pub fn inspector(frame: &mut Frame, state: &mut State) {
         return state.controls.draw(buffer, whole, state.theme, &hints);
     }
     header::tabs(buffer, take_top(&mut area, 1), state);
-    footer::status(buffer, take_bottom(&mut area, 1), state, &scene);
+    let status = if is_on_turns { turns::status } else { footer::status };
+    status(buffer, take_bottom(&mut area, 1), state, &scene);
     header::answer(buffer, &mut area, state, &scene);
     match state.tab {
+        Tab::Turns => turns::draw(buffer, area, state, &scene),
         Tab::Overview => overview::draw(buffer, area, state, &scene),
         Tab::Text | Tab::Hex => {
             let mut panes = side_panes(buffer, area, state, &scene);
@@ -81,8 +87,16 @@ fn side_areas(area: Rect, state: &State, scene: &Scene) -> Vec<(Side, Rect)> {
     if scene.sides().len() == 1 || area.width < TWO_PANES {
         return vec![(state.side, area)];
     }
+    halves(area)
+}
+
+fn halves(area: Rect) -> Vec<(Side, Rect)> {
     let left = Rect { width: area.width / 2, ..area };
     vec![(Side::A, left), (Side::B, Rect { x: left.right(), width: area.width - left.width, ..area })]
+}
+
+fn file_name(file: &InputFile) -> String {
+    if file.source.name == "-" { "standard input".into() } else { file.name() }
 }
 
 /// A side's letter and the end of its file's name, in at most `width` cells.
@@ -96,6 +110,7 @@ fn side_title(state: &State, scene: &Scene, side: Side, width: u16) -> Vec<Style
                 " · repair"
             }
         }
+        None if analysis.part().is_some_and(|part| part.view.is_raw()) => "",
         None if analysis.part_index.is_some() => " · inner",
         None => {
             if analysis.file.transcript.is_some() {
@@ -105,8 +120,7 @@ fn side_title(state: &State, scene: &Scene, side: Side, width: u16) -> Vec<Style
             }
         }
     };
-    let name = if analysis.file.source.name == "-" { "standard input".into() } else { analysis.file.name() };
-    let name = words::tail(&name, usize::from(width).saturating_sub(8 + role.len()));
+    let name = words::tail(&file_name(&analysis.file), usize::from(width).saturating_sub(8 + role.len()));
     let is_focused = state.side == side;
     let letter = Styled::new(format!("{side} "), theme.side(side).bold());
     let title = [

@@ -6,7 +6,7 @@ use crate::shape::Layout;
 use crate::source::{RawSpan, Side, Span, char_span};
 use crate::tui::Theme;
 use crate::tui::grid::Match;
-use crate::tui::inspector::{Level, Scene, State};
+use crate::tui::inspector::{Level, Scene, State, Tab};
 
 /// Up to this many bytes, a mark is a block of colour.
 const SHORT: usize = 48;
@@ -66,8 +66,8 @@ impl Paint {
             paint.mark(if is_raw { found.as_span() } else { view.span_of_raw(found) }, theme.found());
         }
         paint.differences = (!state.is_reviewing()).then_some(side);
-        paint.cursor =
-            (state.side == side).then(|| if is_raw { state.offset.0 } else { state.text_offset(scene) });
+        paint.cursor = (state.side == side && state.tab != Tab::Turns)
+            .then(|| if is_raw { state.offset.0 } else { state.text_offset(scene) });
         paint
     }
 

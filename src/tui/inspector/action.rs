@@ -7,6 +7,11 @@ use crate::tui::widgets::controls::Command;
 
 impl State {
     pub(super) fn obey(&mut self, command: Command) -> Flow {
+        if self.tab == Tab::Turns
+            && let Some(flow) = self.obey_on_turns(&command)
+        {
+            return flow;
+        }
         match command {
             Command::Do(action) => return self.apply(action),
             Command::Typed(..) => {}
@@ -30,10 +35,7 @@ impl State {
     fn apply(&mut self, action: Action) -> Flow {
         let in_list = self.tab.is_list();
         match action {
-            Action::Show(index) => {
-                self.tab = self.tabs().get(index).copied().unwrap_or(self.tab);
-                self.follow = Follow::Centre;
-            }
+            Action::Show(index) => self.open_tab(Tab::ALL[index]),
             Action::Move(motion) if in_list => self.move_selection(motion),
             Action::Sideways(_) | Action::RowEdge(_) if in_list => {}
             Action::Move(Motion::Rows(count)) => self.move_rows(count),
@@ -73,10 +75,19 @@ impl State {
             Action::Reload => self.reload(),
             Action::Report => self.show_report(),
             Action::Doctor => self.show_doctor(),
-            Action::Help | Action::Suspend | Action::Mark | Action::Preset | Action::Period => {}
+            Action::Help
+            | Action::Suspend
+            | Action::Mark
+            | Action::Preset
+            | Action::Period
+            | Action::FilterBy(_)
+            | Action::Fold => {}
             Action::Escape if self.stepped.is_some() => self.step_to(|_| 0),
             Action::Escape if self.found.is_none() && self.shade.is_none() && self.twins == [None; 2] => {
-                return Flow::Back;
+                if !self.returns_to_turns {
+                    return Flow::Back;
+                }
+                self.open_tab(Tab::Turns);
             }
             Action::Escape => (self.found, self.shade, self.twins) = (None, None, [None; 2]),
             Action::Quit => return Flow::Quit,

@@ -4,59 +4,48 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::state::{Arrival, Outcome};
-use super::{Scene, State};
+use super::{Files, Scene, State};
 use crate::host::{self, Overwrite};
 use crate::print::{self, Out};
-use crate::report::{Analysis, FilePair, FileReport, InputFile, Settings};
+use crate::report::{Analysis, FileReport, InputFile, Inspection, Settings};
 use crate::source::{LoadError, Side, Source, counted};
-use crate::transcript::Part;
 use crate::tui::job::Job;
+use crate::tui::turns::{Entries, Turns};
 use crate::tui::widgets::overlay::Overlay;
 use crate::tui::{Flow, draw};
 
 /// Terminals drop longer clipboard writes without a word.
 const MOST_COPIED: usize = 70_000;
 
+fn listed(reports: Vec<Arc<FileReport>>, old: Files) -> Box<Turns> {
+    Box::new(Turns::new(Entries::of(Files::new(reports, old.review))))
+}
+
 impl State {
     pub(super) fn settings(&self) -> Settings {
-        self.base.inspection(Side::A).settings.clone()
-    }
-
-    /// Shows other readings of the files, made in the background.
-    fn replace(
-        &mut self,
-        settings: Settings,
-        message: String,
-        analyses: impl FnOnce() -> anyhow::Result<Vec<Arc<Analysis>>> + Send + 'static,
-    ) {
-        let (review, compared) = (self.review.clone(), self.base.comparison().cloned());
-        self.arrival = Some(Job::start(self.base.size(), move || {
-            let analyses = analyses()?;
-            let compared = compared.filter(|comparison| {
-                comparison.sides.iter().zip(&analyses).all(|(old, new)| Arc::ptr_eq(old, new))
-            });
-            Ok(Arrival::Base(
-                Scene::start(analyses, &settings, review.filter(|_| compared.is_none()), compared),
-                message,
-            ))
-        }));
+        self.files().settings().clone()
     }
 
     pub(super) fn judge_anew(&mut self, settings: Settings) {
-        let analyses = self.base.analyses();
-        self.replace(settings, String::new(), move || Ok(analyses));
-        (self.is_untouched, self.wants_review) = (true, Some(false));
+        let old = self.files().clone();
+        self.arrival = Some(Job::start(old.size(), move || {
+            let anew = |old: &Arc<FileReport>| {
+                Arc::new(FileReport::new(Arc::clone(&old.file), settings.clone(), old.chosen, old.limit))
+            };
+            Ok(Arrival::Judged(listed(old.reports.iter().map(anew).collect(), old)))
+        }));
+        self.wants_review = Some(false);
     }
 
     pub(super) fn reload(&mut self) {
-        let (old, paths, open_options) = (self.base.analyses(), self.paths.clone(), self.open_options);
+        let (old, paths, open_options) = (self.files().clone(), self.paths.clone(), self.open_options);
         let message = match paths.iter().flatten().count() {
             0 => return self.say("This input is not a local file, so it cannot be read again."),
             count if count < paths.len() => "Read the file again; the other input cannot be.",
             _ => "Read again.",
         };
-        self.replace(self.settings(), message.into(), move || {
-            let sources = old.iter().zip(paths).map(|(old, path)| {
+        self.arrival = Some(Job::start(old.size(), move || {
+            let sources = old.reports.iter().zip(paths).map(|(old, path)| {
                 match path {
                     None => Ok(old.file.source.clone()),
                     // Opening a pipe that nobody writes to would wait for ever.
@@ -66,64 +55,9 @@ impl State {
                     Some(path) => Source::load(&path, open_options.max_size),
                 }
             });
-            Ok(open_options.open_all(sources.collect::<Result<_, _>>()?)?)
-        });
-    }
-
-    /// Shows each side at the part that `choose` gives for it; `None` is the file itself.
-    fn show_parts(&mut self, message: String, choose: impl Fn(Side, &Analysis) -> Option<usize>) {
-        let analyses = self.base.analyses();
-        let parts: Vec<_> =
-            analyses.iter().zip(Side::BOTH).map(|(analysis, side)| choose(side, analysis)).collect();
-        let reread = |(old, part): (Arc<Analysis>, _)| {
-            if part == old.part_index {
-                old
-            } else {
-                Arc::new(Analysis::of_part(Arc::clone(&old.file), part, old.limit))
-            }
-        };
-        self.replace(self.settings(), message, move || {
-            Ok(analyses.into_iter().zip(parts).map(reread).collect())
-        });
-    }
-
-    /// The cursor stays on its raw byte, so an inner character leads to the escape that it came from.
-    pub(super) fn switch_layer(&mut self) {
-        let analyses = self.base.analyses();
-        if analyses.iter().all(|analysis| analysis.file.transcript.is_none()) {
-            return self.say(if self.open_options.unwrap {
-                "There is no wrapper around this text."
-            } else {
-                "--raw has turned unwrapping off."
-            });
-        }
-        if analyses.iter().any(|analysis| analysis.part_index.is_some()) {
-            return self
-                .show_parts("The outer text, as the file has it. u goes back in.".into(), |_, _| None);
-        }
-        let (cursor, settings) = ((self.side, self.offset), self.settings());
-        self.show_parts(String::new(), |side, analysis| {
-            let report = FileReport::new(Arc::clone(&analysis.file), settings.clone(), None, analysis.limit);
-            let covers_cursor =
-                |part: &Part| side == cursor.0 && (part.span().start..=part.span().end).contains(&cursor.1);
-            let first = (!report.parts().is_empty()).then_some(0);
-            report.parts().iter().position(covers_cursor).or_else(|| report.worst()).or(first)
-        });
-    }
-
-    pub(super) fn change_part(&mut self, forward: bool) {
-        let (own, analysis) = (self.side, self.base.analysis(self.side));
-        let count = analysis.file.parts().len();
-        if count < 2 {
-            return self.say("This file has no other choices, tool calls or records.");
-        }
-        let index =
-            analysis.part_index.map_or(0, |index| (index + if forward { 1 } else { count - 1 }) % count);
-        self.show_parts(
-            String::new(),
-            |side, analysis| if side == own { Some(index) } else { analysis.part_index },
-        );
-        self.is_untouched = true;
+            let reports = open_options.open_reports(sources.collect::<Result<_, _>>()?, old.settings())?;
+            Ok(Arrival::Reloaded(listed(reports, old), message))
+        }));
     }
 
     pub(super) fn switch_review(&mut self) {
@@ -153,6 +87,7 @@ impl State {
         if count == 0 {
             return self.leave_steps();
         }
+        let subject = self.wanted;
         let (analyses, settings) =
             (self.base.analyses(), Settings { error: None, user_parser: None, ..self.settings() });
         self.arrival = Some(Job::start(self.base.size(), move || {
@@ -165,9 +100,10 @@ impl State {
                     ),
                     false => Source::new(name, bytes.clone()),
                 };
-                Arc::new(Analysis::of(Arc::new(InputFile::as_is(source)), analysis.limit))
+                let analysis = Analysis::of(Arc::new(InputFile::as_is(source)), analysis.limit);
+                Arc::new(Inspection::new(Arc::new(analysis), settings.clone()))
             });
-            Ok(Arrival::Step(count, Scene::start(applied.collect(), &settings, None, None)))
+            Ok(Arrival::Step(subject, count, Arc::new(Scene::of_texts(applied.collect(), false))))
         }));
     }
 
@@ -234,25 +170,8 @@ impl State {
     }
 
     pub(super) fn show_report(&mut self) {
-        let scene = self.scene();
-        if scene.is_busy() {
-            return self.say(format!("Still {}.", scene.waiting_for()));
-        }
-        self.show_page("Report", move |out| {
-            let report = |side| {
-                let (analysis, settings) = (scene.analysis(side), scene.inspection(side).settings.clone());
-                Arc::new(FileReport::new(
-                    Arc::clone(&analysis.file),
-                    settings,
-                    analysis.part_index,
-                    analysis.limit,
-                ))
-            };
-            match scene.explained() {
-                Some(_) => print::compare::report(out, &FilePair::new(Side::BOTH.map(report))),
-                None => Ok(print::inspect::report(out, &report(Side::A))?),
-            }
-        });
+        let files = self.files().clone();
+        self.show_page("Report", move |out| files.print(out));
     }
 
     pub(super) fn show_doctor(&mut self) {

@@ -3,14 +3,17 @@
 mod action;
 mod command;
 mod cursor;
+mod files;
 mod lists;
 mod mouse;
 mod scene;
 mod search;
+mod showing;
 mod spot;
 mod state;
 #[cfg(test)]
 mod tests;
+mod turn_keys;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -18,6 +21,7 @@ use std::sync::Arc;
 use crossterm::event::Event;
 use ratatui::Frame;
 
+pub use files::Files;
 pub use lists::{ParserRow, ValueList};
 pub use scene::Scene;
 pub use spot::{Level, Spot};
@@ -27,7 +31,7 @@ use super::job::Job;
 use super::keymap::{self, Action};
 use super::{Flow, Screen, Theme, draw};
 use crate::repair::Truth;
-use crate::report::{Analysis, OpenOptions, Settings, read_all};
+use crate::report::{Analysis, FileReport, OpenOptions, Settings, read_all};
 use crate::source::{Input, LoadError, Source};
 
 /// One side's bytes, not yet read.
@@ -85,21 +89,40 @@ impl Inspector {
     /// Whether the repair on show passes its review, once there is one.
     pub fn repair_passes(&self) -> Option<bool> {
         let Stage::Open(state) = &self.stage else { return None };
-        Some(state.scene().repair()?.review.passes())
+        Some(state.files().repair()?.review.passes())
     }
 
-    /// For a list to open: texts that are not simply files, such as the records of a survey.
+    /// For a list to open. With `are_parts`, the texts are what was chosen, as a survey's records are,
+    /// and else their whole files.
     pub fn of_analyses(
         read: impl FnOnce() -> Result<Vec<Arc<Analysis>>, LoadError> + Send + 'static,
+        are_parts: bool,
         open_options: OpenOptions,
         settings: Settings,
         theme: Theme,
     ) -> Self {
         let load = move || {
             let analyses = read()?;
-            let paths = vec![None; analyses.len()];
-            let mut state =
-                State::new(Scene::start(analyses, &settings, None, None), theme, open_options, paths, None);
+            let (is_pair, paths) = (analyses.len() == 2, vec![None; analyses.len()]);
+            let report = |analysis: &Arc<Analysis>| {
+                let chosen =
+                    open_options.part.filter(|&index| !are_parts && index < analysis.file.parts().len());
+                let whole =
+                    |file| FileReport::new(Arc::clone(file), settings.clone(), chosen, analysis.limit);
+                Arc::new(match analysis.part_index {
+                    Some(part) if are_parts && is_pair && analysis.file.parts().len() > 1 => FileReport::new(
+                        Arc::clone(&whole(&analysis.file).detached(part).file),
+                        settings.clone(),
+                        None,
+                        analysis.limit,
+                    ),
+                    _ => whole(&analysis.file),
+                })
+            };
+            let part =
+                analyses.first().filter(|_| are_parts && !is_pair).and_then(|analysis| analysis.part_index);
+            let files = Files::new(analyses.iter().map(report).collect(), None);
+            let mut state = State::new(files, part, theme, open_options, paths);
             state.can_go_back = true;
             Ok(Box::new(state))
         };
@@ -111,8 +134,8 @@ fn load(request: Request, theme: Theme) -> anyhow::Result<Box<State>> {
     let Request { side_inputs, open_options, settings, review } = request;
     let (inputs, paths) =
         side_inputs.into_iter().map(|side_input| (side_input.input, side_input.path)).unzip();
-    let scene = Scene::start(open_options.open_all(read_all(inputs)?)?, &settings, review.clone(), None);
-    Ok(Box::new(State::new(scene, theme, open_options, paths, review)))
+    let files = Files::new(open_options.open_reports(read_all(inputs)?, &settings)?, review);
+    Ok(Box::new(State::new(files, None, theme, open_options, paths)))
 }
 
 impl Screen for Inspector {

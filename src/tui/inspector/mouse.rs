@@ -11,7 +11,7 @@ impl State {
         let within =
             |area: Rect| area.contains(at).then(|| (usize::from(at.x - area.x), usize::from(at.y - area.y)));
         if let Some(&(_, tab)) = geometry.tabs.iter().find(|(area, _)| area.contains(at)) {
-            (self.tab, self.follow) = (tab, Follow::Centre);
+            self.open_tab(tab);
         } else if let Some(index) = self.list().index_at(at).filter(|_| self.tab.is_list()) {
             self.list().selected = index;
             self.move_selection(Motion::Rows(0));

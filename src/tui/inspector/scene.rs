@@ -3,11 +3,11 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use super::Files;
 use super::spot::{self, Spot};
 use crate::diff::ValueTable;
-use crate::repair::Truth;
 use crate::report::{
-    Analysis, Answer, Comparison, ConsumerVerdict, Inspection, PairReport, Repair, Settings, StrictStop,
+    Analysis, Answer, Comparison, ConsumerVerdict, Inspection, PairReport, Repair, StrictStop,
 };
 use crate::source::{Cancel, Cancelled, Digest, RawOffset, Side, counted};
 use crate::tui::grid::Alignment;
@@ -19,7 +19,6 @@ struct SideProgress {
     spots: OnceLock<Vec<Spot>>,
     sha256: OnceLock<Digest>,
     payload_sha256: OnceLock<Option<Digest>>,
-    answer: OnceLock<()>,
     payload_stop: OnceLock<Option<StrictStop>>,
     parsers: OnceLock<()>,
     user_parser: OnceLock<()>,
@@ -35,10 +34,11 @@ struct Aligned {
 struct Progress {
     sides: [SideProgress; 2],
     aligned: OnceLock<Aligned>,
-    answer: OnceLock<()>,
+    explained: OnceLock<()>,
+    answer: OnceLock<Answer>,
     values: OnceLock<()>,
-    /// The review's spots, or why the review that was asked for could not be made.
-    repair: OnceLock<Result<[Vec<Spot>; 2], String>>,
+    /// The review's spots.
+    repair: OnceLock<[Vec<Spot>; 2]>,
     running: AtomicUsize,
     cancel: Cancel,
 }
@@ -46,36 +46,45 @@ struct Progress {
 pub struct Scene {
     sides: Vec<Arc<Inspection>>,
     pair: Option<Arc<PairReport>>,
+    /// Set if these texts lead whole files, whose answer is then the scene's.
+    files: Option<Files>,
     /// Of the texts and of the raw files, until the diff is ready.
     unaligned: [Alignment; 2],
     progress: Arc<Progress>,
 }
 
 impl Scene {
-    /// Starts the work on one reading or two. `compared` is their comparison, if one exists.
-    pub fn start(
-        analyses: Vec<Arc<Analysis>>,
-        settings: &Settings,
-        review: Option<Option<Truth>>,
-        compared: Option<Arc<Comparison>>,
-    ) -> Self {
-        let sides: Vec<_> = analyses
-            .into_iter()
-            .map(|analysis| Arc::new(Inspection::new(analysis, settings.clone())))
-            .collect();
-        let pair = <[_; 2]>::try_from(sides.clone()).ok().map(|sides| match compared {
-            Some(comparison) => Arc::new(PairReport::sharing(sides, comparison)),
-            None => Arc::new(PairReport::new(sides)),
-        });
+    pub fn of_files(files: &Files) -> Self {
+        let pair = files.pair.as_ref().map(|files| Arc::clone(&files.pair));
+        Self::start(files.leads().to_vec(), pair, Some(files.clone()))
+    }
+
+    /// One text or two, with an answer of their own. `is_review` takes B for a repair of A.
+    pub fn of_texts(sides: Vec<Arc<Inspection>>, is_review: bool) -> Self {
+        let pair = <[_; 2]>::try_from(sides.clone()).ok().map(|sides| Arc::new(PairReport::new(sides)));
+        if let Some(pair) = pair.as_ref().filter(|pair| is_review && pair.sides[0].is_judged()) {
+            // Texts too large to review are still compared.
+            let _ = pair.comparison.review_b(&sides[0].settings.contract_of(sides[0].analysis.part()), None);
+        }
+        Self::start(sides, pair, None)
+    }
+
+    fn start(sides: Vec<Arc<Inspection>>, pair: Option<Arc<PairReport>>, files: Option<Files>) -> Self {
+        let has_user_parser = sides[0].settings.user_parser.is_some();
         let lengths = |length: fn(&Analysis) -> usize| {
             [0, 1].map(|index| sides.get(index).map_or(0, |side| length(&side.analysis)))
         };
         let lengths =
             [lengths(|analysis| analysis.text.view.len()), lengths(|analysis| analysis.file.raw().len())];
-        let scene =
-            Self { sides, pair, unaligned: lengths.map(Alignment::unaligned), progress: Arc::default() };
+        let scene = Self {
+            sides,
+            pair,
+            files,
+            unaligned: lengths.map(Alignment::unaligned),
+            progress: Arc::default(),
+        };
         // An answer may wait for the user's command, however small the text.
-        let size = if settings.user_parser.is_some() { usize::MAX } else { scene.size() };
+        let size = if has_user_parser { usize::MAX } else { scene.size() };
         for (index, side) in scene.sides.iter().enumerate() {
             scene.spawn(size, Arc::clone(side), move |side, progress| {
                 analyse(side, &progress.sides[index], &progress.cancel)
@@ -83,7 +92,7 @@ impl Scene {
             scene.spawn(size, Arc::clone(&side.analysis), move |analysis, progress| {
                 hash(analysis, &progress.sides[index], &progress.cancel)
             });
-            if settings.user_parser.is_some() {
+            if has_user_parser {
                 scene.spawn(size, Arc::clone(side), move |side, progress| {
                     side.user_verdict();
                     let _ = progress.sides[index].user_parser.set(());
@@ -95,8 +104,18 @@ impl Scene {
             scene.spawn(size, Arc::clone(pair), move |pair, progress| {
                 align(&pair.comparison, lengths, progress)
             });
-            scene.spawn(size, Arc::clone(pair), move |pair, progress| compare(pair, review, progress));
+            scene.spawn(size, Arc::clone(pair), compare);
         }
+        let (files, pair) = (scene.files.clone(), scene.pair.clone());
+        scene.spawn(size, Arc::clone(&scene.sides[0]), move |lone, progress| {
+            let answer = match (&files, &pair) {
+                (Some(files), _) => files.answer()?,
+                (None, Some(pair)) => pair.answer()?,
+                (None, None) => lone.answer(),
+            };
+            let _ = progress.answer.set(answer.clone());
+            Ok(())
+        });
         scene
     }
 
@@ -120,13 +139,10 @@ impl Scene {
         self.sides.iter().map(|side| side.analysis.file.raw().len()).sum()
     }
 
-    /// Stops its background work. Its comparison survives only if `successor` shares it.
-    pub fn abandon(&self, successor: Option<&Self>) {
+    /// Stops its background work, but for a comparison that belongs to the files.
+    pub fn abandon(&self) {
         self.progress.cancel.cancel();
-        let kept = successor.and_then(Self::comparison);
-        if let Some(comparison) =
-            self.comparison().filter(|&own| !kept.is_some_and(|kept| Arc::ptr_eq(own, kept)))
-        {
+        if let Some(comparison) = self.comparison().filter(|_| self.files.is_none()) {
             comparison.cancel.cancel();
         }
     }
@@ -142,7 +158,7 @@ impl Scene {
         let stages = [
             (sides().any(|side| side.spots.get().is_none()), "parsing"),
             (is_pair && self.progress.aligned.get().is_none(), "comparing"),
-            (is_pair && self.progress.answer.get().is_none(), "explaining"),
+            (is_pair && self.progress.explained.get().is_none(), "explaining"),
             (sides().any(|side| side.payload_sha256.get().is_none()), "hashing"),
             (is_pair && self.progress.values.get().is_none(), "listing values"),
         ];
@@ -221,28 +237,22 @@ impl Scene {
     }
 
     pub fn spots(&self, side: Side, of_review: bool) -> &[Spot] {
-        let reviewed = self.progress.repair.get().and_then(|spots| spots.as_ref().ok()).filter(|_| of_review);
+        let reviewed = self.progress.repair.get().filter(|_| of_review);
         reviewed.map(|spots| &spots[side.index()]).or(self.side(side).spots.get()).map_or(&[], Vec::as_slice)
     }
 
     /// The pair, once its explanation, diagnosis and answer are ready.
     pub fn explained(&self) -> Option<&PairReport> {
-        self.progress.answer.get().and(self.pair.as_deref())
+        self.progress.explained.get().and(self.pair.as_deref())
     }
 
     pub fn answer(&self) -> Option<&Answer> {
-        match &self.pair {
-            Some(_) => self.explained()?.answer().ok(),
-            None => self.side(Side::A).answer.get().map(|()| self.sides[0].answer()),
-        }
+        self.progress.answer.get()
     }
 
     pub fn repair(&self) -> Option<&Repair> {
-        self.progress.repair.get()?.as_ref().ok().and(self.comparison()?.repair())
-    }
-
-    pub fn review_error(&self) -> Option<&str> {
-        self.progress.repair.get()?.as_ref().err().map(String::as_str)
+        self.progress.repair.get()?;
+        self.comparison()?.repair()
     }
 
     /// `None` while it is being made; `Some(None)` if a payload is not valid.
@@ -260,9 +270,6 @@ fn analyse(inspection: &Inspection, progress: &SideProgress, cancel: &Cancel) ->
     analysis.layout();
     cancel.check()?;
     let _ = progress.spots.set(spot::of_culprits(inspection));
-    cancel.check()?;
-    inspection.answer();
-    let _ = progress.answer.set(());
     cancel.check()?;
     let _ = progress.payload_stop.set(analysis.payload_stop());
     analysis.matrix();
@@ -304,19 +311,15 @@ fn align(
     Ok(())
 }
 
-fn compare(pair: &PairReport, review: Option<Option<Truth>>, progress: &Progress) -> Result<(), Cancelled> {
+fn compare(pair: &PairReport, progress: &Progress) -> Result<(), Cancelled> {
     let comparison = &pair.comparison;
-    let reviewed = review
-        .map_or(Ok(()), |truth| comparison.review_b(&pair.sides[0].settings.contract, truth))
-        .map_err(|error| error.to_string());
-    let spots = || comparison.repair().map(|repair| spot::of_review(comparison, repair));
-    if let Some(spots) = reviewed.map(|()| spots()).transpose() {
-        let _ = progress.repair.set(spots);
+    if let Some(repair) = comparison.repair() {
+        let _ = progress.repair.set(spot::of_review(comparison, repair));
     }
     progress.cancel.check()?;
     pair.answer()?;
     pair.troubled_side();
-    let _ = progress.answer.set(());
+    let _ = progress.explained.set(());
     progress.cancel.check()?;
     comparison.values()?;
     let _ = progress.values.set(());

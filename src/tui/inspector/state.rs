@@ -5,13 +5,14 @@ use std::time::Duration;
 use crossterm::event::Event;
 use ratatui::layout::Rect;
 
-use super::{Scene, Spot};
-use crate::repair::Truth;
+use super::showing::Subject;
+use super::{Files, Scene, Spot};
 use crate::report::{Answer, OpenOptions};
 use crate::source::{RawOffset, RawSpan, Side, Span};
 use crate::tui::grid::{RowAt, TextGrid};
 use crate::tui::job::Job;
 use crate::tui::keymap::Scope;
+use crate::tui::turns::{Entries, Turns};
 use crate::tui::widgets::controls::Controls;
 use crate::tui::widgets::list::List;
 use crate::tui::widgets::overlay::Overlay;
@@ -19,6 +20,7 @@ use crate::tui::{Flow, Theme};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tab {
+    Turns,
     Overview,
     Text,
     Hex,
@@ -27,6 +29,10 @@ pub enum Tab {
 }
 
 impl Tab {
+    /// In the order of their keys, from 0.
+    pub const ALL: [Self; 6] =
+        [Self::Turns, Self::Overview, Self::Text, Self::Hex, Self::Parsers, Self::Values];
+
     pub fn is_list(self) -> bool {
         matches!(self, Self::Parsers | Self::Values)
     }
@@ -58,11 +64,14 @@ pub struct Geometry {
     pub page: usize,
 }
 
-/// A scene that is being made in the background.
+/// What is being made in the background.
 pub(super) enum Arrival {
-    /// Replaces the files' own scene, with a word to the user.
-    Base(Scene, String),
-    Step(usize, Scene),
+    /// The files read again, with a word to the user.
+    Reloaded(Box<Turns>, &'static str),
+    /// The files under other settings.
+    Judged(Box<Turns>),
+    /// So many steps, applied to the texts of a subject.
+    Step(Subject, usize, Arc<Scene>),
 }
 
 /// What came of work that leaves the scene as it is, such as saving a file.
@@ -73,8 +82,18 @@ pub(super) enum Outcome {
 
 pub struct State {
     pub theme: Theme,
-    /// The files as they are.
+    /// The files, and the list of all that is in them.
+    pub turns: Turns,
+    /// The texts on show, as they are.
     pub base: Arc<Scene>,
+    /// What `base` is of; `None` if of files that have since been replaced.
+    pub(super) shown: Option<Subject>,
+    pub(super) wanted: Subject,
+    /// Where the cursor goes once `wanted` is shown, if not where its answer points.
+    pub(super) landing: Option<(Side, RawOffset)>,
+    pub(super) next_scene: Option<(Subject, Job<Scene>)>,
+    /// The user has been on the Turns tab, so Esc goes back there.
+    pub returns_to_turns: bool,
     /// Shown instead while stepping through the explanation: how many steps are applied, and the result.
     pub stepped: Option<(usize, Arc<Scene>)>,
     pub tab: Tab,
@@ -109,8 +128,6 @@ pub struct State {
     pub geometry: Geometry,
     /// `None` until the user chooses: the review is then shown if no chain explains the pair.
     pub(super) wants_review: Option<bool>,
-    /// Set if the command was `review`, with its truth, so that a reload reviews again.
-    pub(super) review: Option<Option<Truth>>,
     /// The cursor has not been moved since the scene arrived, so it goes where the answer points.
     pub(super) is_untouched: bool,
     pub(super) open_options: OpenOptions,
@@ -121,18 +138,37 @@ pub struct State {
 }
 
 impl State {
+    /// Judges the files. `part` is one of A's to start on, in place of the one that the answer is about.
     pub(super) fn new(
-        scene: Scene,
+        files: Files,
+        part: Option<usize>,
         theme: Theme,
         open_options: OpenOptions,
         paths: Vec<Option<PathBuf>>,
-        review: Option<Option<Truth>>,
     ) -> Self {
-        Self {
+        let (wants_review, mut turns) = (files.review.as_ref().map(|_| true), Turns::new(Entries::of(files)));
+        let entries = Arc::clone(&turns.entries);
+        let start = part.and_then(|part| entries.of_part(Side::A, part));
+        start.into_iter().for_each(|entry| turns.reveal(entry));
+        // A record of a survey was chosen from a list already. Only a conversation adds something to it.
+        let is_conversation =
+            || entries.files.report(Side::A).parts().iter().any(|part| part.speaker.prompts());
+        let is_on_turns = entries.opens_on_tab() && (start.is_none() || is_conversation());
+        let subject = match is_on_turns || start.is_some() {
+            true => Subject::of_entry(&entries, turns.selected),
+            false => Subject::Leads,
+        };
+        let mut state = Self {
             theme,
-            base: Arc::new(scene),
+            turns,
+            base: Arc::new(subject.scene(&entries)),
+            shown: Some(subject),
+            wanted: subject,
+            landing: None,
+            next_scene: None,
+            returns_to_turns: is_on_turns,
             stepped: None,
-            tab: Tab::Overview,
+            tab: if is_on_turns { Tab::Turns } else { Tab::Overview },
             side: Side::A,
             offset: RawOffset::at(0),
             home: Side::A,
@@ -149,17 +185,29 @@ impl State {
             shade: None,
             found: None,
             query: String::new(),
-            controls: Controls::new(&[Scope::Inspector]),
+            controls: Controls::new(&[]),
             can_go_back: false,
             geometry: Geometry { text_width: 32, hex_width: 8, page: 8, ..Geometry::default() },
-            wants_review: review.is_some().then_some(true),
-            review,
+            wants_review,
             is_untouched: true,
             open_options,
             paths,
             arrival: None,
             errands: Vec::new(),
-        }
+        };
+        state.choose_keys();
+        state
+    }
+
+    pub fn files(&self) -> &Files {
+        &self.turns.entries.files
+    }
+
+    fn choose_keys(&mut self) {
+        self.controls.scopes = match self.tab {
+            Tab::Turns => &[Scope::Turns, Scope::Tabs],
+            _ => &[Scope::Inspector, Scope::Tabs],
+        };
     }
 
     /// The scene on show.
@@ -168,19 +216,19 @@ impl State {
     }
 
     pub fn tabs(&self) -> &'static [Tab] {
-        const ALL: [Tab; 5] = [Tab::Overview, Tab::Text, Tab::Hex, Tab::Parsers, Tab::Values];
-        &ALL[..3 + self.base.sides().len()]
+        let sides = self.files().sides().len().max(self.base.sides().len());
+        &Tab::ALL[usize::from(!self.turns.entries.has_tab())..4 + sides]
     }
 
     pub fn is_reviewing(&self) -> bool {
         let is_unexplained =
             || self.base.answer().is_some_and(|answer| !matches!(answer.chain, Some((_, true))));
-        self.stepped.is_none()
-            && self.base.repair().is_some()
-            && self.wants_review.unwrap_or_else(is_unexplained)
+        // Two runs are two generations, so one is taken for the other's repair only on request.
+        let is_likely = || !self.turns.entries.opens_on_tab() && is_unexplained();
+        self.stepped.is_none() && self.base.repair().is_some() && self.wants_review.unwrap_or_else(is_likely)
     }
 
-    pub fn answer(&self) -> Option<Answer> {
+    pub(super) fn answer(&self) -> Option<Answer> {
         match self.base.repair().filter(|_| self.is_reviewing()) {
             Some(repair) => Some(repair.answer()),
             None => self.base.answer().cloned(),
@@ -218,7 +266,7 @@ impl State {
 
     pub fn waiting_for(&self) -> Option<&'static str> {
         let busy = [self.scene(), Arc::clone(&self.base)].into_iter().find(|scene| scene.is_busy());
-        let has_job = self.arrival.is_some() || !self.errands.is_empty();
+        let has_job = self.arrival.is_some() || !self.is_showing_wanted() || !self.errands.is_empty();
         busy.map(|scene| scene.waiting_for()).or(has_job.then_some("working"))
     }
 
@@ -231,7 +279,11 @@ impl State {
             self.follow = Follow::Near;
         }
         let flow = self.controls.handle(event).map_or(Flow::Continue, |command| self.obey(command));
-        self.tick();
+        self.choose_keys();
+        // Keys that have piled up on the Turns tab ask for one scene, at the next frame.
+        if self.tab != Tab::Turns {
+            self.tick();
+        }
         flow
     }
 
@@ -253,6 +305,7 @@ impl State {
             }
             false
         });
+        self.follow_wanted();
         // Read first: work that ends after this is seen by the next tick.
         let is_busy = self.is_busy();
         if self.is_untouched {
@@ -265,20 +318,62 @@ impl State {
     fn receive(&mut self, arrival: Arrival) {
         self.leave_steps();
         match arrival {
-            Arrival::Base(scene, message) => {
-                self.base.abandon(Some(&scene));
-                self.base = Arc::new(scene);
+            Arrival::Reloaded(mut turns, message) => {
+                turns.continue_from(&self.turns);
+                let is_kept = self.tab != Tab::Turns && !self.is_untouched;
+                self.adopt(*turns, is_kept.then_some((self.side, self.offset)));
                 self.say(message);
             }
-            Arrival::Step(count, scene) => self.stepped = Some((count, Arc::new(scene))),
+            Arrival::Judged(mut turns) => {
+                let entries = Arc::clone(&turns.entries);
+                turns.continue_from(&self.turns);
+                // On another tab the user is asking about the text on show, unless an error is found elsewhere.
+                let is_new_question =
+                    self.tab == Tab::Turns || self.wanted == Subject::Leads && !self.returns_to_turns;
+                let lead = entries.of_error().or(is_new_question.then_some(entries.lead));
+                lead.into_iter().for_each(|entry| turns.reveal(entry));
+                self.adopt(*turns, None);
+                if entries.files.runs().is_some()
+                    && entries.files.settings().error.is_some()
+                    && self.tab == Tab::Turns
+                {
+                    self.say(match entries.of_error() {
+                        Some(_) => "The selected turn gives that error. Enter says how.",
+                        None => "No part of either run gives that error.",
+                    });
+                }
+            }
+            Arrival::Step(subject, _, scene) if subject != self.wanted || self.tab == Tab::Turns => {
+                scene.abandon()
+            }
+            Arrival::Step(_, count, scene) => self.stepped = Some((count, scene)),
         }
         self.offset = self.offset.min(RawOffset::at(self.scene().analysis(self.side).file.raw().len()));
+    }
+
+    fn adopt(&mut self, turns: Turns, landing: Option<(Side, RawOffset)>) {
+        let old = std::mem::replace(&mut self.turns, turns);
+        old.entries.files.abandon();
+        // Freeing a long run takes longer than a frame.
+        std::thread::spawn(move || drop(old));
+        (self.shown, self.next_scene) = (None, None);
+        if !self.turns.entries.has_tab() {
+            self.tab = if self.tab == Tab::Turns { Tab::Overview } else { self.tab };
+            self.returns_to_turns = false;
+            self.choose_keys();
+        }
+        if self.returns_to_turns && self.wanted != Subject::Outer
+            || matches!(self.wanted, Subject::Entry(_) | Subject::Glance(_))
+        {
+            self.show_selection();
+        }
+        self.landing = landing;
     }
 
     /// Returns to the files as they are, and forgets what pointed into the last scene.
     pub(super) fn leave_steps(&mut self) {
         if let Some((_, scene)) = self.stepped.take() {
-            scene.abandon(None);
+            scene.abandon();
         }
         (self.spot, self.twins, self.shade, self.found) = (None, [None; 2], None, None);
         (self.parser_list, self.values_list, self.follow) =
@@ -289,7 +384,8 @@ impl State {
 impl Drop for State {
     fn drop(&mut self) {
         self.leave_steps();
-        self.base.abandon(None);
+        self.base.abandon();
+        self.files().abandon();
         // A copy that is being saved gets its chance.
         self.errands.iter_mut().for_each(|errand| errand.wait(Duration::from_secs(1)));
     }

@@ -30,7 +30,7 @@ pub enum Command {
 pub type Hint = (bool, &'static [Action], &'static str);
 
 pub struct Controls {
-    scopes: &'static [Scope],
+    pub scopes: &'static [Scope],
     prompt: Option<(Asking, String)>,
     /// Stands in place of the keys until the next one is pressed.
     message: Option<Printable>,
@@ -38,9 +38,12 @@ pub struct Controls {
 }
 
 /// What stands before a prompt's text, and what stands in for the text while it is empty.
-fn prompt_words(asking: Asking) -> (&'static str, &'static str) {
+fn prompt_words(asking: Asking, scopes: &[Scope]) -> (&'static str, &'static str) {
     match asking {
         Asking::Search => ("/", "text, or hex such as c2 a0; Enter alone repeats"),
+        Asking::Filter if scopes.contains(&Scope::Turns) => {
+            ("/", "speaker:model tool:refund status:rejected, or any word; -word excludes")
+        }
         Asking::Filter => ("/", "words of the name, date, shape, verdict or cause; -word excludes"),
         Asking::Place => (":", "a byte such as 120 or 0x78, or line:column"),
         Asking::Error => ("error: ", "paste the error line or the whole traceback"),
@@ -137,7 +140,7 @@ impl Controls {
         let area = padded(Self::reserve(&mut { whole }));
         let line = match (&self.prompt, &self.message) {
             (Some((asking, text)), _) => {
-                let (label, hint) = prompt_words(*asking);
+                let (label, hint) = prompt_words(*asking, self.scopes);
                 let room = usize::from(area.width).saturating_sub(label.len() + 1);
                 vec![
                     Styled::new(label, theme.accent().bold()),

@@ -99,7 +99,7 @@ fn a_what_if_is_saved_to_a_new_file_only() {
 fn an_inner_character_leads_to_its_escape() {
     let reply = br#"{"choices":[{"message":{"content":"{\"a\":\u00a01}"}},{"message":{"content":"[2]"}}]}"#;
     let mut session = Session::on(&[("reply", reply)]);
-    session.shows("openai-chat").shows(r"written \u00a0 · U+00A0 NO-BREAK SPACE");
+    session.press("\n").shows("openai-chat").shows(r"written \u00a0 · U+00A0 NO-BREAK SPACE");
     session.press("u").shows("outer").shows("U+005C REVERSE SOLIDUS");
     assert_eq!(session.state().offset.0, 42);
     session.press("u>").shows("(2 of 2)").shows("[2]∎");
@@ -160,7 +160,7 @@ fn a_difference_deep_in_one_long_line_is_in_sight_wrapped_or_not() {
 }
 
 fn event() -> impl Strategy<Value = (char, u16, u16)> {
-    const KEYS: &str = "12345jjkkhl0$gGnNeE][d<>uvwyYi?/:cp \t\n\n\x1b\x04\x15\x06\x02MMWR";
+    const KEYS: &str = "012345jjkkhl^ztf$gGnNeE][d<>uvwyYi?/:cp \t\n\n\x1b\x04\x15\x06\x02MMWR";
     (prop::sample::select(KEYS.chars().collect::<Vec<_>>()), 0..130_u16, 0..45_u16)
 }
 

@@ -1,6 +1,7 @@
 mod keys;
 mod pictures;
 mod screens;
+mod turns;
 
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers, MouseEvent, MouseEventKind};
 use ratatui::Terminal;
@@ -30,6 +31,7 @@ fn demo(case: &str) -> Request {
     let pair = |a, b| request(&[(a, &read(a)), (b, &read(b))]);
     match case {
         "hosts" => pair("laptop.json", "server.txt"),
+        "runs" => pair("laptop.jsonl", "server.jsonl"),
         "repair" => Request { review: Some(None), ..pair("cut.json", "repaired.json") },
         _ => {
             let settings =

@@ -94,6 +94,7 @@ fn svg(buffer: &Buffer) -> Result<String, std::fmt::Error> {
 fn pictures_are_of_the_real_screen() {
     let pictures = [
         ("hosts", "hosts", "", 25),
+        ("runs", "runs", "", 20),
         ("steps", "hosts", "3]]", 20),
         ("verdict", "verdict", "", 25),
         ("parsers", "verdict", "4", 34),

@@ -15,6 +15,10 @@ fn every_tab_of_the_demos() {
         ("hosts", "?", "help"),
         ("verdict", "", "overview"),
         ("verdict", "4", "parsers"),
+        ("runs", "", "turns"),
+        ("runs", "\n", "overview"),
+        ("runs", "z", "unfolded"),
+        ("runs", "?", "help"),
         ("repair", "", "overview"),
         ("repair", "5", "values"),
     ];
@@ -27,6 +31,7 @@ fn every_tab_of_the_demos() {
 fn a_large_terminal_gets_more_and_a_tiny_one_the_answer() {
     for (name, size) in [("large", (132, 40)), ("narrow", (44, 18)), ("tiny", (22, 6))] {
         assert_snapshot!(format!("hosts_{name}"), Session::new(demo("hosts"), size).screen());
+        assert_snapshot!(format!("runs_{name}"), Session::new(demo("runs"), size).screen());
     }
 }
 

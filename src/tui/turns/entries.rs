@@ -1,0 +1,304 @@
+//! Everything that the Turns tab can list, in order. It is made once, off the drawing thread.
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+
+use crate::diff::Change;
+use crate::report::{Answer, FileReport, Runs, Severity, Status};
+use crate::source::Side;
+use crate::transcript::{Part, Speaker, Unread};
+use crate::tui::inspector::Files;
+use crate::tui::keymap::Field;
+
+/// What one side has in a row. Each holds an index: of its file's parts or unread places, or of
+/// the runs' settings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Item {
+    Part(usize),
+    Unread(usize),
+    Setting(usize),
+}
+
+#[derive(Clone, Default)]
+pub struct Entry {
+    pub items: [Option<Item>; 2],
+    pub severities: [Option<Severity>; 2],
+    pub differs: bool,
+    /// Where two parts that differ stop being equal, in their texts.
+    pub parting: Option<usize>,
+    /// Of two runs, the aligned turn that it belongs to.
+    pub run_row: Option<usize>,
+}
+
+impl Entry {
+    pub fn part(&self, side: Side) -> Option<usize> {
+        match self.items[side.index()]? {
+            Item::Part(index) => Some(index),
+            _ => None,
+        }
+    }
+
+    pub fn is_fault(&self) -> bool {
+        self.severities.iter().any(|&severity| severity > Some(Severity::Fine))
+    }
+
+    /// The first side that has something here.
+    pub fn first(&self) -> Option<(Side, Item)> {
+        Side::BOTH.into_iter().find_map(|side| Some((side, self.items[side.index()]?)))
+    }
+}
+
+pub struct Entries {
+    pub files: Files,
+    pub all: Vec<Entry>,
+    /// For each entry, the lowercase words that a filter is matched against.
+    pub words: Vec<Box<str>>,
+    pub unread: [Vec<Unread>; 2],
+    /// The entries that differ.
+    pub differences: Vec<usize>,
+    /// The entry that the answer is about.
+    pub lead: usize,
+    /// The entry whose texts are [`Files::leads`], unless it is shown in another way.
+    pub of_leads: Option<usize>,
+    /// Of the whole files. Set if there is a tab to show it on.
+    pub answer: Option<Answer>,
+    tools: Vec<String>,
+}
+
+impl Entries {
+    pub fn of(files: Files) -> Self {
+        let unread = [0, 1].map(|side| {
+            let places = files.reports.get(side).into_iter().flat_map(|report| report.file.unread());
+            let mut places: Vec<Unread> = places.cloned().collect();
+            places.sort_by_key(|place| place.span.start);
+            places
+        });
+        let mut all = files.runs().map_or_else(|| by_index(&files), |runs| aligned(&files, runs));
+        for &side in files.sides() {
+            all = with_unread(all, side, files.report(side), &unread[side.index()]);
+        }
+        let tools = files.reports.iter().flat_map(|report| report.parts());
+        let tools: BTreeSet<&str> = tools.filter_map(|part| part.tool.as_deref()).collect();
+        let mut entries = Self {
+            tools: tools.into_iter().map(filter_word).collect(),
+            differences: (0..all.len()).filter(|&index| all[index].differs).collect(),
+            words: Vec::new(),
+            lead: 0,
+            of_leads: None,
+            answer: None,
+            files,
+            all,
+            unread,
+        };
+        entries.find_lead();
+        if entries.all.len() > 1 || entries.files.runs().is_some() {
+            let files = &entries.files;
+            entries.answer =
+                files.repair().map(|repair| repair.answer()).or_else(|| files.answer().ok().cloned());
+            entries.mark_suspect();
+            entries.words = entries.all.iter().map(|entry| entries.words_of(entry)).collect();
+        }
+        entries
+    }
+
+    pub fn has_tab(&self) -> bool {
+        self.answer.is_some()
+    }
+
+    /// False where one text is what the user asked about: a lone reply, a document, `--part`, a review.
+    pub fn opens_on_tab(&self) -> bool {
+        let report = self.files.report(Side::A);
+        let has_many = match &self.files.pair {
+            Some(pair) => pair.runs.is_some() && self.files.review.is_none(),
+            None => report.file.has_turns() && report.parts().len() != 1 && report.chosen.is_none(),
+        };
+        self.has_tab() && has_many
+    }
+
+    pub fn part(&self, entry: &Entry, side: Side) -> Option<&Part> {
+        self.files.report(side).parts().get(entry.part(side)?)
+    }
+
+    pub fn of_part(&self, side: Side, part: usize) -> Option<usize> {
+        self.all.iter().position(|entry| entry.part(side) == Some(part))
+    }
+
+    /// The entry with a part that gives the pasted error.
+    pub fn of_error(&self) -> Option<usize> {
+        self.files.settings().error.as_ref()?;
+        self.files.sides().iter().find_map(|&side| {
+            let inspection = self.files.report(side).inspection();
+            inspection.error_match()?.outcome.as_ref()?;
+            self.of_part(side, inspection.analysis.part_index?)
+        })
+    }
+
+    fn find_lead(&mut self) {
+        let (files, leads) = (&self.files, self.files.leads());
+        let lead_part = |side: Side| leads.get(side.index())?.analysis.part_index;
+        let is_of_leads = |entry: &Entry| {
+            matches!(entry.first(), Some((_, Item::Part(_))))
+                && Side::BOTH
+                    .iter()
+                    .all(|&side| entry.part(side).is_none_or(|own| Some(own) == lead_part(side)))
+        };
+        let of_leads = self.all.iter().position(is_of_leads);
+        let first_with =
+            |severity| self.all.iter().position(|entry| entry.severities.contains(&Some(severity)));
+        let fault = first_with(Severity::Broken).or_else(|| first_with(Severity::Wary));
+        let runs = files.runs().filter(|_| files.repair().is_none());
+        let lead = match runs {
+            Some(runs) if runs.failure.is_some() || runs.differences().next().is_some() => {
+                runs.focus().and_then(|focus| {
+                    self.all.iter().position(|entry| Side::BOTH.map(|side| entry.part(side)) == focus.parts)
+                })
+            }
+            Some(_) => fault,
+            None if files.pair.is_some() || files.report(Side::A).chosen.is_some() => of_leads,
+            None => of_leads
+                .filter(|&index| fault.is_none() || !leads[0].passes() && self.all[index].is_fault())
+                .or(fault),
+        };
+        let lead = self.of_error().or(lead).unwrap_or(0);
+        let of_leads = of_leads.filter(|_| runs.is_none());
+        (self.lead, self.of_leads) = (lead, of_leads);
+    }
+
+    /// A part may pass and still be what the answer warns of, as one with a repeated key is.
+    fn mark_suspect(&mut self) {
+        if let (Some(index), [lead]) = (self.of_leads, self.files.leads()) {
+            let severity = &mut self.all[index].severities[0];
+            *severity = severity.map(|own| own.max(lead.answer().severity.min(Severity::Wary)));
+        }
+    }
+
+    /// A word for how a part stands; empty if it is not judged and nothing is odd.
+    pub fn status(&self, side: Side, index: usize) -> &'static str {
+        let report = self.files.report(side);
+        let (part, judgement) = (&report.parts()[index], &report.judgements()[index]);
+        match judgement.status {
+            status if status.fails() => status.name(),
+            _ if part.changed_from.is_some() => "changed",
+            _ if judgement.is_broken => "broken",
+            _ if part.speaker == Speaker::Api => "error",
+            Status::Unjudged => "",
+            status => status.name(),
+        }
+    }
+
+    /// The values that a key steps through.
+    pub fn values_of(&self, field: Field) -> Vec<&str> {
+        match field {
+            Field::Speaker => vec!["model", "tool", "user", "system", "api", "unknown"],
+            Field::Tool => self.tools.iter().map(String::as_str).collect(),
+            Field::Status => {
+                vec!["rejected", "contract", "unread", "changed", "broken", "error", "differs", "ok", "prose"]
+            }
+        }
+    }
+
+    /// `status:differs turn:14 speaker:model tool:refund status:rejected {"order": …`
+    fn words_of(&self, entry: &Entry) -> Box<str> {
+        let mut words = String::from(if entry.differs { "status:differs " } else { "" });
+        for side in Side::BOTH {
+            let _ = match (entry.items[side.index()], self.files.runs()) {
+                (Some(Item::Part(index)), _) => {
+                    let report = self.files.report(side);
+                    let (part, status) = (&report.parts()[index], report.judgements()[index].status.name());
+                    let (turn, speaker, odd) = (part.turn, part.speaker.name(), self.status(side, index));
+                    let tool = part
+                        .tool
+                        .as_deref()
+                        .map_or(String::new(), |tool| format!("tool:{} ", filter_word(tool)));
+                    let is_said =
+                        side == Side::B && self.part(entry, Side::A).map(Part::text) == Some(part.text());
+                    let text = String::from_utf8_lossy(if is_said { &[] } else { part.text() });
+                    write!(words, "turn:{turn} speaker:{speaker} {tool}status:{status} status:{odd} {text} ")
+                }
+                (Some(Item::Unread(index)), _) => {
+                    write!(words, "status:unread {} ", self.unread[side.index()][index].reason)
+                }
+                (Some(Item::Setting(index)), Some(runs)) => {
+                    write!(words, "request {} ", runs.settings[index].words(side))
+                }
+                _ => Ok(()),
+            };
+        }
+        words.to_lowercase().into()
+    }
+}
+
+fn filter_word(name: &str) -> String {
+    name.to_lowercase().replace(' ', "_")
+}
+
+fn of_parts(files: &Files, parts: [Option<usize>; 2]) -> Entry {
+    let severities = Side::BOTH.map(|side| files.report(side).severity_of(parts[side.index()]?));
+    Entry { items: parts.map(|part| part.map(Item::Part)), severities, ..Entry::default() }
+}
+
+/// One file's parts; or those of two that are not compared as runs, side by side as they come.
+fn by_index(files: &Files) -> Vec<Entry> {
+    let counts = [0, 1].map(|side| files.reports.get(side).map_or(0, |report| report.parts().len()));
+    let entry = |index| of_parts(files, counts.map(|count| (index < count).then_some(index)));
+    (0..counts[0].max(counts[1])).map(entry).collect()
+}
+
+/// The settings that differ, and then every part of both runs.
+fn aligned(files: &Files, runs: &Runs) -> Vec<Entry> {
+    let setting = |index| Entry { items: [Some(Item::Setting(index)); 2], differs: true, ..Entry::default() };
+    let mut all: Vec<Entry> = (0..runs.settings.len()).map(setting).collect();
+    for (row, turn) in runs.rows.iter().enumerate() {
+        let compared = if turn.change == Change::Same { Vec::new() } else { runs.part_pairs(row) };
+        let mut pairs: Vec<_> = compared.iter().map(|(pair, differs)| (pair.parts, *differs)).collect();
+        // What is left, such as reasoning, is listed though it is not compared.
+        let [mut a, mut b] = [0, 1].map(|side| {
+            let taken: BTreeSet<usize> = compared.iter().filter_map(|(pair, _)| pair.parts[side]).collect();
+            turn.parts[side].clone().filter(move |index| !taken.contains(index))
+        });
+        pairs.extend(
+            std::iter::repeat_with(|| ([a.next(), b.next()], false))
+                .take_while(|(parts, _)| *parts != [None; 2]),
+        );
+        if pairs.len() > compared.len() {
+            pairs.sort_by_key(|(parts, _)| {
+                (0..2).filter_map(|side| Some(parts[side]? - turn.parts[side].start)).max()
+            });
+        }
+        all.extend(pairs.into_iter().map(|(parts, differs)| {
+            let parting = parts[0].zip(parts[1]).filter(|_| differs).map(|(a, b)| {
+                let (a, b) = (runs.part(Side::A, a).text(), runs.part(Side::B, b).text());
+                a.iter().zip(b).take_while(|(a, b)| a == b).count()
+            });
+            Entry { differs, parting, run_row: Some(row), ..of_parts(files, parts) }
+        }));
+    }
+    all
+}
+
+/// Puts each unread place before the first part that follows it in the file.
+fn with_unread(entries: Vec<Entry>, side: Side, report: &FileReport, places: &[Unread]) -> Vec<Entry> {
+    if places.is_empty() {
+        return entries;
+    }
+    let entry_of = |(index, place): (usize, &Unread)| {
+        let mut entry = Entry::default();
+        entry.items[side.index()] = Some(Item::Unread(index));
+        entry.severities[side.index()] = Some(severity_of(place));
+        entry
+    };
+    let (mut all, mut places) = (Vec::new(), places.iter().enumerate().peekable());
+    for entry in entries {
+        let start = entry.part(side).map(|index| report.parts()[index].span().start);
+        all.extend(
+            std::iter::from_fn(|| places.next_if(|(_, place)| Some(place.span.start) < start)).map(entry_of),
+        );
+        all.push(entry);
+    }
+    all.extend(places.map(entry_of));
+    all
+}
+
+pub fn severity_of(place: &Unread) -> Severity {
+    if place.fails { Severity::Broken } else { Severity::Wary }
+}
