@@ -2,8 +2,8 @@
 
 use memchr::memmem;
 
+use super::Wrapper;
 use super::quoted::Quoted;
-use super::{Wrapper, head};
 use crate::json::skip_whitespace;
 use crate::source::{View, line_at};
 use crate::transcript::attempt::holds_json;
@@ -11,12 +11,14 @@ use crate::transcript::{Ending, Found, Part};
 
 pub fn open(view: &View, start: usize) -> Option<Vec<Found>> {
     let text = view.text();
-    let glance = head(text, start);
+    if text.get(start..).is_none_or(|text| text.starts_with(b"{\"") || text.starts_with(b"[{\"")) {
+        return None;
+    }
     let is_break = |plus: usize| {
-        matches!(glance[..plus], [.., b'\\', b'n', b'\'' | b'"' | b'`'])
-            && matches!(glance.get(plus + 2), Some(b'\r' | b'\n'))
+        matches!(text[..plus], [.., b'\\', b'n', b'\'' | b'"' | b'`'])
+            && matches!(text.get(plus + 2), Some(b'\r' | b'\n'))
     };
-    memmem::find_iter(glance, b" +").find(|&plus| is_break(plus))?;
+    memmem::find_iter(text, b" +").find(|&plus| is_break(plus))?;
     let (mut parts, mut at) = (Vec::new(), start);
     while at < text.len() {
         let line = line_at(text, at).0.trimmed(text);

@@ -96,10 +96,20 @@ pub fn starts_at(text: &[u8], at: usize) -> bool {
         Some(b'{' | b'[') => true,
         Some(b'A'..=b'Z') => {
             let name = text[at..].iter().take(80).take_while(|byte| byte.is_ascii_alphanumeric());
-            text.get(at + name.count()) == Some(&b'(')
+            text.get(after_type_arguments(text, at + name.count())) == Some(&b'(')
         }
         _ => false,
     }
+}
+
+/// Past the `[~T]` of `ParsedChoice[~T](`, if that is at `at`.
+fn after_type_arguments(text: &[u8], at: usize) -> usize {
+    if text.get(at) != Some(&b'[') {
+        return at;
+    }
+    let is_of_type = |byte: &&u8| byte.is_ascii_alphanumeric() || b"[]~_., |".contains(byte);
+    let end = at + text[at..].iter().take(200).take_while(is_of_type).count();
+    if text[end - 1..].starts_with(b"](") { end } else { at }
 }
 
 fn word_end(text: &[u8], start: usize) -> usize {
@@ -118,6 +128,13 @@ impl Reader<'_> {
     /// Reads one token and returns its end, or `None` if nothing that fits comes next.
     fn step(&mut self) -> Option<usize> {
         let (text, at) = (self.text, skip_whitespace(self.text, self.literal.end));
+        // Bare fields end with their line, or at whatever is no field.
+        if self.is_bare && self.open.len() == 1 && self.key.is_none() {
+            let is_field = text.get(at) == Some(&b',') || text.get(word_end(text, at)) == Some(&b'=');
+            if !is_field || text[self.literal.end..at].contains(&b'\n') {
+                return None;
+            }
+        }
         match *text.get(at)? {
             b',' => {}
             b'{' => self.enter(Container::Object, at),
@@ -132,10 +149,16 @@ impl Reader<'_> {
         let text = self.text;
         let quoted = Quoted::at(text, at);
         let span = Span::new(at, quoted.as_ref().map_or_else(|| word_end(text, at), |quoted| quoted.end));
-        let next = skip_whitespace(text, span.end);
+        let next = skip_whitespace(
+            text,
+            if quoted.is_some() { span.end } else { after_type_arguments(text, span.end) },
+        );
         let in_object =
             self.deeper > 0 || self.open.last().is_some_and(|open| open.container == Container::Object);
-        let is_spaced = self.is_bare && self.open.len() == 1 && self.key.is_some() && next > span.end;
+        let is_spaced = self.is_bare
+            && self.open.len() == 1
+            && self.key.is_some()
+            && text.get(span.end).is_some_and(u8::is_ascii_whitespace);
         match (&quoted, if is_spaced { None } else { text.get(next) }) {
             _ if span.is_empty() => None,
             (Some(quoted), _) if !quoted.closed => {

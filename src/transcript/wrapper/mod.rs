@@ -11,7 +11,6 @@ mod log;
 mod name;
 mod packing;
 mod quoted;
-mod stamp;
 mod stream;
 mod unopened;
 

@@ -1,5 +1,11 @@
 //! Tells a program's line from a sentence by how it begins.
 
+use crate::source::{Span, line_at};
+use crate::transcript::wrapper::starts_at;
+
+/// A line's stamp comes within this many bytes.
+pub const PREFIX_LENGTH: usize = 160;
+
 /// How sure the start of a line makes us that a program wrote it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum LineOrigin {
@@ -106,7 +112,7 @@ fn opens_log(word: &[u8], next: &[u8], third: &[u8]) -> bool {
 }
 
 /// Judges a line by `prefix`, the part before its first quote or brace.
-pub fn origin(prefix: &[u8]) -> LineOrigin {
+fn origin(prefix: &[u8]) -> LineOrigin {
     let words: Vec<&[u8]> = prefix
         .split(u8::is_ascii_whitespace)
         .filter(|word| !word.is_empty())
@@ -140,4 +146,85 @@ pub fn origin(prefix: &[u8]) -> LineOrigin {
     } else {
         LineOrigin::Prose
     }
+}
+
+/// The origin of the first line; or a log's, if that is a banner or a scrap such as `Starting up` before
+/// log lines.
+pub fn opening_origin(text: &[u8], start: usize) -> LineOrigin {
+    let first = origin_at(text, start);
+    if first == LineOrigin::Log {
+        return first;
+    }
+    let (line, next) = line_at(text, start);
+    let line = line.of(text).trim_ascii_end();
+    let is_scrap = first == LineOrigin::Prose
+        && line.len() < PREFIX_LENGTH
+        && !line.iter().any(|byte| b"{[`".contains(byte))
+        && !matches!(line.last(), Some(b'.' | b':' | b'!' | b'?'));
+    // The rest of a document need not be searched, and a sentence with a colon introduces a quotation.
+    let is_searched = match line {
+        [b'{' | b'[' | b'"', ..] if !line.get(1).is_some_and(u8::is_ascii_alphabetic) => {
+            starts_entry(text, next)
+        }
+        [.., b':'] => first == LineOrigin::Label,
+        _ => true,
+    };
+    let is_log =
+        (is_scrap && origin_at(text, next) == LineOrigin::Log) || (is_searched && has_entries(text, start));
+    if is_log { LineOrigin::Log } else { first }
+}
+
+/// Whether two lines, before any fence, are a program's.
+fn has_entries(text: &[u8], start: usize) -> bool {
+    let next = |&(_, next): &(Span, usize)| (next < text.len()).then(|| line_at(text, next));
+    let lines = std::iter::successors(Some(line_at(text, start)), next).map(|(line, _)| line);
+    let is_entry = |line: &Span| {
+        let is_timed = || {
+            line.of(text).iter().take(40).any(u8::is_ascii_digit)
+                || line.of(text).get(1).is_some_and(u8::is_ascii_uppercase)
+        };
+        (is_timed() && starts_entry(text, line.start)) || is_labelled_message(line.of(text))
+    };
+    lines.take_while(|line| !line.of(text).starts_with(b"```")).filter(is_entry).nth(1).is_some()
+}
+
+/// A few words in any script, or an arrow, and then a protocol's message: `--> {"jsonrpc": …}`.
+fn is_labelled_message(line: &[u8]) -> bool {
+    let brace = line.iter().take(60).position(|&byte| byte == b'{');
+    let is_label =
+        |label: &[u8]| !label.trim_ascii().is_empty() && !label.contains(&b'"') && !label.starts_with(b" ");
+    let keys = [&b"\"jsonrpc\""[..], b"\"choices\"", b"\"candidates\"", b"\"role\""];
+    brace.is_some_and(|brace| is_label(&line[..brace]))
+        && keys.iter().any(|key| memchr::memmem::find(line, key).is_some())
+}
+
+/// Whether the line at `start` begins an entry, and does not continue one. A lone `x=1` may be code.
+pub fn starts_entry(text: &[u8], start: usize) -> bool {
+    let line = line_at(&text[..text.len().min(start + PREFIX_LENGTH)], start).0.of(text);
+    let name = line.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"_.".contains(byte)).count();
+    let is_assignment = line.get(name) == Some(&b'=') && bytecount::count(line, b'=') < 2;
+    line.first().is_some_and(|first| !first.is_ascii_whitespace())
+        && !is_assignment
+        && origin_at(text, start) == LineOrigin::Log
+}
+
+pub fn origin_at(text: &[u8], start: usize) -> LineOrigin {
+    let rest = &text[start..text.len().min(start + PREFIX_LENGTH)];
+    let ends_prefix = |at: usize| match rest[at] {
+        b'{' | b'\n' | b'"' | b'`' => true,
+        b'\'' => at == 0 || !rest[at - 1].is_ascii_alphanumeric() || is_bytes_prefix(rest, at - 1),
+        b'A'..=b'Z' => starts_word(rest, at) && starts_at(rest, at),
+        _ => false,
+    };
+    origin(&rest[..(0..rest.len()).find(|&at| ends_prefix(at)).unwrap_or(rest.len())])
+}
+
+pub fn starts_word(text: &[u8], at: usize) -> bool {
+    at == 0
+        || !(text[at - 1].is_ascii_alphanumeric() || text[at - 1] == b'\\' || text[at - 1] >= 0x80)
+        || text[..at].ends_with("：".as_bytes())
+}
+
+fn is_bytes_prefix(text: &[u8], at: usize) -> bool {
+    text[at] == b'b' && starts_word(text, at)
 }

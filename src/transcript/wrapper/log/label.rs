@@ -1,0 +1,120 @@
+//! What a log calls the value that follows: `prompt=`, `raw reply:`, `"output":`.
+
+use memchr::memmem;
+
+use crate::source::Span;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Purpose {
+    Prompt,
+    Reply,
+    #[default]
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Label {
+    pub purpose: Purpose,
+    /// The word that told.
+    pub word: Span,
+    /// Just past its `:` or `=`, if it has one.
+    pub end: Option<usize>,
+}
+
+const PROMPTS: [&str; 14] = [
+    "prompt",
+    "prompts",
+    "request",
+    "req",
+    "input",
+    "user",
+    "human",
+    "system",
+    "instructions",
+    "question",
+    "query",
+    "schema",
+    "template",
+    "sending",
+];
+const REPLIES: [&str; 14] = [
+    "reply",
+    "response",
+    "resp",
+    "completion",
+    "output",
+    "answer",
+    "generation",
+    "generated",
+    "assistant",
+    "arguments",
+    "raw",
+    "got",
+    "received",
+    "returned",
+];
+/// These say that a parser was given the value, whatever else it is called: `invalid input`, `tool_input`.
+const PARSED: [&str; 6] = ["parse", "parsing", "decode", "invalid", "malformed", "tool"];
+/// These leave it to the word before them: `request body`, `prompt was`.
+const FILLERS: [&str; 11] =
+    ["body", "payload", "text", "content", "data", "json", "message", "options", "params", "was", "is"];
+const WORDS_READ: usize = 4;
+const BYTES_READ: usize = 160;
+
+/// `rawOutput` counts as `output`.
+fn is_among(word: &[u8], known: &[&str]) -> bool {
+    known.iter().any(|known| {
+        word.len().checked_sub(known.len()).is_some_and(|start| {
+            word[start..].eq_ignore_ascii_case(known.as_bytes())
+                && (start == 0 || (word[start].is_ascii_uppercase() && word[start - 1].is_ascii_lowercase()))
+        })
+    })
+}
+
+impl Label {
+    /// Of a value that follows `before`: the words next to it, or else those before an earlier colon, as in
+    /// `reply: Sure! {…`.
+    pub fn of(text: &[u8], before: Span) -> Self {
+        let next_to = Self::ending(text, before);
+        let colon = || memmem::rfind(before.of(text), b": ").map(|colon| before.start + colon + 1);
+        match (next_to.end.is_none() && next_to.purpose == Purpose::Unknown).then(colon).flatten() {
+            Some(end) => Self::ending(text, Span::new(before.start, end)),
+            None => next_to,
+        }
+    }
+
+    /// The label that `span` ends in.
+    fn ending(text: &[u8], span: Span) -> Self {
+        let span = Span::new(span.start.max(span.end.saturating_sub(BYTES_READ)), span.end).trimmed(text);
+        let end = matches!(span.of(text), [.., b':' | b'=']).then_some(span.end);
+        // A key is one word, and what comes before it belongs to another.
+        let is_key = matches!(span.of(text), [.., b'='] | [.., b'"' | b'\'', b':']);
+        let gap = span
+            .of(text)
+            .iter()
+            .rposition(|byte| b" ,({".contains(byte))
+            .filter(|_| is_key && !span.of(text).ends_with(b" ="));
+        let start = span.start + gap.unwrap_or(0);
+        let mut words = Vec::with_capacity(WORDS_READ);
+        let mut at = span.end;
+        for word in text[start..span.end].rsplit(|byte| !byte.is_ascii_alphabetic()) {
+            if !word.is_empty() && !is_among(word, &FILLERS) && words.len() < WORDS_READ {
+                words.push(Span::new(at - word.len(), at));
+            }
+            at = at.saturating_sub(word.len() + 1);
+        }
+        let find = |known: &[&str]| words.iter().copied().find(|word| is_among(word.of(text), known));
+        let is = |index: usize, known: &[&str]| {
+            words.get(index).is_some_and(|word| is_among(word.of(text), known))
+        };
+        // In `response to request` and `raw reply for user`, the last word is not the subject.
+        let is_prompt = is(0, &PROMPTS) && !is(1, &["to", "for", "of"]) && find(&PARSED).is_none();
+        let (purpose, word) = match find(&REPLIES).or(find(&PARSED[..5])) {
+            _ if is_prompt || is(0, &["example"]) || is(1, &["example"]) => (Purpose::Prompt, words[0]),
+            // `response_format` is no response.
+            Some(word) if !is(0, &["format", "headers", "id", "type", "model"]) => (Purpose::Reply, word),
+            _ => (Purpose::Unknown, Span::default()),
+        };
+        Self { purpose, word, end }
+    }
+}
