@@ -74,7 +74,9 @@ fn after_thinking(text: &[u8]) -> &[u8] {
 pub fn is_mostly_json(text: &[u8]) -> bool {
     let text = after_thinking(text);
     let mut brackets = memchr::memchr2_iter(b'{', b'[', text);
-    let Some(start) = brackets.find(|&at| starts_json(text, at, b"\"'")) else { return false };
+    // A framework may append its own Python list of calls to what the model said.
+    let starts = |&at: &usize| starts_json(text, at, if text[at] == b'{' { b"\"'" } else { b"\"" });
+    let Some(start) = brackets.find(starts) else { return false };
     if !matches!(
         text[..start].rsplit(|&byte| byte == b'\n').next().map(<[u8]>::trim_ascii),
         Some(b"" | b"```json")

@@ -12,6 +12,8 @@ mod name;
 mod packing;
 mod quoted;
 mod stream;
+#[cfg(test)]
+mod tests;
 mod unopened;
 
 pub use chunks::Streams;
@@ -158,7 +160,9 @@ fn open_inside(outer: &Part) -> Option<Vec<Found>> {
         ApiForm::of(Literal::read(text, start).tree.root()?)?;
         return document::open(&outer.view, start, 0);
     }
-    let is_request = |found: &Found| matches!(found, Found::History { request: Some(_), .. });
+    // A response's body is judged as it is, even if it only lists tools.
+    let is_body = outer.wrappers.contains(&Wrapper::Http);
+    let is_request = |found: &Found| !is_body && matches!(found, Found::History { request: Some(_), .. });
     open_once(&outer.view).filter(|found| found::tells_of_a_model(found) || found.iter().any(is_request))
 }
 

@@ -97,7 +97,7 @@ impl<'t> HarEntry<'t> {
                     ("a response is in no form that is known", "Take its text out with jq, and inspect that.")
                 }
             };
-            found.push(Found::Unread(Unread::odd(span, reason, next)));
+            found.push(Found::Unread(Unread { fails: false, ..Unread::unopened(span, reason, next) }));
         }
         found::parts_mut(&mut found)
             .filter(|part| !part.speaker.prompts())

@@ -3,6 +3,8 @@
 mod body;
 mod har;
 mod head;
+#[cfg(test)]
+mod tests;
 mod verbose;
 
 pub use body::ROOM_FOR_BODIES;
@@ -12,7 +14,7 @@ use super::{Literal, Wrapper, open_data};
 use crate::source::{Span, View, ViewBuilder, line_at, visible};
 use crate::transcript::part::RecordPlace;
 use crate::transcript::structure::Walker;
-use crate::transcript::{Ending, Found, found};
+use crate::transcript::{Ending, Found, Unread, found};
 use body::Body;
 use head::Head;
 
@@ -22,10 +24,20 @@ const PREAMBLES: [&str; 7] = ["$ curl ", "% curl ", "curl ", "* ", "Note: ", "% 
 pub fn open(view: &View, start: usize) -> Option<Vec<Found>> {
     let (first, is_verbose) = first_message(view.text(), start)?;
     let mut found = command_body(view, Span::new(start, first));
+    let complaint = verbose::complaint(view.text());
+    let has_notes = is_verbose || first > start || complaint.is_some();
     // Lengths count bytes, and compressed bytes are no text.
     let (bytes, first) = view.before_code_page(first);
-    let (messages, first) = if is_verbose { (verbose::messages(&bytes, first), 0) } else { (bytes, first) };
+    let (messages, first) = if has_notes { (verbose::messages(&bytes, first), 0) } else { (bytes, first) };
     found.extend(open_messages(&messages, first)?);
+    found.extend(complaint.map(|span| {
+        let reason = format!("the transfer failed ({})", visible::excerpt(span.of(view.text()), 100));
+        Found::Unread(Unread::odd(
+            view.to_raw(span),
+            reason,
+            "Retry, and check timeouts and proxies on the way.",
+        ))
+    }));
     Some(found)
 }
 

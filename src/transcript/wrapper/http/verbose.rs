@@ -1,4 +1,4 @@
-//! What `curl -v` prints, turned back into the messages that it sent and received.
+//! What curl prints with `-v` or a progress meter, turned back into the messages that it sent and received.
 //!
 //! curl writes its notes to stderr and the body to stdout, so in a capture of both a note can stand
 //! anywhere, even inside a string:
@@ -38,6 +38,8 @@ const NOTES: [&str; 20] = [
     "Issue another request",
     "Failure writing output",
 ];
+/// The first of two lines.
+const METER_TITLE: &[u8] = b"  % Total    % Received % Xferd";
 const LONGEST_NOTE: usize = 400;
 
 /// The length of the progress meter's line at the start of `rest`: twelve columns, of which three are times.
@@ -51,12 +53,20 @@ fn meter(rest: &[u8]) -> Option<usize> {
 
 /// The length of the note at the start of `rest`, if it is one that may stand inside a body.
 fn note(rest: &[u8]) -> Option<usize> {
-    if !matches!(rest, [b'*' | b'{' | b'}', b' ', ..] | [b'c', b'u', b'r', b'l', b':', b' ', b'(', ..]) {
+    if !matches!(
+        rest,
+        [b'*' | b'{' | b'}', b' ', ..]
+            | [b' ', b' ', b'%', b' ', b'T', ..]
+            | [b'c', b'u', b'r', b'l', b':', b' ', b'(', ..]
+    ) {
         return meter(rest);
     }
     let window = &rest[..rest.len().min(LONGEST_NOTE)];
     let length =
         memchr(b'\n', window).map(|end| end + 1).or((rest.len() == window.len()).then_some(rest.len()))?;
+    if rest.starts_with(METER_TITLE) {
+        return Some(line_at(rest, length).1);
+    }
     let fits = match rest[..length].trim_ascii_end() {
         [b'*', b' ', words @ ..] => {
             !words.contains(&b'"') && NOTES.iter().any(|note| words.starts_with(note.as_bytes()))
@@ -90,6 +100,12 @@ pub fn starts_message(line: &[u8]) -> bool {
     }
 }
 
+/// Where curl says that a transfer failed, as in `curl: (18) transfer closed`.
+pub fn complaint(text: &[u8]) -> Option<Span> {
+    memchr::memmem::find_iter(text, b"curl: (")
+        .find_map(|at| Some(Span::sized(at, note(&text[at..])?).trimmed(text)))
+}
+
 /// `line` without the progress meter in front of it.
 pub fn after_meter(mut line: &[u8]) -> &[u8] {
     while let Some(length) = meter(line) {
@@ -108,7 +124,7 @@ enum Place {
 /// The text from `start` without curl's marks and notes.
 pub fn messages(view: &View, start: usize) -> View {
     let text = view.text();
-    let (mut out, mut at, mut place) = (ViewBuilder::new(view), start, Place::RequestBody);
+    let (mut out, mut at, mut place) = (ViewBuilder::new(view), start, Place::ResponseBody);
     // In a body of JSON or events, no line is an item of a list.
     let mut is_data = None;
     while at < text.len() {

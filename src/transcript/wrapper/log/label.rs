@@ -56,8 +56,9 @@ const REPLIES: [&str; 14] = [
 /// These say that a parser was given the value, whatever else it is called: `invalid input`, `tool_input`.
 const PARSED: [&str; 6] = ["parse", "parsing", "decode", "invalid", "malformed", "tool"];
 /// These leave it to the word before them: `request body`, `prompt was`.
-const FILLERS: [&str; 11] =
-    ["body", "payload", "text", "content", "data", "json", "message", "options", "params", "was", "is"];
+const FILLERS: [&str; 9] = ["body", "payload", "text", "content", "data", "json", "message", "was", "is"];
+const SETTINGS: [&str; 9] =
+    ["format", "headers", "id", "type", "model", "options", "params", "usage", "metadata"];
 const WORDS_READ: usize = 4;
 const BYTES_READ: usize = 160;
 
@@ -111,8 +112,8 @@ impl Label {
         let is_prompt = is(0, &PROMPTS) && !is(1, &["to", "for", "of"]) && find(&PARSED).is_none();
         let (purpose, word) = match find(&REPLIES).or(find(&PARSED[..5])) {
             _ if is_prompt || is(0, &["example"]) || is(1, &["example"]) => (Purpose::Prompt, words[0]),
-            // `response_format` is no response.
-            Some(word) if !is(0, &["format", "headers", "id", "type", "model"]) => (Purpose::Reply, word),
+            // `response_format` is no response, and `completion()` is a function.
+            Some(word) if !is(0, &SETTINGS) && !text[word.end..].starts_with(b"()") => (Purpose::Reply, word),
             _ => (Purpose::Unknown, Span::default()),
         };
         Self { purpose, word, end }

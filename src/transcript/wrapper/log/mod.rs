@@ -8,6 +8,8 @@ mod label;
 mod objects;
 mod stamp;
 mod strings;
+#[cfg(test)]
+mod tests;
 
 use foldhash::HashSet;
 use memchr::memmem;
@@ -212,7 +214,7 @@ impl<'v> Log<'v> {
             && !starts_entry(text, skip_whitespace(text, span.end))
         {
             let label = Label::of(text, Span::new(self.value_end.max(span.start), span.end));
-            if label.purpose != Purpose::Unknown && label.end.is_some() {
+            if label.end.is_some() && self.outranks_heading(label, &line) {
                 self.heading = label;
             }
         }
@@ -270,7 +272,14 @@ impl<'v> Log<'v> {
     fn label(&self, at: usize, line: &Line) -> Label {
         let before = Span::new(self.value_end.max(line.span.start).min(at), at);
         let label = Label::of(self.view.text(), before);
-        if label.purpose == Purpose::Unknown { self.heading } else { label }
+        if self.outranks_heading(label, line) { label } else { self.heading }
+    }
+
+    /// A prompt may say `Answer like this:`, so only a label as short as `LLM response:` ends one.
+    fn outranks_heading(&self, label: Label, line: &Line) -> bool {
+        let is_short =
+            label.end == Some(label.word.end + 1) && label.word.start <= line.span.start + "model ".len();
+        label.purpose != Purpose::Unknown && (self.heading.purpose != Purpose::Prompt || is_short)
     }
 
     /// Where the next stamped line starts.

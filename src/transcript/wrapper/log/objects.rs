@@ -131,7 +131,10 @@ impl Log<'_> {
         let span = Span::new(at, end).trimmed(text);
         let is_broken = !is_printed && is_broken_json(span.of(text));
         match label.purpose {
-            _ if is_broken && names_a_protocol(span.of(text)) => self.push_text(Role::Record, span, line),
+            _ if is_broken && names_a_protocol(span.of(text)) => {
+                self.has_sure_reply |= at > line.span.start || label.purpose == Purpose::Reply;
+                self.push_text(Role::Record, span, line);
+            }
             Purpose::Prompt => {}
             // A program prints the dict that it parsed as readily as a model writes one.
             Purpose::Reply if is_printed && !is_quoted && label.word.of(text) != b"raw" => {

@@ -164,7 +164,9 @@ pub fn opening_origin(text: &[u8], start: usize) -> LineOrigin {
     // The rest of a document need not be searched, and a sentence with a colon introduces a quotation.
     let is_searched = match line {
         [b'{' | b'[' | b'"', ..] if !line.get(1).is_some_and(u8::is_ascii_alphabetic) => {
-            starts_entry(text, next)
+            let tail = text[next..].trim_ascii_end();
+            let last = tail.iter().rev().take(4096).position(|&byte| byte == b'\n');
+            starts_entry(text, next) || last.is_some_and(|length| starts_entry(tail, tail.len() - length))
         }
         [.., b':'] => first == LineOrigin::Label,
         _ => true,
@@ -191,8 +193,11 @@ fn has_entries(text: &[u8], start: usize) -> bool {
 /// A few words in any script, or an arrow, and then a protocol's message: `--> {"jsonrpc": …}`.
 fn is_labelled_message(line: &[u8]) -> bool {
     let brace = line.iter().take(60).position(|&byte| byte == b'{');
-    let is_label =
-        |label: &[u8]| !label.trim_ascii().is_empty() && !label.contains(&b'"') && !label.starts_with(b" ");
+    let is_label = |label: &[u8]| {
+        !label.trim_ascii().is_empty()
+            && !label.iter().any(|byte| b"\"'".contains(byte))
+            && !label.starts_with(b" ")
+    };
     let keys = [&b"\"jsonrpc\""[..], b"\"choices\"", b"\"candidates\"", b"\"role\""];
     brace.is_some_and(|brace| is_label(&line[..brace]))
         && keys.iter().any(|key| memchr::memmem::find(line, key).is_some())
