@@ -37,7 +37,7 @@ const PROMPTS: [&str; 14] = [
     "template",
     "sending",
 ];
-const REPLIES: [&str; 14] = [
+const REPLIES: [&str; 11] = [
     "reply",
     "response",
     "resp",
@@ -49,12 +49,10 @@ const REPLIES: [&str; 14] = [
     "assistant",
     "arguments",
     "raw",
-    "got",
-    "received",
-    "returned",
 ];
-/// These say that a parser was given the value, whatever else it is called: `invalid input`, `tool_input`.
-const PARSED: [&str; 6] = ["parse", "parsing", "decode", "invalid", "malformed", "tool"];
+const VERBS: [&str; 3] = ["got", "received", "returned"];
+/// These say that a parser was given the value, whatever else it is called: `invalid input`.
+const PARSED: [&str; 5] = ["parse", "parsing", "decode", "invalid", "malformed"];
 /// These leave it to the word before them: `request body`, `prompt was`.
 const FILLERS: [&str; 9] = ["body", "payload", "text", "content", "data", "json", "message", "was", "is"];
 const SETTINGS: [&str; 9] =
@@ -78,10 +76,10 @@ impl Label {
     pub fn of(text: &[u8], before: Span) -> Self {
         let next_to = Self::ending(text, before);
         let colon = || memmem::rfind(before.of(text), b": ").map(|colon| before.start + colon + 1);
-        match (next_to.end.is_none() && next_to.purpose == Purpose::Unknown).then(colon).flatten() {
-            Some(end) => Self::ending(text, Span::new(before.start, end)),
-            None => next_to,
-        }
+        let is_final = next_to.end.is_some() || is_among(next_to.word.of(text), &VERBS);
+        let earlier =
+            (!is_final).then(colon).flatten().map(|end| Self::ending(text, Span::new(before.start, end)));
+        earlier.filter(|label| label.purpose != Purpose::Unknown).unwrap_or(next_to)
     }
 
     /// The label that `span` ends in.
@@ -108,9 +106,9 @@ impl Label {
         let is = |index: usize, known: &[&str]| {
             words.get(index).is_some_and(|word| is_among(word.of(text), known))
         };
-        // In `response to request` and `raw reply for user`, the last word is not the subject.
-        let is_prompt = is(0, &PROMPTS) && !is(1, &["to", "for", "of"]) && find(&PARSED).is_none();
-        let (purpose, word) = match find(&REPLIES).or(find(&PARSED[..5])) {
+        // In `response to request` and `tool_input`, the last word does not mean a prompt.
+        let is_prompt = is(0, &PROMPTS) && !is(1, &["to", "for", "of", "tool"]) && find(&PARSED).is_none();
+        let (purpose, word) = match find(&REPLIES).or(find(&VERBS)).or(find(&PARSED)) {
             _ if is_prompt || is(0, &["example"]) || is(1, &["example"]) => (Purpose::Prompt, words[0]),
             // `response_format` is no response, and `completion()` is a function.
             Some(word) if !is(0, &SETTINGS) && !text[word.end..].starts_with(b"()") => (Purpose::Reply, word),

@@ -147,7 +147,7 @@ impl Log<'_> {
             _ if is_broken => self.push_text(Role::Stray, span, line),
             _ => {}
         }
-        end
+        span.end
     }
 
     /// Broken JSON over several lines ends at the next entry, or at a closing brace in the first column.
@@ -176,7 +176,7 @@ impl Log<'_> {
                 "a fenced block that no label calls a reply",
             ),
         }
-        end
+        span.end
     }
 
     /// A sentence between the label and the payload is the model's too.
