@@ -26,6 +26,7 @@ pub fn place_words(state: &State, scene: &Scene) -> String {
     let outer = file.decoded.view.span_of_raw(raw).of(file.decoded.view.text());
     let spelling = match raw.as_span().of(file.raw()) {
         [] => String::new(),
+        _ if view.is_unpacked() => " · in the body packed here".into(),
         _ if outer != char_span(view.text(), at).of(view.text()) => {
             format!(" · written {}", visible::excerpt(outer, 24))
         }

@@ -7,6 +7,7 @@ use crate::source::{Span, line_at};
 const METHODS: [&str; 8] = ["POST ", "GET ", "PUT ", "PATCH ", "DELETE ", "HEAD ", "OPTIONS ", "CONNECT "];
 /// Of a first line, with its address.
 const LONGEST_LINE: usize = 2048;
+const MOST_HEADERS: usize = 500;
 
 fn is_version(word: &[u8]) -> bool {
     matches!(word.strip_prefix(b"HTTP/"), Some([b'1'..=b'3'] | [b'1'..=b'3', b'.', _]))
@@ -53,7 +54,7 @@ impl<'t> Head<'t> {
             let (line, next) = line_at(text, end);
             match line.of(text) {
                 [] => end = next,
-                line if is_header(line) => {
+                line if is_header(line) && headers.len() < MOST_HEADERS => {
                     headers.push(line);
                     end = next;
                     continue;

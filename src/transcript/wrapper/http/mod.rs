@@ -47,12 +47,12 @@ fn first_message(text: &[u8], start: usize) -> Option<(usize, bool)> {
     if !has_preamble && !matches!(text.get(start), Some(b'A'..=b'Z' | b'<')) {
         return None;
     }
-    let mut at = start;
-    while at < text.len() && !text[at..].starts_with(b"```") {
+    let (mut at, is_like_markdown) = (start, matches!(text.get(start), Some(b'*' | b'>' | b'N')));
+    while at < text.len() && !["```", "{\""].iter().any(|body| text[at..].starts_with(body.as_bytes())) {
         let (line, next) = line_at(text, at);
         let rest = verbose::after_meter(line.of(text));
         let first = line.end - rest.len();
-        if verbose::starts_message(rest) || Head::at(text, first).is_some() {
+        if verbose::starts_message(rest) || (!is_like_markdown && Head::at(text, first).is_some()) {
             return Some((first, verbose::starts_message(rest)));
         }
         at = if has_preamble { next } else { text.len() };

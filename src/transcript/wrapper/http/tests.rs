@@ -130,6 +130,7 @@ fn curls_notes_are_taken_out_wherever_they_stand() {
             &[&reply],
         ),
         (&format!("{head}Two:\n* one\n> two\n"), &["http | text | unknown | Two:\n* one\n> two\n"]),
+        ("* Send this back:\nHTTP/1.1 200 OK\n\n{}", &[]),
         ("* one\n* two\n> a quotation\n{\"a\": 1}", &[]),
         ("curl it:\n```\nHTTP/1.1 200 OK\n\n{}\n```", &[]),
     ]);
@@ -163,6 +164,10 @@ fn each_response_of_a_capture_is_read() {
         (
             &format!("HTTP/2 200\ncontent-length: {}\n\n{quoting}", quoting.len()),
             &[&format!("http | text | unknown | {quoting}")],
+        ),
+        (
+            "$ curl -i a\nHTTP/2 200\n\n[1]\n$ curl -i \\\n  b\nHTTP/2 200\n\n[2]",
+            &["http | response 1 | unknown | [1]\n", "http | response 2 | unknown | [2]"],
         ),
         ("HTTP/2 200\n\n[\"HTTP/1.1 200 OK\"]\n", &["http | text | unknown | [\"HTTP/1.1 200 OK\"]\n"]),
     ]);

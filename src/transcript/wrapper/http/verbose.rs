@@ -12,11 +12,11 @@
 
 use memchr::memchr;
 
-use super::head::{is_request_line, status};
+use super::head::{Head, is_request_line, status};
 use crate::source::{Span, View, ViewBuilder, line_at};
 
 /// How those notes begin that curl writes during and after a body. Other lines with `* ` may be a list.
-const NOTES: [&str; 20] = [
+const NOTES: [&str; 22] = [
     "Connection ",
     "Closing connection",
     "closing connection",
@@ -37,6 +37,8 @@ const NOTES: [&str; 20] = [
     "Ignoring the response-body",
     "Issue another request",
     "Failure writing output",
+    "Found bundle for host",
+    "Re-using existing",
 ];
 /// The first of two lines.
 const METER_TITLE: &[u8] = b"  % Total    % Received % Xferd";
@@ -119,6 +121,8 @@ enum Place {
     Head,
     RequestBody,
     ResponseBody,
+    /// A later command of a terminal session.
+    Command,
 }
 
 /// The text from `start` without curl's marks and notes.
@@ -136,12 +140,20 @@ pub fn messages(view: &View, start: usize) -> View {
         if starts_message(line.of(text)) {
             (place, is_data) = (Place::Head, None);
         }
+        if line.of(text).starts_with(b"$ curl ") {
+            place = Place::Command;
+        } else if place == Place::Command && Head::at(text, at).is_some() {
+            (place, is_data) = (Place::ResponseBody, None);
+        } else if place == Place::Command && line.of(text).starts_with(b"{\"") {
+            // The command printed a body and no head, which must not be lost.
+            place = Place::ResponseBody;
+        }
         let is_note =
             marked(text, line, b'*').is_some() && (place != Place::ResponseBody || is_data == Some(true));
         let marks: &[u8] = match place {
             Place::Head => b"<>",
             Place::RequestBody => b">|",
-            Place::ResponseBody => b"",
+            Place::ResponseBody | Place::Command => b"",
         };
         if let Some(rest) = marks.iter().find_map(|&mark| marked(text, line, mark)) {
             out.copy(Span::new(rest.start, next));
@@ -151,7 +163,7 @@ pub fn messages(view: &View, start: usize) -> View {
             // With `-i` as well, each line of a response's head comes twice.
             let is_repeated = text[at] == b'<' && text[next..].starts_with(&text[rest.start..next]);
             at = next + if is_repeated { next - rest.start } else { 0 };
-        } else if is_note || place == Place::Head {
+        } else if is_note || matches!(place, Place::Head | Place::Command) {
             at = next;
         } else {
             let opening = line.of(text).trim_ascii_start();

@@ -225,6 +225,10 @@ impl<'v> Log<'v> {
         let (text, end) = (self.view.text(), line.span.end);
         let (mut at, mut may_have_fields) = (line.span.start, None);
         while at < end {
+            if self.work > REREADINGS * end.max(self.known_entry_end).max(4096) {
+                self.give_up(Span::new(at, end));
+                break;
+            }
             let from = at;
             at = match text[at] {
                 b'{' => self.read_object(at, line),
@@ -251,10 +255,6 @@ impl<'v> Log<'v> {
             .max(from + 1);
             if at > from + 1 {
                 self.value_end = at;
-            }
-            if self.work > REREADINGS * end.max(self.known_entry_end).max(4096) && at < end {
-                self.give_up(Span::new(at, end));
-                break;
             }
         }
         at.max(end)

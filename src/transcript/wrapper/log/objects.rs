@@ -197,9 +197,9 @@ impl Log<'_> {
     fn push_text(&mut self, role: Role, span: Span, line: &Line) {
         let text = self.view.text();
         let mark = trailing_mark(text, span).filter(|_| is_broken_json(span.of(text)));
-        let after = Span::new(span.end, line_at(text, span.end).0.end.max(span.end));
+        let after = line_at(&text[..text.len().min(span.end + 400)], span.end).0;
         let ending = mark.map_or_else(
-            || Ending::mentioned([Span::sized(after.start, after.len().min(400)).of(text), b""]),
+            || Ending::mentioned([after.of(text), b""]),
             |mark| Ending::Clipped(self.view.to_raw(mark)),
         );
         let view = self.view.slice(Span::new(span.start, mark.map_or(span.end, |mark| mark.start)));
