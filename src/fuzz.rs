@@ -239,7 +239,7 @@ pub fn report(bytes: &[u8]) {
         Ok(sides) => {
             let files = FilePair::new(sides);
             print::compare::report(&mut out, &files).expect("printed");
-            print::json::compare(&files).expect("not cancelled");
+            print::compare_json::compare(&files).expect("not cancelled");
             assert_replays(&files.pair);
         }
     }

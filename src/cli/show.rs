@@ -133,7 +133,7 @@ fn print(
             }
             files.compute_all(output.json);
             if output.json {
-                out.report(&print::json::compare(&files)?)?
+                out.report(&print::compare_json::compare(&files)?)?
             } else {
                 print::compare::report(&mut out, &files)?
             }

@@ -1,5 +1,4 @@
 use std::borrow::Cow;
-use std::cmp::Ordering;
 
 use super::strict::{self, Stop};
 use super::{Container, Node, Nodes, Scalar, ValueKind, Visitor, push_pointer_token, string};
@@ -138,6 +137,7 @@ impl<'a> Value<'a> {
     }
 
     /// The key as it is written, without its quotes; empty if there is none. Cheaper than [`Self::key`].
+    #[inline]
     pub fn plain_key(self) -> &'a [u8] {
         match self.node().key().of(self.tree.text) {
             [b'"' | b'\'', name @ .., _] => name,
@@ -145,14 +145,10 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// Whether the key is written so. No API escapes the letters of its own keys.
+    #[inline]
     pub fn has_key(self, key: &str) -> bool {
-        let plain = self.plain_key();
-        let is_respelled = || plain.iter().any(|&byte| byte == b'\\' || byte >= 0x80);
-        match plain.len().cmp(&key.len()) {
-            Ordering::Less => false,
-            Ordering::Equal => plain == key.as_bytes() && self.key_span().is_some() && !key.contains('\\'),
-            Ordering::Greater => is_respelled() && self.key().is_some_and(|name| *name == *key.as_bytes()),
-        }
+        matches!(self.node().key().len().wrapping_sub(key.len()), 0 | 2) && self.plain_key() == key.as_bytes()
     }
 
     pub fn parent(self) -> Option<Self> {
@@ -167,19 +163,18 @@ impl<'a> Value<'a> {
 
     /// The member named `key`; of duplicates the last, as most parsers choose.
     pub fn get(self, key: &str) -> Option<Self> {
-        self.children().filter(|child| child.has_key(key)).last()
+        self.children().filter(|child| child.key().is_some_and(|name| *name == *key.as_bytes())).last()
     }
 
-    /// Follows a JSON Pointer from this value.
+    /// Follows a JSON Pointer from this value. As a token of it, `-` is an array's last item.
     pub fn at_pointer(self, pointer: &str) -> Option<Self> {
         let mut tokens = pointer.split('/');
         tokens.next().filter(|before| before.is_empty())?;
-        tokens.try_fold(self, |value, token| {
-            if value.is_array() {
-                value.children().nth(token.parse().ok()?)
-            } else {
-                value.get(&token.replace("~1", "/").replace("~0", "~"))
-            }
+        tokens.try_fold(self, |value, token| match token {
+            "-" if value.is_array() => value.children().last(),
+            _ if value.is_array() => value.children().nth(token.parse().ok()?),
+            _ if token.contains('~') => value.get(&token.replace("~1", "/").replace("~0", "~")),
+            _ => value.get(token),
         })
     }
 

@@ -2,6 +2,7 @@
 
 pub mod bench;
 pub mod compare;
+pub mod compare_json;
 pub mod doctor;
 mod excerpt;
 pub mod gates;

@@ -67,6 +67,9 @@ pub fn dump_glyph(byte: u8) -> char {
 
 /// Any bytes as one line that is safe to print.
 pub fn line(bytes: &[u8]) -> String {
+    if bytes.iter().fold(true, |is_plain, byte| is_plain & matches!(byte, b' '..=b'~')) {
+        return String::from_utf8(bytes.to_vec()).unwrap_or_default();
+    }
     let mut out = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
         for character in chunk.valid().chars() {

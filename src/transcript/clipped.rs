@@ -13,9 +13,8 @@ pub fn mark_clipped(parts: &mut [Part]) {
             |bytes: &[u8; 2]| bytes.iter().map(|&byte| bytecount::count(part.text(), byte)).sum::<usize>();
         part.ending == Ending::Unknown && count(b"{[") > count(b"}]")
     };
-    let units: [(&str, fn(&[u8]) -> usize); 2] =
-        [("characters", bytecount::num_chars), ("bytes", <[u8]>::len)];
-    for (unit, length) in units {
+    for (unit, length) in [("characters", bytecount::num_chars as fn(&[u8]) -> usize), ("bytes", <[u8]>::len)]
+    {
         let lengths = || {
             parts
                 .iter()

@@ -1,7 +1,7 @@
 //! A text that is one JSON value or printed object, or several responses one after another.
 
 use super::api::{ApiForm, has_telltale};
-use super::fields::{Fields, ReadOptions, follow};
+use super::fields::{Fields, ReadOptions};
 use super::found::{self, Found, Unread};
 use super::records::{RecordReader, SAMPLE_RECORDS};
 use super::structure::Walker;
@@ -122,11 +122,11 @@ pub fn open_field(view: &View, options: &ReadOptions) -> Option<(Fields, Vec<Fou
     let literal = Literal::read(text, text_start(text));
     let is_whole = literal.closed && Span::new(literal.end, text.len()).trimmed(text).is_empty();
     let root = literal.tree.root().filter(|_| is_whole)?;
-    let (records, wrapper) = match follow(root, pointer) {
+    let (records, wrapper) = match root.at_pointer(pointer) {
         Some(_) if root.is_object() => (vec![root], Wrapper::JsonLines),
         _ => (root.children().filter(|_| root.is_array()).collect(), Wrapper::JsonArray),
     };
-    records.iter().find(|&&record| follow(record, pointer).is_some())?;
+    records.iter().find(|&&record| record.at_pointer(pointer).is_some())?;
     let fields = Fields::of(view, &records[..records.len().min(SAMPLE_RECORDS)], options);
     let mut found =
         read_items(view, records.into_iter(), RecordReader::new(view, &fields, options, wrapper, 0));

@@ -117,7 +117,8 @@ impl Fields {
                 part.role != Role::Stray && part.wrappers.iter().any(is_message)
             });
         let inferred = infer_text_field(records);
-        let is_absent = |pointer: &&String| records.iter().all(|&record| follow(record, pointer).is_none());
+        let is_absent =
+            |pointer: &&String| records.iter().all(|&record| record.at_pointer(pointer).is_none());
         let candidates = inferred.clone().map_or_else(|candidates| candidates, |pointer| vec![pointer]);
         let hint = options.text.as_ref().filter(is_absent).filter(|_| !candidates.is_empty());
         let inferred_time = || infer_time_field(records, options.written);
@@ -138,7 +139,7 @@ impl Fields {
             return false;
         };
         let holds = |record: &&Value| {
-            follow(**record, pointer).and_then(Value::string).is_some_and(|text| holds_json(&text))
+            record.at_pointer(pointer).and_then(Value::string).is_some_and(|text| holds_json(&text))
         };
         records.len() > 1 && records.iter().filter(holds).count() * 4 >= records.len()
     }
@@ -155,7 +156,7 @@ impl Fields {
     }
 
     pub(super) fn time_of(&self, record: Value, options: &ReadOptions) -> Option<i64> {
-        time_in(follow(record, self.time.as_ref().ok()?)?, options.written).map(Timestamp::as_second)
+        time_in(record.at_pointer(self.time.as_ref().ok()?)?, options.written).map(Timestamp::as_second)
     }
 }
 
@@ -209,16 +210,6 @@ pub(super) fn has_reply_member(object: Value) -> bool {
         (mentions(&name, &REPLY_NAMES) || mentions(&name, &TEXT_NAMES))
             && member.string().is_some_and(|text| holds_json(&text))
     })
-}
-
-/// Follows a JSON Pointer in which `-` is an array's last item.
-pub fn follow<'a>(record: Value<'a>, pointer: &str) -> Option<Value<'a>> {
-    let mut legs = pointer.split("/-/");
-    let mut value = record.at_pointer(legs.next()?);
-    for leg in legs {
-        value = value?.children().last()?.at_pointer(&format!("/{leg}"));
-    }
-    value
 }
 
 fn collect(value: Value, pointer: &mut String, depth: usize, found: &mut Vec<Candidate>) {

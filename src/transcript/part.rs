@@ -221,6 +221,11 @@ impl Part {
             .then(ValueDigest::of_leaf(self.kind_hash()))
     }
 
+    /// Equal for two parts that say the same in the same bytes. Far cheaper than [`Self::content_digest`].
+    pub fn spelling_digest(&self) -> ValueDigest {
+        ValueDigest::of_leaf((self.kind_hash(), self.text()))
+    }
+
     /// Where it is in the file, as in `choice 1` or `line 7, tool call get_weather`.
     pub fn label(&self) -> Printable {
         let is_in_list = self.wrappers.contains(&Wrapper::Conversation) || self.record.is_some();

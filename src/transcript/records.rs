@@ -4,7 +4,7 @@ use memchr::memchr2_iter;
 
 use super::api::{has_telltale, message};
 use super::attempt::holds_json;
-use super::fields::{Fields, ReadOptions, follow, has_reply_member};
+use super::fields::{Fields, ReadOptions, has_reply_member};
 use super::found::{self, Found, Unread};
 use super::part::RecordPlace;
 use super::structure::Walker;
@@ -57,7 +57,7 @@ impl<'v> Sample<'v> {
     }
 
     pub fn has_field(&self, pointer: &str) -> bool {
-        self.records().into_iter().any(|record| follow(record, pointer).is_some())
+        self.records().into_iter().any(|record| record.at_pointer(pointer).is_some())
     }
 
     pub fn fields(&self, options: &ReadOptions) -> Fields {
@@ -118,7 +118,7 @@ pub fn open(view: &View, nesting: usize) -> Option<Vec<Found>> {
 fn is_trace(records: &[Value], fields: &Fields, is_single: bool) -> bool {
     let Some(pointer) = &fields.text else { return false };
     let is_traced = |&record: &Value| {
-        let Some(field) = follow(record, pointer) else { return false };
+        let Some(field) = record.at_pointer(pointer) else { return false };
         let is_timed = record.first_of(&TIME_KEYS).is_some();
         if is_single {
             let holds_reply =
@@ -238,7 +238,7 @@ impl<'v> RecordReader<'v> {
 
     fn find_parts(&mut self, record: Value) {
         let pointer = self.fields.text.as_deref();
-        let field = pointer.and_then(|pointer| follow(record, pointer));
+        let field = pointer.and_then(|pointer| record.at_pointer(pointer));
         let speaker = field.and_then(Value::parent).and_then(message::speaker);
         let is_own = self.options.text.is_some() || self.options.raw;
         let string = field.filter(|field| field.string_body().is_some() && (is_own || speaker.is_none()));

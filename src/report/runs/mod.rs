@@ -6,6 +6,7 @@ mod requests;
 use std::ops::Range;
 use std::sync::Arc;
 
+use foldhash::HashSet;
 pub use requests::SettingChange;
 use serde::Serialize;
 
@@ -86,17 +87,48 @@ fn item(part: &Part) -> Item {
     Item { kind: part.kind_hash(), content: part.content_digest() }
 }
 
-/// Each turn's parts, and what it says.
-fn turns(report: &FileReport) -> (Vec<Range<usize>>, Vec<Item>) {
-    let mut start = 0;
-    let turn = |parts: &[Part]| {
-        start += parts.len();
-        let said = parts.iter().filter(|part| counts(report, part)).map(item);
-        // A turn's last part tells most: the call, and not the words before it.
-        let item = said.reduce(|before, next| Item { content: before.content.then(next.content), ..next });
-        (start - parts.len()..start, item.unwrap_or(Item { kind: 0, content: ValueDigest::of_leaf(()) }))
-    };
-    report.parts().chunk_by(|one, next| one.turn == next.turn).map(turn).unzip()
+/// What the parts of a turn say, by `digest`.
+fn turn_item(report: &FileReport, parts: &Range<usize>, digest: fn(&Part) -> ValueDigest) -> Item {
+    let counted = report.parts()[parts.clone()].iter().filter(|part| counts(report, part));
+    let items = counted.map(|part| Item { kind: part.kind_hash(), content: digest(part) });
+    // A turn's last part tells most of its kind: the call, and not the words before it.
+    let item = items.reduce(|before, next| Item { content: before.content.then(next.content), ..next });
+    item.unwrap_or_else(|| Item { kind: 0, content: ValueDigest::of_leaf(()) })
+}
+
+/// One side's turns, on the way to being aligned.
+struct Turns<'r> {
+    report: &'r FileReport,
+    parts: Vec<Range<usize>>,
+    items: Vec<Item>,
+    spellings: HashSet<u64>,
+}
+
+impl<'r> Turns<'r> {
+    fn of(report: &'r FileReport) -> Self {
+        let mut end = 0;
+        let turns = report.parts().chunk_by(|one, next| one.turn == next.turn);
+        let parts: Vec<Range<usize>> = turns
+            .map(|turn| {
+                end += turn.len();
+                end - turn.len()..end
+            })
+            .collect();
+        let items: Vec<Item> =
+            parts.iter().map(|turn| turn_item(report, turn, Part::spelling_digest)).collect();
+        Self { report, parts, spellings: items.iter().map(|item| item.content.stable).collect(), items }
+    }
+
+    fn by_value(&self, turn: usize) -> Item {
+        turn_item(self.report, &self.parts[turn], Part::content_digest)
+    }
+
+    /// Most turns have a twin on the other side byte for byte, and only the rest need reading as JSON.
+    fn items_against(&self, other: &Self) -> Vec<Item> {
+        let has_twin = |item: &Item| other.spellings.contains(&item.content.stable);
+        let item = |(turn, item): (usize, &Item)| if has_twin(item) { *item } else { self.by_value(turn) };
+        self.items.iter().enumerate().map(item).collect()
+    }
 }
 
 impl Runs {
@@ -113,17 +145,25 @@ impl Runs {
     }
 
     pub fn of(files: [Arc<FileReport>; 2]) -> Self {
-        let read = |report: &FileReport| {
-            report.judgements();
-            turns(report)
+        let read = |side: usize| (files[side].judgements(), Turns::of(&files[side])).1;
+        let (a, b) = rayon::join(|| read(0), || read(1));
+        let (a_items, b_items) = rayon::join(|| a.items_against(&b), || b.items_against(&a));
+        let mut runs = Self {
+            files: files.clone(),
+            rows: Vec::new(),
+            settings: Vec::new(),
+            divergence: None,
+            failure: None,
         };
-        let ((a, a_items), (b, b_items)) = rayon::join(|| read(&files[0]), || read(&files[1]));
-        let mut runs =
-            Self { files, rows: Vec::new(), settings: Vec::new(), divergence: None, failure: None };
         let row = |[in_a, in_b]: [Option<usize>; 2]| {
-            let parts =
-                [in_a.map_or(0..0, |turn| a[turn].clone()), in_b.map_or(0..0, |turn| b[turn].clone())];
-            runs.turn_pair(parts, in_a.zip(in_b).is_some_and(|(in_a, in_b)| a_items[in_a] == b_items[in_b]))
+            let parts = [
+                in_a.map_or(0..0, |turn| a.parts[turn].clone()),
+                in_b.map_or(0..0, |turn| b.parts[turn].clone()),
+            ];
+            let is_same = |(in_a, in_b): (usize, usize)| {
+                a_items[in_a] == b_items[in_b] || a.by_value(in_a) == b.by_value(in_b)
+            };
+            runs.turn_pair(parts, in_a.zip(in_b).is_some_and(is_same))
         };
         runs.rows = align_items(&a_items, &b_items).into_iter().map(row).collect();
         runs.settings = requests::changes(&runs);

@@ -25,7 +25,7 @@ pub fn form(value: Value) -> Option<ApiForm> {
         let is_openai = || value.items("content").any(|block| block.is("type", "output_text"));
         let is_prompt = || value.has("role") && !value.is("role", "assistant");
         has_blocks
-            && (is_typed || has_id || value.get("stop_reason").is_some() || uses_tool())
+            && (is_typed || has_id || value.names("stop_reason") || uses_tool())
             && !is_openai()
             && !is_prompt()
     };

@@ -88,8 +88,8 @@ pub fn likeness(value: Value) -> Option<Likeness> {
         return None;
     }
     let said = message(error)?.string().filter(|said| !said.is_empty())?.to_ascii_lowercase();
-    let is_openai = error.get("param").is_some()
-        || (error.get("code").is_some() && error.word("type").is_some_and(|kind| kind.ends_with(b"_error")));
+    let is_openai = error.names("param")
+        || (error.names("code") && error.word("type").is_some_and(|kind| kind.ends_with(b"_error")));
     let is_constant = |word: &[u8]| word.iter().all(|byte| matches!(byte, b'A'..=b'Z' | b'_'));
     let is_google = error.number("code").is_some() && error.word("status").is_some_and(is_constant);
     let is_known_kind =

@@ -98,7 +98,7 @@ fn identify(value: Value<'_>) -> Option<(Speaker, Value<'_>)> {
         };
         return Some((named.or_else(|| by_type(typed?, is_langchain)).or_else(by_class)?, value));
     }
-    let inner = inner.filter(|inner| inner.get("content").is_some())?;
+    let inner = inner.filter(|inner| inner.names("content"))?;
     let class = value.items("id").last().and_then(word_of).filter(|_| value.has("lc"));
     Some((class.and_then(speaker_named).or_else(|| by_type(typed?, inner.has("additional_kwargs")))?, inner))
 }

@@ -49,7 +49,7 @@ impl ApiForm {
                 b"choices" | b"finish_reason" => 2,
                 b"output" | b"object" => 4,
                 b"type" => 4 | 8,
-                b"content" => 8,
+                b"content" if member.is_array() => 8,
                 b"candidates" | b"promptFeedback" | b"prompt_feedback" => 16,
                 b"done" | b"created_at" => 32,
                 b"stopReason" => 64,
@@ -177,7 +177,7 @@ fn batch_form(value: Value) -> Option<ApiForm> {
     value.member("custom_id")?;
     let has_body =
         value.member("response").is_some_and(|response| response.has("body") || response.has("status_code"));
-    if has_body || (value.get("response").is_some() && value.member("error").is_some_and(Value::is_object)) {
+    if has_body || (value.names("response") && value.member("error").is_some_and(Value::is_object)) {
         return Some(ApiForm::whole(Wrapper::OpenAiBatch));
     }
     let outcome = value.member("result")?.word("type")?;

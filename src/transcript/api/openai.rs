@@ -10,10 +10,10 @@ pub fn form(value: Value) -> Option<ApiForm> {
         return is_lone_choice(value).then(|| ApiForm::whole(Wrapper::OpenAiChat));
     };
     let first = choices.children().next();
-    let has_reason = first.is_some_and(|choice| choice.get("finish_reason").is_some());
+    let has_reason = first.is_some_and(|choice| choice.names("finish_reason"));
     let holds = |key: &str| {
         first.and_then(|choice| choice.member(key)).is_some_and(|message| {
-            let is_message = ["role", "content", "tool_calls"].iter().any(|key| message.get(key).is_some());
+            let is_message = ["role", "content", "tool_calls"].iter().any(|key| message.names(key));
             (message.is_object() && is_message) || (has_reason && (message.is_object() || is_elided(message)))
         })
     };

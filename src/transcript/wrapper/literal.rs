@@ -245,6 +245,9 @@ pub trait Members<'a>: Copy {
     /// The member with the earliest of these names.
     fn first_of(self, keys: &[&str]) -> Option<Value<'a>>;
 
+    /// Whether there is such a member, if only a null one.
+    fn names(self, key: &str) -> bool;
+
     fn has(self, key: &str) -> bool {
         self.member(key).is_some()
     }
@@ -271,8 +274,12 @@ pub trait Members<'a>: Copy {
 }
 
 impl<'a> Members<'a> for Value<'a> {
+    fn names(self, key: &str) -> bool {
+        self.children().any(|member| member.has_key(key))
+    }
+
     fn member(self, key: &str) -> Option<Value<'a>> {
-        self.get(key).filter(|value| !is_null(*value))
+        self.children().filter(|member| member.has_key(key)).last().filter(|value| !is_null(*value))
     }
 
     fn first_of(self, keys: &[&str]) -> Option<Value<'a>> {
