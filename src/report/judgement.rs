@@ -81,7 +81,7 @@ impl Judgement {
     ) -> (Self, Option<Analysis>) {
         let analysis = || Analysis::of_part(Arc::clone(file), Some(index), FINDINGS);
         if let Some(status) = settings.exemption(part) {
-            let is_broken = matches!(part.role, Role::ToolResult | Role::Stray)
+            let is_broken = matches!(part.role, Role::ToolResult | Role::Stray | Role::ServerCall)
                 && settings.tool.is_none()
                 && is_broken_json(part.text());
             return (Self { is_broken, ..Self::bare(status, None) }, is_broken.then(analysis));

@@ -3,6 +3,7 @@
 use memchr::{memchr, memchr2, memrchr2};
 
 use crate::json::{skip_whitespace, strict};
+use crate::source::Span;
 
 /// Where the JSON starts, if the text opens with it or with a fence around it.
 fn opening(text: &[u8]) -> usize {
@@ -21,9 +22,14 @@ fn opening(text: &[u8]) -> usize {
 fn starts_json(text: &[u8], at: usize, quotes: &[u8]) -> bool {
     let next = skip_whitespace(text, at + 1);
     let is_quote = |at: usize| text.get(at).is_some_and(|byte| quotes.contains(byte));
+    // The fault may stand before the first key, as in `{, "a": 1}`.
+    let has_key = |brace: usize| {
+        let near = Span::sized(brace, 64).of(text).split(|&byte| byte == b'}').next().unwrap_or_default();
+        is_quote(skip_whitespace(text, brace + 1)) || contains(near, b"\":")
+    };
     match text.get(at) {
-        Some(b'{') => is_quote(next),
-        Some(b'[') if text.get(next) == Some(&b'{') => is_quote(skip_whitespace(text, next + 1)),
+        Some(b'{') => has_key(at),
+        Some(b'[') if text.get(next) == Some(&b'{') => has_key(next),
         Some(b'[') => is_quote(next),
         _ => false,
     }
@@ -33,7 +39,9 @@ fn starts_json(text: &[u8], at: usize, quotes: &[u8]) -> bool {
 /// remarks after a value, and none of these is broken.
 pub fn is_broken_json(text: &[u8]) -> bool {
     let start = opening(text);
-    starts_json(text, start, b"\"")
+    let is_python = text[start..].iter().find(|byte| !b"[{ \n".contains(byte)) == Some(&b'\'');
+    !is_python
+        && starts_json(text, start, b"\"")
         && strict::value(text, start, &mut ())
             .map_or(true, |end| matches!(text.get(skip_whitespace(text, end)), Some(b'}' | b']')))
 }

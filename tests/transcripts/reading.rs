@@ -229,9 +229,10 @@ fn only_a_string_that_opens_as_json_and_breaks_is_a_finding() {
     };
     assert_eq!(kinds("{\"a\": 1,}"), json!(["trailing-comma"]));
     assert_eq!(kinds("[{\"a\": \"b"), json!(["truncated"]));
+    assert_eq!(kinds("{a: 1, \"b\": 2}"), json!(["unquoted-key"]));
     for text in [
         "{\"a\": 1}",
-        "{'a': 1}",
+        "{'a': '{\"b\": 1}'}",
         "{name} is here",
         "[a link](x)",
         "{\"a\": 1}\n{\"a\": 2}",
