@@ -1,13 +1,4 @@
 //! Puts what was found in order: numbers the turns, counts each once, and gives replies their requests.
-//!
-//! Each request of an agent repeats all that came before. In this log, capitals are the new turns:
-//!
-//! ```text
-//! request   SYSTEM USER
-//! response              CALL
-//! request   system user call RESULT
-//! response                          ANSWER
-//! ```
 
 use std::sync::Arc;
 
@@ -17,6 +8,7 @@ use super::attempt::{asks_for_json, holds_json};
 use super::clipped::mark_clipped;
 use super::found::{self, Found, starts_turn};
 use super::part::RecordPlace;
+use super::repeats::Memory;
 use super::{Expectation, Part, Request, Role, Speaker, Transcript, Wrapper};
 use crate::finding::Kind;
 use crate::json::digest::ValueDigest;
@@ -24,16 +16,6 @@ use crate::source::Printable;
 
 /// A survey's memory must not grow with its input, so older turns and calls are forgotten.
 const REMEMBERED: usize = 1 << 20;
-/// A history may leave out this many parts in a row and still be followed.
-const LONGEST_OMISSION: usize = 64;
-
-/// A part, as far as is needed to know it again.
-#[derive(Clone, Copy, Debug)]
-struct Said {
-    kind: u64,
-    content: ValueDigest,
-    turn: usize,
-}
 
 /// The state that carries from one block of a log to the next.
 #[derive(Debug, Default)]
@@ -50,11 +32,7 @@ pub struct Conversation {
     unanswered: Option<Option<RecordPlace>>,
     /// Requests that differ were under way at once, so this many replies cannot be matched with theirs.
     doubtful_replies: usize,
-    /// The latest history, and the replies since.
-    thread: Vec<Said>,
-    history_length: usize,
-    /// By content: how many parts have said it, and the turn of the first.
-    counts: HashMap<ValueDigest, (usize, usize)>,
+    memory: Memory,
     tools_by_call_id: HashMap<Printable, Printable>,
     /// The record being read, and by content the model's parts that its histories gave, as indexes.
     record: Option<Option<RecordPlace>>,
@@ -80,20 +58,14 @@ impl Conversation {
             }
         }
         mark_clipped(&mut transcript.parts);
-        if self.counts.len().max(self.thread.len()).max(self.tools_by_call_id.len()) > REMEMBERED {
-            self.forget();
+        if self.memory.size().max(self.tools_by_call_id.len()) > REMEMBERED {
+            (self.memory, self.tools_by_call_id) = Default::default();
         }
         transcript
     }
 
     pub fn is_empty(&self) -> bool {
         self.turns == 0
-    }
-
-    fn forget(&mut self) {
-        self.counts.clear();
-        self.thread.clear();
-        self.tools_by_call_id.clear();
     }
 
     /// Returns whether the record is the one that was being read.
@@ -123,12 +95,8 @@ impl Conversation {
         }
         let start = out.len();
         for part in parts {
-            let said = self.has_histories.then(|| Said::of(&part));
-            let turn = self.push(part, start, out);
-            if let Some(said) = said {
-                self.counts.entry(said.content).or_insert((0, turn)).0 += 1;
-                self.thread.push(Said { turn, ..said });
-            }
+            self.push(part, start, out);
+            out.last().filter(|_| self.has_histories).into_iter().for_each(|part| self.memory.add(part));
         }
     }
 
@@ -179,83 +147,31 @@ impl Conversation {
         };
         let (record, is_finished) = (last.record, last.speaker == Speaker::Model);
         let is_same_record = self.enter(record);
-        let mut said: Vec<Said> = messages.iter().flatten().map(Said::of).collect();
-        let is_model: Vec<bool> =
-            messages.iter().flatten().map(|part| part.speaker == Speaker::Model).collect();
-        let common =
-            said.iter().zip(&self.thread).take_while(|(new, old)| new.content == old.content).count();
-        let is_known = |index: usize| self.counts.contains_key(&said[index].content);
-        let first_reply = is_model.iter().position(|&is_model| is_model);
-        let goes_on = match first_reply {
-            Some(reply) if is_same_record => is_known(reply) && is_known(reply.saturating_sub(1)),
-            _ => common >= self.history_length.max(1) && said.len() > self.history_length,
-        };
-        // The rows of a data set are conversations of their own, however alike.
-        if is_finished && !goes_on {
-            self.forget();
-        }
-        let has_known_reply =
-            (0..said.len()).any(|index| is_model[index] && self.counts.contains_key(&said[index].content));
-        // What follows the model's last turn is new, unless the whole request is sent again.
-        let after_replies = is_model.iter().rposition(|&is_model| is_model).map_or(0, |last| last + 1);
-        let new_from = match is_same_record {
-            true => said.len(),
-            false if common >= self.history_length => after_replies.max(common),
-            false => after_replies,
-        };
+        let mut follower = self.memory.follow(messages.iter().flatten(), is_same_record);
         self.note_request(request, record, is_finished);
-
-        let mut times: HashMap<ValueDigest, usize> = HashMap::default();
-        let (mut index, mut place, last_message) = (0, 0, messages.len() - 1);
-        for (number, mut parts) in messages.into_iter().enumerate() {
+        self.prompts_ask = [false; 2];
+        let count = messages.len();
+        for (number, mut parts) in (1..).zip(messages) {
             for part in &mut parts {
                 part.request = self.request.clone();
-                part.expectation = self.expectation(part, number == last_message);
+                part.expectation = self.expectation(part, number == count);
             }
             settle_text_beside_calls(&mut parts);
             let start = out.len();
             for mut part in parts {
-                let content = said[index].content;
-                let time = *times.entry(content).and_modify(|time| *time += 1).or_insert(1);
-                let known = self.counts.get(&content).filter(|(count, _)| time <= *count && index < new_from);
-                if let Some(&(_, turn)) = known {
-                    let mut ahead = self.thread.iter().skip(place).take(LONGEST_OMISSION);
-                    let skipped = ahead.position(|old| old.content == content);
-                    said[index].turn = skipped.map_or(turn, |skipped| self.thread[place + skipped].turn);
-                    place += skipped.map_or(0, |skipped| skipped + 1);
-                } else {
-                    let may_have_changed = if is_model[index] { place > 0 } else { has_known_reply };
-                    if may_have_changed && !part.role.is_incidental() && self.has_changed(&said, index, place)
-                    {
-                        part.changed_from = Some(self.thread[place].turn);
-                        place += 1;
-                    }
-                    if is_model[index] {
-                        self.given_by_history.insert(content, out.len());
-                    }
-                    said[index].turn = self.push(part, start, out);
-                    let count = &mut self.counts.entry(content).or_insert((0, said[index].turn)).0;
-                    *count = time.max(*count);
+                if follower.skips_repeat(&self.memory) {
+                    continue;
                 }
-                index += 1;
+                if !part.role.is_incidental() {
+                    part.changed_from = follower.changed_from(&self.memory);
+                }
+                let (index, is_models) = (out.len(), part.speaker == Speaker::Model);
+                self.push(part, start, out);
+                let content = follower.add(&mut self.memory, self.turns);
+                self.given_by_history.extend(is_models.then_some((content, index)));
             }
         }
-        (self.history_length, self.thread) = (said.len(), said);
-    }
-
-    /// Whether the new part at `index` of a history stands in for the one at `place` of the thread: they
-    /// are of one kind, their neighbours agree, and the old one is gone.
-    fn has_changed(&self, history: &[Said], index: usize, place: usize) -> bool {
-        let Some(old) = self.thread.get(place).filter(|old| old.kind == history[index].kind) else {
-            return false;
-        };
-        let agree =
-            |new: Option<&Said>, old: Option<&Said>| new.map(|new| new.content) == old.map(|old| old.content);
-        let follows_same = agree(history[..index].last(), self.thread[..place].last());
-        let precedes_same =
-            place + 1 == self.thread.len() || agree(history.get(index + 1), self.thread.get(place + 1));
-        let mut rest = history[index..].iter().take(LONGEST_OMISSION);
-        follows_same && precedes_same && rest.all(|new| new.content != old.content)
+        follower.finish(&mut self.memory);
     }
 
     fn note_request(
@@ -299,8 +215,8 @@ impl Conversation {
         }
     }
 
-    /// Adds a part to the message that begins at `start` of `out`, and returns its turn.
-    fn push(&mut self, mut part: Part, start: usize, out: &mut Vec<Part>) -> usize {
+    /// Adds a part to the message that begins at `start` of `out`.
+    fn push(&mut self, mut part: Part, start: usize, out: &mut Vec<Part>) {
         self.turns += usize::from(starts_turn(out[start..].last(), &part));
         part.turn = self.turns;
         match (&part.call_id, &part.tool) {
@@ -313,13 +229,6 @@ impl Conversation {
             _ => {}
         }
         out.push(part);
-        self.turns
-    }
-}
-
-impl Said {
-    fn of(part: &Part) -> Self {
-        Self { kind: part.kind_hash(), content: part.content_digest(), turn: 0 }
     }
 }
 

@@ -19,6 +19,7 @@ mod fields;
 mod found;
 mod part;
 mod records;
+mod repeats;
 mod request;
 mod structure;
 #[cfg(test)]
