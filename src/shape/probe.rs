@@ -4,7 +4,7 @@ use memchr::memmem;
 
 use super::walk::Walker;
 use super::{Standing, skip_blank};
-use crate::json::{Scalar, Visitor, skip_whitespace, strict, string, tolerant};
+use crate::json::{Container, Scalar, Visitor, skip_whitespace, strict, string, tolerant};
 use crate::source::Span;
 
 pub(super) struct Probe {
@@ -49,10 +49,15 @@ struct Census<'t> {
     text: &'t [u8],
     keys: usize,
     quoted_keys: usize,
+    containers: usize,
     well_formed_scalars: usize,
 }
 
 impl Visitor for Census<'_> {
+    fn open(&mut self, _container: Container, _at: usize) {
+        self.containers += 1;
+    }
+
     fn key(&mut self, span: Span) {
         let key = span.of(self.text);
         let is_enclosed =
@@ -141,9 +146,9 @@ impl Walker<'_> {
         let reading = tolerant::read(text, start, 0, &mut census);
         let (span, is_cut) = (reading.span.trimmed(text), reading.cut.is_some());
         let valid = !is_cut && reading.fault_count == 0;
-        let Census { keys, quoted_keys, well_formed_scalars, .. } = census;
+        let Census { keys, quoted_keys, containers, well_formed_scalars, .. } = census;
         let has_rest = !valid && strict::value(text, start, &mut ()).is_ok();
-        let spare = text[span.end..].iter().take(8).take_while(|byte| b"}]".contains(byte)).count();
+        let spare = text[span.end..].iter().take(64).take_while(|byte| b"}] \r\n".contains(byte)).count();
         let fills = skip_blank(text, span.end + spare) == limit;
         let opens_with_quote = string::opening_quote(&text[skip_blank(text, start + 1)..]).is_some();
         let swallowed = (is_cut || !leading).then(|| json_fence_in(text, span)).flatten();
@@ -154,7 +159,12 @@ impl Walker<'_> {
         let standing = match () {
             () if quoted_keys > 0 && is_cut => Standing::Likely,
             () if quoted_keys > 0 || (leading && keys > 0) => Standing::Doubtful,
-            () if keys > 0 || well_formed_scalars > 1 || has_rest || (is_cut && opens_with_quote) => {
+            () if keys > 0
+                || well_formed_scalars > 1
+                || has_rest
+                || (containers > 1 && well_formed_scalars > 0)
+                || (is_cut && opens_with_quote) =>
+            {
                 Standing::Mention
             }
             () if leading && (fills || is_cut || opens_with_quote) => Standing::Mention,

@@ -37,6 +37,7 @@ fn the_payload_is_what_the_writer_meant() {
         ("⟨{\"a\": 1}⟩, as you asked :]", BareInProse, 0),
         ("⟨[1]⟩,[2]", Raw, 1),
         ("⟨{\"js\": \"log(\"}\"); f([1], [2]);\"}⟩", Raw, 0),
+        ("⟨[[\"a\"],]⟩\nDone.", BareInProse, 0),
         ("⟨42⟩\n", Raw, 0),
         ("\u{feff}⟨[1]⟩", Raw, 0),
         ("⟨{mode: quiet}⟩", Raw, 0),

@@ -78,6 +78,8 @@ pub struct Nesting {
     pub container: Container,
     /// It stands in a container of its own kind, so a bracket could close either.
     pub is_in_its_like: bool,
+    /// Where the outermost of those opens.
+    pub outermost_like: usize,
 }
 
 /// One tolerant read of the document, with some edits made.
@@ -204,6 +206,7 @@ fn cost_of(fault: &Fault, text: &[u8]) -> Option<u32> {
 struct Level {
     container: Container,
     start: usize,
+    outermost_like: usize,
     /// False if the bracket is only assumed, and so tells nothing about the layout.
     is_written: bool,
     /// The indentation of the line that opens it, unless that is the first.
@@ -225,7 +228,7 @@ struct Follower<'t> {
     /// After a colon, a comma in an object, a comma in an array and inside a bracket: how often there
     /// is no space, one, more, and a new line.
     spacings: [[u32; 4]; 4],
-    /// Repeated keys, and spaces before a comma or colon.
+    /// Repeated or strange keys, and spaces before a comma or colon.
     oddities: u32,
     keys: HashSet<(usize, u64)>,
     awaits_value: bool,
@@ -261,11 +264,11 @@ impl<'t> Follower<'t> {
     }
 
     fn push_token(&mut self, span: Span) {
-        let outer = self.open.iter().nth_back(1).map(|level| level.container);
-        let after = self.open.last().map(|&Level { start, container, .. }| Nesting {
+        let after = self.open.last().map(|&Level { start, container, outermost_like, .. }| Nesting {
             start,
             container,
-            is_in_its_like: Some(container) == outer,
+            is_in_its_like: outermost_like < start,
+            outermost_like,
         });
         self.tokens.push(Token { span, after });
     }
@@ -333,7 +336,9 @@ impl Visitor for Follower<'_> {
         let bracket = Span::sized(at, usize::from(matches!(self.text.get(at), Some(b'{' | b'[' | b'('))));
         self.begin(bracket);
         let is_written = self.is_written(bracket);
+        let like = self.open.last().filter(|outer| outer.container == container);
         self.open.push(Level {
+            outermost_like: like.map_or(at, |outer| outer.outermost_like),
             container,
             start: at,
             is_written,
@@ -375,6 +380,14 @@ impl Visitor for Follower<'_> {
         let key = FixedState::default().hash_one(string::text_of(self.text, span, true));
         let object = self.open.last().map_or(0, |level| level.start);
         self.oddities += u32::from(!self.keys.insert((object, key)));
+        // No writer names a key `a: 1, b`.
+        let after_colon = span.of(self.text).splitn(2, |&byte| byte == b':').nth(1).unwrap_or_default();
+        self.oddities += u32::from(
+            after_colon
+                .split(|&byte| byte == b',')
+                .skip(1)
+                .any(|word| word.iter().any(u8::is_ascii_alphabetic)),
+        );
         self.fold((2_u8, key, self.text[span.start] == b'\\'));
         self.awaits_value = true;
     }

@@ -286,9 +286,17 @@ impl Slips<'_> {
             stretches.push(lines_before(text, tokens, site.min(index + 2)));
         }
         let surplus_of = |container| surplus[usize::from(container == Container::Array)].signum();
+        // A slip in a nest that was closed before the fault would have shown there.
+        let nests: Vec<usize> = tokens[site.saturating_sub(8)..site]
+            .iter()
+            .flat_map(|token| Some(token.after?.outermost_like))
+            .collect();
         for index in stretches.into_iter().flatten() {
             let Token { span, after } = tokens[index];
             let before = index.checked_sub(1).and_then(|last| tokens[last].after);
+            if ![before, after].iter().flatten().any(|nesting| nests.contains(&nesting.outermost_like)) {
+                continue;
+            }
             let is_spare = match (span.of(text), before, after) {
                 (b"{" | b"[", _, Some(own)) => {
                     surplus_of(own.container) > 0 && (own.is_in_its_like || index == 0)

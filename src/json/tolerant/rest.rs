@@ -36,7 +36,7 @@ pub fn rest_of_value(text: &[u8], value: Span) -> Option<Span> {
             || (parts_word && strict::is_valid(&[word_before(inner), word_after(&text[first..])].concat()))
             || ends_in_quotation(text, value)
             || (is_inside && ends_like_json(text, first))
-            || (ends_in_quote
+            || ((ends_in_quote || is_glued && inner.contains(&b'"'))
                 && text[first] == b':'
                 && peek::is_value(text, skip_whitespace(text, first + 1)))
     };

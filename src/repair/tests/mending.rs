@@ -55,6 +55,7 @@ fn what_follows_and_the_layout_say_where_a_quote_or_bracket_belongs() {
         {↵  "a": {↵    "b": 1,↵  "c": 2,↵  "d": 3↵} => {↵  "a": {↵    "b": 1},↵  "c": 2,↵  "d": 3↵}
         [↵  [↵    1,↵    2,↵  [↵    3↵  ]↵] => [↵  [↵    1,↵    2],↵  [↵    3↵  ]↵]
         {↵  "a": {"id": 1}}↵  "b": 5↵} => {↵  "a": {"id": 1},↵  "b": 5↵}
+        {"a": 1, b": 2, "c": 3} => {"a": 1, "b": 2, "c": 3}
         {items: [1, 2, ok: false} => {"items": [1, 2], "ok": false}
         {"code": "if (x) { print("}") }", "ok": false} => {"code": "if (x) { print(\"}\") }", "ok": false}
         {"a": "call f("x", "y") now", "b": 1} => {"a": "call f(\"x\", \"y\") now", "b": 1}
