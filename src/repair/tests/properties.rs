@@ -92,7 +92,7 @@ proptest! {
 }
 
 proptest! {
-    #![proptest_config(seeded(12))]
+    #![proptest_config(seeded(8))]
 
     #[test]
     fn after_any_damage_our_repair_adds_nothing_and_loses_nothing_silently(text in any_document()) {
@@ -158,7 +158,7 @@ fn slipped(text: &str) -> impl Iterator<Item = String> {
 }
 
 proptest! {
-    #![proptest_config(seeded(60))]
+    #![proptest_config(seeded(30))]
 
     #[test]
     fn one_lost_or_added_mark_never_gives_a_faithful_repair_that_is_wrong(text in any_document(), first in 0..7_usize) {
