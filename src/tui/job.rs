@@ -5,7 +5,8 @@ use std::time::Duration;
 
 /// Work on fewer bytes than this is usually done within a frame.
 pub const INSTANT: usize = 1 << 14;
-const PATIENCE: Duration = Duration::from_millis(100);
+pub const FRAME: Duration = Duration::from_millis(16);
+pub const PATIENCE: Duration = Duration::from_millis(100);
 
 /// A result that is on its way from another thread. Dropping it abandons the work.
 pub struct Job<T> {

@@ -57,7 +57,7 @@ pub enum Asking {
 }
 
 /// What a list of turns is filtered by.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Field {
     Speaker,
     Tool,

@@ -38,7 +38,7 @@ fn hashes_are_of_the_file_and_of_the_payload() {
 
 #[test]
 fn the_printed_reports_of_the_demos() {
-    for name in ["hosts", "verdict", "repair"] {
+    for name in ["hosts", "verdict", "repair", "runs"] {
         let shown = run(&["demo", name], "");
         assert_eq!(shown.code, 0);
         insta::assert_snapshot!(name, shown.stdout);

@@ -1,11 +1,12 @@
 //! Finds the items that give a pasted error.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, TryRecvError, channel};
 
 use super::{Listing, Readings};
 use crate::consumer::Closeness;
-use crate::report::{Answer, Inspection, Settings, Severity};
+use crate::report::{Analysis, Answer, FileReport, Inspection, Settings, Severity};
 use crate::source::{LoadError, counted, grouped};
 
 pub struct ErrorSearch {
@@ -25,8 +26,13 @@ impl ErrorSearch {
         let readings: Readings = listing.read(&items, max_size);
         let (settings, total, (sender, results)) = (settings.clone(), items.len(), channel());
         std::thread::spawn(move || {
-            let consumer_of = |analysis| {
-                let inspection = Inspection::new(analysis, settings.clone());
+            let consumer_of = |analysis: Arc<Analysis>| {
+                let report =
+                    FileReport::new(Arc::clone(&analysis.file), settings.clone(), None, analysis.limit);
+                let inspection = match analysis.part_index {
+                    Some(_) => &Inspection::new(analysis, settings.clone()),
+                    None => &**report.inspection(),
+                };
                 let is_exact = inspection.error_match()?.closeness == Closeness::Exact;
                 is_exact.then(|| inspection.verdict().short_name().to_owned())
             };

@@ -20,7 +20,8 @@ use super::widgets::words::Words;
 use crate::report::{Analysis, Answer, Settings, Severity};
 use crate::source::LoadError;
 
-/// For each item, its one text or two. An item is read only when it is asked for, so on another thread.
+/// For each item, its one text or two; one that is no part stands for its whole file. An item is read only
+/// when it is asked for, so on another thread.
 pub type Readings = Box<dyn Iterator<Item = Result<Vec<Arc<Analysis>>, LoadError>> + Send>;
 
 /// What a browser lists, such as a survey's records or two folders' pairs. Items keep their index.

@@ -164,7 +164,6 @@ impl Browser {
         let read = || Ok(readings.collect::<Result<Vec<_>, _>>()?.concat());
         Flow::Open(Box::new(Inspector::of_analyses(
             read,
-            !self.listing.has_pairs(),
             self.open_options,
             self.settings.clone(),
             self.theme,

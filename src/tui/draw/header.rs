@@ -34,7 +34,10 @@ fn answer_lines(state: &State, width: usize, most: usize) -> Vec<Words> {
     let theme = state.theme;
     let Some((about, answer)) = state.headline() else {
         return vec![
-            vec![Styled::new(format!("{} {}…", spinner(), state.base.waiting_for()), theme.warn())],
+            vec![Styled::new(
+                format!("{} {}…", spinner(), state.waiting_for().unwrap_or("working")),
+                theme.warn(),
+            )],
             Vec::new(),
         ];
     };

@@ -42,6 +42,8 @@ impl Paint {
         if let Some((_, taken)) = state.shade.filter(|(shaded, _)| *shaded == side) {
             paint.mark_taken(taken, layout.and_then(Layout::payload).map(|payload| payload.span));
         }
+        // One past the end, since the end itself may be the culprit.
+        let visible = Span::new(visible.start, visible.end + 1);
         for spot in state
             .spots(scene, side)
             .iter()

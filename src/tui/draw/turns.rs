@@ -6,7 +6,7 @@ use ratatui::style::Style;
 
 use super::{TWO_PANES, file_name, halves, text};
 use crate::source::{Side, char_span, char_start, counted, grouped, visible};
-use crate::transcript::{Part, Role, Speaker};
+use crate::transcript::{Part, Role};
 use crate::tui::Theme;
 use crate::tui::inspector::{Follow, Scene, State};
 use crate::tui::keymap::{Action, Asking, Field, NEXT, PREVIOUS};
@@ -90,6 +90,7 @@ impl RowCells<'_> {
         let severity = entry.severities[side.index()];
         let ink = severity.map_or(theme.faint(), |severity| theme.severity(severity));
         let sign = match (entry.differs, entry.items[side.other().index()]) {
+            (false, _) if entry.is_unequal => "≈",
             (false, _) => " ",
             (true, Some(_)) => "~",
             (true, None) => "+",
@@ -118,13 +119,16 @@ impl RowCells<'_> {
         };
         let mut cells =
             vec![marks, vec![Styled::new(format!("{turn:>digits$}"), theme.faint())], vec![speaker]];
+        let other_tool = entries.part(entry, side.other()).map(|other| &other.tool);
+        let is_other_tool = entry.differs && other_tool.is_some_and(|other| *other != tool);
+        let tool_style = if is_other_tool { theme.difference(side) } else { theme.accent() };
         if self.is_wide {
-            cells.push(tool.map(|tool| Styled::new(tool, theme.accent())).into_iter().collect());
+            cells.push(tool.map(|tool| Styled::new(tool, tool_style)).into_iter().collect());
             cells.push(vec![Styled::new(status, ink)]);
         } else if let Some(tool) =
             tool.filter(|_| entries.part(entry, side).is_some_and(|part| part.role.is_call()))
         {
-            text.insert(0, Styled::new(format!("{tool} "), theme.accent()));
+            text.splice(0..0, [Styled::new(tool, tool_style), " ".into()]);
         }
         cells.push(text);
         Row::Cells(cells)
@@ -142,7 +146,8 @@ impl RowCells<'_> {
                 | Role::Refusal
                 | Role::Attachment
                 | Role::Stray
-                | Role::Record,
+                | Role::Record
+                | Role::Event,
             ) => Some(Styled::new(format!("{}: ", part.noun()), theme.special())),
             _ => part.choice.map(|choice| Styled::new(format!("choice {choice}: "), theme.special())),
         };
@@ -151,21 +156,22 @@ impl RowCells<'_> {
             let why = part.ending.evidence().unwrap_or("empty".into());
             line.push(Styled::new(
                 why,
-                if part.speaker == Speaker::Api { theme.warn() } else { theme.faint() },
+                if part.api_error().is_some() { theme.warn() } else { theme.faint() },
             ));
             return line;
         }
         let Some(parting) = entry.parting.map(|at| char_start(text, at)) else {
             let is_quiet = !entry.differs && (part.speaker.prompts() || part.role.is_incidental());
             let text = on_one_line(text.trim_ascii_start(), self.width);
-            line.push(Styled::new(text, if is_quiet { theme.faint() } else { Style::new() }));
+            let style = if entry.differs { theme.side(side) } else { Style::new() };
+            line.push(Styled::new(text, if is_quiet { theme.faint() } else { style }));
             return line;
         };
         let before =
             on_one_line(&text[char_start(text, parting.saturating_sub(self.width))..parting], usize::MAX);
         let tool = part.tool.as_ref().filter(|_| part.role.is_call()).map_or(0, |tool| tool.len() + 1);
         let room = self.width.saturating_sub(self.digits + if self.is_wide { 38 } else { 14 + tool });
-        line.push(words::tail(&before, room * 2 / 3).into());
+        line.push(words::tail(&before, room / 2).into());
         line.push(match &text[parting..] {
             [] => Styled::new("∎", theme.difference(side)),
             rest => Styled::new(on_one_line(rest, self.width), theme.side(side)),

@@ -40,6 +40,9 @@ impl State {
     pub(super) fn reload(&mut self) {
         let (old, paths, open_options) = (self.files().clone(), self.paths.clone(), self.open_options);
         let message = match paths.iter().flatten().count() {
+            0 if self.can_go_back => {
+                return self.say("Go back to the list with Esc; r there reads the files again.");
+            }
             0 => return self.say("This input is not a local file, so it cannot be read again."),
             count if count < paths.len() => "Read the file again; the other input cannot be.",
             _ => "Read again.",

@@ -92,11 +92,9 @@ impl Inspector {
         Some(state.files().repair()?.review.passes())
     }
 
-    /// For a list to open. With `are_parts`, the texts are what was chosen, as a survey's records are,
-    /// and else their whole files.
+    /// For a list to open: whole files, or parts of them such as the records of a survey.
     pub fn of_analyses(
         read: impl FnOnce() -> Result<Vec<Arc<Analysis>>, LoadError> + Send + 'static,
-        are_parts: bool,
         open_options: OpenOptions,
         settings: Settings,
         theme: Theme,
@@ -105,22 +103,16 @@ impl Inspector {
             let analyses = read()?;
             let (is_pair, paths) = (analyses.len() == 2, vec![None; analyses.len()]);
             let report = |analysis: &Arc<Analysis>| {
-                let chosen =
-                    open_options.part.filter(|&index| !are_parts && index < analysis.file.parts().len());
-                let whole =
-                    |file| FileReport::new(Arc::clone(file), settings.clone(), chosen, analysis.limit);
-                Arc::new(match analysis.part_index {
-                    Some(part) if are_parts && is_pair && analysis.file.parts().len() > 1 => FileReport::new(
-                        Arc::clone(&whole(&analysis.file).detached(part).file),
-                        settings.clone(),
-                        None,
-                        analysis.limit,
-                    ),
-                    _ => whole(&analysis.file),
-                })
+                let (file, limit) = (&analysis.file, analysis.limit);
+                let of = |file: &Arc<_>, chosen| {
+                    Arc::new(FileReport::new(Arc::clone(file), settings.clone(), chosen, limit))
+                };
+                let whole = of(file, open_options.part.filter(|&index| index < file.parts().len()));
+                // Two records are compared with each other, and not the conversations that they are in.
+                let alone = analysis.part_index.filter(|_| is_pair && file.parts().len() > 1);
+                alone.map(|part| of(&whole.detached(part).file, None)).unwrap_or(whole)
             };
-            let part =
-                analyses.first().filter(|_| are_parts && !is_pair).and_then(|analysis| analysis.part_index);
+            let part = analyses.first().filter(|_| !is_pair).and_then(|analysis| analysis.part_index);
             let files = Files::new(analyses.iter().map(report).collect(), None);
             let mut state = State::new(files, part, theme, open_options, paths);
             state.can_go_back = true;

@@ -6,7 +6,7 @@ use super::{Scene, State, Tab};
 use crate::report::{Answer, Inspection, Settings};
 use crate::source::{RawOffset, Side};
 use crate::transcript::Part;
-use crate::tui::job::Job;
+use crate::tui::job::{FRAME, Job, PATIENCE};
 use crate::tui::turns::Entries;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,8 +73,10 @@ impl State {
             return;
         }
         let (subject, entries) = (self.wanted, Arc::clone(&self.turns.entries));
-        let size = self.turns.entry().map_or(0, |entry| entries.size(entry));
-        self.next_scene = Some((subject, Job::start(size, move || subject.scene(&entries))));
+        let mut job = Job::start(usize::MAX, move || subject.scene(&entries));
+        // On another tab, the next key is meant for the new scene.
+        job.wait(if self.tab == Tab::Turns { FRAME } else { PATIENCE });
+        self.next_scene = Some((subject, job));
         self.receive_scene();
     }
 
@@ -98,7 +100,7 @@ impl State {
     pub fn headline(&self) -> Option<(String, Answer)> {
         let entries = &self.turns.entries;
         let entry = match self.shown {
-            _ if self.tab == Tab::Turns => return Some((String::new(), entries.answer.clone()?)),
+            _ if self.tab == Tab::Turns => return Some((String::new(), entries.answer()?.clone())),
             Some(Subject::Entry(index) | Subject::Glance(index)) => entries.all.get(index),
             Some(Subject::Outer) => return Some(("The outer text: ".into(), self.answer()?)),
             Some(Subject::Leads) => None,

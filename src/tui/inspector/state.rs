@@ -267,7 +267,9 @@ impl State {
     pub fn waiting_for(&self) -> Option<&'static str> {
         let busy = [self.scene(), Arc::clone(&self.base)].into_iter().find(|scene| scene.is_busy());
         let has_job = self.arrival.is_some() || !self.is_showing_wanted() || !self.errands.is_empty();
-        busy.map(|scene| scene.waiting_for()).or(has_job.then_some("working"))
+        let lacks_answer = self.turns.entries.has_tab() && self.turns.entries.answer().is_none();
+        let work = has_job.then_some("working").or(lacks_answer.then_some("explaining"));
+        busy.map(|scene| scene.waiting_for()).or(work)
     }
 
     pub(super) fn say(&mut self, message: impl Into<String>) {

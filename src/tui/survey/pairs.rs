@@ -184,7 +184,7 @@ impl Listing for Pairs {
         let open_options = OpenOptions { max_size, ..self.open_options };
         Box::new(twins.into_iter().map(move |twins| {
             let reports = twins.open(open_options, &Settings::default())?;
-            Ok(reports.iter().map(|report| Arc::clone(&report.inspection().analysis)).collect())
+            Ok(reports.iter().map(|report| Arc::new(report.analysis_of(None))).collect())
         }))
     }
 }

@@ -114,6 +114,37 @@ fn two_folders_are_grouped_by_explanation() {
     assert!(after(&mut browser, "\n").contains("line-endings"));
 }
 
+fn chat(arguments: &str) -> String {
+    let call = |arguments| json!({"role": "assistant", "tool_calls": [{"function": {"name": "pay", "arguments": arguments}}]});
+    json!([{"role": "user", "content": "Pay."}, call("[1,]"), {"role": "user", "content": "Again."}, call(arguments)]).to_string()
+}
+
+#[test]
+fn a_pair_of_runs_opens_side_by_side_and_any_of_its_turns_may_give_the_error() {
+    let (folder, mut browser) = pairs();
+    write(folder.path(), "a/run.json", &chat("[2]"));
+    write(folder.path(), "b/run.json", &chat("[2] [3]"));
+    let screen = after(&mut browser, "rpExtra data: line 1 column 5 (char 4)\n");
+    assert!(screen.contains("that error in 1 of 6"), "{screen}");
+    let screen = after(&mut browser, "\n");
+    assert!(
+        screen.contains("At turn 4 B's call to pay is rejected") && screen.contains("▶~✗ 4 model"),
+        "{screen}"
+    );
+    assert!(after(&mut browser, "\n\x1b\x1b").contains("that error in 1 of 6"));
+}
+
+#[test]
+fn a_record_opens_among_the_turns_of_its_conversation() {
+    let (folder, mut browser) = survey(2);
+    let line = |arguments| format!("{{\"messages\": {}}}\n", chat(arguments));
+    write(folder.path(), "log.jsonl", &(line("[2]") + &line("[3]")));
+    let screen = after(&mut browser, "rG\n");
+    assert!(screen.contains("Turn 2's call to pay fails") && screen.contains("▶✓    4 model"), "{screen}");
+    let screen = after(&mut browser, "\x1bgjmG\n");
+    assert!(screen.contains("/0 is 2 in A and 3 in B"), "{screen}");
+}
+
 #[test]
 fn filters_narrow_the_list() {
     let (_folder, mut browser) = survey(280);

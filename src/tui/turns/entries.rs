@@ -1,14 +1,19 @@
 //! Everything that the Turns tab can list, in order. It is made once, off the drawing thread.
 
 use std::collections::BTreeSet;
-use std::fmt::Write;
+use std::sync::{Arc, OnceLock};
 
 use crate::diff::Change;
-use crate::report::{Answer, FileReport, Runs, Severity, Status};
+use crate::report::{Answer, FileReport, Repair, Runs, Severity, Status};
 use crate::source::Side;
-use crate::transcript::{Part, Speaker, Unread};
+use crate::transcript::{Part, Unread};
 use crate::tui::inspector::Files;
+use crate::tui::job::Job;
 use crate::tui::keymap::Field;
+use crate::tui::widgets::filter;
+
+/// A key steps through these first, and then through any others by the alphabet.
+const FIRST_STATUSES: [&str; 7] = ["rejected", "contract", "unread", "changed", "broken", "error", "differs"];
 
 /// What one side has in a row. Each holds an index: of its file's parts or unread places, or of
 /// the runs' settings.
@@ -23,7 +28,10 @@ pub enum Item {
 pub struct Entry {
     pub items: [Option<Item>; 2],
     pub severities: [Option<Severity>; 2],
+    /// The runs really differ here.
     pub differs: bool,
+    /// It has two parts whose bytes differ, if only in spelling, ids or times.
+    pub is_unequal: bool,
     /// Where two parts that differ stop being equal, in their texts.
     pub parting: Option<usize>,
     /// Of two runs, the aligned turn that it belongs to.
@@ -60,9 +68,8 @@ pub struct Entries {
     pub lead: usize,
     /// The entry whose texts are [`Files::leads`], unless it is shown in another way.
     pub of_leads: Option<usize>,
-    /// Of the whole files. Set if there is a tab to show it on.
-    pub answer: Option<Answer>,
-    tools: Vec<String>,
+    /// Of the whole files, for the tab's headline.
+    answer: Arc<OnceLock<Answer>>,
 }
 
 impl Entries {
@@ -77,24 +84,24 @@ impl Entries {
         for &side in files.sides() {
             all = with_unread(all, side, files.report(side), &unread[side.index()]);
         }
-        let tools = files.reports.iter().flat_map(|report| report.parts());
-        let tools: BTreeSet<&str> = tools.filter_map(|part| part.tool.as_deref()).collect();
         let mut entries = Self {
-            tools: tools.into_iter().map(filter_word).collect(),
             differences: (0..all.len()).filter(|&index| all[index].differs).collect(),
             words: Vec::new(),
             lead: 0,
             of_leads: None,
-            answer: None,
+            answer: Arc::default(),
             files,
             all,
             unread,
         };
         entries.find_lead();
-        if entries.all.len() > 1 || entries.files.runs().is_some() {
-            let files = &entries.files;
-            entries.answer =
-                files.repair().map(|repair| repair.answer()).or_else(|| files.answer().ok().cloned());
+        if entries.has_tab() {
+            // Explaining a pair may take a while, and the list need not wait for that.
+            let (files, answer) = (entries.files.clone(), Arc::clone(&entries.answer));
+            Job::start(files.size(), move || {
+                let found = files.repair().map(Repair::answer).or_else(|| files.answer().ok().cloned());
+                found.map(|found| answer.set(found))
+            });
             entries.mark_suspect();
             entries.words = entries.all.iter().map(|entry| entries.words_of(entry)).collect();
         }
@@ -102,7 +109,12 @@ impl Entries {
     }
 
     pub fn has_tab(&self) -> bool {
-        self.answer.is_some()
+        self.all.len() > 1 || self.files.runs().is_some()
+    }
+
+    /// `None` while it is being worked out, and if there is no tab.
+    pub fn answer(&self) -> Option<&Answer> {
+        self.answer.get()
     }
 
     /// False where one text is what the user asked about: a lone reply, a document, `--part`, a review.
@@ -180,49 +192,67 @@ impl Entries {
             status if status.fails() => status.name(),
             _ if part.changed_from.is_some() => "changed",
             _ if judgement.is_broken => "broken",
-            _ if part.speaker == Speaker::Api => "error",
+            _ if part.api_error().is_some() => "error",
             Status::Unjudged => "",
             status => status.name(),
         }
     }
 
-    /// The values that a key steps through.
-    pub fn values_of(&self, field: Field) -> Vec<&str> {
-        match field {
-            Field::Speaker => vec!["model", "tool", "user", "system", "api", "unknown"],
-            Field::Tool => self.tools.iter().map(String::as_str).collect(),
-            Field::Status => {
-                vec!["rejected", "contract", "unread", "changed", "broken", "error", "differs", "ok", "prose"]
+    /// What a filter can ask of an entry.
+    fn fields<'a>(&'a self, entry: &Entry) -> Vec<(Field, &'a str)> {
+        let mut fields = Vec::from_iter(entry.differs.then_some((Field::Status, "differs")));
+        for side in Side::BOTH {
+            if let Some(Item::Unread(_)) = entry.items[side.index()] {
+                fields.push((Field::Status, "unread"));
+            }
+            if let Some((index, part)) = entry.part(side).zip(self.part(entry, side)) {
+                let status = self.files.report(side).judgements()[index].status.name();
+                let statuses = [status, self.status(side, index)].into_iter().filter(|name| !name.is_empty());
+                fields.extend(statuses.map(|name| (Field::Status, name)));
+                fields.push((Field::Speaker, part.speaker.name()));
+                fields.extend(part.tool.as_deref().map(|tool| (Field::Tool, tool)));
             }
         }
+        fields.sort_unstable();
+        fields.dedup();
+        fields
     }
 
-    /// `status:differs turn:14 speaker:model tool:refund status:rejected {"order": …`
+    /// The values that a field has in some entries, in the order that a key steps through them.
+    pub fn values_among(&self, entries: &[usize], wanted: Field) -> Vec<String> {
+        let fields = entries.iter().flat_map(|&index| self.fields(&self.all[index]));
+        let values: BTreeSet<&str> =
+            fields.filter(|(field, _)| *field == wanted).map(|(_, value)| value).collect();
+        let values: BTreeSet<String> = values.into_iter().map(filter_word).collect();
+        let first: &[&str] = match wanted {
+            Field::Status => &FIRST_STATUSES,
+            Field::Speaker => &["model", "tool", "user"],
+            Field::Tool => &[],
+        };
+        let mut values = Vec::from_iter(values);
+        values.sort_by_key(|value| first.iter().position(|first| first == value).unwrap_or(first.len()));
+        values
+    }
+
+    /// Its fields, its turn and its texts.
     fn words_of(&self, entry: &Entry) -> Box<str> {
-        let mut words = String::from(if entry.differs { "status:differs " } else { "" });
+        let fields = self.fields(entry).into_iter();
+        let mut words: String =
+            fields.map(|(field, value)| filter::field(field.name(), &filter_word(value))).collect();
         for side in Side::BOTH {
-            let _ = match (entry.items[side.index()], self.files.runs()) {
-                (Some(Item::Part(index)), _) => {
-                    let report = self.files.report(side);
-                    let (part, status) = (&report.parts()[index], report.judgements()[index].status.name());
-                    let (turn, speaker, odd) = (part.turn, part.speaker.name(), self.status(side, index));
-                    let tool = part
-                        .tool
-                        .as_deref()
-                        .map_or(String::new(), |tool| format!("tool:{} ", filter_word(tool)));
-                    let is_said =
-                        side == Side::B && self.part(entry, Side::A).map(Part::text) == Some(part.text());
-                    let text = String::from_utf8_lossy(if is_said { &[] } else { part.text() });
-                    write!(words, "turn:{turn} speaker:{speaker} {tool}status:{status} status:{odd} {text} ")
+            match (entry.items[side.index()], self.part(entry, side), self.files.runs()) {
+                (_, Some(part), _) => {
+                    words += &filter::field("turn", &part.turn.to_string());
+                    if side == Side::A || entry.is_unequal || entry.part(Side::A).is_none() {
+                        words += &String::from_utf8_lossy(part.text());
+                    }
                 }
-                (Some(Item::Unread(index)), _) => {
-                    write!(words, "status:unread {} ", self.unread[side.index()][index].reason)
+                (Some(Item::Unread(index)), ..) => words += &self.unread[side.index()][index].reason,
+                (Some(Item::Setting(index)), _, Some(runs)) => {
+                    words += &format!("request {} ", runs.settings[index].words(side))
                 }
-                (Some(Item::Setting(index)), Some(runs)) => {
-                    write!(words, "request {} ", runs.settings[index].words(side))
-                }
-                _ => Ok(()),
-            };
+                _ => {}
+            }
         }
         words.to_lowercase().into()
     }
@@ -234,7 +264,9 @@ fn filter_word(name: &str) -> String {
 
 fn of_parts(files: &Files, parts: [Option<usize>; 2]) -> Entry {
     let severities = Side::BOTH.map(|side| files.report(side).severity_of(parts[side.index()]?));
-    Entry { items: parts.map(|part| part.map(Item::Part)), severities, ..Entry::default() }
+    let [a, b] = Side::BOTH.map(|side| Some(files.report(side).parts()[parts[side.index()]?].text()));
+    let is_unequal = a.zip(b).is_some_and(|(a, b)| a != b);
+    Entry { items: parts.map(|part| part.map(Item::Part)), severities, is_unequal, ..Entry::default() }
 }
 
 /// One file's parts; or those of two that are not compared as runs, side by side as they come.

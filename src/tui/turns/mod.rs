@@ -99,8 +99,15 @@ impl Turns {
 
     /// Puts the next value of one field in the filter, and after the last none. Other words stay.
     pub fn step_filter(&mut self, field: Field) {
-        let values = self.entries.values_of(field);
-        self.set_filter(self.filter.with_next_value(field.name(), &values, &self.entries.words));
+        let (prefix, text) = (format!("{}:", field.name()), self.filter.text().to_lowercase());
+        let (own, others): (Vec<&str>, Vec<&str>) =
+            text.split_whitespace().partition(|word| word.starts_with(&prefix));
+        let mut others = Filter::new(others.join(" "));
+        others.catch_up(&self.entries.words, |_| true);
+        let values = self.entries.values_among(&others.shown, field);
+        let current = values.iter().position(|value| own.iter().any(|word| word[prefix.len()..] == **value));
+        let next = values.get(current.map_or(0, |index| index + 1)).map(|value| format!("{prefix}{value}"));
+        self.set_filter(format!("{} {}", others.text(), next.unwrap_or_default()).trim());
     }
 
     /// Makes the lines, and selects the one that has the selected entry, or else the next.

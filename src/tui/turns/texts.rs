@@ -72,15 +72,6 @@ impl Entries {
         alike.max_by_key(|&index| parts[index].call_id == part.call_id)
     }
 
-    /// About how many bytes its texts have.
-    pub fn size(&self, entry: &Entry) -> usize {
-        let size = |side: Side| match entry.items[side.index()] {
-            Some(Item::Unread(index)) => self.unread[side.index()][index].span.as_span().len(),
-            _ => self.part(entry, side).map_or(0, |part| part.text().len()),
-        };
-        size(Side::A) + size(Side::B)
-    }
-
     /// The file's offset for one in a text that was taken out of it.
     pub fn offset_in_file(&self, entry: &Entry, side: Side, offset: RawOffset) -> RawOffset {
         match (entry.items[side.index()], self.part(entry, side)) {

@@ -110,9 +110,9 @@ impl List {
         if self.selected.abs_diff(self.top + height / 2) > height / 2 + 3 {
             self.top = self.selected.saturating_sub(height / 2);
         }
-        // The row above the selection may be its heading.
+        // The row above the selection may be its heading, and the one below shows what follows.
         self.top = (self.top.min(self.selected.saturating_sub(1)))
-            .max((self.selected + 1).saturating_sub(height))
+            .max((self.selected + 1 + usize::from(height > 3)).saturating_sub(height))
             .min(count.saturating_sub(height));
     }
 

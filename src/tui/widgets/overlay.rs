@@ -2,11 +2,12 @@
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
+use ratatui::style::Style;
 use ratatui::widgets::{Clear, Widget};
 
 use super::pane::{Pane, padded, rows};
 use super::words::{self, Styled, Words};
-use crate::source::Printable;
+use crate::source::{Printable, Side};
 use crate::tui::Theme;
 use crate::tui::keymap::{self, LABEL_CELLS, Motion, Scope};
 
@@ -51,18 +52,37 @@ fn help(theme: Theme, scopes: &[Scope], width: usize) -> Vec<Words> {
     if scopes.contains(&Scope::Inspector) {
         lines.extend(glyphs(theme, width));
     }
+    if scopes.contains(&Scope::Turns) {
+        let differs = theme.side(Side::A);
+        let marks = [
+            ("✓", theme.good(), "passes"),
+            ("!", theme.warn(), "odd"),
+            ("✗", theme.bad(), "fails"),
+            ("~", differs, "differs"),
+            ("+", differs, "added"),
+            ("≈", differs, "equal in other bytes"),
+        ];
+        lines.extend(legend(theme, width, "Rows  ", &marks));
+    }
     lines
+}
+
+fn legend(
+    theme: Theme,
+    width: usize,
+    title: &'static str,
+    entries: &[(&'static str, Style, &str)],
+) -> Vec<Words> {
+    let entries = entries.iter().flat_map(|(glyph, style, meaning)| {
+        [Styled::new(*glyph, *style), Styled::raw(format!(" {meaning}")).unbroken(), "  ".into()]
+    });
+    words::labelled(Styled::new(title, theme.strong()), &entries.collect::<Words>(), width, 4)
 }
 
 fn glyphs(theme: Theme, width: usize) -> Vec<Words> {
     let mut lines = Vec::new();
-    let legend = |title: &'static str, entries: &[(&'static str, ratatui::style::Style, &str)]| {
-        let entries = entries.iter().flat_map(|(glyph, style, meaning)| {
-            [Styled::new(*glyph, *style), Styled::raw(format!(" {meaning}")).unbroken(), "  ".into()]
-        });
-        words::labelled(Styled::new(title, theme.strong()), &entries.collect::<Words>(), width, 4)
-    };
-    let differs = theme.side(crate::source::Side::A);
+    let legend = |title, entries: &[_]| legend(theme, width, title, entries);
+    let differs = theme.side(Side::A);
     lines.extend(legend(
         "Map   ",
         &[

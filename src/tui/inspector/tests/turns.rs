@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::{Session, demo, request};
-use crate::report::{FilePair, OpenOptions, Settings};
+use crate::report::{FilePair, OpenOptions, Settings, Severity};
 use crate::source::{Input, Source};
 use crate::testing::{any_transcript, seeded};
 use crate::tui::inspector::{Request, SideInput, Tab};
@@ -30,7 +30,7 @@ fn conversation() -> Vec<u8> {
     lines(&[
         user("Refund my order."),
         call("get", r#"{"order": 7}"#),
-        json!({"role": "tool", "tool_call_id": "get", "content": "shipped"}),
+        json!({"role": "tool", "tool_call_id": "get", "content": "shipped, status:rejected"}),
         call("get_policy", r#"{"topic": "late",}"#),
         user("Well?"),
         call("refund", r#"{"amount": NaN}"#),
@@ -66,6 +66,34 @@ fn a_conversation_opens_on_its_first_fault_and_enter_inspects_it() {
 }
 
 #[test]
+fn a_lone_reply_beside_an_unread_place_loses_its_tick() {
+    let log = [lines(&[json!({"choices": [{"message": {"content": "[1]"}}]})]), b"42\n".into()].concat();
+    let mut session = Session::on(&[("log", &log)]);
+    let (_, answer) = session.state().headline().unwrap();
+    assert_eq!(*answer.text(), *printed_answer(&[log]));
+    assert_ne!(answer.severity, Severity::Fine);
+    session.shows("sha256");
+}
+
+#[test]
+fn a_lone_reply_is_held_against_each_part_of_a_run() {
+    let mut session = Session::on(&[("reply", br#"{"order": 8}"#), ("chat", &conversation())]);
+    session.shows("had no like").press("0gj").is_on("2 model get").shows(r#"{"order": 8}"#);
+    session.press("\n").shows("Turn 2: Different JSON values: /order is 8 in A and 7 in B");
+}
+
+#[test]
+fn a_review_of_two_runs_starts_on_its_worst_part() {
+    let [a, b] = [r#"{"to": "Li"#, r#"{"to": "Lisbon"}"#]
+        .map(|last| lines(&[user("Go."), call("get", "{}"), call("ship", last)]));
+    let mut session =
+        Session::new(Request { review: Some(None), ..request(&[("a", &a), ("b", &b)]) }, (80, 24));
+    session.shows("See turn 3's call to ship").press("0").is_on("3 model ship").shows("made up");
+    session.press("k\n\n").shows("Turn 2: The repair");
+    assert_eq!(session.inspector.repair_passes(), Some(false));
+}
+
+#[test]
 fn a_lone_reply_has_no_such_tab() {
     let mut session = Session::on(&[("reply", br#"{"choices":[{"message":{"content":"[1]"}}]}"#)]);
     assert!(!session.screen().contains("Turns"));
@@ -75,6 +103,7 @@ fn a_lone_reply_has_no_such_tab() {
 #[test]
 fn filters_combine_and_a_whole_name_is_no_prefix() {
     let mut session = Session::on(&[("chat", &conversation())]);
+    session.press("f").shows("status:rejected").shows("row 1 of 2").press("\x1b");
     session.press("s").shows("speaker:model").shows("of 4");
     session.press("t").shows("speaker:model tool:get ").shows("row 1 of 1").is_on("2 model get ok");
     session.press("ttt").shows("of 4").press("f").shows("status:rejected").shows("of 2");
