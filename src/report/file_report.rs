@@ -8,7 +8,7 @@ use super::answer::capitalised;
 use super::{Analysis, Answer, Cause, InputFile, Inspection, Judgement, Settings, Severity, Status};
 use crate::diff::same_value;
 use crate::json::strict;
-use crate::source::{Source, counted, grouped, visible};
+use crate::source::{Source, counted, grouped};
 use crate::transcript::{Part, Transcript, Unread};
 
 /// Fewer parts than this are not worth a second thread.
@@ -24,22 +24,6 @@ pub struct FileReport {
     judgements: OnceLock<Vec<Judgement>>,
     inspection: OnceLock<Arc<Inspection>>,
     answer: OnceLock<Answer>,
-}
-
-/// Something that takes a file's ✓ away, though it is no fault of a judged part.
-#[derive(Clone, Debug)]
-pub struct Remark {
-    pub severity: Severity,
-    pub sentence: String,
-    pub next: String,
-}
-
-impl Remark {
-    pub const BROKEN_TEXT_NEXT: &str = "If anything parses that text, find what wrote it or cut it.";
-}
-
-fn and_more(count: usize) -> String {
-    if count > 1 { format!(" (and {} more)", grouped(count - 1)) } else { String::new() }
 }
 
 impl FileReport {
@@ -77,10 +61,10 @@ impl FileReport {
     /// How a part is marked in a list; `None` for one that is not judged and has nothing to remark.
     pub fn severity_of(&self, index: usize) -> Option<Severity> {
         let (part, judgement) = (self.parts().get(index)?, self.judgements().get(index)?);
-        let is_odd = judgement.is_broken || judgement.value_differs || part.has_faults();
+        let is_odd = judgement.value_differs || part.has_faults() || self.is_odd(index);
         match judgement.status {
             status if status.fails() => Some(Severity::Broken),
-            _ if is_odd || part.changed_from.is_some() || part.api_error().is_some() => Some(Severity::Wary),
+            _ if is_odd => Some(Severity::Wary),
             status => status.is_judged().then_some(Severity::Fine),
         }
     }
@@ -195,7 +179,7 @@ impl FileReport {
         self.unread().find(|unread| unread.fails)
     }
 
-    fn unread(&self) -> impl Iterator<Item = &Unread> {
+    pub(super) fn unread(&self) -> impl Iterator<Item = &Unread> {
         self.file.unread().take(if self.chosen.is_some() {
             self.file.damage.iter().len()
         } else {
@@ -295,69 +279,5 @@ impl FileReport {
         let chat =
             if prose == 0 { String::new() } else { format!(" Not judged: {} in prose.", replies(prose)) };
         format!("{subject}{contract}.{chat}")
-    }
-
-    pub fn unread_remark(&self) -> Option<Remark> {
-        let first = self.lost_reply().or(self.unread().next())?;
-        let place = first
-            .line
-            .map_or("Not all was read".into(), |line| format!("Line {} was not read", grouped(line)));
-        Some(Remark {
-            severity: if first.fails { Severity::Broken } else { Severity::Wary },
-            sentence: format!("{place}{}: {}.", and_more(self.unread().count()), first.reason),
-            next: first.next.to_string(),
-        })
-    }
-
-    pub fn remarks(&self) -> Vec<Remark> {
-        let parts = if self.chosen.is_none() && self.file.has_turns() { self.parts() } else { &[] };
-        let wary =
-            |sentence: String, next: &str| Remark { severity: Severity::Wary, sentence, next: next.into() };
-        let first_and_count = |wanted: &dyn Fn(usize) -> bool| {
-            let mut found = (0..parts.len()).filter(|&index| wanted(index));
-            Some((found.next()?, 1 + found.count()))
-        };
-        let is_unjudged = |index: usize| !self.judgements()[index].status.is_judged();
-        let broken = first_and_count(&|index| is_unjudged(index) && self.judgements()[index].is_broken)
-            .and_then(|(index, count)| {
-                let (name, cause) = (capitalised(&self.name_of(&parts[index])), self.cause(index)?);
-                let place = self.file.position(cause.span.start);
-                let sentence =
-                    format!("{name} holds broken JSON{}: {} ({place}).", and_more(count), cause.message);
-                Some(wary(sentence, Remark::BROKEN_TEXT_NEXT))
-            });
-        let error = first_and_count(&|index| is_unjudged(index) && parts[index].api_error().is_some()).map(
-            |(index, count)| {
-                let (turn, words) =
-                    (grouped(parts[index].turn), parts[index].ending.evidence().unwrap_or_default());
-                wary(
-                    format!("At turn {turn}{} {words}.", and_more(count)),
-                    "Check that the program dealt with that error.",
-                )
-            },
-        );
-        let changed = first_and_count(&|index| parts[index].changed_from.is_some()).map(|(index, count)| {
-            let (part, from) = (&parts[index], grouped(parts[index].changed_from.unwrap_or(0)));
-            let sentence = format!(
-                "Turn {from}'s {} came back changed, as turn {}{}.",
-                part.noun(),
-                grouped(part.turn),
-                and_more(count)
-            );
-            wary(sentence, "Find what rewrites the history between requests.")
-        });
-        let why_unusable = |index: usize| self.settings.schemas.of(&parts[index])?.err();
-        let unchecked = first_and_count(&|index| !is_unjudged(index) && why_unusable(index).is_some()).map(
-            |(index, count)| {
-                let why = visible::excerpt(why_unusable(index).unwrap_or_default().as_bytes(), 160);
-                let sentence = format!(
-                    "The schema for {}{} was not checked: {why}.",
-                    self.name_of(&parts[index]),
-                    and_more(count)
-                );
-                wary(sentence, "Correct that schema, or give one with --schema and --tool.")
-            },
-        );
-        [self.unread_remark(), broken, error, changed, unchecked].into_iter().flatten().collect()
     }
 }

@@ -202,6 +202,17 @@ impl Part {
         }
     }
 
+    /// Whether a reply calls a tool that its request did not list. A history may keep calls to tools that
+    /// are gone, and an MCP log may list the tools of several servers.
+    pub fn calls_unknown_tool(&self) -> bool {
+        let is_reply = !matches!(self.wrappers.last(), Some(Wrapper::Conversation | Wrapper::Mcp));
+        let offered = self.request.as_ref().map_or(&[][..], |request| &request.tools);
+        self.role.is_arguments()
+            && is_reply
+            && !offered.is_empty()
+            && offered.iter().all(|tool| Some(&*tool.name) != self.tool.as_deref())
+    }
+
     /// Equal for two parts of one speaker and purpose, whatever they say.
     pub fn kind_hash(&self) -> u64 {
         let speaker = if self.speaker == Speaker::Unknown { Speaker::Model } else { self.speaker };

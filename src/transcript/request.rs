@@ -4,8 +4,8 @@ use bytes::Bytes;
 
 use super::fields::{is_named_as_reply, mentions};
 use super::wrapper::{Literal, Members, as_json, is_null, string_view};
-use crate::json::{Value, skip_whitespace};
-use crate::source::View;
+use crate::json::{Value, skip_whitespace, string};
+use crate::source::{View, visible};
 
 /// Objects whose members are settings too.
 const GROUPS: [&str; 9] = [
@@ -148,7 +148,7 @@ impl Request {
         const DEEPEST: usize = 5;
         if let Some(name) = value.word("name").filter(|_| value.is_object() && !value.has("tools")) {
             self.tools.push(Tool {
-                name: String::from_utf8_lossy(name).into(),
+                name: visible::line(&string::decode(name)),
                 schema: value.first_of(&TOOL_SCHEMAS).and_then(|found| schema(view, found)),
                 definition: as_json(view, value).bytes().clone(),
             });
@@ -194,8 +194,8 @@ fn schema(view: &View, value: Value) -> Option<Bytes> {
     is_schema.then(|| as_json(view, value).bytes().clone())
 }
 
-fn within_string(view: &View, string: Value, read: impl FnOnce(&View, Value)) {
-    let Some(inner) = string_view(view, string) else { return };
+fn within_string(view: &View, text: Value, read: impl FnOnce(&View, Value)) {
+    let Some(inner) = string_view(view, text) else { return };
     let literal = Literal::read(inner.text(), skip_whitespace(inner.text(), 0));
     if let Some(root) = literal.tree.root().filter(|_| literal.closed) {
         read(&inner, root);

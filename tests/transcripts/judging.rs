@@ -116,3 +116,14 @@ fn a_schema_that_cannot_be_used_is_not_passed_over_in_silence() {
             .answer();
     assert!(answer.starts_with("! The schema for turn 2's call to f was not checked"), "{answer}");
 }
+
+#[test]
+fn a_call_to_a_tool_that_was_not_offered_gets_no_tick() {
+    let log = |name: &str| {
+        exchanges(&[said("user", "Go"), called(name, "{\"n\": 1}")], &json!({"tools": [tool("météo")]}))
+    };
+    assert!(
+        run("inspect", &[&log("meteo")]).answer().contains("names a tool that its request does not offer")
+    );
+    assert!(run("inspect", &[&log("météo").replacen('é', "\\u00e9", 1)]).answer().starts_with('✓'));
+}

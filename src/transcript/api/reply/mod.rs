@@ -9,7 +9,7 @@ use super::message::Call;
 use super::partial_args::{PartialArgs, will_continue};
 use super::{ApiForm, error, faults};
 use crate::finding::Finding;
-use crate::json::Value;
+use crate::json::{Value, string};
 use crate::source::{Printable, Span, View, ViewBuilder};
 use crate::transcript::wrapper::{Members, Quoted, as_json, is_elided};
 use crate::transcript::{Ending, Request, Role, Speaker, Wrapper};
@@ -341,5 +341,6 @@ impl<'v> Reply<'v> {
 }
 
 fn name(word: Option<&[u8]>) -> Option<Printable> {
-    word.filter(|word| !word.is_empty()).map(|word| word[..word.len().min(LONGEST_NAME)].into())
+    word.filter(|word| !word.is_empty())
+        .map(|word| (*string::decode(&word[..word.len().min(LONGEST_NAME)])).into())
 }

@@ -1,0 +1,107 @@
+//! What takes a file's ✓ away, though no judged part fails.
+
+use super::answer::capitalised;
+use super::{FileReport, Severity};
+use crate::source::{grouped, visible};
+use crate::transcript::Part;
+
+#[derive(Clone, Debug)]
+pub struct Remark {
+    pub severity: Severity,
+    pub sentence: String,
+    pub next: String,
+}
+
+impl Remark {
+    pub const BROKEN_TEXT_NEXT: &str = "If anything parses that text, find what wrote it or cut it.";
+}
+
+/// One thing to remark on. Each function gets a part and its index.
+struct Oddity {
+    applies: fn(&FileReport, &Part, usize) -> bool,
+    words: fn(&FileReport, &Part, usize) -> Option<String>,
+    next: &'static str,
+}
+
+const ODDITIES: [Oddity; 5] = [
+    Oddity {
+        applies: |report, _, index| !report.is_judged(index) && report.judgements()[index].is_broken,
+        words: |report, part, index| {
+            let cause = report.cause(index)?;
+            let place = report.file.position(cause.span.start);
+            Some(format!("{} holds broken JSON: {} ({place})", report.name_of(part), cause.message))
+        },
+        next: Remark::BROKEN_TEXT_NEXT,
+    },
+    Oddity {
+        applies: |report, part, index| part.api_error().is_some() && !report.is_judged(index),
+        words: |_, part, _| Some(format!("at turn {} {}", grouped(part.turn), part.ending.evidence()?)),
+        next: "Check that the program dealt with that error.",
+    },
+    Oddity {
+        applies: |_, part, _| part.changed_from.is_some(),
+        words: |_, part, _| {
+            let (from, to) = (grouped(part.changed_from?), grouped(part.turn));
+            Some(format!("turn {from}'s {} came back changed, as turn {to}", part.noun()))
+        },
+        next: "Find what rewrites the history between requests.",
+    },
+    Oddity {
+        applies: |report, part, index| part.calls_unknown_tool() && report.is_judged(index),
+        words: |report, part, _| {
+            Some(format!("{} names a tool that its request does not offer", report.name_of(part)))
+        },
+        next: "Check a call's name before running it; no schema vouches for this one.",
+    },
+    Oddity {
+        applies: |report, part, index| {
+            report.is_judged(index) && report.settings.schemas.of(part).is_some_and(|schema| schema.is_err())
+        },
+        words: |report, part, _| {
+            let why = visible::excerpt(report.settings.schemas.of(part)?.err()?.as_bytes(), 160);
+            Some(format!("the schema for {} was not checked: {why}", report.name_of(part)))
+        },
+        next: "Correct that schema, or give one with --schema and --tool.",
+    },
+];
+
+fn and_more(count: usize) -> String {
+    if count > 0 { format!(" (and {} more)", grouped(count)) } else { String::new() }
+}
+
+impl FileReport {
+    fn is_judged(&self, index: usize) -> bool {
+        self.judgements()[index].status.is_judged()
+    }
+
+    /// Whether a part has something to remark on.
+    pub(super) fn is_odd(&self, index: usize) -> bool {
+        ODDITIES.iter().any(|oddity| (oddity.applies)(self, &self.parts()[index], index))
+    }
+
+    pub fn unread_remark(&self) -> Option<Remark> {
+        let first = self.lost_reply().or(self.unread().next())?;
+        let place = first
+            .line
+            .map_or("Not all was read".into(), |line| format!("Line {} was not read", grouped(line)));
+        Some(Remark {
+            severity: if first.fails { Severity::Broken } else { Severity::Wary },
+            sentence: format!("{place}{}: {}.", and_more(self.unread().count() - 1), first.reason),
+            next: first.next.to_string(),
+        })
+    }
+
+    /// One for each kind, about the first part that it applies to.
+    pub fn remarks(&self) -> Vec<Remark> {
+        let parts = if self.chosen.is_none() && self.file.has_turns() { self.parts() } else { &[] };
+        let remark = |oddity: &Oddity| {
+            let mut odd =
+                parts.iter().enumerate().filter(|&(index, part)| (oddity.applies)(self, part, index));
+            let (index, part) = odd.next()?;
+            let sentence =
+                format!("{}{}.", capitalised(&(oddity.words)(self, part, index)?), and_more(odd.count()));
+            Some(Remark { severity: Severity::Wary, sentence, next: oddity.next.into() })
+        };
+        self.unread_remark().into_iter().chain(ODDITIES.iter().filter_map(remark)).collect()
+    }
+}
