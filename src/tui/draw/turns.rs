@@ -47,6 +47,7 @@ fn list_title(turns: &Turns, side: Side, width: u16, theme: Theme) -> Words {
     let (files, filter) = (&turns.entries.files, turns.filter.text().trim());
     let file = &files.report(side).file;
     let count = match filter {
+        "" if file.transcript.is_none() => Styled::new(" · one reply", theme.faint()),
         "" => Styled::new(format!(" · {}", counted(file.turn_count(), "turn")), theme.faint()),
         _ => Styled::new(format!(" · {filter}"), theme.accent().bold()),
     };

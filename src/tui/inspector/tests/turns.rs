@@ -79,6 +79,7 @@ fn a_lone_reply_beside_an_unread_place_loses_its_tick() {
 fn a_lone_reply_is_held_against_each_part_of_a_run() {
     let mut session = Session::on(&[("reply", br#"{"order": 8}"#), ("chat", &conversation())]);
     session.shows("had no like").press("0gj").is_on("2 model get").shows(r#"{"order": 8}"#);
+    session.shows("A reply · one reply");
     session.press("\n").shows("Turn 2: Different JSON values: /order is 8 in A and 7 in B");
 }
 
