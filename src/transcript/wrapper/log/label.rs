@@ -75,11 +75,16 @@ impl Label {
     /// `reply: Sure! {…`.
     pub fn of(text: &[u8], before: Span) -> Self {
         let next_to = Self::ending(text, before);
-        let colon = || memmem::rfind(before.of(text), b": ").map(|colon| before.start + colon + 1);
         let is_final = next_to.end.is_some() || is_among(next_to.word.of(text), &VERBS);
-        let earlier =
-            (!is_final).then(colon).flatten().map(|end| Self::ending(text, Span::new(before.start, end)));
-        earlier.filter(|label| label.purpose != Purpose::Unknown).unwrap_or(next_to)
+        (!is_final).then(|| Self::at_colon(text, before)).flatten().unwrap_or(next_to)
+    }
+
+    /// The label before the last colon of `span`, if it tells anything.
+    pub fn at_colon(text: &[u8], span: Span) -> Option<Self> {
+        let words = span.of(text);
+        let colon = if words.ends_with(b":") { words.len() - 1 } else { memmem::rfind(words, b": ")? };
+        Some(Self::ending(text, Span::sized(span.start, colon + 1)))
+            .filter(|label| label.purpose != Purpose::Unknown)
     }
 
     /// The label that `span` ends in.

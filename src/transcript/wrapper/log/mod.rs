@@ -17,7 +17,6 @@ use memchr::memmem;
 use super::Wrapper;
 use super::literal::starts_at;
 use super::quoted::Quoted;
-use crate::json::skip_whitespace;
 use crate::source::{Span, View, ViewBuilder, ansi, line_at};
 use crate::transcript::api::has_telltale;
 use crate::transcript::attempt::holds_json;
@@ -54,7 +53,9 @@ struct Log<'v> {
     /// The quoted chunks of a stream, joined, and what was around the first.
     chunks: Option<(ViewBuilder, Vec<Wrapper>)>,
     is_mid_chunk: bool,
-    /// Strings that are labelled as replies and hold no JSON, by their index among what was found.
+    /// The index of the note that this entry's reply has no JSON, until some turns up.
+    awaited_reply: Option<usize>,
+    /// Texts that are labelled as replies and hold no JSON, by their index among what was found.
     prose_replies: Vec<(usize, &'v [u8])>,
     labels_of_json: HashSet<&'v [u8]>,
     /// An API's message, or a string that is labelled as a reply.
@@ -113,6 +114,7 @@ impl<'v> Log<'v> {
             work: 0,
             chunks: None,
             is_mid_chunk: false,
+            awaited_reply: None,
             prose_replies: Vec::new(),
             labels_of_json: HashSet::default(),
             has_sure_reply: false,
@@ -197,7 +199,7 @@ impl<'v> Log<'v> {
         let line = Line { span, origin, wrappers: if is_stamped { &[Wrapper::LogLine] } else { &[] } };
         let is_entry = origin == LineOrigin::Log && span.start == start;
         if is_entry {
-            self.heading = Label::default();
+            (self.heading, self.awaited_reply) = (Label::default(), None);
         }
         let known = self.walker.found.len();
         let end = self.read_values(&line);
@@ -209,16 +211,36 @@ impl<'v> Log<'v> {
         }
         if self.walker.found.len() > known {
             self.heading = Label::default();
-        } else if (is_entry || span.of(text).ends_with(b":"))
-            && self.value_end < span.end
-            && !starts_entry(text, skip_whitespace(text, span.end))
-        {
-            let label = Label::of(text, Span::new(self.value_end.max(span.start), span.end));
-            if label.end.is_some() && self.outranks_heading(label, &line) {
-                self.heading = label;
+            if let Some(index) = self.awaited_reply.take() {
+                self.walker.found[index] = Found::Message(Vec::new());
             }
+        } else if (is_entry || span.of(text).ends_with(b":")) && self.value_end < span.end {
+            self.read_heading(&line);
         }
         end
+    }
+
+    /// Notes the label on a line that gave nothing, since its value may follow on the next.
+    fn read_heading(&mut self, line: &Line) {
+        let text = self.view.text();
+        let Some(label) =
+            Label::at_colon(text, Span::new(self.value_end.max(line.span.start), line.span.end))
+        else {
+            return;
+        };
+        if !self.outranks_heading(label, line) {
+            return;
+        }
+        self.heading = label;
+        if label.purpose == Purpose::Reply && self.awaited_reply.is_none() {
+            self.awaited_reply = Some(self.walker.found.len());
+            self.prose_replies.push((self.walker.found.len(), label.word.of(text)));
+            self.leave_unread(
+                Span::new(label.word.start, line.span.end),
+                false,
+                "no JSON follows a label that has some elsewhere",
+            );
+        }
     }
 
     fn read_values(&mut self, line: &Line) -> usize {
@@ -232,9 +254,7 @@ impl<'v> Log<'v> {
             let from = at;
             at = match text[at] {
                 b'{' => self.read_object(at, line),
-                b'[' if matches!(text.get(skip_whitespace(text, at + 1)), Some(b'{')) => {
-                    self.read_object(at, line)
-                }
+                b'[' if opens_array(Span::sized(at, 80).of(text)) => self.read_object(at, line),
                 b'`' if opens_fence(text, at, line) => self.read_fence(at, line),
                 b'"' | b'\'' | b'A'..=b'Z' | b'a'..=b'z' if starts_word(text, at) => {
                     let is_field = at >= self.fields_tried_to
@@ -311,6 +331,13 @@ fn opens_fence(text: &[u8], at: usize, line: &Line) -> bool {
             || (line.span.end - at < 16
                 && info().all(u8::is_ascii_alphabetic)
                 && text[..at].trim_ascii_end().ends_with(b":")))
+}
+
+/// Not `[INFO]`, `[12:00]` or `kwargs['a']`.
+fn opens_array(text: &[u8]) -> bool {
+    let first = text[1..].trim_ascii_start();
+    let digits = first.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    matches!(first, [b'{' | b'"' | b'[', ..]) || (digits > 0 && first.get(digits) == Some(&b','))
 }
 
 /// Whether `name=` starts at `at`.

@@ -16,7 +16,8 @@ use crate::transcript::{Ending, Found, Part, Role, Speaker, Unread, found, is_br
 
 /// Python and Node begin no object of theirs with a double quote.
 fn begins_as_json(text: &[u8], at: usize) -> bool {
-    text[at] == b'{' && text.get(skip_whitespace(text, at + 1)) == Some(&b'"')
+    let at = if text[at] == b'[' { skip_whitespace(text, at + 1) } else { at };
+    text.get(at) == Some(&b'{') && text.get(skip_whitespace(text, at + 1)) == Some(&b'"')
 }
 
 impl Log<'_> {
@@ -35,8 +36,14 @@ impl Log<'_> {
         if self.take_messages(&literal, text, at, line) {
             return literal.end;
         }
-        // Of a list or a call, the items are tried one by one.
-        if text[at] != b'{' || !holds_json(Span::sized(at, 80).of(text)) {
+        // Of a call, or a list that is not plainly a reply, the items are tried one by one.
+        let is_reply = || {
+            let label = self.label(at, line);
+            label.purpose == Purpose::Reply && label.end.is_some_and(|end| skip_whitespace(text, end) == at)
+        };
+        if !(text[at] == b'{' || (text[at] == b'[' && is_reply()))
+            || !holds_json(Span::sized(at, 80).of(text))
+        {
             return at + 1;
         }
         self.take_payload(&literal, at, line)
@@ -153,8 +160,9 @@ impl Log<'_> {
     /// Broken JSON over several lines ends at the next entry, or at a closing brace in the first column.
     fn broken_end(&mut self, at: usize, line: &Line) -> usize {
         let text = &self.view.text()[..self.entry_end(line)];
-        let is_whole_line = text[..line.span.end].ends_with(b"}");
-        match (!is_whole_line).then(|| memmem::find(&text[at..], b"\n}")) {
+        let close = if text[at] == b'[' { b"\n]" } else { b"\n}" };
+        let is_whole_line = text[..line.span.end].ends_with(&close[1..]);
+        match (!is_whole_line).then(|| memmem::find(&text[at..], close)) {
             None => line.span.end,
             Some(Some(close)) => at + close + 2,
             Some(None) => text.len(),
@@ -191,6 +199,7 @@ impl Log<'_> {
             Span::new(if is_sentence { lead.start } else { payload.start }, payload.end),
             line,
         );
+        self.labels_of_json.insert(label.word.of(text));
         self.bare_replies += 1;
     }
 
@@ -208,7 +217,7 @@ impl Log<'_> {
             .push(Part { ending, ..Part::new(Speaker::Unknown, role, line.wrappers.to_vec(), view) }.into());
     }
 
-    fn leave_unread(&mut self, span: Span, fails: bool, what: &str) {
+    pub(super) fn leave_unread(&mut self, span: Span, fails: bool, what: &str) {
         let reason = format!("{what}: {}", visible::excerpt(span.of(self.view.text()), 30));
         let unread = Unread::odd(
             self.view.to_raw(span),

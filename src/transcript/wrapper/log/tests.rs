@@ -56,7 +56,7 @@ fn colour_codes_are_the_loggers() {
 fn a_label_says_whose_text_it_is() {
     let after_a_reply =
         |lines: &str| said(format!("{GOOD}10:00:02 INFO {lines}\n10:00:03 INFO done\n")).split_off(1);
-    let cases: [(&str, &[&str]); 15] = [
+    let cases: [(&str, &[&str]); 18] = [
         (
             r#"prompt='Use {"a": ...}' output='{"a": 2}'"#,
             &[r#"user: Use {"a": ...}"#, r#"unknown: {"a": 2}"#],
@@ -73,6 +73,9 @@ fn a_label_says_whose_text_it_is() {
         (r#"reply="{"a": 2}}""#, &[r#"unknown: {"a": 2}}"#]),
         ("raw output:\n{\n  \"a\": 2\n  \"b\": 3\n}", &["unknown: {\n  \"a\": 2\n  \"b\": 3\n}"]),
         ("Prompt:\nCount.\nResponse:\n```json\n[1,]\n```", &["unknown: ```json\n[1,]\n```"]),
+        ("reply: [1, 2,]", &["unknown: [1, 2,]"]),
+        (r#"reply: [{"a": 1}, {"a": 2},]"#, &[r#"unknown: [{"a": 1}, {"a": 2},]"#]),
+        ("reply:\n[\n  \"a\"\n  \"b\"\n]", &["unknown: [\n  \"a\"\n  \"b\"\n]"]),
         ("reply='Sorry, no.' output='a.txt'", &["unknown: Sorry, no."]),
         ("params passed to completion() {'stop': ['a']}", &[]),
     ];
@@ -94,6 +97,11 @@ fn what_could_be_a_reply_and_is_not_read_is_named() {
         after_a_reply("INFO answer: {'a': 2}"),
         ["odd: an object as Python or Node prints it, which may be a reply: {'a': 2}"]
     );
+    assert_eq!(
+        after_a_reply("INFO reply: No."),
+        ["odd: no JSON follows a label that has some elsewhere: reply: No."]
+    );
+    assert_eq!(after_a_reply("INFO reply:\nSure.\n```json\n[1]\n```\nINFO response: 200 OK"), [""; 0]);
     assert_eq!(after_a_reply("INFO settings: {\"a\": 2}"), [""; 0]);
     let response = r#"{"choices":[{"message":{"content":"[1,]"}}]}"#;
     assert_eq!(said(format!("INFO {} {response}", "{x} ".repeat(500))), ["model: [1,]"]);
