@@ -159,6 +159,10 @@ fn preprocessings(input: &ConsumerInput) -> Vec<Preprocessing> {
         let words = "the text has been decoded, any BOM dropped, and CRLF and CR turned into LF";
         readings.extend(translated.map(|view| (words, view, is_python as fn(Consumer) -> bool)));
     }
+    let pieces = crate::shape::Markup::of(input.bytes()).map(|markup| markup.parsed_pieces(input.text()));
+    for piece in pieces.into_iter().flatten() {
+        readings.push(("a tool parser has taken off the markers", raw.slice(piece), |_| true));
+    }
     readings
 }
 

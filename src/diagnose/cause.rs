@@ -14,6 +14,13 @@ impl Evidence<'_> {
         if outcome.delivers() {
             return None;
         }
+        // These two stand for the many findings that their pieces would have had.
+        let undecoded = self.first(|found| found.kind == Kind::TokenArtefact && !found.fix.is_empty());
+        let markup = || self.first_of(&[Kind::ToolCallMarkup]).filter(|_| !outcome.meets_limit());
+        undecoded.or_else(|| self.cause_by_place(outcome)).or_else(markup)
+    }
+
+    fn cause_by_place(self, outcome: &Outcome) -> Option<usize> {
         // What happened around the reply comes before anything in its text.
         if let Some(around) =
             self.first_of(&[Kind::StreamFraming, Kind::ApiError]).filter(|_| !outcome.accepted)

@@ -5,7 +5,7 @@ use bytes::Bytes;
 use super::Evidence;
 use crate::consumer::{ConsumerInput, Outcome, Payload};
 use crate::finding::{self, Category, Edit, Finding, Kind};
-use crate::source::{BOM, Span, View};
+use crate::source::{BOM, Span, View, counted};
 
 /// The edited copies of one transcript come to at most this many bytes.
 const MAX_COPIED: usize = 32 << 20;
@@ -26,17 +26,33 @@ pub struct WhatIf {
     pub payload: Option<Span>,
     /// What the extractor took, carried back to offsets of the unedited decoded text.
     pub extracted: Option<Span>,
+    /// In how many ways what the consumer returns breaks the contracts; `None` if that was not checked.
+    pub breaches: Option<usize>,
 }
 
 impl WhatIf {
     pub fn label(&self) -> String {
         if self.fixes.is_empty() { "no fix".into() } else { self.fixes.join(" + ") }
     }
+
+    pub fn passes(&self) -> bool {
+        self.outcome.accepted && self.breaches.is_none_or(|count| count == 0)
+    }
+
+    /// What follows "accepted", if anything does. Safe to print.
+    pub fn remark(&self) -> String {
+        match (&self.outcome.returned, self.breaches) {
+            (Some(returned), _) => format!(", but returns {returned}"),
+            (_, Some(0)) => ", and the contract holds".into(),
+            (_, Some(count)) => format!(", but breaks the contract in {}", counted(count, "way")),
+            _ => String::new(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct WhatIfs {
-    /// No fix, then each fix alone, then all together. Empty if the consumer accepted.
+    /// No fix, then each fix alone, then all together. Empty if there is nothing to mend.
     pub rows: Vec<WhatIf>,
     /// Says which rows were left out for the transcript's size.
     pub limit: Option<String>,
@@ -46,15 +62,16 @@ pub struct WhatIfs {
 type Fix = (&'static str, Vec<Edit>);
 
 impl Evidence<'_> {
-    pub fn what_ifs(self, outcome: &Outcome) -> WhatIfs {
-        self.what_ifs_within(outcome, MAX_COPIED)
+    /// `misfits` explain a broken contract, and their fixes are tried too.
+    pub fn what_ifs(self, outcome: &Outcome, misfits: &[Finding]) -> WhatIfs {
+        self.what_ifs_within(outcome, misfits, MAX_COPIED)
     }
 
-    fn what_ifs_within(self, outcome: &Outcome, max_copied: usize) -> WhatIfs {
-        if outcome.accepted {
+    fn what_ifs_within(self, outcome: &Outcome, misfits: &[Finding], max_copied: usize) -> WhatIfs {
+        if outcome.accepted && misfits.is_empty() {
             return WhatIfs::default();
         }
-        let fixes = self.fixes(outcome);
+        let fixes = self.fixes(outcome, misfits);
         // In another encoding every fix implies the re-encoding, so a lone other fix is already all of them.
         let alone = if self.is_recoded() && fixes.len() == 2 { 1 } else { fixes.len() };
         let mut trials: Vec<&[Fix]> = fixes.chunks(1).take(alone).collect();
@@ -78,20 +95,27 @@ impl Evidence<'_> {
                 .payload()
                 .map(|payload| self.seen.span_of_raw(self.decoded.view.to_raw(payload.span))),
             extracted: outcome.span.map(|span| self.in_text(span)),
+            breaches: None,
         };
         let tried = trials[skipped..].iter().map(|fixes| self.try_fixes(fixes, outcome));
         WhatIfs { rows: [as_it_is].into_iter().chain(tried).collect(), limit }
     }
 
     /// The fixes that bear on what this consumer was given.
-    fn fixes(self, outcome: &Outcome) -> Vec<Fix> {
+    fn fixes(self, outcome: &Outcome, misfits: &[Finding]) -> Vec<Fix> {
         // Without a payload, any fix would have to make one up.
-        let Some(payload) = self.layout.payload().map(|payload| payload.span) else { return Vec::new() };
+        let decodes = |found: &Finding| matches!(found.kind, Kind::ToolCallMarkup | Kind::TokenArtefact);
+        let hidden = self.findings.iter().find(|found| decodes(found)).map(|found| found.span);
+        let Some(payload) = self.layout.payload().map(|payload| payload.span).or(hidden) else {
+            return Vec::new();
+        };
         let taken = outcome.span.map(|span| self.in_text(span));
         let cause = self.cause(outcome).map(|index| &self.findings[index]);
         let is_greedy = outcome.consumer.may_take_braces()
             && self.findings.iter().any(|found| found.kind == Kind::StrayBrace);
         let bears = |found: &&Finding| match (found.kind, found.kind.category()) {
+            _ if outcome.accepted => false,
+            _ if decodes(found) => true,
             (_, Category::Suspect) => false,
             (Kind::StrayBrace, _) => is_greedy,
             // The braces are the smaller fix.
@@ -104,7 +128,11 @@ impl Evidence<'_> {
         };
         let mut fixes: Vec<Fix> = Vec::new();
         fixes.extend(self.is_recoded().then(|| (REENCODE, Vec::new())));
-        for (name, edits) in self.findings.iter().filter(bears).map(|found| self.fix_of(found, outcome)) {
+        // The markup's fix rewrites the whole text, and leaves nothing for a misfit's to edit.
+        let misfits = misfits.iter().filter(|_| outcome.accepted || self.layout.markup.is_none());
+        for (name, edits) in
+            self.findings.iter().filter(bears).chain(misfits).map(|found| self.fix_of(found, outcome))
+        {
             match fixes.iter_mut().find(|(known, _)| *known == name) {
                 Some((_, earlier)) => earlier.extend(edits),
                 None if edits.is_empty() => {}
@@ -112,7 +140,8 @@ impl Evidence<'_> {
             }
         }
         let misses_payload = taken.map(|span| span.trimmed(self.text())) != Some(payload);
-        if is_greedy || (misses_payload && outcome.consumer.looks_for_fence()) {
+        let needs_fence = is_greedy || (misses_payload && outcome.consumer.looks_for_fence());
+        if needs_fence && !outcome.accepted && self.layout.markup.is_none() {
             fixes.extend(self.fence_payload());
         }
         fixes
@@ -164,7 +193,7 @@ impl Evidence<'_> {
             edits =
                 vec![Edit::replace(Span::new(0, text.len()), String::from_utf8_lossy(&copy).into_owned())];
         }
-        WhatIf { fixes: names, edits, copy, outcome, payload: payload_span, extracted }
+        WhatIf { fixes: names, edits, copy, outcome, payload: payload_span, extracted, breaches: None }
     }
 }
 
@@ -177,6 +206,11 @@ fn fix_name(kind: Kind) -> &'static str {
         Kind::StrayBrace => "remove-stray-braces",
         Kind::ThinkBlock => "remove-think-block",
         Kind::SpecialToken => "remove-special-tokens",
+        Kind::ToolCallMarkup => "parse-tool-calls",
+        Kind::TokenArtefact => "decode-tokens",
+        Kind::StringifiedValue => "parse-stringified-values",
+        Kind::WrongNesting => "correct-nesting",
+        Kind::NearKey => "rename-keys",
         Kind::TrailingComma => "remove-trailing-commas",
         Kind::MissingComma => "insert-commas",
         Kind::SingleQuotes => "use-double-quotes",
@@ -237,7 +271,7 @@ mod tests {
     use crate::testing::{any_transcript, seeded};
 
     fn rows(bytes: impl Into<Vec<u8>>, consumer: &str) -> Vec<WhatIf> {
-        Evidence::ask(bytes, consumer, |evidence, outcome| evidence.what_ifs(outcome).rows)
+        Evidence::ask(bytes, consumer, |evidence, outcome| evidence.what_ifs(outcome, &[]).rows)
     }
 
     /// Each row but the first, as its fixes and a mark for the outcome.
@@ -311,7 +345,7 @@ mod tests {
     #[test]
     fn a_huge_transcript_says_what_was_not_run() {
         let found =
-            Evidence::ask("['a',]", "strict", |evidence, outcome| evidence.what_ifs_within(outcome, 6));
+            Evidence::ask("['a',]", "strict", |evidence, outcome| evidence.what_ifs_within(outcome, &[], 6));
         let fixes: Vec<_> = found.rows.iter().map(|row| row.fixes.len()).collect();
         assert_eq!(fixes, [0, 2]);
         assert!(found.limit.unwrap().starts_with("2 of 3 what-ifs not run"));

@@ -42,6 +42,7 @@ kinds! {
     StrayBrace "stray-brace" AroundPayload "Fence the payload, and stop taking the first { to the last }."
     ThinkBlock "think-block" AroundPayload "Remove the reasoning block before extracting; it may hold drafts."
     SpecialToken "special-token" AroundPayload "Fix the server's chat template or its stop tokens."
+    ToolCallMarkup "tool-call-markup" AroundPayload "Send `tools`, and turn on the server's tool parser for this model."
     Concatenated "concatenated" AroundPayload "Find what joined them: parallel tool calls, a retry or a shared buffer."
     MultipleCandidates "multiple-candidates" AroundPayload "Reject the reply and ask for exactly one payload."
     Html "html" AroundPayload "Check the HTTP status and the URL; this page is not the model's reply."
@@ -82,6 +83,10 @@ kinds! {
     AccidentalEscape "accidental-escape" Suspect "Double the backslash; as it stands the string is silently damaged."
     DuplicateKey "duplicate-key" Suspect "Reject the reply; most parsers silently keep only the last value."
     UnsafeInteger "unsafe-integer" Suspect "Send it as a string; JavaScript, Go and jq 1.6 read it as a double."
+    TokenArtefact "token-artefact" Suspect "Decode the tokens with the tokenizer's decode(), not by joining them; check that the server loads this model's own tokenizer."
+    StringifiedValue "stringified-value" Suspect "Give that field a plain `type` in a strict schema, or parse the string before you validate it."
+    WrongNesting "wrong-nesting" Suspect "Send the schema as response_format or a strict tool, or unwrap the value before you validate it."
+    NearKey "near-key" Suspect "Spell the key the same in the prompt and the schema, and make the schema strict; or accept it as an alias."
     Mojibake "mojibake" Suspect "Find what read UTF-8 as Windows-1252 or Latin-1, and make it read UTF-8."
 }
 
@@ -98,6 +103,8 @@ impl Serialize for Kind {
 }
 
 impl Kind {
+    pub const MARKUP_IN_KEY_NEXT: &str = "The server's tool parser split the call wrongly. Check that --tool-call-parser suits the model, or update the server.";
+
     /// Prose or a fence, which many consumers cope with.
     pub fn is_packaging(self) -> bool {
         matches!(self, Self::MarkdownFence | Self::ProseBefore | Self::ProseAfter)

@@ -39,6 +39,7 @@ pub fn report(out: &mut Out, report: &FileReport) -> io::Result<()> {
     if !is_about_a_reply(inspection) {
         return Ok(());
     }
+    calls_in_text(out, inspection)?;
     candidates(out, inspection)?;
     what_ifs(out, inspection)?;
     consumers(out, inspection)
@@ -130,7 +131,7 @@ pub(super) fn culprits(out: &mut Out, side: &str, inspection: &Inspection) -> io
         .enumerate()
         .filter(|&(index, _)| Some(index) != inspection.lead())
         .map(|(_, culprit)| culprit);
-    for Culprit { kind, span, message, next, is_mild } in
+    for Culprit { kind, span, message, next, is_mild, .. } in
         inspection.lead_culprit().into_iter().chain(others).take(shown(inspection))
     {
         let (position, tone) =
@@ -145,7 +146,23 @@ pub(super) fn culprits(out: &mut Out, side: &str, inspection: &Inspection) -> io
         )?;
         out.line(format!("    Next: {next}"))?;
     }
-    rest_note(out, analysis.findings().total + inspection.schema_errors().total, shown(inspection))
+    rest_note(out, inspection.culprits_total(), shown(inspection))
+}
+
+fn calls_in_text(out: &mut Out, inspection: &Inspection) -> io::Result<()> {
+    let analysis = &inspection.analysis;
+    let Some(markup) = analysis.markup() else { return Ok(()) };
+    heading(out, "Calls in the text")?;
+    for call in markup.calls.iter().take(shown(inspection)) {
+        let name = visible::excerpt(call.name.as_deref().unwrap_or("(no name)").as_bytes(), 48);
+        let arguments = visible::excerpt(call.arguments.as_deref().unwrap_or("(not whole)").as_bytes(), 160);
+        let (name, place) = (out.mark(call.arguments.is_some(), name), analysis.position(call.span.start));
+        out.line(format!(
+            "  {name} {arguments}  {}",
+            out.paint(Tone::Faint, format!("[{}, {place}]", call.dialect.name))
+        ))?;
+    }
+    rest_note(out, markup.calls.len(), shown(inspection))
 }
 
 fn candidates(out: &mut Out, inspection: &Inspection) -> io::Result<()> {
@@ -194,12 +211,7 @@ fn what_ifs(out: &mut Out, inspection: &Inspection) -> io::Result<()> {
     heading(out, format!("What if, under {}", inspection.verdict().name))?;
     for row in &what_ifs.rows {
         let outcome = if row.outcome.accepted { "accepted" } else { "rejected" };
-        let differs = row
-            .outcome
-            .returned
-            .as_ref()
-            .map_or_else(String::new, |returned| format!(", but returns {returned}"));
-        out.line(format!("  {}  {}{differs}", out.mark(row.outcome.accepted, outcome), row.label()))?;
+        out.line(format!("  {}  {}{}", out.mark(row.passes(), outcome), row.label(), row.remark()))?;
     }
     what_ifs.limit.as_ref().map_or(Ok(()), |limit| out.line(format!("  {}", out.paint(Tone::Warn, limit))))
 }

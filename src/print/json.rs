@@ -3,6 +3,7 @@
 //! Fields are written in the order in which they are declared.
 
 use serde::{Serialize, Serializer};
+use serde_json::value::RawValue;
 
 use super::limits::Limits;
 use crate::consumer::Closeness;
@@ -39,6 +40,7 @@ pub struct InspectJson<'a> {
     candidates_total: usize,
     findings: Vec<FindingJson<'a>>,
     findings_total: usize,
+    calls_in_text: Vec<TextCallJson>,
     verdict: VerdictJson<'a>,
     verdicts: Vec<VerdictJson<'a>>,
     what_if: Vec<WhatIfJson<'a>>,
@@ -119,6 +121,14 @@ impl UnreadJson {
 }
 
 #[derive(Serialize)]
+struct TextCallJson {
+    dialect: &'static str,
+    name: Option<String>,
+    arguments: Option<Box<RawValue>>,
+    span: RawSpan,
+}
+
+#[derive(Serialize)]
 struct FenceJson {
     span: RawSpan,
     body: RawSpan,
@@ -153,6 +163,9 @@ pub(super) fn side<'a>(report: &FileReport, inspection: &'a Inspection, answer: 
     let (findings, schema_errors, what_ifs) =
         (analysis.findings(), inspection.schema_errors(), inspection.what_ifs());
     let (parts, unread_total) = (file.parts(), file.unread().count());
+    let mut listed: Vec<&Finding> = findings.list.iter().chain(inspection.misfits()).collect();
+    listed.sort_by_key(|finding| finding.span.start);
+    let (findings_total, calls) = (findings.total + inspection.misfits().len(), report.calls_in_text());
     let limits = &mut Limits { entries: analysis.limit, notes: analysis.limits_met() };
     limits.notes.extend(what_ifs.limit.clone());
     InspectJson {
@@ -197,10 +210,18 @@ pub(super) fn side<'a>(report: &FileReport, inspection: &'a Inspection, answer: 
             }
         }),
         candidates_total: layout.candidates.len(),
-        findings: limits.list("findings", findings.total, &findings.list, |limits, found| {
+        findings: limits.list("findings", findings_total, listed, |limits, found| {
             FindingJson::of(limits, analysis, found)
         }),
-        findings_total: findings.total,
+        findings_total,
+        calls_in_text: limits.list("calls_in_text", calls.len(), calls, |limits, (call, span)| {
+            TextCallJson {
+                dialect: call.dialect.name,
+                name: call.name.map(|name| limits.text(&name)),
+                arguments: call.arguments.and_then(|json| RawValue::from_string(json).ok()),
+                span,
+            }
+        }),
         verdict: VerdictJson::of(limits, analysis, inspection.verdict()),
         verdicts: inspection.verdicts().map(|row| VerdictJson::of(limits, analysis, row)).collect(),
         what_if: what_ifs.rows.iter().map(|row| WhatIfJson::of(limits, analysis, row)).collect(),
@@ -306,6 +327,7 @@ struct WhatIfJson<'a> {
     edits: Vec<EditJson>,
     accepted: bool,
     value_differs: bool,
+    contract_holds: Option<bool>,
     message: Option<String>,
 }
 
@@ -325,6 +347,7 @@ impl<'a> WhatIfJson<'a> {
             }),
             accepted: row.outcome.accepted,
             value_differs: row.outcome.value_differs,
+            contract_holds: row.breaches.map(|count| count == 0),
             message: row.outcome.message.as_ref().map(|message| limits.text(message)),
         }
     }

@@ -4,7 +4,7 @@ use super::{ConsumerVerdict, InputFile, StrictStop};
 use crate::consumer::{Consumer, ConsumerInput, Payload};
 use crate::diagnose::{Evidence, Findings, most_telling};
 use crate::finding::{Finding, Kind};
-use crate::shape::Layout;
+use crate::shape::{Layout, Markup};
 use crate::source::{self, Decoded, Digest, LineIndex, Position, RawSpan, Span, View};
 use crate::transcript::{Part, Role, Wrapper, possible_error};
 
@@ -99,12 +99,20 @@ impl Analysis {
         self.layout.get_or_init(|| Layout::of(self.text.view.bytes()))
     }
 
+    /// The calls that were left in the text. A name and arguments are just data where a tool or a schema
+    /// takes them.
+    pub fn markup(&self) -> Option<&Markup> {
+        let takes_data = self.part().is_some_and(|part| part.role.is_arguments() || part.schema().is_some());
+        self.layout().markup.as_ref().filter(|markup| !takes_data || !markup.dialect.is_unmarked)
+    }
+
     pub fn findings(&self) -> &Findings {
         self.findings.get_or_init(|| {
             let mut findings = Findings::of(&self.text, self.layout(), self.limit);
             let mut unlisted = findings.total - findings.list.len();
             if let Some(part) = self.part() {
                 part.explain(&mut findings.list);
+                findings.list.retain(|found| found.kind != Kind::ToolCallMarkup || self.markup().is_some());
             } else if !self.file.has_turns() {
                 let strings = 0..self.file.parts().len();
                 unlisted += strings.len().saturating_sub(self.limit);

@@ -149,13 +149,16 @@ impl Answer {
             );
         }
         let (Some(lead), Some(blame)) = (lead, blame) else { return Self::of_clean(inspection) };
+        let markup = inspection.analysis.layout().markup.as_ref();
+        let is_marked_call = markup.is_some_and(|markup| !markup.dialect.is_unmarked);
         let (severity, open_options) = match payload {
-            _ if lead.kind == "schema" => (Severity::Broken, "The payload breaks the contract:".into()),
+            _ if lead.breaks_contract => (Severity::Broken, "The payload breaks the contract:".into()),
             _ if verdict.accepted && inspection.has_own_consumer() => (
                 if lead.is_mild { Severity::Fine } else { Severity::Wary },
                 format!("{name} accepts it, though"),
             ),
             _ if verdict.accepted => (Severity::Wary, "Valid JSON, but".into()),
+            _ if is_marked_call => (Severity::Broken, "A tool call was left as text:".into()),
             Some(payload) if payload.valid => (Severity::Broken, "The payload is valid, but".into()),
             Some(_) => (Severity::Broken, "Broken JSON:".into()),
             None => (Severity::Broken, "No payload:".into()),

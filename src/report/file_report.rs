@@ -8,8 +8,9 @@ use super::answer::capitalised;
 use super::{Analysis, Answer, Cause, InputFile, Inspection, Judgement, Settings, Severity, Status};
 use crate::diff::same_value;
 use crate::json::strict;
-use crate::source::{Source, counted, grouped};
-use crate::transcript::{Part, Transcript, Unread};
+use crate::shape::{Markup, TextCall};
+use crate::source::{RawSpan, Source, counted, grouped};
+use crate::transcript::{Part, Role, Transcript, Unread};
 
 /// Fewer parts than this are not worth a second thread.
 const PARTS_A_THREAD: usize = 512;
@@ -100,6 +101,25 @@ impl FileReport {
         known.cloned().unwrap_or_else(|| {
             Arc::new(Inspection::new(Arc::new(self.analysis_of(part)), self.settings.clone()))
         })
+    }
+
+    /// The calls that any reply left in its text, with their places in the file.
+    pub fn calls_in_text(&self) -> Vec<(TextCall, RawSpan)> {
+        let has_calls = |&index: &usize| {
+            let part = &self.parts()[index];
+            matches!(part.role, Role::Text | Role::Quoted | Role::Commentary)
+                && !part.speaker.prompts()
+                && Markup::of(part.view.bytes()).is_some()
+        };
+        let calls_of = |analysis: &Analysis| {
+            let calls = analysis.markup().into_iter().flat_map(|markup| &markup.calls);
+            calls.map(|call| (call.clone(), analysis.to_raw(call.span))).collect::<Vec<_>>()
+        };
+        if self.chosen.is_some() || !self.file.has_turns() {
+            return calls_of(&self.inspection().analysis);
+        }
+        let parts = (0..self.parts().len()).filter(has_calls);
+        parts.flat_map(|index| calls_of(&self.analysis_of(Some(index)))).collect()
     }
 
     /// What is wrong with a part that fails, or that holds broken JSON and is not judged.

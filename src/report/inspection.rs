@@ -3,6 +3,7 @@ use std::sync::{Arc, OnceLock};
 use super::{Analysis, Answer, Cause, ConsumerVerdict, ParserNotRun, Settings, Status};
 use crate::consumer::{Consumer, ErrorMatch, Outcome, match_error};
 use crate::diagnose::{SchemaErrors, WhatIfs, most_telling};
+use crate::finding::{Finding, Kind};
 use crate::source::{RawSpan, visible};
 use crate::transcript::is_broken_json;
 
@@ -17,6 +18,8 @@ pub struct Culprit {
     pub next: String,
     /// Prose or a fence, which many consumers cope with.
     pub is_mild: bool,
+    /// A schema's error, or what explains one.
+    pub breaks_contract: bool,
 }
 
 /// A reading, judged as the user asks.
@@ -29,6 +32,7 @@ pub struct Inspection {
     user_verdict: OnceLock<Option<Result<ConsumerVerdict, ParserNotRun>>>,
     what_ifs: OnceLock<WhatIfs>,
     schema_errors: OnceLock<SchemaErrors>,
+    misfits: OnceLock<Vec<Finding>>,
     culprits: OnceLock<(Vec<Culprit>, Option<usize>)>,
     answer: OnceLock<Answer>,
 }
@@ -43,6 +47,7 @@ impl Inspection {
             user_verdict: OnceLock::new(),
             what_ifs: OnceLock::new(),
             schema_errors: OnceLock::new(),
+            misfits: OnceLock::new(),
             culprits: OnceLock::new(),
             answer: OnceLock::new(),
         }
@@ -103,7 +108,28 @@ impl Inspection {
     }
 
     pub fn what_ifs(&self) -> &WhatIfs {
-        self.what_ifs.get_or_init(|| self.analysis.evidence().what_ifs(&self.chosen().0))
+        self.what_ifs.get_or_init(|| {
+            let mut what_ifs = self.analysis.evidence().what_ifs(&self.chosen().0, self.misfits());
+            let has_contract = self.settings.has_contract(self.analysis.part());
+            for row in what_ifs.rows.iter_mut().filter(|_| has_contract) {
+                let check = |value| self.settings.check(&self.analysis, &row.copy, value).total;
+                row.breaches = match row.outcome.value {
+                    Some(_) if row.fixes.is_empty() => Some(self.schema_errors().total),
+                    value => value.map(check),
+                };
+            }
+            what_ifs
+        })
+    }
+
+    /// The findings that explain the schema's errors, in offsets of the text.
+    pub fn misfits(&self) -> &[Finding] {
+        self.misfits.get_or_init(|| self.settings.misfits(&self.analysis, self.schema_errors()))
+    }
+
+    /// How many culprits there are, those past the limit included.
+    pub fn culprits_total(&self) -> usize {
+        self.analysis.findings().total + self.misfits().len() + self.schema_errors().total
     }
 
     /// Of what the consumer returns, in offsets of the text; where it rejects a valid payload, of that.
@@ -153,12 +179,14 @@ impl Inspection {
             return (Vec::new(), None);
         }
         let findings = &analysis.findings().list;
-        let of_findings = findings.iter().map(|finding| Culprit {
+        let misfits = self.misfits().iter().take(analysis.limit);
+        let of_findings = findings.iter().chain(misfits).enumerate().map(|(index, finding)| Culprit {
             kind: finding.kind.name(),
             span: analysis.to_raw(finding.span),
             message: finding.message.clone(),
             next: finding.next.clone(),
             is_mild: finding.kind.is_packaging(),
+            breaks_contract: index >= findings.len(),
         });
         let of_contract = self.schema_errors().listed.iter().map(|error| Culprit {
             kind: "schema",
@@ -166,6 +194,7 @@ impl Inspection {
             message: visible::excerpt(error.sentence().as_bytes(), 300),
             next: Cause::CONTRACT_NEXT.into(),
             is_mild: false,
+            breaks_contract: true,
         });
         let mut culprits: Vec<(usize, Culprit)> = of_findings.chain(of_contract).enumerate().collect();
         // A pasted error asks about one stop; a consumer's name asks what is most wrong.
@@ -175,6 +204,9 @@ impl Inspection {
         };
         let cause = self.verdict().cause.filter(|_| self.has_own_consumer()).map(main);
         let telling = most_telling(findings, analysis.layout().payload().map(|payload| payload.span));
+        // Where a contract takes the JSON as it stands, its likeness to a call is no news.
+        let is_data = self.verdict().accepted && self.settings.has_contract(analysis.part());
+        let telling = telling.filter(|&index| !is_data || findings[index].kind != Kind::ToolCallMarkup);
         let is_outranked = |&index: &usize| self.verdict().accepted || culprits[index].1.is_mild;
         let broken_contract = (culprits.len() > findings.len() && telling.as_ref().is_none_or(is_outranked))
             .then_some(findings.len());

@@ -151,23 +151,22 @@ impl Cause {
 
     pub fn of(analysis: &Analysis, status: Status, settings: &Settings) -> Option<Self> {
         let findings = &analysis.findings().list;
-        let of_finding = |index: usize| {
-            let Finding { kind, span, message, next, .. } = findings.get(index)?;
-            Some(Self {
-                name: Kind::name(*kind),
-                span: analysis.to_raw(*span),
-                message: message.clone(),
-                next: next.clone(),
-            })
+        let of_finding = |Finding { kind, span, message, next, .. }: &Finding| Self {
+            name: Kind::name(*kind),
+            span: analysis.to_raw(*span),
+            message: message.clone(),
+            next: next.clone(),
         };
         if !status.fails() || analysis.part().and_then(Part::api_error).is_some() {
-            return of_finding(most_telling(
-                findings,
-                analysis.layout().payload().map(|payload| payload.span),
-            )?);
+            let payload = analysis.layout().payload().map(|payload| payload.span);
+            return findings.get(most_telling(findings, payload)?).map(of_finding);
         }
         let outcome = analysis.consumer_input().run(settings.consumer_of(analysis));
-        if let Some(breach) = settings.breaches(analysis, &outcome).listed.first() {
+        let breaches = settings.breaches(analysis, &outcome);
+        if let Some(misfit) = settings.misfits(analysis, &breaches).first() {
+            return Some(of_finding(misfit));
+        }
+        if let Some(breach) = breaches.listed.first() {
             let message = visible::excerpt(breach.sentence().as_bytes(), MESSAGE_LENGTH);
             return Some(Self {
                 name: "schema",
@@ -178,7 +177,7 @@ impl Cause {
         }
         let evidence = analysis.evidence();
         let main = evidence.cause(&outcome).map(|index| evidence.main_cause(outcome.consumer, index));
-        Some(main.and_then(of_finding).unwrap_or_else(|| Self {
+        Some(main.and_then(|index| findings.get(index)).map(of_finding).unwrap_or_else(|| Self {
             name: "consumer",
             span: analysis.seen.to_raw(Span::at(outcome.stop.unwrap_or(0))),
             message: visible::excerpt(

@@ -7,8 +7,10 @@ use foldhash::HashMap;
 
 use super::{Analysis, Status, UserParser};
 use crate::consumer::{Consumer, Extractor, Framework, Outcome, Parser};
-use crate::diagnose::{Contract, Formats, Schema, SchemaErrors};
+use crate::diagnose::{Contract, Formats, Schema, SchemaErrors, misfits};
+use crate::finding::Finding;
 use crate::json::{skip_whitespace, strict};
+use crate::shape::Markup;
 use crate::source::Span;
 use crate::transcript::{Expectation, Part, is_mostly_json, plainly_attempts_json};
 
@@ -95,7 +97,7 @@ impl Settings {
             Expectation::Chat => is_asked_for || plainly_attempts_json(part.text()),
             Expectation::BesideCalls => plainly_attempts_json(part.text()),
         };
-        (!is_judged).then_some(Status::Prose)
+        (!is_judged && !leaves_call_in_text(part)).then_some(Status::Prose)
     }
 
     /// Who reads this text. A call's arguments go to the parser whole, and so does an array where the
@@ -149,7 +151,17 @@ impl Settings {
             .unwrap_or_default()
     }
 
-    fn check(&self, analysis: &Analysis, text: &[u8], value: Span) -> SchemaErrors {
+    /// What explains `breaches`, where the data is there but in the wrong shape.
+    pub fn misfits(&self, analysis: &Analysis, breaches: &SchemaErrors) -> Vec<Finding> {
+        if breaches.total == 0 {
+            return Vec::new();
+        }
+        let own = analysis.part().and_then(|part| self.schemas.of(part)?.ok());
+        let contracts: Vec<&Contract> = [&*self.contract].into_iter().chain(own.as_deref()).collect();
+        misfits(&contracts, analysis.layout().json_text(), breaches.value)
+    }
+
+    pub(super) fn check(&self, analysis: &Analysis, text: &[u8], value: Span) -> SchemaErrors {
         let mut errors = self.contract.check(text, value, analysis.limit);
         if let Some(Ok(own)) = analysis.part().and_then(|part| self.schemas.of(part)) {
             let more = own.check(text, value, analysis.limit);
@@ -162,4 +174,13 @@ impl Settings {
         }
         errors
     }
+}
+
+/// Whether the model's text holds a call that nothing ran. Some clients parse such markup themselves.
+fn leaves_call_in_text(part: &Part) -> bool {
+    Markup::of(part.view.bytes()).is_some_and(|markup| {
+        let has_tools = part.request.as_ref().is_some_and(|request| !request.tools.is_empty());
+        let was_read = part.is_followed_by_result || (markup.dialect.is_for_client() && !has_tools);
+        markup.flaw.is_some() || !was_read
+    })
 }

@@ -2,6 +2,7 @@
 
 mod blocks;
 mod fence;
+mod markup;
 mod probe;
 mod tail;
 #[cfg(test)]
@@ -13,6 +14,7 @@ use std::fmt;
 use bytes::Bytes;
 use serde::{Serialize, Serializer};
 
+pub use markup::{Dialect, Flaw, Markup, TextCall};
 pub use walk::starts_with_html;
 
 use crate::json::readings::Readings;
@@ -126,6 +128,8 @@ pub struct Layout {
     pub approximate: bool,
     /// JSON that lost its start. It is no candidate, and nor is anything inside it.
     pub tail: Option<Span>,
+    /// Tool calls that were left in the text.
+    pub markup: Option<Markup>,
     payload: Option<usize>,
     text: Bytes,
     /// The text with the `>` of quoted fences blanked, if there are any.
@@ -136,6 +140,8 @@ impl Layout {
     pub fn of(text: &Bytes) -> Self {
         let mut found = walk::walk(text);
         found.demote_printouts(text);
+        let markup = Markup::find(found.unquoted.as_deref().unwrap_or(text), &found);
+        markup.iter().for_each(|markup| markup.correct(&mut found));
         let best = found
             .candidates
             .iter()
@@ -149,6 +155,7 @@ impl Layout {
             candidates: found.candidates,
             thinking: found.thinking,
             approximate: found.approximate,
+            markup,
             // Beside a real payload, it is more likely prose that quotes a member.
             tail: found.tail.or(found.fragment.filter(|_| best < Some(Standing::Likely))),
             text: text.clone(),

@@ -58,6 +58,7 @@ impl Conversation {
             }
         }
         mark_clipped(&mut transcript.parts);
+        mark_results(&mut transcript.parts);
         if self.memory.size().max(self.tools_by_call_id.len()) > REMEMBERED {
             (self.memory, self.tools_by_call_id) = Default::default();
         }
@@ -229,6 +230,18 @@ impl Conversation {
             _ => {}
         }
         out.push(part);
+    }
+}
+
+/// A client that parses calls from the text often sends their results as a user's message.
+fn mark_results(parts: &mut [Part]) {
+    const OPENERS: [&str; 4] = ["<tool_response", "<tool_result", "<function_results", "Observation:"];
+    for index in 1..parts.len() {
+        let (next, text) = (&parts[index], parts[index].text().trim_ascii_start());
+        let is_result = next.speaker == Speaker::Tool
+            || (next.speaker == Speaker::User
+                && OPENERS.iter().any(|word| text.starts_with(word.as_bytes())));
+        parts[index - 1].is_followed_by_result = is_result;
     }
 }
 

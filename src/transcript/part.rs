@@ -121,6 +121,8 @@ pub struct Part {
     /// The request that it is a part of, or the reply to.
     pub request: Option<Arc<Request>>,
     pub expectation: Expectation,
+    /// The next turn is a tool's result.
+    pub is_followed_by_result: bool,
     /// The earlier turn that this one should have repeated, and does not.
     pub changed_from: Option<usize>,
     /// Outermost first.
@@ -146,6 +148,7 @@ impl Part {
             time: None,
             request: None,
             expectation: Expectation::Never,
+            is_followed_by_result: false,
             changed_from: None,
             wrappers,
             view,

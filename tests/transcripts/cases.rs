@@ -24,7 +24,12 @@ fn has_finding(value: &Value, kinds: &[Value]) -> bool {
 
 #[test]
 fn each_case_gets_its_right_answer() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases/transcripts");
+    check_cases("transcripts");
+}
+
+/// Checks every row of `tests/cases/TOPIC/index.json`.
+pub fn check_cases(topic: &str) {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases").join(topic);
     let rows: Vec<Value> =
         serde_json::from_slice(&std::fs::read(folder.join("index.json")).unwrap()).unwrap();
     for row in rows {

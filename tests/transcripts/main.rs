@@ -7,6 +7,7 @@ mod cases;
 mod judging;
 mod reading;
 mod runs;
+mod tool_calls;
 
 use std::fmt::Display;
 use std::path::Path;

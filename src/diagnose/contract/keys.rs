@@ -48,6 +48,10 @@ impl FromStr for Keys {
 }
 
 impl Keys {
+    pub(super) fn names(&self) -> Vec<String> {
+        self.0.iter().map(|(key, _)| key.clone()).collect()
+    }
+
     /// Of duplicate keys the last counts, as in Python.
     pub(super) fn check(&self, text: &[u8], start: usize) -> Vec<SchemaError> {
         let (outline, root) =

@@ -4,13 +4,16 @@ mod definition;
 mod dialect;
 mod document;
 mod keys;
+mod misfits;
 mod numbers;
+mod reshapes;
 mod schema;
 #[cfg(test)]
 mod tests;
 mod validator;
 
 pub use keys::Keys;
+pub use misfits::misfits;
 pub use schema::{Formats, Schema};
 
 use crate::json::{Visitor, strict, tolerant};
@@ -53,6 +56,8 @@ pub struct SchemaErrors {
     pub total: usize,
     /// Where the schema holds, the strings that do not fit a `format` that is not binding.
     pub notes: Vec<SchemaError>,
+    /// The value that was judged.
+    pub value: Span,
 }
 
 #[derive(Debug, Default)]
@@ -66,6 +71,17 @@ impl Contract {
         self.keys.is_none() && self.schema.is_none()
     }
 
+    /// Every key that it names, at any depth.
+    fn names(&self) -> Vec<String> {
+        self.keys.iter().flat_map(Keys::names).chain(self.schema.iter().flat_map(Schema::names)).collect()
+    }
+
+    /// The key that the root must have, if there is just one.
+    fn sole_key(&self) -> Option<String> {
+        let required = self.keys.as_ref().map(Keys::names).or(self.schema.as_ref().map(Schema::required))?;
+        <[String; 1]>::try_from(required).ok().map(|[key]| key)
+    }
+
     /// Judges the value at `value`, and lists at most `limit` errors; spans are offsets in `text`.
     /// The value is read tolerantly, since consumers accept more than strict JSON.
     pub fn check(&self, text: &[u8], value: Span, limit: usize) -> SchemaErrors {
@@ -76,7 +92,7 @@ impl Contract {
         let total = listed.len() + of_schema.total;
         listed.extend(of_schema.listed);
         listed.truncate(limit);
-        SchemaErrors { listed, total, notes: of_schema.notes }
+        SchemaErrors { listed, total, notes: of_schema.notes, value }
     }
 }
 

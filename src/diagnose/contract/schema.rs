@@ -73,13 +73,31 @@ impl Schema {
         Ok(Self { standard, numbers, formats, validator, for_notes: has_notes.then(OnceLock::new) })
     }
 
+    /// The keys under each `properties` and `required`.
+    pub(super) fn names(&self) -> Vec<String> {
+        let (mut names, mut open) = (Vec::new(), vec![&self.standard]);
+        while let Some(value) = open.pop() {
+            names.extend(
+                value["properties"].as_object().into_iter().flat_map(|members| members.keys().cloned()),
+            );
+            names.extend(required_by(value));
+            open.extend(value.as_array().into_iter().flatten());
+            open.extend(value.as_object().into_iter().flat_map(|members| members.values()));
+        }
+        names
+    }
+
+    pub(super) fn required(&self) -> Vec<String> {
+        required_by(&self.standard)
+    }
+
     pub(super) fn check(&self, text: &[u8], start: usize, limit: usize) -> SchemaErrors {
         let payload = match Document::read(text, start, &self.numbers) {
             Ok(payload) => payload,
             Err(refusal) => {
                 let listed =
                     vec![SchemaError { message: format!("not validated: {}", refusal.message), ..refusal }];
-                return SchemaErrors { listed, total: 1, notes: Vec::new() };
+                return SchemaErrors { listed, total: 1, ..SchemaErrors::default() };
             }
         };
         let build = |formats| BoundedValidator::new(&self.standard, &payload.numbers, formats).ok();
@@ -97,7 +115,7 @@ impl Schema {
                 .get_or_init(|| BoundedValidator::new(&self.standard, &self.numbers, Formats::Binding).ok());
             errors(usual.as_ref(), Formats::Binding).0
         });
-        SchemaErrors { listed, total, notes: notes.unwrap_or_default() }
+        SchemaErrors { listed, total, notes: notes.unwrap_or_default(), value: payload.span }
     }
 
     /// At most `limit` errors in text order, and how many there are.
@@ -114,7 +132,7 @@ impl Schema {
         let is_huge = payload.values > MAX_FULLY_JUDGED.max(limit);
         let (mut tree, _) = read(text, payload.span.start, || Tree::new(text));
         tree.finish(payload.span.end);
-        let mut finder = Finder { root: tree.root(), members: HashMap::new(), items: HashMap::new() };
+        let mut finder = Finder::new(tree.root());
         let (mut listed, mut total) = (Vec::new(), 0);
         validator.each_error(&payload.root, is_huge, &mut |pointer, error| {
             total += 1;
@@ -140,19 +158,27 @@ impl Schema {
     }
 }
 
+fn required_by(schema: &Json) -> Vec<String> {
+    schema["required"].as_array().into_iter().flatten().filter_map(Json::as_str).map(str::to_owned).collect()
+}
+
 fn check_syntax(text: &[u8]) -> Result<(), String> {
     let read = serde_json::from_slice::<IgnoredAny>(text);
     read.map(drop).map_err(|error| format!("the schema is not JSON: {error}"))
 }
 
 /// Follows pointers. It indexes each container once, so many errors in one array cost linear time.
-struct Finder<'a> {
+pub(super) struct Finder<'a> {
     root: Option<Value<'a>>,
     members: HashMap<usize, HashMap<Cow<'a, [u8]>, Value<'a>>>,
     items: HashMap<usize, Vec<Value<'a>>>,
 }
 
 impl<'a> Finder<'a> {
+    pub fn new(root: Option<Value<'a>>) -> Self {
+        Self { root, members: HashMap::new(), items: HashMap::new() }
+    }
+
     fn child(&mut self, parent: Value<'a>, token: &str) -> Option<Value<'a>> {
         if parent.is_array() {
             let items = self.items.entry(parent.index()).or_insert_with(|| parent.children().collect());
@@ -162,7 +188,7 @@ impl<'a> Finder<'a> {
         self.members.entry(parent.index()).or_insert_with(named).get(token.as_bytes()).copied()
     }
 
-    fn find(&mut self, pointer: &str) -> Option<Value<'a>> {
+    pub fn find(&mut self, pointer: &str) -> Option<Value<'a>> {
         let mut tokens = pointer.split('/').skip(1);
         tokens.try_fold(self.root?, |value, token| {
             self.child(value, &token.replace("~1", "/").replace("~0", "~"))

@@ -1,6 +1,8 @@
 //! Every finding in a text. None depends on the consumer.
 
+mod artefacts;
 mod braces;
+mod markup;
 mod payload;
 mod surroundings;
 mod suspects;
@@ -25,6 +27,9 @@ impl Findings {
     /// Keeps at most `limit` findings of each sort (in the payload, suspect, stray braces and so on),
     /// so that a flood of one cannot hide another.
     pub fn of(decoded: &Decoded, layout: &Layout, limit: usize) -> Self {
+        if let Some(all) = artefacts::undecoded(layout, limit) {
+            return all;
+        }
         let mut all = Self::default();
         let mut collect = |find: &dyn Fn(&mut Collector)| {
             let mut collector = Collector { found: Self::default(), limit };
@@ -38,6 +43,8 @@ impl Findings {
         });
         collect(&|found| surroundings::describe(layout, found));
         collect(&|found| braces::strays(layout, found));
+        collect(&|found| artefacts::in_strings(layout, found));
+        markup::explain(layout, limit, &mut all);
         all.list.sort_by_key(|finding| {
             (finding.span.start, !matches!(finding.kind, Kind::Utf16 | Kind::InvalidUtf8))
         });
@@ -86,12 +93,13 @@ pub fn most_telling(findings: &[Finding], payload: Option<Span>) -> Option<usize
             (Kind::Utf16 | Kind::StreamFraming | Kind::ApiError, _) => 0,
             (Kind::Truncated | Kind::Restart, _) => 1,
             (Kind::Ellipsis | Kind::UnclosedString, _) => 2,
+            (Kind::TokenArtefact, _) if !finding.fix.is_empty() => 2,
             (Kind::FenceInString, _) => 8,
             (Kind::Bom, _) => 4,
             (Kind::ThinkBlock, _) if payload.is_none() => 3,
             (Kind::Concatenated | Kind::Empty | Kind::Html, _) | (_, Category::Syntax) => 3,
             (_, Category::Bytes) if in_payload => 3,
-            (Kind::NoJson, _) => 4,
+            (Kind::NoJson | Kind::ToolCallMarkup, _) => 4,
             (Kind::MultipleCandidates, _) | (_, Category::Suspect) => 5,
             (Kind::ThinkBlock | Kind::SpecialToken, _) => 6,
             (Kind::StrayBrace, _) => 7,

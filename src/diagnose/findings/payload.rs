@@ -41,7 +41,7 @@ pub(super) fn faults(layout: &Layout, found: &mut Collector) {
 }
 
 /// The faults under the likeliest reading: its slips, and what is still wrong once they are undone.
-fn broken(layout: &Layout, payload: &Candidate, found: &mut Collector, suspected: &mut Collector) {
+pub(super) fn broken(layout: &Layout, payload: &Candidate, found: &mut Collector, suspected: &mut Collector) {
     let (text, readings) = (layout.json_text(), layout.readings(payload));
     // An accidental escape is reported as a suspect, so it has to stay in the text.
     let slips = || readings.likeliest().slips.iter().filter(|slip| slip.kind != Kind::AccidentalEscape);

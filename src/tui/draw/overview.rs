@@ -116,7 +116,7 @@ fn one_file(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &Scen
 fn tallies(theme: Theme, inspection: &Inspection) -> [(&'static str, Vec<Words>); 2] {
     let fixes = inspection.what_ifs().rows.iter().skip(1);
     let fixes = fixes.map(|row| {
-        vec![outcome_mark(theme, row.outcome.accepted, row.outcome.value_differs), Styled::raw(row.label())]
+        vec![outcome_mark(theme, row.passes(), row.outcome.value_differs), Styled::raw(row.label())]
     });
     let kinds = [(true, false, "the payload"), (true, true, "something else"), (false, false, "an error")];
     let consumers = kinds.into_iter().filter_map(|(accepted, differs, words)| {
@@ -137,7 +137,7 @@ fn findings_title(state: &State, scene: &Scene, side: Side) -> Words {
     let total = scene
         .analysed(side)
         .filter(|_| !state.is_reviewing())
-        .map_or(listed, |inspection| inspection.analysis.findings().total + inspection.schema_errors().total);
+        .map_or(listed, |inspection| inspection.culprits_total());
     let count = if total > listed {
         format!(" {} of {}", grouped(listed), grouped(total))
     } else {

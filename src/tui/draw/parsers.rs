@@ -55,14 +55,13 @@ fn row(theme: Theme, analysis: &Analysis, row: &ParserRow) -> Row {
         }
         ParserRow::WhatIf(row) => {
             let outcome = &row.outcome;
-            let said = match (&outcome.message, &outcome.returned) {
-                (Some(message), _) if !outcome.accepted => {
+            let said = match &outcome.message {
+                Some(message) if !outcome.accepted => {
                     format!("rejected: {}", visible::excerpt(message.as_bytes(), 200))
                 }
-                (_, Some(returned)) => format!("accepted, but returns {returned}"),
-                _ => "accepted".into(),
+                _ => format!("accepted{}", row.remark()),
             };
-            (outcome_mark(theme, outcome.accepted, outcome.value_differs), row.label(), said)
+            (outcome_mark(theme, row.passes(), outcome.value_differs), row.label(), said)
         }
         ParserRow::Consumers(group) => (
             outcome_mark(theme, group.first.accepted, group.first.value_differs),

@@ -1,0 +1,240 @@
+//! Guesses at how a value that breaks a contract was meant. None makes up or drops data.
+
+use std::collections::BTreeSet;
+
+use bstr::ByteSlice;
+
+use crate::finding::{Edit, Finding, Kind};
+use crate::json::{Tree, Value, strict};
+use crate::source::{Span, visible};
+
+/// What a model copies along with `properties`, or writes beside its arguments. They hold no data.
+const FRAME_KEYS: [&str; 9] = [
+    "type",
+    "title",
+    "description",
+    "required",
+    "additionalProperties",
+    "$schema",
+    "$defs",
+    "name",
+    "strict",
+];
+/// How many levels of wrapping are taken off, and how far below an error a guess looks.
+const DEEPEST: usize = 3;
+
+type Names = BTreeSet<String>;
+
+pub struct Guess {
+    pub findings: Vec<Finding>,
+    /// No key of the contract speaks for it, so only a value that then fits does.
+    pub must_fit: bool,
+}
+
+/// Likeliest first. `names` are the contract's keys, and `sole_key` the only one that its root requires.
+pub fn guesses(value: Value, names: &Names, sole_key: Option<&str>) -> Vec<Guess> {
+    // Under `anyOf` the validator blames the outer value for a fault inside it.
+    let mut inside = vec![value];
+    let mut level = 0..1;
+    for _ in 0..DEEPEST {
+        let children: Vec<Value> = inside[level.clone()].iter().flat_map(|value| value.children()).collect();
+        inside.extend(children);
+        level = level.end..inside.len();
+    }
+    let in_place = |findings: Vec<Finding>| Guess { findings, must_fit: false };
+    let moving = |(finding, must_fit)| Guess { findings: vec![finding], must_fit };
+    let mut all = vec![in_place(Vec::from_iter(stringified(value))), in_place(near_keys(value, names))];
+    all.extend(unwrappings(value, names).into_iter().map(moving));
+    all.extend(wrappings(value, names, sole_key).into_iter().map(|finding| moving((finding, true))));
+    all.push(in_place(inside[1..].iter().copied().filter_map(stringified).collect()));
+    all.push(in_place(inside[1..].iter().flat_map(|&inner| near_keys(inner, names)).collect()));
+    all.retain(|guess| !guess.findings.is_empty());
+    all
+}
+
+fn shown(text: &[u8]) -> String {
+    visible::excerpt(text, 60)
+}
+
+fn place(value: Value) -> String {
+    if value.parent().is_none() { "the answer".into() } else { shown(value.pointer().as_bytes()) }
+}
+
+/// The object or array that a string spells, even if that was serialised several times.
+fn decoded(value: Value) -> Option<String> {
+    let mut text = value.string()?.trim_ascii().to_vec();
+    for _ in 0..DEEPEST {
+        if !text.starts_with(b"\"") {
+            break;
+        }
+        text = serde_json::from_slice::<String>(&text).ok()?.into_bytes();
+    }
+    (matches!(text[..], [b'{' | b'[', ..]) && strict::is_valid(&text))
+        .then(|| text.to_str_lossy().into_owned())
+}
+
+fn stringified(value: Value) -> Option<Finding> {
+    let json = decoded(value)?;
+    let sort = if json.starts_with('{') { "an object" } else { "an array" };
+    let message = format!("{} is {sort} that was JSON-encoded into a string", place(value));
+    Some(
+        Finding::new(Kind::StringifiedValue, value.span(), message)
+            .with_fix([Edit::replace(value.span(), json)]),
+    )
+}
+
+fn is_named(member: Value, names: &Names) -> bool {
+    member.key().is_some_and(|key| names.contains(&*key.to_str_lossy()))
+}
+
+/// An object with a key of the contract, whose members are not just their own schemas.
+fn holds_answer(object: Value, names: &Names) -> bool {
+    let is_schema =
+        |member: Value| member.is_object() && member.get("type").is_some_and(|sort| sort.string().is_some());
+    object.children().any(|member| is_named(member, names) || wanted_key(member, names).is_some())
+        && !object.children().all(is_schema)
+}
+
+/// The one value in a container that is not mere framing.
+fn content(outer: Value) -> Option<Value> {
+    let is_frame = |member: &Value| FRAME_KEYS.iter().any(|key| member.has_key(key));
+    let is_copied = ["properties", "arguments", "parameters"].iter().any(|key| outer.get(key).is_some());
+    let mut members = outer.children().filter(|member| !(is_copied && is_frame(member)));
+    members.next().filter(|_| members.next().is_none())
+}
+
+/// Each with whether it must fit.
+fn unwrappings(value: Value, names: &Names) -> Vec<(Finding, bool)> {
+    let (mut found, mut outer, mut layers) = (Vec::new(), value, Vec::new());
+    let culprit = content(value).and_then(Value::key_span).unwrap_or(value.span());
+    while let Some(inner) = content(outer).filter(|_| layers.len() < DEEPEST) {
+        layers.push(
+            inner.key().map_or("in an array of one item".into(), |key| format!("under `{}`", shown(&key))),
+        );
+        let spelled = decoded(inner);
+        let is_answer = match &spelled {
+            Some(json) => Tree::parse(json.as_bytes(), Span::new(0, json.len())).is_ok_and(|tree| {
+                tree.root().is_some_and(|root| root.is_array() || holds_answer(root, names))
+            }),
+            None if inner.is_object() => holds_answer(inner, names),
+            // A lone `{"error": "…"}` is not a string in a wrapper.
+            None => inner.is_array() || outer.is_array() || inner.has_key("value"),
+        };
+        if is_answer {
+            let (whole, kept) = (value.span(), inner.span());
+            let mut fix = vec![
+                Edit::delete(Span::new(whole.start, kept.start)),
+                Edit::delete(Span::new(kept.end, whole.end)),
+            ];
+            let encoded = if spelled.is_some() { ", as a string" } else { "" };
+            fix.extend(spelled.map(|json| Edit::replace(kept, json)));
+            let message = format!("{} is nested too deep, {}{encoded}", place(value), layers.join(" and "));
+            found.push((nesting(inner, culprit, message).with_fix(fix), !inner.is_object()));
+        }
+        outer = inner;
+    }
+    // Some keys may be in their place, and the others one level down.
+    let strays = value
+        .children()
+        .filter(|member| member.is_object() && !is_named(*member, names) && holds_answer(*member, names));
+    for inner in strays.take(DEEPEST) {
+        let (Some(key), span) = (inner.key_span(), inner.span()) else { continue };
+        let own: BTreeSet<_> = value.children().filter_map(Value::key).collect();
+        if inner.is_closed() && inner.children().filter_map(Value::key).all(|key| !own.contains(&key)) {
+            let message = format!(
+                "some keys of {} are nested too deep, under `{}`",
+                place(value),
+                shown(inner.plain_key())
+            );
+            let fix =
+                [Span::new(key.start, span.start + 1), Span::new(span.end - 1, span.end)].map(Edit::delete);
+            found.push((nesting(inner, key, message).with_fix(fix), false));
+        }
+    }
+    found
+}
+
+fn nesting(inner: Value, culprit: Span, message: String) -> Finding {
+    let finding = Finding::new(Kind::WrongNesting, culprit, message);
+    match inner.has_key("properties") {
+        true => finding.with_next(
+            "The model copied the schema's own layout. Send the schema as response_format or a strict tool, \
+             or put an example answer in the prompt in its place.",
+        ),
+        false => finding,
+    }
+}
+
+fn wrappings(value: Value, names: &Names, sole_key: Option<&str>) -> Vec<Finding> {
+    let (span, is_answer) = (value.span(), value.is_object() && holds_answer(value, names));
+    let wrapped = |opener: String, closer: &'static str, message: String| {
+        Finding::new(Kind::WrongNesting, span, message)
+            .with_fix([Edit::insert(span.start, opener), Edit::insert(span.end, closer)])
+            .with_next("Send the schema as response_format or a strict tool, or wrap the value before you validate it.")
+    };
+    let in_array = is_answer.then(|| {
+        wrapped("[".into(), "]", format!("{} is one item, without the array around it", place(value)))
+    });
+    let under_key = sole_key
+        .filter(|key| value.parent().is_none() && value.get(key).is_none() && (is_answer || value.is_array()))
+        .map(|key| {
+            let message = format!("the answer stands bare, and not under `{}`", shown(key.as_bytes()));
+            wrapped(format!("{{{}: ", serde_json::Value::from(key)), "}", message)
+        });
+    in_array.into_iter().chain(under_key).collect()
+}
+
+fn near_keys(object: Value, names: &Names) -> Vec<Finding> {
+    let mut taken: BTreeSet<Vec<u8>> =
+        object.children().filter_map(|member| Some(member.key()?.into_owned())).collect();
+    let renaming = |member: Value| {
+        let wanted = wanted_key(member, names).filter(|wanted| taken.insert(wanted.as_bytes().to_vec()))?;
+        let (span, key) = (member.key_span()?, member.key()?);
+        let message =
+            format!("the key `{}` is nearly the contract's `{}`", shown(&key), shown(wanted.as_bytes()));
+        let finding = Finding::new(Kind::NearKey, span, message)
+            .with_fix([Edit::replace(span, serde_json::Value::from(wanted).to_string())]);
+        Some(if key.contains(&b'<') { finding.with_next(Kind::MARKUP_IN_KEY_NEXT) } else { finding })
+    };
+    // Each key is held against each name.
+    object.children().take(256).filter_map(renaming).collect()
+}
+
+/// The one name of the contract that a key which is none of them nearly is.
+fn wanted_key<'n>(member: Value, names: &'n Names) -> Option<&'n str> {
+    let key = letters(&member.key().filter(|_| !is_named(member, names))?.to_str_lossy());
+    let only = |fits: &dyn Fn(&[char]) -> bool| {
+        let mut fitting = names.iter().filter(|name| !key.is_empty() && fits(&letters(name)));
+        fitting.next().filter(|_| fitting.next().is_none()).map(String::as_str)
+    };
+    only(&|name| name == key).or_else(|| only(&|name| is_one_slip(name, &key)))
+}
+
+/// A key without its case, its punctuation and any tags: `User_Name</arg_key>` gives `username`.
+fn letters(key: &str) -> Vec<char> {
+    let untagged = key.split('<').enumerate().map(|(index, piece)| match piece.split_once('>') {
+        Some((_, after)) if index > 0 => after,
+        _ => piece,
+    });
+    untagged
+        .flat_map(str::chars)
+        .filter(|letter| letter.is_alphanumeric())
+        .flat_map(char::to_lowercase)
+        .collect()
+}
+
+/// A plural, or in a longer word one letter added, changed or swapped. `bags` is no slip for `tags`,
+/// nor `line2` for `line1`.
+fn is_one_slip(a: &[char], b: &[char]) -> bool {
+    let start = a.iter().zip(b).take_while(|(a, b)| a == b).count();
+    let end = a[start..].iter().rev().zip(b[start..].iter().rev()).take_while(|(a, b)| a == b).count();
+    let differing = (&a[start..a.len() - end], &b[start..b.len() - end]);
+    let is_long = start > 0 && a.len().max(b.len()) >= 6;
+    match differing {
+        _ if differing.0.iter().chain(differing.1).any(|letter| letter.is_numeric()) => false,
+        ([], ['s']) | (['s'], []) if end == 0 => start >= 2,
+        ([], [_]) | ([_], []) | ([_], [_]) => is_long,
+        ([w, x], [y, z]) => w == z && x == y && a.len() >= 4,
+        _ => false,
+    }
+}
