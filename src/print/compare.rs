@@ -25,15 +25,25 @@ pub fn report(out: &mut Out, files: &FilePair) -> anyhow::Result<()> {
         )?;
         answer(out, &repair.answer())?;
     }
-    explanation(out, pair)?;
-    diagnosis(out, pair)?;
-    hunks(out, pair)?;
+    match files.parts_alone()? {
+        Some(parts) => {
+            heading(out, "The two parts alone; offsets count from the start of each")?;
+            differences(out, &parts)?;
+        }
+        None => differences(out, pair)?,
+    }
     values(out, pair)?;
     for side in Side::BOTH {
         culprits(out, &format!("{side}: "), pair.side(side))?;
         turns::unread(out, &format!("{side}: "), &files.files[side.index()])?;
     }
     Ok(())
+}
+
+fn differences(out: &mut Out, pair: &PairReport) -> anyhow::Result<()> {
+    explanation(out, pair)?;
+    diagnosis(out, pair)?;
+    hunks(out, pair)
 }
 
 fn explanation(out: &mut Out, pair: &PairReport) -> anyhow::Result<()> {

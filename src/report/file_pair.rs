@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::{Answer, Diagnosis, FileReport, PairReport, Remark, Runs, Severity};
+use super::{Answer, Diagnosis, FileReport, Inspection, PairReport, Remark, Runs, Severity};
 use crate::explain::Explanation;
 use crate::source::{Cancelled, Side, counted};
 
@@ -53,7 +53,7 @@ impl FilePair {
 
     /// Whether [`Self::explanation`] was looked for.
     pub fn is_searched(&self) -> bool {
-        self.runs.is_none()
+        self.files.iter().all(|report| report.file.turn_count() <= 1 || !report.file.has_turns())
             || self.files.iter().map(|report| report.file.raw().len()).sum::<usize>()
                 <= LARGEST_EXPLAINED_RUNS
     }
@@ -65,7 +65,7 @@ impl FilePair {
 
     pub fn diagnosis(&self) -> Result<Vec<Diagnosis>, Cancelled> {
         let Some(runs) = self.runs.as_ref().filter(|_| !self.pair.comparison.is_identical()) else {
-            return Ok(self.pair.diagnosis()?.to_vec());
+            return Ok(self.parts_alone()?.as_ref().unwrap_or(&self.pair).diagnosis()?.to_vec());
         };
         let of_parts = runs.failure.and_then(|(_, pair)| runs.detached_pair(pair));
         Ok(match of_parts {
@@ -78,6 +78,46 @@ impl FilePair {
         self.answer.get_or_init(|| self.find_answer()).as_ref().map_err(|&cancelled| cancelled)
     }
 
+    /// The side with a part that gives the pasted error.
+    fn side_with_error(&self) -> Option<Side> {
+        let gives_it = |report: &FileReport| {
+            report.settings.error.is_some()
+                && report.inspection().error_match().is_some_and(|found| found.outcome.is_some())
+        };
+        Side::BOTH.into_iter().find(|side| gives_it(&self.files[side.index()]))
+    }
+
+    /// The two texts as files of their own, where one is a turn among many and no steps turn one whole
+    /// file into the other. How the rest of the files differ then says nothing about them.
+    pub fn parts_alone(&self) -> Result<Option<PairReport>, Cancelled> {
+        let is_among_many =
+            |report: &Arc<FileReport>| report.file.has_turns() && report.file.turn_count() > 1;
+        let is_apart = self.runs.is_none()
+            && self.files.iter().any(is_among_many)
+            && !self.pair.comparison.is_identical();
+        if !is_apart || self.explanation()?.is_some_and(|found| found.verified) {
+            return Ok(None);
+        }
+        Ok(Some(PairReport::new([0, 1].map(|side| {
+            let (report, analysis) = (&self.files[side], &self.pair.sides[side].analysis);
+            let alone =
+                analysis.part_index.map_or_else(|| Arc::clone(analysis), |index| report.detached(index));
+            Arc::new(Inspection::new(alone, report.settings.clone()))
+        }))))
+    }
+
+    fn about_parts(&self, alone: &PairReport) -> Result<Answer, Cancelled> {
+        let answer = alone.answer()?.clone();
+        Ok(match self.pair.sides.iter().all(|side| side.passes()) {
+            true if alone.comparison.is_identical() => {
+                Answer::new(answer.severity, "The two parts are identical.", None)
+            }
+            true => answer,
+            // A fault is named at its place in the file.
+            false => Answer { sentence: self.pair.answer()?.sentence.clone(), ..answer },
+        })
+    }
+
     fn find_answer(&self) -> Result<Answer, Cancelled> {
         let answer = match &self.runs {
             Some(_) if self.pair.comparison.is_identical() => {
@@ -87,12 +127,27 @@ impl FilePair {
                     ..own.clone()
                 });
             }
+            Some(runs) if let Some(side) = self.side_with_error() => {
+                let (own, parting) = (
+                    self.files[side.index()].answer(),
+                    runs.differences().next().and_then(|row| runs.about_earlier(row)),
+                );
+                Answer {
+                    sentence: format!("On {side}: {} {}", own.sentence, parting.unwrap_or_default())
+                        .trim_end()
+                        .into(),
+                    ..own.clone()
+                }
+            }
             Some(runs) if runs.focus().is_none() => {
                 let proven = self.explanation()?.filter(|found| found.verified);
                 Answer { chain: proven.map(super::pair::chain), ..runs.answer()? }
             }
             Some(runs) => runs.answer()?,
-            None => self.pair.answer()?.clone(),
+            None => match self.parts_alone()? {
+                Some(parts) => self.about_parts(&parts)?,
+                None => self.pair.answer()?.clone(),
+            },
         };
         let of_side = |side: Side| {
             let left_out = Some(self.left_out(side)).filter(|&count| count > 0).map(|count| Remark {

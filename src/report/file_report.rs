@@ -220,7 +220,15 @@ impl FileReport {
 
     pub fn answer(&self) -> &Answer {
         self.answer.get_or_init(|| {
-            let remarks = self.remarks();
+            let mut remarks = self.remarks();
+            // A broken line is a part too, and the headline need not name it twice.
+            let lead = self.inspection().analysis.part().and_then(Part::line);
+            if self.lost_reply().is_some()
+                && self.unread().all(|unread| unread.line.is_some() && unread.line == lead)
+                && !self.inspection().passes()
+            {
+                remarks.remove(0);
+            }
             let answer = self.about_parts(!remarks.is_empty());
             // Where nothing could be read, that is all there is to say.
             match remarks.first().filter(|_| self.file.has_turns() && self.parts().is_empty()) {

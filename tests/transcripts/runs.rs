@@ -173,3 +173,32 @@ fn faithful_covers_every_part() {
         0
     );
 }
+
+#[test]
+fn a_chosen_part_is_compared_without_the_logs_around_it() {
+    let a = exchanges(&messages(), &settings());
+    let answer = run("compare --part 3", &[&a, &a.replace("id-", "call_")]).answer();
+    assert_eq!(answer, "✓ The two parts are identical.");
+}
+
+#[test]
+fn a_pasted_error_leads_over_the_first_divergence() {
+    let b = edited(|messages| {
+        (messages[2], messages[4]) = (called("find", "{\"n\": 2"), called("refund", "{\"n\": 1}x"))
+    });
+    let answer = run("compare", &[&lines(messages()), &lines(b.clone())]).answer();
+    assert!(answer.contains("call to find"), "{answer}");
+    let folder = tempfile::tempdir().unwrap();
+    for (name, run) in [("a", messages()), ("b", b)] {
+        std::fs::write(folder.path().join(name), lines(run)).unwrap();
+    }
+    let answer = crate::run_in(
+        folder.path(),
+        &["compare", "a", "b", "--error", "Extra data: line 1 column 9 (char 8)"],
+    )
+    .answer();
+    assert!(
+        answer.contains("On B: Turn 5's call to refund") && answer.contains("first part at turn 3"),
+        "{answer}"
+    );
+}

@@ -18,46 +18,46 @@ impl Runs {
             (None, Some(divergence)) => self.about_divergence(divergence.place, divergence.layer)?,
             (None, None) => self.about_agreement(),
         };
-        let mut sentences = vec![answer.sentence.to_string()];
-        let focus = self.focus().map(|pair| pair.row);
-        match first {
-            Some(first) if Some(first) < focus => {
-                sentences.extend(self.telling_pair(first).and_then(|pair| {
-                    let layer = Layer::of(self.some_part(pair)?.1).words();
-                    Some(format!("The runs first part at {}, in {layer}.", self.turn_words(pair)))
-                }))
-            }
-            _ if focus.is_some() && self.is_long() => sentences
-                .splice(
-                    0..0,
-                    self.agreement_before(focus.unwrap_or(0))
-                        .filter(|_| first.is_some() || self.failure.is_some()),
-                )
-                .for_each(drop),
-            _ => {}
-        }
-        if let Some(last) = settings.get(SETTINGS_NAMED - 1).or(settings.last()) {
-            let side = self.failure.map_or(Side::B, |(side, _)| side);
-            let named: Vec<String> =
-                settings.iter().take(SETTINGS_NAMED).map(|setting| setting.clause(side)).collect();
-            let more = settings.len() - named.len();
-            let more = if more > 0 {
-                format!("; {} in all", counted(settings.len(), "difference"))
-            } else {
-                String::new()
-            };
-            let from = Some(last.row)
-                .filter(|&row| row > 0 && settings[0].row == row)
-                .and_then(|row| self.telling_pair(row));
-            let from = from.map_or(String::new(), |pair| format!("From {}, ", self.turn_words(pair)));
-            sentences.push(format!("{from}{}{more}.", named.join("; ")));
-        }
-        answer.sentence = sentences.join(" ").into();
-        let pair = self.focus().filter(|_| first.is_some()).and_then(|pair| self.detached_pair(pair));
-        if let Some(pair) = pair.filter(|pair| !pair.comparison.is_identical()) {
+        let focus = self.focus().filter(|_| first.is_some() || self.failure.is_some());
+        if let Some(pair) =
+            focus.and_then(|pair| self.detached_pair(pair)).filter(|pair| !pair.comparison.is_identical())
+        {
             answer.chain = pair.answer()?.chain.clone().filter(|(_, is_proven)| *is_proven);
         }
-        Ok(answer)
+        let earlier = first.filter(|&first| Some(first) < focus.map(|pair| pair.row));
+        let before = focus.filter(|_| earlier.is_none()).and_then(|pair| self.agreement_before(pair.row));
+        let after: Vec<String> = earlier
+            .and_then(|row| self.about_earlier(row))
+            .into_iter()
+            .chain(self.about_settings(&settings))
+            .collect();
+        // A chain is printed last, where it would seem to explain whatever came just before it.
+        if !after.is_empty() {
+            (answer.sentence, answer.chain) = (answer.text(), None);
+        }
+        let sentences: Vec<String> =
+            before.into_iter().chain([answer.sentence.to_string()]).chain(after).collect();
+        Ok(Answer { sentence: sentences.join(" ").into(), ..answer })
+    }
+
+    pub fn about_earlier(&self, row: usize) -> Option<String> {
+        let pair = self.telling_pair(row)?;
+        let layer = Layer::of(self.some_part(pair)?.1).words();
+        Some(format!("The runs first part at {}, in {layer}.", self.turn_words(pair)))
+    }
+
+    fn about_settings(&self, settings: &[&SettingChange]) -> Option<String> {
+        let (first, side) = (settings.first()?, self.failure.map_or(Side::B, |(side, _)| side));
+        let named: Vec<String> =
+            settings.iter().take(SETTINGS_NAMED).map(|setting| setting.clause(side)).collect();
+        let more = (settings.len() > named.len())
+            .then(|| format!("; {} in all", counted(settings.len(), "difference")));
+        let is_late = first.row > 0 && settings.iter().all(|setting| setting.row == first.row);
+        let from = self
+            .telling_pair(first.row)
+            .filter(|_| is_late)
+            .map(|pair| format!("From {}, ", self.turn_words(pair)));
+        Some(format!("{}{}{}.", from.unwrap_or_default(), named.join("; "), more.unwrap_or_default()))
     }
 
     fn is_long(&self) -> bool {
