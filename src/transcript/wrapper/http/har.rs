@@ -40,7 +40,11 @@ impl<'t> HarEntry<'t> {
         let is_base64 = self.content.is("encoding", "base64");
         let (status, span) =
             (self.response.number("status").unwrap_or(200), view.to_raw(self.response.span()));
-        if !is_asked && !is_data && (is_base64 || self.content.has("_isBinary")) {
+        let is_binary = !is_data && (is_base64 || self.content.has("_isBinary"));
+        // A prompt is always posted.
+        let is_failed_fetch =
+            status >= 400 && self.request.has("method") && !self.request.is("method", "POST");
+        if !is_asked && (is_binary || is_failed_fetch) {
             return Vec::new();
         } else if nesting >= MAX_NESTING {
             return vec![Found::Unread(Unread::too_nested(span))];

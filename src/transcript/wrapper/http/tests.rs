@@ -223,6 +223,8 @@ fn the_bodies_of_a_har_file_open_however_they_are_stored() {
         ["odd: a response is in no form that is known"]
     );
     // Other traffic is none of ours.
+    let refused = har(json!({}), 401, "", content("{\"error\": \"Unauthorized\"}".into(), ""));
+    assert!(opened(refused.replace("\"postData\"", "\"method\":\"GET\",\"postData\"")).is_none());
     assert!(opened(har(json!({}), 404, "", content("{\"error\": \"gone\"}".into(), ""))).is_none());
     assert!(
         opened(har(json!({}), 200, "", json!({"mimeType": "image/png", "encoding": "base64", "text": "%"})))
