@@ -7,6 +7,7 @@ mod consumer;
 mod diagnose;
 mod diff;
 mod doctor;
+mod error_text;
 mod explain;
 mod finding;
 #[cfg(any(fuzzing, test))]

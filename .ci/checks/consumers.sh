@@ -28,3 +28,7 @@ GOCACHE=$cache/consumers-go/cache GOTOOLCHAIN=local CGO_ENABLED=0 \
 PYTHONDONTWRITEBYTECODE=1 "$cache/consumers-new/bin/python" $here/run.py \
     --fencescope "${FENCESCOPE:-target/debug/fencescope}" \
     --old "$cache/consumers-old" --new "$cache/consumers-new" --go "$cache/consumers-go/probe" "$@"
+
+PATH=$cache/consumers-new/bin:$PATH PYTHONDONTWRITEBYTECODE=1 "$cache/consumers-new/bin/python" $here/causes.py \
+    --fencescope "${FENCESCOPE:-target/debug/fencescope}" \
+    --python "$cache/consumers-old/bin/python" --go "$cache/consumers-go/probe"

@@ -1,4 +1,4 @@
-//! Four incidents, built into the binary.
+//! Five incidents, built into the binary.
 
 use std::process::ExitCode;
 
@@ -17,6 +17,8 @@ pub enum Case {
     Verdict,
     /// A cut reply comes back valid, with a made-up tail
     Repair,
+    /// All that is left of a failure is its traceback
+    Error,
     /// An agent refunds an order on the laptop and not on the server
     Runs,
 }
@@ -56,6 +58,7 @@ impl Demo {
                     output,
                 )
             }
+            Case::Error => show::sources(vec![asset!("traceback.txt")], Settings::default(), output),
             Case::Repair => {
                 let side_inputs = vec![asset!("cut.json").into(), asset!("repaired.json").into()];
                 review::show(side_inputs, show::open_options(output), Default::default(), None, output)

@@ -12,7 +12,7 @@ mod show;
 mod surveys;
 mod user_parser;
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -26,6 +26,7 @@ Inspect model output that should have been JSON, down to the byte.
 Examples:
   fencescope laptop.json server.txt           why do two hosts disagree?
   fencescope reply.txt --error 'Extra data…'  which character got it rejected?
+  fencescope --error 'Expecting value…'       what can this error mean?
   fencescope review cut.json repaired.json    what did this repair make up?";
 
 #[derive(Parser)]
@@ -35,7 +36,7 @@ struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
     /// A file, `-`, a pipe or HOST:PATH; a folder or a .jsonl log opens the survey
-    #[arg(required = true)]
+    #[arg(required_unless_present = "error")]
     a: Option<PathBuf>,
     /// A second one, to set beside it
     b: Option<PathBuf>,
@@ -52,7 +53,8 @@ enum Command {
     /// Report on one transcript; exit 0 if the consumer accepts and any schema holds
     Inspect {
         /// A file, `-`, a pipe or HOST:PATH
-        file: PathBuf,
+        #[arg(required_unless_present = "error")]
+        file: Option<PathBuf>,
         #[command(flatten)]
         options: show::ShowOptions,
     },
@@ -81,7 +83,7 @@ impl Command {
     fn run(self) -> anyhow::Result<ExitCode> {
         match self {
             Self::Demo(demo) => demo.run(),
-            Self::Inspect { file, options } => options.print(&[file]),
+            Self::Inspect { file, options } => options.print(file.as_slice()),
             Self::Compare { a, b, options } => options.print(&[a, b]),
             Self::Gates(command) => command.run(),
             Self::Repairs(command) => command.run(),
@@ -100,16 +102,23 @@ fn answer(yes: bool) -> ExitCode {
     ExitCode::from(u8::from(!yes))
 }
 
-pub fn run() -> ExitCode {
+fn run_command_line() -> anyhow::Result<ExitCode> {
+    // Without a terminal, no arguments get the help.
+    if std::env::args_os().len() == 1 && io::stdin().is_terminal() && io::stdout().is_terminal() {
+        return show::blank_screen();
+    }
     let Cli { command, a, b, options, fields } = Cli::parse();
-    let outcome = match command {
+    match command {
         Some(command) => command.run(),
         None if let Some(name) = a.as_deref().and_then(misplaced_command) => {
             Err(anyhow::anyhow!("{name}: no such file; to run the command, put its flags after it"))
         }
         None => surveys::browse_or_show(a.into_iter().chain(b).collect(), fields, &options),
-    };
-    outcome.unwrap_or_else(|error| {
+    }
+}
+
+pub fn run() -> ExitCode {
+    run_command_line().unwrap_or_else(|error| {
         if is_closed_pipe(&error) {
             return ExitCode::SUCCESS;
         }

@@ -10,18 +10,18 @@ use clap::Args;
 use super::answer;
 use super::contract::ContractOptions;
 use super::input::InputOptions;
-use super::options::OutputOptions;
+use super::options::{Colour, OutputOptions};
 use super::user_parser::CommandParser;
 use crate::print;
 use crate::report::{FilePair, LIST_LIMIT, OpenOptions, Settings, UserParser, read_all};
 use crate::source::Source;
-use crate::tui::{self, Inspector, Request, SideInput, Theme};
+use crate::tui::{self, FirstScreen, Request, SideInput, Theme};
 
 #[derive(Args, Clone, Debug)]
 pub struct ShowOptions {
     #[command(flatten)]
     pub contract: ContractOptions,
-    /// Find the consumer that prints this error line or traceback
+    /// An error line or traceback: explain it, or with a file find the byte that gives it
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     error: Option<String>,
     /// Add your real parser to the consumers: a command line that reads stdin and exits 0 to accept
@@ -59,9 +59,22 @@ impl ShowOptions {
         OpenOptions { unwrap: !self.raw, part, max_size: self.input.max_size, ..open_options(&self.output) }
     }
 
-    /// Prints the report on one input or two.
+    /// The text of `--error`, as the only input.
+    fn lone_error(&self, settings: Settings) -> anyhow::Result<(Source, OpenOptions, Settings)> {
+        let Some(text) = self.error.clone().filter(|text| !text.trim().is_empty()) else {
+            anyhow::bail!("give a file, or the text of an error with --error")
+        };
+        let open_options = OpenOptions { is_error: true, ..self.open_options() };
+        Ok((Source::new("--error", text), open_options, Settings { error: None, ..settings }))
+    }
+
+    /// Prints the report on one input or two; with none, on the error.
     pub fn print(&self, paths: &[PathBuf]) -> anyhow::Result<ExitCode> {
         let settings = self.settings()?;
+        if paths.is_empty() {
+            let (error, open_options, settings) = self.lone_error(settings)?;
+            return print(vec![error], open_options, &settings, &self.output);
+        }
         let inputs = paths.iter().map(|path| self.input.open(path)).collect::<Result<Vec<_>, _>>()?;
         print(read_all(inputs)?, self.open_options(), &settings, &self.output)
     }
@@ -72,6 +85,13 @@ impl ShowOptions {
             return self.print(paths);
         }
         let settings = self.settings()?;
+        if paths.is_empty() {
+            let (error, open_options, settings) = self.lone_error(settings)?;
+            return screen(
+                Request { side_inputs: vec![error.into()], open_options, settings, review: None },
+                &self.output,
+            );
+        }
         let side_inputs = paths.iter().map(|path| side_input(&self.input, path)).collect::<Result<_, _>>()?;
         screen(
             Request { side_inputs, open_options: self.open_options(), settings, review: None },
@@ -94,8 +114,13 @@ pub fn theme(output: &OutputOptions) -> Theme {
 }
 
 pub fn screen(request: Request, output: &OutputOptions) -> anyhow::Result<ExitCode> {
-    tui::run(&mut Inspector::open(request, theme(output)))?;
+    tui::run(&mut FirstScreen::open(request, theme(output)))?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// The screen with no input, ready for a paste.
+pub fn blank_screen() -> anyhow::Result<ExitCode> {
+    screen(Request::default(), &OutputOptions { json: false, plain: false, all: false, color: Colour::Auto })
 }
 
 /// Shows bytes that are already here: on the screen if there is a terminal, else printed.

@@ -19,7 +19,7 @@ pub use extractor::Extractor;
 pub use framework::Framework;
 pub use input::{ConsumerInput, Payload};
 pub use parser::Parser;
-pub use pasted::{Closeness, ErrorMatch, match_error};
+pub use pasted::{Closeness, ErrorMatch, match_error, says_error};
 use serde::{Serialize, Serializer};
 
 use crate::source::{Span, visible};
@@ -176,6 +176,9 @@ mod tests {
         for (written, canonical) in [
             ("strict", "whole+strict"),
             ("Node", "whole+node26"),
+            ("node22.3.0", "whole+node26"),
+            ("braces+python3.12", "braces+python3.11"),
+            ("python3.14", "whole+python3.13"),
             ("fence-or-braces+python", "fence-or-braces+python3.13"),
             ("first-fence+jq", "first-fence+jq1.8"),
             ("pydantic-ai", "pydantic-ai"),

@@ -1,10 +1,12 @@
 //! Finds the consumer that printed an error, from a pasted line or a whole traceback.
 
+use bstr::ByteSlice;
 use memchr::{memchr, memchr_iter};
 use serde::Serialize;
 
 use super::text::{last_line, utf16_length};
 use super::{Consumer, ConsumerInput, Extractor, Framework, Outcome, Parser};
+use crate::error_text::{Complaint, ErrorText, Place};
 use crate::json::string;
 use crate::source::{BOM, Encoding, Span, View, ViewBuilder, decode};
 
@@ -15,8 +17,10 @@ pub enum Closeness {
     Exact,
     /// A consumer stops at that position, in other words.
     Position,
-    /// These are probably not the bytes that failed.
+    /// We model that message, and no consumer gives it: these are probably not the bytes that failed.
     None,
+    /// A message that we do not model, or a part of one. It says nothing of these bytes.
+    Unknown,
 }
 
 #[derive(Clone, Debug)]
@@ -28,6 +32,24 @@ pub struct ErrorMatch {
     pub preprocessing: Option<&'static str>,
     /// Other parsers that say exactly the same of the same bytes.
     pub ties: Vec<Parser>,
+    /// Other consumers that say exactly the same, perhaps for other reasons.
+    pub others: Vec<Outcome>,
+}
+
+impl ErrorMatch {
+    pub fn without_consumer(closeness: Closeness) -> Self {
+        Self { closeness, outcome: None, preprocessing: None, ties: Vec::new(), others: Vec::new() }
+    }
+}
+
+/// Whether a program's output has the words of `error`.
+pub fn says_error(output: &str, error: &ErrorText) -> bool {
+    // An unknown error's words run to the end of their line, and may be a part of the output's.
+    let words = collapsed(&error.message());
+    let output = collapsed(output);
+    let is_whole =
+        |(at, _): (usize, &str)| !output[at + words.len()..].starts_with(|next: char| next.is_ascii_digit());
+    !words.is_empty() && output.match_indices(&words).any(is_whole)
 }
 
 /// One consumer's rejection of one reading of the bytes.
@@ -40,8 +62,8 @@ struct Trial {
 }
 
 /// Prefers `chosen`, and after it the simplest consumer.
-pub fn match_error(input: &ConsumerInput, pasted: &str, chosen: Consumer) -> ErrorMatch {
-    let pasted = Pasted::new(pasted);
+pub fn match_error(input: &ConsumerInput, error: &ErrorText, chosen: Consumer) -> ErrorMatch {
+    let pasted = Pasted::new(error);
     let mut trials: Vec<Trial> = try_all(input, &pasted, chosen, |_| true).collect();
     for (preprocessing, view, applies) in preprocessings(input) {
         if trials.iter().any(|trial| trial.matched.is_some()) {
@@ -58,21 +80,20 @@ pub fn match_error(input: &ConsumerInput, pasted: &str, chosen: Consumer) -> Err
     let longest =
         trials.iter().rev().filter(|trial| trial.matched.is_some()).max_by_key(|trial| trial.matched);
     let of_chosen = trials.iter().find(|trial| trial.outcome.consumer == chosen && trial.matched.is_some());
+    // An extraction that we do not model can fail at its first character on any text that is not JSON.
+    let may_be_extracted = error.stops_at_start() && !input.run(Consumer::DEFAULT).accepted;
     let (closeness, trial) = match (of_chosen.or(longest), trials.iter().find(|trial| trial.at_position)) {
         (Some(trial), _) => (Closeness::Exact, trial),
         (None, Some(trial)) => (Closeness::Position, trial),
-        (None, None) => {
-            return ErrorMatch {
-                closeness: Closeness::None,
-                outcome: None,
-                preprocessing: None,
-                ties: Vec::new(),
-            };
+        (None, None) if error.is_modelled_in_full() && !may_be_extracted => {
+            return ErrorMatch::without_consumer(Closeness::None);
         }
+        (None, None) => return ErrorMatch::without_consumer(Closeness::Unknown),
     };
     let ties = trials
         .iter()
         .filter(|other| other.matched.is_some() && other.matched == trial.matched && of_chosen.is_none());
+    let others = ties.clone().filter(|other| other.outcome.consumer != trial.outcome.consumer);
     let ties = ties.filter_map(|other| match (trial.outcome.consumer, other.outcome.consumer) {
         (Consumer::Pipeline(extractor, parser), Consumer::Pipeline(same, other))
             if extractor == same && parser != other =>
@@ -86,6 +107,7 @@ pub fn match_error(input: &ConsumerInput, pasted: &str, chosen: Consumer) -> Err
         outcome: Some(trial.outcome.clone()),
         preprocessing: trial.preprocessing,
         ties: ties.collect(),
+        others: others.map(|other| other.outcome.clone()).collect(),
     }
 }
 
@@ -119,8 +141,7 @@ fn try_all(
                 .into_iter()
                 .flatten()
                 .find(|words| pasted.says(words));
-            let at_position =
-                pasted.position.is_some_and(|position| position.is_stop_of(&outcome, input.text()));
+            let at_position = pasted.is_at_stop_of(&outcome, input.text());
             let matched = matched.map(str::len);
             (matched.is_some() || at_position).then_some(Trial {
                 outcome,
@@ -180,7 +201,8 @@ fn translate_newlines(view: &View) -> Option<View> {
     Some(builder.finish())
 }
 
-struct Pasted {
+struct Pasted<'e> {
+    error: &'e ErrorText,
     /// As pasted, and as if it came from inside a quoted string in a log; both with whitespace collapsed.
     forms: [String; 2],
     position: Option<Position>,
@@ -190,11 +212,38 @@ fn collapsed(text: &str) -> String {
     text.split_ascii_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-impl Pasted {
-    fn new(text: &str) -> Self {
+impl<'e> Pasted<'e> {
+    fn new(error: &'e ErrorText) -> Self {
+        let text = &*String::from_utf8_lossy(error.view.text());
         let unescaped = String::from_utf8_lossy(&string::decode(text.as_bytes())).replace("\\'", "'");
         let forms = [collapsed(text), collapsed(&unescaped)];
-        Self { position: Position::last_in(&forms[0]), forms }
+        Self { position: Position::last_in(&forms[0]), forms, error }
+    }
+
+    fn is_at_stop_of(&self, outcome: &Outcome, text: &[u8]) -> bool {
+        let error = self.error;
+        let is_foreign = error.dialect.is_some_and(|dialect| !dialect.is_modelled && dialect.name != "node");
+        if !is_foreign {
+            return self.position.is_some_and(|position| position.is_stop_of(outcome, text));
+        }
+        let (Consumer::Pipeline(_, Parser::Strict), Some(span), Some(stop), Some(place)) =
+            (outcome.consumer, outcome.span, outcome.stop, error.place)
+        else {
+            return false;
+        };
+        let (text, stop) = (span.of(text), stop.saturating_sub(span.start));
+        let is_cut = matches!(error.complaint, Complaint::Cut | Complaint::CutInString | Complaint::Empty);
+        if is_cut != (stop >= text.len()) {
+            return false;
+        }
+        // Ruby's json counts one line too few after the first.
+        let lower = place.line_and_column.filter(|_| error.parser() == Some("ruby"));
+        let lower = lower.map(|(line, column)| Place { line_and_column: Some((line + 1, column)), ..place });
+        [Some(place), lower]
+            .into_iter()
+            .flatten()
+            .filter_map(|place| place.byte_in(text))
+            .any(|at| is_one_step(&text[at.min(stop)..at.max(stop).min(text.len())]))
     }
 
     fn says(&self, message: &str) -> bool {
@@ -211,6 +260,13 @@ impl Pasted {
             })
         })
     }
+}
+
+/// Parsers differ by this much on where a fault is: a character, a bare word, or a comma and its spaces.
+fn is_one_step(between: &[u8]) -> bool {
+    let between = between.strip_prefix(b",").unwrap_or(between).trim_ascii();
+    let marks = between.chars().filter(|mark| !mark.is_alphanumeric() && *mark != '_');
+    between.len() <= 256 && marks.count() <= 1
 }
 
 /// A position as error messages write it.
@@ -278,7 +334,7 @@ mod tests {
     /// `CLOSENESS CONSUMER STOP`
     fn found(text: &str, pasted: &str, chosen: &str) -> String {
         let input = ConsumerInput::new(text.to_owned().into(), None);
-        let found = match_error(&input, pasted, chosen.parse().unwrap());
+        let found = match_error(&input, &ErrorText::of(pasted), chosen.parse().unwrap());
         let outcome = found.outcome.map(|outcome| format!(" {} {}", outcome.consumer, outcome.stop.unwrap()));
         format!("{:?}{}", found.closeness, outcome.unwrap_or_default())
     }
@@ -336,7 +392,8 @@ mod tests {
             ("[1,\n x]", "Unexpected character (x) at line 2, column 2", "Position whole+strict 5"),
             (fenced, "expected value at line 1 column 17", "None"),
             ("{}", "Expecting value: line 1 column 1 (char 0)", "None"),
-            ("[1 2]", "", "None"),
+            ("[1 2]", "", "Unknown"),
+            ("[1 2]", "Expecting ',' delimiter", "Unknown"),
         ] {
             assert_eq!(found(text, pasted, "strict"), expected, "{pasted}");
         }

@@ -32,6 +32,13 @@ pub(super) fn heading(out: &mut Out, text: impl std::fmt::Display) -> io::Result
 pub fn report(out: &mut Out, report: &FileReport) -> io::Result<()> {
     let inspection = report.inspection();
     answer(out, report.answer())?;
+    if let Some(error) = report.file.own_error() {
+        super::error::evidence(out, inspection, error)?;
+        // What parsers make of a traceback, or of a clipped copy, is beside the point.
+        if inspection.culprit_of_error().is_none() && inspection.schema_errors().total == 0 {
+            return Ok(());
+        }
+    }
     facts(out, "", inspection)?;
     culprits(out, "", inspection)?;
     turns::parts(out, report)?;

@@ -5,6 +5,7 @@
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
+use super::error::ErrorJson;
 use super::limits::Limits;
 use crate::consumer::Closeness;
 use crate::diagnose::{SchemaError, WhatIf};
@@ -46,6 +47,7 @@ pub struct InspectJson<'a> {
     what_if: Vec<WhatIfJson<'a>>,
     schema_errors: Vec<SchemaErrorJson>,
     schema_errors_total: usize,
+    error: Option<ErrorJson<'a>>,
     error_match: Option<Closeness>,
     limits: Vec<String>,
 }
@@ -232,7 +234,8 @@ pub(super) fn side<'a>(report: &FileReport, inspection: &'a Inspection, answer: 
             |limits, error| SchemaErrorJson::of(limits, analysis, error),
         ),
         schema_errors_total: schema_errors.total,
-        error_match: inspection.error_match().map(|found| found.closeness),
+        error: ErrorJson::of(limits, inspection),
+        error_match: inspection.error_match().filter(|_| !file.is_bare_error()).map(|found| found.closeness),
         limits: std::mem::take(&mut limits.notes),
     }
 }

@@ -4,6 +4,7 @@ pub mod bench;
 pub mod compare;
 pub mod compare_json;
 pub mod doctor;
+mod error;
 mod excerpt;
 pub mod gates;
 pub mod inspect;

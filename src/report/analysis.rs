@@ -3,6 +3,7 @@ use std::sync::{Arc, OnceLock};
 use super::{ConsumerVerdict, InputFile, StrictStop};
 use crate::consumer::{Consumer, ConsumerInput, Payload};
 use crate::diagnose::{Evidence, Findings, most_telling};
+use crate::error_text::GET_THE_BYTES;
 use crate::finding::{Finding, Kind};
 use crate::shape::{Layout, Markup};
 use crate::source::{self, Decoded, Digest, LineIndex, Position, RawSpan, Span, View};
@@ -96,7 +97,10 @@ impl Analysis {
     }
 
     pub fn layout(&self) -> &Layout {
-        self.layout.get_or_init(|| Layout::of(self.text.view.bytes()))
+        self.layout.get_or_init(|| match self.file.is_bare_error() {
+            true => Layout::of(&bytes::Bytes::new()),
+            false => Layout::of(self.text.view.bytes()),
+        })
     }
 
     /// The calls that were left in the text. A name and arguments are just data where a tool or a schema
@@ -109,6 +113,14 @@ impl Analysis {
     pub fn findings(&self) -> &Findings {
         self.findings.get_or_init(|| {
             let mut findings = Findings::of(&self.text, self.layout(), self.limit);
+            // What looks like JSON in a traceback is its own.
+            if let Some(error) = self.file.own_error().filter(|_| self.part_index.is_none()) {
+                let span = self.text.view.span_of_raw(error.message_span());
+                let finding = Finding::new(Kind::NoJson, span, "this is an error message, not a reply");
+                findings.list = vec![finding.with_next(GET_THE_BYTES)];
+                findings.total = 1;
+                return findings;
+            }
             let mut unlisted = findings.total - findings.list.len();
             if let Some(part) = self.part() {
                 part.explain(&mut findings.list);

@@ -65,6 +65,14 @@ impl Answer {
     }
 
     pub(super) fn of_inspection(inspection: &Inspection) -> Self {
+        match inspection.error().zip(inspection.error_match()) {
+            Some((error, _)) if inspection.is_of_own_error() => Self::of_own_error(inspection, error),
+            Some((error, found)) => Self::of_bytes(inspection).beside_error(inspection, error, found),
+            None => Self::of_bytes(inspection),
+        }
+    }
+
+    fn of_bytes(inspection: &Inspection) -> Self {
         if let Some(part) = inspection.analysis.part().filter(|_| !inspection.is_judged()) {
             return match inspection.lead_culprit() {
                 Some(lead) => {
@@ -86,26 +94,8 @@ impl Answer {
             return answer;
         }
         let verdict = inspection.verdict();
-        let closeness = inspection.error_match().map(|found| found.closeness);
-        if closeness == Some(Closeness::None)
-            && !inspection.settings.error.as_deref().is_some_and(may_be_parse_error)
-        {
-            let sentence = "That does not look like a parse error; if it is one, these are probably not the bytes that failed.";
-            return Self::new(
-                Severity::Wary,
-                sentence,
-                Some("If a key or a type is at fault, check the payload with --keys or --schema."),
-            );
-        }
-        if closeness == Some(Closeness::None) {
-            let sentence =
-                "No consumer gives that error here, so these are probably not the bytes that failed.";
-            return Self::new(
-                Severity::Wary,
-                sentence,
-                Some("Save the bytes where they are parsed, or with `fencescope capture`."),
-            );
-        }
+        let matched = inspection.error_match().filter(|found| found.outcome.is_some());
+        let closeness = matched.map(|found| found.closeness);
         let lead = inspection.lead_culprit();
         let (name, next) = (verdict.short_name(), lead.map(|lead| lead.next.as_str()));
         let blame = lead.map(|lead| blame(inspection, lead));
@@ -121,8 +111,13 @@ impl Answer {
                 .flat_map(|found| &found.ties)
                 .map(|parser| format!(" or {}", parser.name()))
                 .collect();
+            let unmodelled =
+                inspection.error().and_then(|error| error.dialect).filter(|dialect| !dialect.is_modelled);
             let who = match closeness {
                 Some(Closeness::Exact) => format!("{name}{ties} gives exactly that error{how}"),
+                Some(_) if let Some(dialect) = unmodelled => {
+                    format!("{} stops where strict JSON breaks{how}", dialect.label)
+                }
                 Some(_) => format!("{name} stops at that position, in other words{how}"),
                 None if payload.is_some_and(|payload| payload.valid) => {
                     format!("{name} rejects a valid payload")
@@ -256,20 +251,4 @@ pub(super) fn capitalised(phrase: &str) -> String {
 pub(super) fn blame(inspection: &Inspection, culprit: &Culprit) -> String {
     let position = inspection.analysis.file.position(culprit.span.start);
     format!("{} ({position}, byte {})", culprit.message, culprit.span.start)
-}
-
-/// Judged by the last line, since a traceback's frames name the JSON module whatever went wrong.
-fn may_be_parse_error(pasted: &str) -> bool {
-    let last = pasted.trim_end().lines().last().unwrap_or_default().to_ascii_lowercase();
-    ![
-        "keyerror",
-        "typeerror",
-        "indexerror",
-        "attributeerror",
-        "cannot index",
-        "cannot read propert",
-        "field required",
-    ]
-    .iter()
-    .any(|words| last.contains(words))
 }

@@ -2,6 +2,8 @@ use std::sync::OnceLock;
 
 use bytes::Bytes;
 
+use super::OpenOptions;
+use super::error_file::FileError;
 use crate::source::{
     self, Decoded, Digest, Encoding, LineEndings, LineIndex, LoadError, Position, RawOffset, RawSpan, Source,
     Span, View, visible,
@@ -19,6 +21,8 @@ pub struct InputFile {
     pub transcript: Option<Transcript>,
     /// Set if the bytes that were unpacked cannot be trusted.
     pub damage: Option<Unread>,
+    /// Set if the text is an error, or a log with one in it.
+    pub error: Option<FileError>,
     lines: LineIndex,
     line_endings: OnceLock<LineEndings>,
     /// Of the input without its trailing whitespace, and of all of it.
@@ -26,13 +30,13 @@ pub struct InputFile {
 }
 
 impl InputFile {
-    /// `max_size` bounds what a compressed file may expand to.
-    pub fn open(source: Source, unwrap: bool, max_size: u64) -> Result<Self, LoadError> {
-        if !unwrap {
+    pub fn open(source: Source, options: OpenOptions) -> Result<Self, LoadError> {
+        if !options.unwrap && !options.is_error {
             return Ok(Self::as_is(source));
         }
-        let mut file = Self::expanded(source, max_size)?;
+        let mut file = Self::expanded(source, options.max_size)?;
         file.read_transcript(jiff::Timestamp::now());
+        file.read_error(options.is_error);
         Ok(file)
     }
 
@@ -99,6 +103,7 @@ impl InputFile {
             unpacked,
             decoded,
             transcript: None,
+            error: None,
             damage,
             lines,
             line_endings: OnceLock::new(),

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use rayon::prelude::*;
 
 use super::answer::capitalised;
+use super::error_turn::ErrorTurn;
 use super::{Analysis, Answer, Cause, InputFile, Inspection, Judgement, Settings, Severity, Status};
 use crate::diff::same_value;
 use crate::json::strict;
@@ -25,12 +26,13 @@ pub struct FileReport {
     judgements: OnceLock<Vec<Judgement>>,
     inspection: OnceLock<Arc<Inspection>>,
     answer: OnceLock<Answer>,
+    error_turn: OnceLock<Option<ErrorTurn>>,
 }
 
 impl FileReport {
     pub fn new(file: Arc<InputFile>, settings: Settings, chosen: Option<usize>, limit: usize) -> Self {
         let (judgements, inspection, answer) = (OnceLock::new(), OnceLock::new(), OnceLock::new());
-        Self { file, settings, chosen, limit, judgements, inspection, answer }
+        Self { file, settings, chosen, limit, judgements, inspection, answer, error_turn: OnceLock::new() }
     }
 
     pub fn parts(&self) -> &[Part] {
@@ -138,14 +140,7 @@ impl FileReport {
         if self.chosen.is_some() || !self.file.has_turns() {
             return self.chosen;
         }
-        let gives_error = |&index: &usize| {
-            self.inspection_of(Some(index)).error_match().is_some_and(|found| found.outcome.is_some())
-        };
-        let by_error = self
-            .settings
-            .error
-            .as_ref()
-            .and_then(|_| self.judged().filter(|&index| self.is_troubled(index)).find(gives_error));
+        let by_error = self.error_turn().map(|turn| turn.part);
         let worst = self.worst()?;
         let suspect = || {
             (self.judgements()[worst].status == Status::Ok && self.judged().nth(1).is_some())
@@ -154,9 +149,9 @@ impl FileReport {
         by_error.or_else(|| suspect().flatten()).or(Some(worst))
     }
 
-    /// Whether some parser or other might reject a part.
-    fn is_troubled(&self, index: usize) -> bool {
-        !strict::is_valid(self.parts()[index].text())
+    pub(super) fn error_turn(&self) -> Option<&ErrorTurn> {
+        let has_choice = self.chosen.is_none() && self.file.has_turns();
+        self.error_turn.get_or_init(|| has_choice.then(|| self.find_error_turn()).flatten()).as_ref()
     }
 
     /// The first of the parts that matter most, without looking for what is merely suspect.
@@ -229,7 +224,10 @@ impl FileReport {
             {
                 remarks.remove(0);
             }
-            let answer = self.about_parts(!remarks.is_empty());
+            let mut answer = self.about_parts(!remarks.is_empty());
+            if let Some(caveat) = self.error_turn().and_then(|turn| turn.caveat.as_ref()) {
+                answer.sentence = format!("{} {caveat}", answer.sentence).into();
+            }
             // Where nothing could be read, that is all there is to say.
             match remarks.first().filter(|_| self.file.has_turns() && self.parts().is_empty()) {
                 Some(first) => Answer::new(first.severity, first.sentence.as_str(), Some(&first.next)),
@@ -251,6 +249,10 @@ impl FileReport {
         };
         let is_lone = judged == 1 && self.file.turn_count() == 1;
         let sentence = match own.severity {
+            _ if inspection.is_of_own_error() => return own,
+            Severity::Broken if judged == 0 => {
+                format!("{} fails. {}", capitalised(&self.name_of(part)), own.sentence)
+            }
             _ if judged == 0 => return Answer::new(Severity::Fine, self.summary(), None),
             Severity::Fine if has_remarks || !is_lone => {
                 return Answer::new(Severity::Fine, self.summary(), None);

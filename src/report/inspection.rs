@@ -1,11 +1,12 @@
 use std::sync::{Arc, OnceLock};
 
 use super::{Analysis, Answer, Cause, ConsumerVerdict, ParserNotRun, Settings, Status};
-use crate::consumer::{Consumer, ErrorMatch, Outcome, match_error};
+use crate::consumer::{Closeness, Consumer, ErrorMatch, Outcome, match_error, says_error};
 use crate::diagnose::{SchemaErrors, WhatIfs, most_telling};
+use crate::error_text::ErrorText;
 use crate::finding::{Finding, Kind};
 use crate::source::{RawSpan, visible};
-use crate::transcript::is_broken_json;
+use crate::transcript::{Part, Wrapper, is_broken_json};
 
 /// A place to look at: a finding or a broken contract.
 #[derive(Clone, Debug)]
@@ -27,6 +28,7 @@ pub struct Culprit {
 pub struct Inspection {
     pub analysis: Arc<Analysis>,
     pub settings: Settings,
+    pasted: OnceLock<Option<ErrorText>>,
     error_match: OnceLock<Option<ErrorMatch>>,
     chosen: OnceLock<(Outcome, ConsumerVerdict)>,
     user_verdict: OnceLock<Option<Result<ConsumerVerdict, ParserNotRun>>>,
@@ -42,6 +44,7 @@ impl Inspection {
         Self {
             analysis,
             settings,
+            pasted: OnceLock::new(),
             error_match: OnceLock::new(),
             chosen: OnceLock::new(),
             user_verdict: OnceLock::new(),
@@ -62,10 +65,37 @@ impl Inspection {
         self.settings.consumer.is_some() || self.error_match().is_some_and(|found| found.outcome.is_some())
     }
 
+    /// The error that the user gave, or else the one that the file is.
+    pub fn error(&self) -> Option<&ErrorText> {
+        let pasted = self.pasted.get_or_init(|| self.settings.error.as_deref().map(ErrorText::of));
+        pasted.as_ref().or(self.analysis.file.own_error())
+    }
+
     pub fn error_match(&self) -> Option<&ErrorMatch> {
-        let find =
-            |pasted: &String| match_error(self.analysis.consumer_input(), pasted, self.named_consumer());
-        self.error_match.get_or_init(|| self.settings.error.as_ref().map(find)).as_ref()
+        self.error_match.get_or_init(|| Some(self.match_error(self.error()?))).as_ref()
+    }
+
+    fn match_error(&self, error: &ErrorText) -> ErrorMatch {
+        if self.analysis.file.is_bare_error() {
+            return ErrorMatch::without_consumer(Closeness::Unknown);
+        }
+        let found = match_error(self.analysis.consumer_input(), error, self.named_consumer());
+        let is_users = || matches!(self.user_verdict(), Some(Ok(own)) if says_error(&own.output, error));
+        // A client may have parsed a stream's events one by one, and a log may have lost what failed.
+        let is_uncertain = |part: &Part| {
+            part.has_faults()
+                || part.wrappers.contains(&Wrapper::Stream)
+                || matches!(part.ending, crate::transcript::Ending::Clipped(_))
+        };
+        match found.closeness {
+            Closeness::None | Closeness::Unknown if is_users() => {
+                ErrorMatch::without_consumer(Closeness::Exact)
+            }
+            Closeness::None if self.analysis.part().is_some_and(is_uncertain) => {
+                ErrorMatch::without_consumer(Closeness::Unknown)
+            }
+            _ => found,
+        }
     }
 
     fn chosen(&self) -> &(Outcome, ConsumerVerdict) {
@@ -147,10 +177,17 @@ impl Inspection {
     /// False for a part that nobody meant to be JSON, such as a prompt.
     pub fn is_judged(&self) -> bool {
         self.analysis.is_chosen
-            || self.analysis.part().is_none_or(|part| self.settings.exemption(part).is_none())
+            || match self.analysis.part().and_then(|part| self.settings.exemption(part)) {
+                // The error shows that something did parse this chat.
+                Some(Status::Prose) => self.error_match().is_some_and(|found| found.outcome.is_some()),
+                exemption => exemption.is_none(),
+            }
     }
 
     pub fn passes(&self) -> bool {
+        if self.analysis.file.own_error().is_some() {
+            return false;
+        }
         !self.is_judged()
             || Status::of(&self.analysis, &self.chosen().0, self.schema_errors().total) == Status::Ok
     }
@@ -198,7 +235,7 @@ impl Inspection {
         });
         let mut culprits: Vec<(usize, Culprit)> = of_findings.chain(of_contract).enumerate().collect();
         // A pasted error asks about one stop; a consumer's name asks what is most wrong.
-        let main = |cause| match self.settings.error {
+        let main = |cause| match self.error() {
             Some(_) => cause,
             None => analysis.evidence().main_cause(self.named_consumer(), cause),
         };

@@ -13,6 +13,8 @@ const WORTH_A_THREAD: usize = 1 << 18;
 #[derive(Clone, Copy, Debug)]
 pub struct OpenOptions {
     pub unwrap: bool,
+    /// The user says that the text is an error.
+    pub is_error: bool,
     /// The index of a wrapper's part, in place of the most telling one.
     pub part: Option<usize>,
     pub max_size: u64,
@@ -22,7 +24,7 @@ pub struct OpenOptions {
 
 impl Default for OpenOptions {
     fn default() -> Self {
-        Self { unwrap: true, part: None, max_size: DEFAULT_MAX_SIZE, limit: LIST_LIMIT }
+        Self { unwrap: true, is_error: false, part: None, max_size: DEFAULT_MAX_SIZE, limit: LIST_LIMIT }
     }
 }
 
@@ -50,7 +52,7 @@ impl OpenOptions {
         sources: Vec<Source>,
         settings: &Settings,
     ) -> Result<Vec<Arc<FileReport>>, LoadError> {
-        let files = each(sources, |source| InputFile::open(source, self.unwrap, self.max_size).map(Arc::new));
+        let files = each(sources, |source| InputFile::open(source, self).map(Arc::new));
         let files = files.into_iter().collect::<Result<Vec<_>, _>>()?;
         if let (Some(index), Some(file)) = (self.part, files.iter().max_by_key(|file| file.parts().len()))
             && index >= file.parts().len().max(1)

@@ -5,6 +5,7 @@ use super::comparison::Loss;
 use super::contrast::Rejection;
 use super::diagnosis::{diagnose, differs_before_cut};
 use super::{Answer, Comparison, Diagnosis, Inspection, Repair, Severity};
+use crate::consumer::Closeness;
 use crate::explain::Explanation;
 use crate::repair;
 use crate::source::{Cancelled, Printable, Side, counted};
@@ -138,7 +139,13 @@ impl PairReport {
     /// A pasted error is the user's own question, so its answer comes first.
     fn about_pasted_error(&self, next: Option<&str>) -> Result<Option<Answer>, Cancelled> {
         let side = self.troubled_side().unwrap_or(Side::A);
-        let Some(found) = self.side(side).error_match() else { return Ok(None) };
+        let Some(found) = self.side(side).error_match().filter(|_| self.side(side).settings.error.is_some())
+        else {
+            return Ok(None);
+        };
+        if found.closeness == Closeness::Unknown {
+            return Ok(None);
+        }
         let mut answer = self.side(side).answer().clone();
         if found.outcome.is_some() {
             answer.sentence = format!("On {side}, {}", answer.sentence).into();

@@ -2,6 +2,7 @@
 
 use super::answer::capitalised;
 use super::{FileReport, Severity};
+use crate::error_text::GET_THE_BYTES;
 use crate::source::{grouped, visible};
 use crate::transcript::Part;
 
@@ -91,6 +92,19 @@ impl FileReport {
         })
     }
 
+    /// An error in a log, which no reply there accounts for.
+    fn logged_error_remark(&self) -> Option<Remark> {
+        let error = &self.file.error.as_ref().filter(|error| !error.stands_alone)?.text;
+        let is_open = self.chosen.is_none() && self.settings.error.is_none() && self.error_turn().is_none();
+        let cause = error.causes.first().filter(|_| is_open)?;
+        let line = self.file.position(error.message_span().start).line;
+        Some(Remark {
+            severity: Severity::Wary,
+            sentence: format!("Line {} has an error: {}.", grouped(line), error.proof()),
+            next: if error.complaint.is_about_fields() { cause.next } else { GET_THE_BYTES }.into(),
+        })
+    }
+
     /// One for each kind, about the first part that it applies to.
     pub fn remarks(&self) -> Vec<Remark> {
         let parts = if self.chosen.is_none() && self.file.has_turns() { self.parts() } else { &[] };
@@ -102,6 +116,7 @@ impl FileReport {
                 format!("{}{}.", capitalised(&(oddity.words)(self, part, index)?), and_more(odd.count()));
             Some(Remark { severity: Severity::Wary, sentence, next: oddity.next.into() })
         };
-        self.unread_remark().into_iter().chain(ODDITIES.iter().filter_map(remark)).collect()
+        let of_file = [self.unread_remark(), self.logged_error_remark()].into_iter().flatten();
+        of_file.chain(ODDITIES.iter().filter_map(remark)).collect()
     }
 }

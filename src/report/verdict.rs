@@ -2,6 +2,7 @@ use std::fmt::Debug;
 
 use super::Analysis;
 use crate::consumer::{Closeness, Consumer, Outcome, match_error};
+use crate::error_text::ErrorText;
 use crate::source::{RawOffset, RawSpan, Span, visible};
 
 /// What one consumer made of a transcript.
@@ -22,6 +23,8 @@ pub struct ConsumerVerdict {
     pub value_differs: bool,
     /// With `value_differs`, completes "returns …".
     pub returned: Option<String>,
+    /// All that the user's own command said.
+    pub(super) output: String,
 }
 
 impl ConsumerVerdict {
@@ -36,6 +39,7 @@ impl ConsumerVerdict {
             cause: analysis.evidence().cause(outcome),
             value_differs: outcome.value_differs,
             returned: outcome.returned.clone(),
+            output: String::new(),
         }
     }
 
@@ -121,11 +125,13 @@ impl ConsumerVerdict {
             cause: None,
             value_differs: false,
             returned: None,
+            output: String::new(),
         };
         let Some(UserRejection { message, output }) = rejection else { return Ok(verdict) };
         verdict.message = Some(message);
         // If it speaks like a parser that we know, that parser's stop is its stop.
-        let like = match_error(analysis.consumer_input(), &output, Consumer::DEFAULT);
+        let like = match_error(analysis.consumer_input(), &ErrorText::of(&output), Consumer::DEFAULT);
+        verdict.output = output;
         if let Some(outcome) = like.outcome.filter(|_| like.closeness == Closeness::Exact) {
             let known = Self::of(analysis, &outcome);
             (verdict.span, verdict.stop, verdict.cause) = (known.span, known.stop, known.cause);

@@ -37,9 +37,10 @@ pub use found::{Found, Unread};
 pub use part::{Expectation, Part, Role, Speaker};
 pub use records::{Sample, read_lines};
 pub use request::Request;
-pub use wrapper::{MAX_NESTING, Packing, Unpacked, Wrapper, open_response, unpack_file};
+pub use time::of_line as time_of_line;
+pub use wrapper::{MAX_NESTING, Packing, Quoted, Unpacked, Wrapper, open_response, unpack_file};
 
-use crate::source::View;
+use crate::source::{RawSpan, View};
 
 /// A file opens into at most this many parts.
 pub const MAX_PARTS: usize = 1_000_000;
@@ -52,6 +53,27 @@ pub struct Transcript {
     pub unread: Vec<Unread>,
     /// No part is a reply, so the file itself is judged. The parts are its strings that hold broken JSON.
     pub is_document: bool,
+}
+
+impl Transcript {
+    /// Drops the other parts, and numbers the turns that are left.
+    pub fn keep(&mut self, wanted: impl Fn(&Part) -> bool) {
+        self.parts.retain(wanted);
+        let (mut old, mut new) = (0, 0);
+        for part in &mut self.parts {
+            new += usize::from(part.turn != old);
+            old = std::mem::replace(&mut part.turn, new);
+        }
+    }
+}
+
+/// The replies that an error quotes, each with the mark where the error clipped it.
+pub fn of_quotations(view: &View, copies: Vec<(View, Option<RawSpan>)>) -> Option<Transcript> {
+    let found = |(copy, clip): (View, Option<RawSpan>)| {
+        let ending = clip.map_or(Ending::Unknown, Ending::Clipped);
+        Found::from(Part { ending, ..Part::quoted(vec![Wrapper::ErrorMessage], copy) })
+    };
+    (!copies.is_empty()).then(|| assemble(view, copies.into_iter().map(found).collect()))
 }
 
 /// Reads a decoded file. `None` means that it is one reply, or a document like any other.

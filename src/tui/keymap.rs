@@ -20,6 +20,8 @@ pub enum Scope {
     Browser,
     /// A survey's records, which can be marked and charted.
     Records,
+    /// An error on its own.
+    Error,
 }
 
 /// In an [`Action`] or a [`Motion`], a `bool` is the direction.
@@ -144,6 +146,7 @@ const KEYMAP: [(&str, &[Binding]); 4] = [
     ("Look", &[
         (Browser, &[("Enter", Enter)], "inspect; Esc comes back"),
         (Turns, &[("Enter", Enter)], "inspect; Esc comes back"),
+        (Error, &[("Enter", Enter)], "its text; Esc comes back"),
         (Turns, &[("z", Fold)], "fold equal turns, or not"),
         (Records, &[("Space m", Mark)], "mark, to compare two"),
         (Records, &[("b", Period)], "chart by hour, day or week"),

@@ -3,6 +3,7 @@
 
 mod browser;
 mod draw;
+mod error;
 mod grid;
 mod inspector;
 mod job;
@@ -21,6 +22,7 @@ use crossterm::event::{self, Event, KeyModifiers};
 use ratatui::Frame;
 
 pub use browser::Browser;
+pub use error::FirstScreen;
 pub use inspector::{Inspector, Request, SideInput};
 pub use theme::Theme;
 

@@ -79,7 +79,7 @@ fn a_headline_says_all_that_is_known_and_no_more() {
         headline(&["--error", "Expecting value: line 1 column 1 (char 0)"], fenced)
             .contains("python3.13 or python3.11 gives exactly")
     );
-    assert!(headline(&["--error", "KeyError: 'dry_run'"], "{}").contains("does not look like a parse error"));
+    assert!(headline(&["--error", "KeyError: 'dry_run'"], "{}").contains("not one that we can check"));
     assert!(headline(&["--run", "exit 1"], "{}").contains("but your parser rejects it"));
     assert!(compare("", "", &[])["answer"]["text"].to_string().contains("no bytes at all"));
     let cut = compare(r#"{"verdict":"approve","n":1}"#, r#"{"verdict":"reject","n"#, &[]);

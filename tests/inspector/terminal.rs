@@ -166,3 +166,18 @@ fn no_color_leaves_every_cell_in_the_default_colours() {
     });
     assert!(coloured == 0 && underlined > 20, "{coloured} {underlined}");
 }
+
+#[test]
+fn with_no_argument_it_waits_for_a_paste_and_explains_it() {
+    let paste = |text: &str| format!("\x1b[200~{text}\x1b[201~");
+    let mut terminal = Terminal::run("exec \"$0\"");
+    terminal.wait_for("Paste an error line");
+    terminal
+        .press(&paste("invalid character 'p' after top-level value"))
+        .wait_for("1. the body \"404 page not found\"");
+    terminal.press("\r").wait_for("Overview").press("\x1b").wait_for("1. the body");
+    // An error that quotes the reply opens on it.
+    terminal.press(&paste("OutputParserException: Invalid json output: {'a': 1}\r")).wait_for("Overview");
+    terminal.wait_for("LangChain failed").press("q");
+    assert!(terminal.child.wait().unwrap().success());
+}

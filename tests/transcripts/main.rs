@@ -4,6 +4,7 @@
 mod agreement;
 mod around;
 mod cases;
+mod errors;
 mod judging;
 mod reading;
 mod runs;

@@ -63,7 +63,21 @@ impl Parser {
             "python" => Some(Self::Python313),
             "node" => Some(Self::Node26),
             "jq" => Some(Self::Jq18),
-            _ => Self::ALL.into_iter().find(|parser| parser.name() == name),
+            _ => Self::ALL.into_iter().find(|parser| parser.name() == name).or_else(|| Self::like(name)),
+        }
+    }
+
+    /// The modelled version that another, such as `python3.12.4` or `node22`, behaves like.
+    fn like(name: &str) -> Option<Self> {
+        let (language, version) = name.split_at(name.find(|mark: char| mark.is_ascii_digit())?);
+        let numbers: Vec<u32> =
+            version.split('.').map(|number| number.parse().ok()).collect::<Option<_>>()?;
+        match (language, &numbers[..]) {
+            ("python", [3, 9..=12, ..]) => Some(Self::Python311),
+            ("python", [3] | [3, 13 | 14, ..]) => Some(Self::Python313),
+            ("node", [20, ..]) => Some(Self::Node20),
+            ("node", [22..=26, ..]) => Some(Self::Node26),
+            _ => None,
         }
     }
 

@@ -44,6 +44,8 @@ pub enum Wrapper {
     PythonRepr,
     NodeDump,
     EscapedNewlines,
+    /// An error that quotes the reply.
+    ErrorMessage,
 }
 
 impl Wrapper {
@@ -83,6 +85,7 @@ impl Wrapper {
             Self::PythonRepr => "python-repr",
             Self::NodeDump => "node-dump",
             Self::EscapedNewlines => "escaped-newlines",
+            Self::ErrorMessage => "error-message",
         }
     }
 }

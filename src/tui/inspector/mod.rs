@@ -86,6 +86,18 @@ impl Inspector {
         Self { theme, stage }
     }
 
+    /// The report on its only input, once that has been read.
+    pub(super) fn lone_report(&self) -> Option<&Arc<FileReport>> {
+        let Stage::Open(state) = &self.stage else { return None };
+        state.files().reports.first().filter(|_| state.files().pair.is_none())
+    }
+
+    pub(super) fn allow_going_back(&mut self) {
+        if let Stage::Open(state) = &mut self.stage {
+            state.can_go_back = true;
+        }
+    }
+
     /// Whether the repair on show passes its review, once there is one.
     pub fn repair_passes(&self) -> Option<bool> {
         let Stage::Open(state) = &self.stage else { return None };

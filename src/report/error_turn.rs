@@ -1,0 +1,92 @@
+//! Finds the turn of a log or a conversation that gave an error.
+
+use super::{FileReport, Status};
+use crate::consumer::{Closeness, match_error};
+use crate::error_text::ErrorText;
+use crate::json::strict;
+use crate::source::grouped;
+use crate::transcript::time_of_line;
+
+/// After the first part that gives the error, this many more are tried.
+const RIVALS_TRIED: usize = 200;
+/// An error is logged at most this many seconds after its reply, and clocks differ by at most this many.
+const LONGEST_WAIT: i64 = 600;
+const SKEW: i64 = 2;
+
+#[derive(Clone, Debug)]
+pub(super) struct ErrorTurn {
+    pub part: usize,
+    /// What is uncertain about the choice, as a sentence.
+    pub caveat: Option<String>,
+}
+
+impl FileReport {
+    pub(super) fn find_error_turn(&self) -> Option<ErrorTurn> {
+        let pasted = self.settings.error.as_deref().map(ErrorText::of);
+        let error = pasted.as_ref().or(self.file.error.as_ref().map(|error| &error.text))?;
+        let (parts, time) = (self.parts(), time_of(error));
+        let prose = (0..parts.len()).filter(|&index| self.judgements()[index].status == Status::Prose);
+        let by_message = |mut candidates: Vec<usize>| {
+            candidates.retain(|&index| !strict::is_valid(parts[index].text()));
+            candidates.sort_by_key(|&index| self.wait(index, time).unwrap_or(i64::MAX));
+            self.by_message(error, &candidates, time)
+        };
+        let by_time = || {
+            let waits = self.judged().filter_map(|index| Some((self.wait(index, time)?, index)));
+            // Of one turn's parts, or one second's, a failing one is the likelier.
+            let (_, part) = waits.min_by_key(|&(wait, index)| {
+                (wait, !self.judgements()[index].status.fails(), std::cmp::Reverse(index))
+            })?;
+            let name = super::answer::capitalised(&self.name_of(&parts[part]));
+            let caveat =
+                Some(format!("{name} was chosen only as the last before the time on the error's line."));
+            Some(ErrorTurn { part, caveat })
+        };
+        let last_copy = || {
+            let part =
+                self.judged().last().filter(|_| pasted.is_none() && self.file.own_error().is_some())?;
+            Some(ErrorTurn { part, caveat: None })
+        };
+        // A log's own error must not draw the report away from a part that fails.
+        let found = by_message(self.judged().collect()).or_else(last_copy);
+        found.or_else(|| pasted.as_ref().and_then(|_| by_message(prose.collect()).or_else(by_time)))
+    }
+
+    /// How long before `time` a part was logged, if it was shortly before.
+    fn wait(&self, part: usize, time: Option<i64>) -> Option<i64> {
+        let wait = time? - self.parts()[part].time?;
+        (-SKEW..=LONGEST_WAIT).contains(&wait).then_some(if wait < 0 { SKEW - wait } else { wait })
+    }
+
+    fn by_message(&self, error: &ErrorText, candidates: &[usize], time: Option<i64>) -> Option<ErrorTurn> {
+        let closeness = |index: usize| {
+            let analysis = self.analysis_of(Some(index));
+            let found = match_error(analysis.consumer_input(), error, self.settings.consumer_of(&analysis));
+            found.outcome.map(|_| found.closeness)
+        };
+        let first = candidates.iter().position(|&index| closeness(index).is_some())?;
+        let near = candidates[first..].iter().take(1 + RIVALS_TRIED);
+        let mut fitting: Vec<(usize, Closeness)> =
+            near.filter_map(|&index| Some((index, closeness(index)?))).collect();
+        if fitting.iter().any(|&(_, closeness)| closeness == Closeness::Exact) {
+            fitting.retain(|&(_, closeness)| closeness == Closeness::Exact);
+        }
+        let &(part, _) = fitting.first()?;
+        let caveat = fitting.get(1).map(|&(rival, _)| {
+            let more = match fitting.len() - 2 {
+                0 => String::new(),
+                more => format!(" and at least {} more", grouped(more)),
+            };
+            let which =
+                if self.wait(part, time).is_some() { "the nearest to the error's time" } else { "the first" };
+            format!("That error also fits {}{more}; this is {which}.", self.name_of(&self.parts()[rival]))
+        });
+        Some(ErrorTurn { part, caveat })
+    }
+}
+
+/// The time on the error's line, or on the nearest line above it that has one.
+fn time_of(error: &ErrorText) -> Option<i64> {
+    let now = jiff::Timestamp::now();
+    error.lines_upwards().take(500).find_map(|line| time_of_line(line, now)).map(jiff::Timestamp::as_second)
+}

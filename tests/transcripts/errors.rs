@@ -1,0 +1,205 @@
+//! Errors: on their own, beside the bytes, and beside a log.
+
+use serde_json::{Value, json};
+
+use crate::{Run, lines, run, run_in, said};
+
+const TRACEBACK: &str = "Traceback (most recent call last):\n  File \"app.py\", line 3, in <module>\n    \
+                         data = json.loads(reply or '{\"a\": }')\n";
+const AT_START: &str = "json.decoder.JSONDecodeError: Expecting value: line 1 column 1 (char 0)";
+
+fn beside(text: &str, error: &str, more: &[&str]) -> Run {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("a"), text).unwrap();
+    run_in(folder.path(), &[&["inspect", "a", "--error", error], more].concat())
+}
+
+#[track_caller]
+fn assert_says(run: &Run, words: &str) {
+    assert!(run.answer().contains(words), "no `{words}` in: {}", run.answer());
+}
+
+/// What real parsers and frameworks printed, with the inputs that they were given.
+fn samples(are_wrappers: bool) -> impl Iterator<Item = Value> {
+    let rows = include_str!("../cases/errors/messages.jsonl").lines();
+    let rows = rows.map(|line| serde_json::from_str::<Value>(line).unwrap());
+    rows.filter(move |row| row["message"].is_string() && (row["case"] == "wrapper") == are_wrappers)
+}
+
+#[test]
+fn each_case_gets_its_right_answer() {
+    crate::cases::check_cases("errors");
+}
+
+#[test]
+fn a_real_message_names_its_parser_and_its_cause_and_finds_its_byte() {
+    for row in samples(false) {
+        let [parser, message, input, case] =
+            ["parser", "message", "input", "case"].map(|key| row[key].as_str().unwrap());
+        let kind = match case {
+            "fence" => "markdown-fence".into(),
+            "cut_in_string" | "long_cut" => "truncated".into(),
+            "inner_quote" => "unescaped-quote".into(),
+            "raw_newline" => "control-character".into(),
+            "nan" => "non-finite-number".into(),
+            "ascii_line2" | "non_ascii_line2" => "syntax".into(),
+            other => other.replace('_', "-"),
+        };
+        let error = &run("inspect --json", &[&message]).json()["error"];
+        // Bun has this one message in common with Node.
+        let wanted = if message == "Unexpected end of JSON input" { "node" } else { parser };
+        assert!(error["parser"].as_str().is_some_and(|name| wanted.starts_with(name)), "{row}\n{error}");
+        let says_nothing = message == "Syntax error" || message.starts_with("Use JsonReader");
+        let is_named = error["causes"].as_array().unwrap().contains(&json!(kind));
+        assert!(is_named || says_nothing, "{row}\n{error}");
+
+        let report = beside(input, message, &["--json"]).json();
+        let has_place = message.contains("column") || message.contains("LineNumber");
+        assert_ne!(report["error_match"], "none", "{row}");
+        if has_place {
+            assert_ne!(report["error_match"], "unknown", "{row}");
+            assert_eq!(report["error"]["causes"][0], kind, "{row}");
+        }
+    }
+}
+
+#[test]
+fn a_frameworks_error_gives_up_its_reply_or_its_fields() {
+    for row in samples(true) {
+        let (message, input) = (row["message"].as_str().unwrap(), row["input"].as_str().unwrap());
+        let text = row["exception"].as_str().map_or(message.into(), |name| format!("{name}: {message}\n"));
+        let done = run("inspect --json", &[&text]);
+        let report = done.json();
+        assert!(done.code == 1 && !report["error"]["causes"][0].is_null(), "{row}\n{}", report["answer"]);
+        if serde_json::from_str::<Value>(input).is_ok() {
+            let names_field = report["error"]["fields"][0]["path"] == "qty";
+            assert_eq!(names_field, message.contains("qty") && !message.contains("Adapter"), "{row}");
+            assert!(report["answer"].to_string().contains("valid"), "{row}");
+        } else if message.contains("oops") && !message.starts_with("1 validation") {
+            let at = |finding: &Value| usize::try_from(finding["span"][0].as_u64().unwrap()).unwrap();
+            let mut findings = report["findings"].as_array().unwrap().iter();
+            assert!(findings.any(|finding| text[at(finding)..].starts_with("oops")), "{row}");
+        }
+    }
+}
+
+#[test]
+fn a_traceback_is_never_taken_for_a_reply() {
+    for (text, words) in [
+        (format!("{TRACEBACK}{AT_START}"), "an empty reply or body; a Markdown fence"),
+        (format!("{TRACEBACK}{AT_START}").replace('\n', "\r\n"), "an empty reply"),
+        (format!("```\n{TRACEBACK}{AT_START}\n```"), "an empty reply"),
+        (format!("{TRACEBACK}KeyError: 'choices'"), "no message of a JSON parser that we know: KeyError"),
+        (
+            format!("{TRACEBACK}TypeError: the JSON object must be str, bytes or bytearray, not dict"),
+            "already parsed",
+        ),
+        (
+            "SyntaxError: \"undefined\" is not valid JSON\n    at JSON.parse (<anonymous>)".into(),
+            "an empty field",
+        ),
+        (
+            "SyntaxError: Unexpected token ']', ...\"\"a\", \"bc\",], \"k\": 12\"... is not valid JSON"
+                .into(),
+            "trailing comma",
+        ),
+        (
+            "\"Error: bad body: Unexpected token '<', \"<!DOCTYPE \"... is not valid JSON\"".into(),
+            "an HTML page",
+        ),
+        (
+            format!(
+                "{{'a': 1}}\n{TRACEBACK}JSONDecodeError: Expecting property name enclosed in double quotes: line 1 column 2 (char 1)"
+            ),
+            "has the reply: single quotes",
+        ),
+    ] {
+        let done = run("inspect", &[&text]);
+        assert_says(&done, words);
+        assert_eq!((done.code, run("check", &[&text]).code), (1, 1), "{text}");
+    }
+    let report = run("inspect --json", &[&format!("{TRACEBACK}{AT_START}")]).json();
+    assert_eq!((&report["payload"], &report["findings_total"]), (&Value::Null, &json!(1)));
+    assert!(run("demo error", &[]).answer().ends_with("`fencescope capture -o reply.txt -- COMMAND`"));
+}
+
+#[test]
+fn a_reply_that_talks_about_an_error_is_still_a_reply() {
+    for text in [
+        "The error `Expecting value: line 1 column 1 (char 0)` comes from an empty body.".into(),
+        "Unexpected end of JSON input usually means that the body was cut.".into(),
+        "I got Extra data: line 2 column 1 (char 9) when I tried.\n{\"ok\": false}".into(),
+        "Extra data was attached to the ticket, and nobody read it.".into(),
+        "The form has a validation error for the email field.".into(),
+        format!("{AT_START}\n\nThis error means that the text was empty."),
+        format!("Here is what happened:\n```\n{TRACEBACK}{AT_START}\n```\nCheck the body."),
+        json!({"summary": AT_START, "trace": TRACEBACK}).to_string(),
+        format!("Result:\n```json\n{}\n```", json!({"summary": AT_START, "trace": TRACEBACK})),
+        format!("Result: {}", json!({"summary": AT_START})),
+        format!("Result:\n{:#}", json!({"summary": format!("got {AT_START}")})),
+        format!("Result: {}", json!({"trace": TRACEBACK.repeat(3000)})),
+        json!([{"code": "invalid_import", "path": "a.py", "message": "unused"}]).to_string(),
+    ] {
+        assert_eq!(run("inspect --json", &[&text]).json()["error"], Value::Null, "{text}");
+    }
+}
+
+#[test]
+fn only_a_modelled_message_rules_the_bytes_out() {
+    for (error, wanted) in [
+        ("Extra data: line 9 column 1 (char 99)", "none"),
+        ("invalid character '<' looking for beginning of value", "none"),
+        ("Extra data", "unknown"),
+        ("could not read the verdict", "unknown"),
+        ("'x' is an invalid start of a value. LineNumber: 7 | BytePositionInLine: 2.", "unknown"),
+    ] {
+        assert_eq!(beside("{\"a\": 1,}", error, &["--json"]).json()["error_match"], wanted, "{error}");
+        assert_says(
+            &beside("{\"a\": 1,}", error, &[]),
+            if wanted == "none" { "not the bytes" } else { "comma" },
+        );
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn the_users_own_parser_can_give_the_error() {
+    let own = ["--run", "echo 'verdict is missing' >&2; exit 1"];
+    assert_says(&beside("{}", "verdict is missing", &own), "Your parser gives exactly that error");
+    assert_says(&beside("{}", "something else", &own), "but your parser rejects it");
+}
+
+#[test]
+fn a_logs_turn_is_found_by_the_message_or_the_time() {
+    let log = "2026-03-02 10:00:00 INFO reply='{\"a\": 1,}'\n2026-03-02 10:05:00 INFO reply='{\"a\": 1 2}'\n\
+               2026-03-02 10:10:00 INFO reply='{\"b\": 1 2}'\n2026-03-02 10:15:00 INFO reply='{\"a\": 1}'\n";
+    let comma = "Expecting ',' delimiter: line 1 column 9 (char 8)";
+    for (error, part, words) in [
+        (comma.into(), 2, "also fits turn 3's reply"),
+        (format!("2026-03-02 10:10:01 ERROR failed\n{TRACEBACK}{comma}"), 3, "nearest to the error's time"),
+        ("2026-03-02 10:05:02 ERROR no verdict".into(), 2, "chosen only as the last before the time"),
+    ] {
+        assert_eq!(beside(log, &error, &["--json"]).json()["part"], part, "{error}");
+        assert_says(&beside(log, &error, &[]), words);
+    }
+    let chat = lines([
+        said("user", "Go."),
+        said("assistant", "{\"a\": 1}"),
+        said("user", "Again."),
+        said("assistant", "No."),
+    ]);
+    assert_eq!(beside(&chat, AT_START, &["--json"]).json()["part"], 4);
+}
+
+#[test]
+fn a_clipped_copy_in_a_log_counts_unless_the_whole_is_there() {
+    let error = "2026-03-02 10:00:01 ERROR 1 validation error for Trip\n  Invalid JSON: EOF while parsing a string at \
+                 line 1 column 58 [type=json_invalid, input_value='{\"stops\": [\"Old Mill\", \"...\"Lower Quay\", \
+                 \"Fern Hol', input_type=str]\n";
+    let parts = |reply: &str| crate::parts(&format!("2026-03-02 10:00:00 INFO reply='{reply}'\n{error}"));
+    assert_eq!(parts("{\"a\": 1}"), ["1 unknown ok", "2 unknown rejected"]);
+    assert_eq!(
+        parts(r#"{"stops": ["Old Mill", "Ash Lane", "Lower Quay", "Fern Hol"#),
+        ["1 unknown rejected"]
+    );
+}
