@@ -207,6 +207,7 @@ const RULES: &[Rule] = &[
     (&[Comma], Anywhere, &["}", "]", ":"], &[BRACKET, QUOTE]),
     (&[Comma], Anywhere, NAMED, &[QUOTE, UNCLOSED, NUMBER]),
     (&[Comma], Anywhere, &[], &[QUOTE, NO_COMMA, CUT, BRACKET, NUMBER, COMMENT]),
+    (&[Word], Offsets(7, 7), &[], &[FENCE, BEFORE, HTML, SINGLE, BARE_KEY, PLAIN]),
     (&[Word], Offsets(0, 12), &[], &[BEFORE, FENCE, HTML, SINGLE, BARE_KEY, PLAIN]),
     (&[Word], MaybeStart, &[], &[PLAIN, BEFORE, BARE, CUT]),
     (&[Word], Anywhere, &[], &[QUOTE, AFTER, PYTHON, BARE_KEY, COMMENT, SINGLE, CUT]),

@@ -176,8 +176,21 @@ impl ErrorText {
         }
         if dialect.name == "node" {
             words_end = words_end.max(self.read_snippet(hit).unwrap_or(0));
+            self.snippet = self.marked_line(hit).or(self.snippet.take());
         }
         self.message.end = words_end;
+    }
+
+    /// When nothing catches the error, Node prints the failing line above it, and a caret under that.
+    fn marked_line(&self, hit: Hit) -> Option<(View, usize)> {
+        let text = self.view.text();
+        let above = text[..stack::line_around(text, hit.span.start).start].trim_ascii_end();
+        let carets = stack::line_around(text, above.len().checked_sub(1)?);
+        let line = stack::line_around(text, carets.start.checked_sub(1)?);
+        let heading = stack::line_around(text, line.start.checked_sub(1)?).of(text);
+        let at = carets.of(text).find_byte(b'^').filter(|&at| at < line.len())?;
+        let is_of_json = heading.starts_with(b"<anonymous_script>:") || heading.starts_with(b"undefined:");
+        (is_of_json && line.of(text)[..at].is_ascii()).then(|| (self.view.slice(line), at))
     }
 
     /// V8 quotes ten characters on each side of the token, with dots where the text goes on.

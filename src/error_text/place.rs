@@ -63,7 +63,9 @@ impl Place {
             (Some((line, 1)), Some(offset)) if offset + 1 == line => 0,
             (_, Some(offset)) => offset,
             (Some((1, column)), _) => column.saturating_sub(1),
-            // Just inside an opening brace on a line of its own, or jq at the end of the first line.
+            // jq at the end of a first line that is one word, such as the seven bytes of a fence.
+            (Some((2, 0)), _) => 7,
+            // Just inside an opening brace on a line of its own.
             (Some((2, column @ ..=5)), _) if column != 1 => 5,
             _ => usize::MAX,
         }

@@ -24,13 +24,21 @@ pub fn line_around(text: &[u8], at: usize) -> Span {
     Span::new(start, text[at..].find_byte(b'\n').map_or(text.len(), |length| at + length))
 }
 
+/// `a.b(C.java:9)`, `JSON.parse (<anonymous>)` or `/srv/a.js:3:14`, and not `at 10:30 we start`.
+fn names_code(words: &[u8]) -> bool {
+    let is_dotted = |three: &[u8]| matches!(three, [_, b'.' | b'/', b'a'..=b'z' | b'A'..=b'Z']);
+    let is_placed =
+        words.contains(&b'(') || (words.contains(&b':') && words.last().is_some_and(u8::is_ascii_digit));
+    is_placed && words.windows(3).any(is_dotted)
+}
+
 /// One call of a stack trace, in Python, JavaScript, Java, .NET, Ruby, PHP, Go or Rust.
 fn is_frame(line: &[u8]) -> bool {
     let words = line.trim_ascii();
     let has = |part: &str| words.contains_str(part);
     has(PYTHON)
         || (has("File \"") && has("\", line "))
-        || (words.starts_with(b"at ") && line.len() > words.len() && (has("(") || has(":")))
+        || (words.starts_with(b"at ") && line.len() > words.len() && names_code(words))
         || (has(".rb:") && has(":in "))
         || (words.starts_with(b"#0 ") && (has(".php") || has("{main}")))
         || (words.starts_with(b"goroutine ") && words.ends_with(b"]:"))
@@ -119,6 +127,18 @@ pub fn is_error(text: &[u8], message: Option<Span>, quoted: &[Span]) -> bool {
     };
     let line = line_around(text, first);
     let Some(message) = message.filter(|_| frame.is_none()) else {
+        // A reply may cite a traceback and then give its answer.
+        let is_answer = |other: &&Span| {
+            let words = other.of(text);
+            other.start > line.end
+                && words[0].is_ascii_alphabetic()
+                && words.contains_str("{\"")
+                && !names_exception(words)
+        };
+        let is_talk = || message.is_none() || own.iter().any(|other| is_chat(other.of(text)));
+        if own.last().filter(is_answer).is_some() && is_talk() {
+            return false;
+        }
         // A frame that is spelt out inside a string belongs to a reply.
         return frame.is_some_and(|frame| !frame.of(text).contains_str("\\n"))
             || names_exception(line.of(text));

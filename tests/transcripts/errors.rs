@@ -89,6 +89,11 @@ fn a_traceback_is_never_taken_for_a_reply() {
         (format!("{TRACEBACK}{AT_START}"), "an empty reply or body; a Markdown fence"),
         (format!("{TRACEBACK}{AT_START}").replace('\n', "\r\n"), "an empty reply"),
         (format!("```\n{TRACEBACK}{AT_START}\n```"), "an empty reply"),
+        (
+            "<anonymous_script>:1\n{\"a\":1,}\n       ^\n\nSyntaxError: Expected double-quoted property name in JSON at position 7".into(),
+            "That points to a trailing comma",
+        ),
+        ("parse error: Invalid numeric literal at line 2, column 0".into(), "first: a Markdown fence"),
         (format!("{TRACEBACK}KeyError: 'choices'"), "no message of a JSON parser that we know: KeyError"),
         (
             format!("{TRACEBACK}TypeError: the JSON object must be str, bytes or bytearray, not dict"),
@@ -130,6 +135,8 @@ fn a_reply_that_talks_about_an_error_is_still_a_reply() {
         "Unexpected end of JSON input usually means that the body was cut.".into(),
         "I got Extra data: line 2 column 1 (char 9) when I tried.\n{\"ok\": false}".into(),
         "Extra data was attached to the ticket, and nobody read it.".into(),
+        "Meeting notes\n  at 10:30 we start\n  at 11:00 we stop".into(),
+        format!("Analysis of the crash\n\n{TRACEBACK}KeyError: 1\n\nVerdict: {{\"bug\": true}}"),
         "The form has a validation error for the email field.".into(),
         format!("{AT_START}\n\nThis error means that the text was empty."),
         format!("Here is what happened:\n```\n{TRACEBACK}{AT_START}\n```\nCheck the body."),
@@ -202,4 +209,17 @@ fn a_clipped_copy_in_a_log_counts_unless_the_whole_is_there() {
         parts(r#"{"stops": ["Old Mill", "Ash Lane", "Lower Quay", "Fern Hol"#),
         ["1 unknown rejected"]
     );
+}
+
+#[test]
+fn an_error_that_is_cut_anywhere_still_gets_an_answer() {
+    let mut rng = fastrand::Rng::with_seed(12);
+    for row in samples(true).chain(samples(false).step_by(6)) {
+        let characters: Vec<char> = row["message"].as_str().unwrap().chars().collect();
+        let cut = rng.usize(..characters.len());
+        for piece in [&characters[..cut], &characters[cut..]] {
+            let text = format!("ValueError: {}", String::from_iter(piece));
+            assert_eq!(run("inspect", &[&text]).code, 1, "{text}");
+        }
+    }
 }
