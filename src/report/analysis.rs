@@ -138,6 +138,7 @@ impl Analysis {
                     format!("it has the layout of a server's error ({words}), and may be no reply at all");
                 findings.list.insert(0, Finding::new(Kind::ApiError, Span::at(0), message));
             }
+            super::advice::name_setting(self.part(), &mut findings.list);
             findings.total = findings.list.len() + unlisted;
             findings
         })

@@ -1,5 +1,6 @@
 use std::sync::{Arc, OnceLock};
 
+use super::advice::who_returns_payload;
 use super::{Analysis, Answer, Cause, ConsumerVerdict, ParserNotRun, Settings, Status};
 use crate::consumer::{Closeness, Consumer, ErrorMatch, Outcome, match_error, says_error};
 use crate::diagnose::{SchemaErrors, WhatIfs, most_telling};
@@ -248,6 +249,11 @@ impl Inspection {
         let broken_contract = (culprits.len() > findings.len() && telling.as_ref().is_none_or(is_outranked))
             .then_some(findings.len());
         let lead = cause.or(broken_contract).or(telling);
+        if let Some(index) = lead.filter(|_| !self.chosen().0.delivers())
+            && let Some(who) = findings.get(index).and_then(|found| who_returns_payload(analysis, found.kind))
+        {
+            culprits[index].1.next += &format!(" {who}");
+        }
         culprits.sort_by_key(|(_, culprit)| culprit.span.start);
         let lead = culprits.iter().position(|(index, _)| Some(*index) == lead);
         (culprits.into_iter().map(|(_, culprit)| culprit).collect(), lead)

@@ -9,6 +9,7 @@
 //!
 //! Each section is computed once, when first asked for, on whichever thread asks.
 
+mod advice;
 mod analysis;
 mod answer;
 mod comparison;

@@ -31,7 +31,7 @@ fn a_rerun_that_is_rejected_leads_with_its_cause() {
     assert_says(&report, "B parses and A does not: ", &["Extract the payload"]);
     assert_eq!(layers(&report), ["the text itself", "the prompt"]);
     let report = compare(good, "```json\n{\"path\": \"/srv/cache\", \"dry_run\": true,}\n```", &[]);
-    assert_says(&report, "A holds valid JSON and B does not", &["Remove the comma"]);
+    assert_says(&report, "A holds valid JSON and B does not", &["Turn on JSON mode"]);
     let report = compare(good, format!("```json\n{other}\n```\n"), &["--consumer", "outer-fence+python"]);
     assert_says(&report, "Different JSON values", &[]);
     assert_eq!(layers(&report), ["the prompt"]);

@@ -127,3 +127,28 @@ fn a_call_to_a_tool_that_was_not_offered_gets_no_tick() {
     );
     assert!(run("inspect", &[&log("météo").replacen('é', "\\u00e9", 1)]).answer().starts_with('✓'));
 }
+
+#[test]
+fn the_next_move_names_a_setting_or_a_consumer_that_returns_the_payload() {
+    let next =
+        |text: &dyn std::fmt::Display| run("inspect --json", &[text]).json()["answer"]["next"].to_string();
+    let slip = r#"{"n": "a "b" c"}"#;
+    assert!(next(&slip).contains("Turn on JSON mode"));
+    assert!(
+        next(&exchanges(&[said("user", "Go."), called("f", slip)], &json!({})))
+            .contains("Make the tool strict")
+    );
+    let asked = json!({"response_format": {"type": "json_object"}});
+    assert!(
+        next(&exchanges(&[said("user", "Go."), said("assistant", slip)], &asked)).contains("server enforces")
+    );
+
+    for (text, consumer) in [
+        ("```json\n{\"n\": 1}\n```", "outer-fence+python3.13"),
+        ("So: {\"n\": 1} in {x}", "anchored+python3.13"),
+    ] {
+        assert!(next(&text).contains(consumer), "{}", next(&text));
+        assert_eq!(run(&format!("check --consumer {consumer}"), &[&text]).code, 0);
+    }
+    assert!(!next(&"```json\n{\"n\": 1,}\n```").contains("this payload"));
+}

@@ -92,7 +92,8 @@ struct Strings<'t> {
 impl Visitor for Strings<'_> {
     fn key(&mut self, span: Span) {
         let key = span.of(self.text);
-        let Some(at) = MARKUP.iter().filter_map(|word| key.find(word)).min() else { return };
+        let is_markup = |at: &usize| MARKUP.iter().any(|word| key[*at..].starts_with(word.as_bytes()));
+        let Some(at) = memchr::memchr_iter(b'<', key).find(is_markup) else { return };
         let end = key[at..].find_byte(b'>').map_or(key.len() - 1, |close| at + close + 1);
         // A key that is one token and no more belongs to a vocabulary.
         if at > 1 || end < key.len() - 1 {
@@ -109,7 +110,7 @@ impl Visitor for Strings<'_> {
     }
 
     fn scalar(&mut self, scalar: Scalar, span: Span) {
-        if scalar != Scalar::String || self.has_form {
+        if scalar != Scalar::String || self.has_form || span.of(self.text).contains(&b' ') {
             return;
         }
         let words = string::text_of(self.text, span, true);
@@ -119,7 +120,7 @@ impl Visitor for Strings<'_> {
                     && words.get(at + form.len()).is_some_and(u8::is_ascii_alphanumeric)
             })
         };
-        let is_suspect = !words.contains(&b' ') && !words.contains_str("｜");
+        let is_suspect = !words.is_ascii() && !words.contains_str("｜");
         if let Some((form, _)) = FORMS[..3].iter().find(|(form, _)| is_suspect && joins_words(form)) {
             self.has_form = true;
             let place =

@@ -143,12 +143,28 @@ impl<'t> Cursor<'t> {
 
 /// `get_time` in `get_time{…}` is like a tool; `Sure` and the `json` of a lost fence are not.
 fn is_like_tool(name: &[u8]) -> bool {
-    const LABELS: [&str; 6] = ["json", "assistant", "final", "answer", "output", "response"];
-    let has_words = name.contains(&b'_') || name.iter().any(u8::is_ascii_uppercase);
-    name.first().is_some_and(u8::is_ascii_lowercase)
+    const LABELS: [&str; 16] = [
+        "json",
+        "assistant",
+        "model",
+        "final",
+        "answer",
+        "output",
+        "response",
+        "result",
+        "data",
+        "text",
+        "python",
+        "javascript",
+        "undefined",
+        "null",
+        "true",
+        "false",
+    ];
+    name.len() >= 4
+        && name[0].is_ascii_lowercase()
         && name.last().is_some_and(u8::is_ascii_alphanumeric)
-        && has_words
-        && !LABELS.iter().any(|label| name.starts_with(label.as_bytes()) && !name.contains(&b'_'))
+        && (name.contains(&b'_') || !LABELS.iter().any(|label| name.starts_with(label.as_bytes())))
 }
 
 /// Mistral's call ids are nine letters and digits, which join the name once the token between is gone.

@@ -58,6 +58,9 @@ pub struct Markup {
     json: Vec<Candidate>,
 }
 
+/// Each call with broken JSON may cost a search to the end of the text, so reading stops after this many.
+const MAX_BROKEN: usize = 64;
+
 /// Finds every word that a marked dialect can begin with.
 static OPENERS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
     let words = DIALECTS.iter().filter(|dialect| !dialect.is_unmarked).flat_map(Dialect::openers);
@@ -156,7 +159,17 @@ impl Markup {
 
 fn marked(text: &[u8], found: &Found) -> Option<Markup> {
     let (mut all, mut at, mut read_to) = (None::<Markup>, 0, 0);
-    while let Some(opener) = OPENERS.as_ref()?.find(aho_corasick::Input::new(text).range(at..)) {
+    // A marker in a JSON string is no call, so a large payload need not be searched.
+    let valid = found.candidates.iter().filter(|candidate| candidate.valid);
+    let skipped = valid.map(|candidate| candidate.span).max_by_key(|span| span.len()).unwrap_or_default();
+    let find =
+        |from: usize, to: usize| OPENERS.as_ref()?.find(aho_corasick::Input::new(text).range(from..to));
+    let next = |at: usize| match at <= skipped.start {
+        true => find(at, skipped.start).or_else(|| find(skipped.end, text.len())),
+        false => find(at, text.len()),
+    };
+    let mut broken = 0;
+    while let Some(opener) = next(at).filter(|_| broken < MAX_BROKEN) {
         let (start, word) = (opener.start(), &text[opener.range()]);
         let mut dialects = DIALECTS.iter().filter(|dialect| !dialect.is_unmarked);
         let is_plain_word = word[0].is_ascii_alphabetic();
@@ -188,6 +201,7 @@ fn marked(text: &[u8], found: &Found) -> Option<Markup> {
         at = opener.end();
         if let Some(block) = block {
             read_to = block.span().end;
+            broken += block.json.iter().filter(|json| !json.valid).count();
             at = at.max(read_to);
             match &mut all {
                 Some(all) => all.append(block),
@@ -237,6 +251,7 @@ fn block(text: &[u8], start: usize, dialect: &'static Dialect) -> Option<Markup>
     let mut cursor = Cursor::new(text, start);
     cursor.take(dialect.wrapper[0]).ok()?;
     let mut reader = Reader { dialect, cursor, calls: Vec::new(), json: Vec::new() };
+    let mut broken = 0;
     loop {
         let (before, calls, json) = (reader.cursor.clone(), reader.calls.len(), reader.json.len());
         if call(&mut reader).is_none() {
@@ -245,7 +260,8 @@ fn block(text: &[u8], start: usize, dialect: &'static Dialect) -> Option<Markup>
             reader.json.truncate(json);
             break;
         }
-        if reader.cursor.rest().is_empty() {
+        broken += reader.json[json..].iter().filter(|json| !json.valid).count();
+        if reader.cursor.rest().is_empty() || broken >= MAX_BROKEN {
             break;
         }
     }

@@ -130,6 +130,7 @@ fn markup_that_is_only_shown_is_no_call() {
         "Your call: functions. The assistant gave an analysis",
         "[see(1)]",
         r#"json{"a": 1}"#,
+        r#"undefined{"a": 1}"#,
         r#"{"name": "f", "parameters": {"type": "object", "properties": {}}}"#,
         r#"{"name": "run", "parameters": {"rate": 1}, "owner": "me"}"#,
     ] {
