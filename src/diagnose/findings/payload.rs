@@ -160,7 +160,18 @@ fn truncated(text: &[u8], payload: Span, cut: &Cut, place: &Place) -> Finding {
         CutIn::Key(key) => format!("at the key {}, before its value", quoted(key, text)),
         CutIn::Gap => format!("before its closing bracket{}", if open.len() == 1 { "" } else { "s" }),
     };
-    Finding::new(Kind::Truncated, Span::at(at), format!("{input} {inside}; still open: {}", open.join(", ")))
+    let message = format!("{input} {inside}; still open: {}", open.join(", "));
+    let finding = Finding::new(Kind::Truncated, Span::at(at), message);
+    // After a comma or an opening bracket, more than the closers is missing.
+    let lacks_only_closers =
+        cut.inside == CutIn::Gap && !matches!(payload.of(text).trim_ascii_end(), [.., b',' | b'{' | b'[']);
+    if text_ends || !lacks_only_closers {
+        return finding;
+    }
+    finding.with_next(
+        "Text follows, so the model probably left out the bracket and ran on. Turn on JSON mode, or add a \
+         stop sequence; if your logger added that text, look at the stop reason.",
+    )
 }
 
 /// Backticks in a string matter once there is a second run for an extractor to pair them with.
