@@ -46,7 +46,8 @@ fn completions(shell: Shell) -> Vec<u8> {
     let names: Vec<_> = root.get_subcommands().map(clap::Command::get_name).collect();
     match shell {
         Shell::Zsh => {
-            let [files, commands] = ["':a -- ", "\":: :_fencescope_commands\""].map(|line| script.find(line));
+            let [files, commands] =
+                ["'::a -- ", "\":: :_fencescope_commands\""].map(|line| script.find(line));
             let Some((files, commands)) = files.zip(commands) else { return script };
             script.drain(files..commands);
             let fallback = format!("[[ $line[1] == ({}) ]] || line[1]=inspect", names.join("|"));

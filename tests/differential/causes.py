@@ -43,7 +43,8 @@ end
 """
 
 KEYS = ["title", "city", "reason", "status", "summary", "owner", "next_step", "source"]
-WORDS = "the order was left at a depot in Zürich and nobody signed for it until Monday".split()
+SENTENCE = "the order was left at a depot in Zürich and nobody signed for it until Monday"
+WORDS = SENTENCE.split()
 
 
 def document(rng: random.Random) -> str:
