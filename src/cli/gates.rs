@@ -72,7 +72,7 @@ impl Options {
             ..open_options(&self.output)
         };
         let report = open_options.open_reports(vec![self.input.load(path)?], settings)?.remove(0);
-        if let Some(remark) = report.unread_remark() {
+        for remark in report.remarks() {
             say(format!("{}: {}", report.file.name(), remark.sentence));
         }
         Ok(report)

@@ -38,7 +38,7 @@ struct SurveyJson<'a> {
     counts: &'a Counts,
     unreadable: usize,
     prose: usize,
-    broken_texts: usize,
+    remarks: usize,
     undated: usize,
     #[serde(serialize_with = "as_object")]
     causes: Vec<(&'static str, usize)>,
@@ -48,7 +48,7 @@ struct SurveyJson<'a> {
     first_rejections: Vec<RecordJson<'a>>,
     schema_failure_places: Vec<RecordJson<'a>>,
     unreadable_places: Vec<UnreadableJson<'a>>,
-    broken_text_places: Vec<RecordJson<'a>>,
+    remark_places: Vec<RecordJson<'a>>,
     notes: Vec<String>,
 }
 
@@ -97,7 +97,7 @@ impl<'a> RecordJson<'a> {
             value_differs: judgement.is_some_and(|judgement| judgement.value_differs),
             cause: cause.map(|cause| cause.name),
             span: cause.map(|cause| cause.span),
-            message: cause.map(|cause| cause.message.as_str()),
+            message: cause.map(|cause| cause.message.as_str()).or(record.oddity.map(|oddity| oddity.label)),
             schema_error: judgement.and_then(|judgement| judgement.schema_error.as_deref()),
             unreadable: record.outcome.as_ref().err().map(String::as_str),
         }
@@ -134,7 +134,7 @@ impl Survey<'_> {
             counts: &tally.all,
             unreadable: tally.unreadable,
             prose: tally.prose,
-            broken_texts: tally.broken_texts,
+            remarks: tally.oddities.values().sum(),
             undated: tally.undated,
             causes: causes.iter().map(|(kind, listed)| (*kind, listed.count)).collect(),
             by: self.by,
@@ -145,7 +145,7 @@ impl Survey<'_> {
             first_rejections: causes.iter().map(|(_, listed)| RecordJson::of(&listed.first)).collect(),
             schema_failure_places: tally.schema_places.iter().map(RecordJson::of).collect(),
             unreadable_places: unreadable.collect(),
-            broken_text_places: tally.broken_text_places.iter().map(RecordJson::of).collect(),
+            remark_places: tally.odd_places.iter().map(RecordJson::of).collect(),
             notes,
         })
     }
@@ -163,7 +163,7 @@ impl Survey<'_> {
         self.trend(out)?;
         self.places(out, "Schema failures", &tally.schema_places, tally.all.schema_failures)?;
         self.places(out, "Unreadable", &tally.unreadable_places, tally.unreadable)?;
-        self.places(out, "Broken JSON that is not judged", &tally.broken_text_places, tally.broken_texts)?;
+        self.places(out, "Remarks", &tally.odd_places, tally.oddities.values().sum())?;
         let notes = self.notes();
         if !notes.is_empty() {
             out.line("")?;

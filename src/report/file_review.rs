@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use super::runs::PartPair;
 use super::{Comparison, FilePair, FileReport, PairReport, Repair, Runs};
+use crate::diff::Change;
+use crate::json::strict;
 use crate::repair::{ReviewVerdict, TooLarge, Truth};
 use crate::source::{Side, counted};
 
@@ -20,8 +22,22 @@ impl Objection {
         Self { verdict, sentence, next: next.into() }
     }
 
+    /// For a repair of one part of a file, where others need one too.
+    pub fn of_other_faults(report: &FileReport) -> Option<Self> {
+        let mut broken = report
+            .judged()
+            .filter(|&index| report.judgements()[index].is_broken && Some(index) != report.worst());
+        let (mended, other) = (&report.parts()[report.worst()?], &report.parts()[broken.next()?]);
+        let sentence = format!(
+            "The repair covers only {}, and {} is broken too.",
+            report.name_of(mended),
+            report.name_of(other)
+        );
+        Some(Self::new(ReviewVerdict::Incomplete, sentence, "Repair one part at a time, with --part N."))
+    }
+
     pub fn of_unread(report: &FileReport) -> Option<Self> {
-        let remark = report.unread_remark().filter(|_| report.lost_reply().is_some())?;
+        let remark = report.unread_remark()?;
         Some(Self::new(ReviewVerdict::Incomplete, remark.sentence, &remark.next))
     }
 }
@@ -54,10 +70,9 @@ impl FilePair {
                     (worst, whole.pair) = (rank, Arc::new(report));
                 }
             }
-            let setting = runs
-                .settings
-                .first()
-                .map(|setting| format!("The repair changes the request: {}.", setting.clause(Side::B)));
+            let setting = runs.settings.first().map(|setting| {
+                format!("The repair changes what stands beside a reply: {}.", setting.clause(Side::B))
+            });
             objection = objection
                 .or(setting
                     .map(|sentence| Objection::new(ReviewVerdict::Unfaithful, sentence, KEEP_THE_REST)));
@@ -108,8 +123,9 @@ const KEEP_THE_REST: &str = "Do not use it. A repair changes only the syntax of 
 
 /// The parts that the repair changed, and those that it should have.
 fn pairs_to_review(runs: &Runs) -> impl Iterator<Item = PartPair> {
-    let pairs = (0..runs.rows.len()).filter(|&row| runs.rows[row].is_difference || runs.has_failure(row));
-    let pairs = pairs.flat_map(|row| runs.part_pairs(row));
+    let pairs =
+        (0..runs.rows.len()).filter(|&row| runs.rows[row].change != Change::Same || runs.has_failure(row));
+    let pairs = pairs.flat_map(|row| runs.exact_part_pairs(row));
     pairs.filter(|(pair, differs)| *differs || runs.fails(*pair).contains(&true)).map(|(pair, _)| pair)
 }
 
@@ -117,8 +133,11 @@ fn pairs_to_review(runs: &Runs) -> impl Iterator<Item = PartPair> {
 fn is_repairable(runs: &Runs, pair: PartPair) -> bool {
     let [Some(a), Some(b)] = pair.parts else { return false };
     let judgement = &runs.files[0].judgements()[a];
-    runs.part(Side::A, a).kind_hash() == runs.part(Side::B, b).kind_hash()
-        && (judgement.status.is_judged() || judgement.is_broken)
+    let (old, new) = (runs.part(Side::A, a), runs.part(Side::B, b));
+    let is_same_but_for_text = old.circumstance() == new.circumstance() || old.text() != new.text();
+    old.kind_hash() == new.kind_hash()
+        && is_same_but_for_text
+        && (judgement.status.is_judged() || judgement.is_broken || strict::is_valid(old.text()))
 }
 
 /// Where the repair changed no JSON, one text stands for all.
@@ -136,7 +155,7 @@ fn objection_to(runs: &Runs, pair: PartPair) -> Objection {
     let noun = |side: Side| Some(runs.part(side, pair.parts[side.index()]?).noun());
     let deed = match (name(Side::A), name(Side::B)) {
         (Some(old), Some(_)) if noun(Side::A) == noun(Side::B) => {
-            format!("rewrites {old}, which is not JSON")
+            format!("changes {old}, which needed no repair")
         }
         (Some(old), Some(_)) => format!("turns {old} into a {}", noun(Side::B).unwrap_or_default()),
         (Some(old), None) => format!("drops {old}"),

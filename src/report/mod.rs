@@ -45,7 +45,7 @@ pub use inspection::{Culprit, Inspection};
 pub use judgement::{Cause, Judgement, Status};
 pub use open_options::{OpenOptions, read_all};
 pub use pair::PairReport;
-pub use remarks::Remark;
+pub use remarks::{Oddity, Remark};
 pub use runs::{Layer, Runs, SettingChange};
 pub use settings::{FileSchemas, Settings};
 pub use stop::StrictStop;

@@ -1,7 +1,7 @@
 //! What takes a file's ✓ away, though no judged part fails.
 
 use super::answer::capitalised;
-use super::{FileReport, Severity};
+use super::{FileReport, Judgement, Settings, Severity};
 use crate::error_text::GET_THE_BYTES;
 use crate::source::{grouped, visible};
 use crate::transcript::Part;
@@ -17,16 +17,20 @@ impl Remark {
     pub const BROKEN_TEXT_NEXT: &str = "If anything parses that text, find what wrote it or cut it.";
 }
 
-/// One thing to remark on. Each function gets a part and its index.
-struct Oddity {
-    applies: fn(&FileReport, &Part, usize) -> bool,
+/// One thing to remark on.
+#[derive(Debug)]
+pub struct Oddity {
+    /// To follow a count, in a survey.
+    pub label: &'static str,
+    applies: fn(&Part, &Judgement, &Settings) -> bool,
     words: fn(&FileReport, &Part, usize) -> Option<String>,
-    next: &'static str,
+    pub next: &'static str,
 }
 
-const ODDITIES: [Oddity; 5] = [
+static ODDITIES: [Oddity; 5] = [
     Oddity {
-        applies: |report, _, index| !report.is_judged(index) && report.judgements()[index].is_broken,
+        label: "with broken JSON in a tool's result or another string",
+        applies: |_, judgement, _| !judgement.status.is_judged() && judgement.is_broken,
         words: |report, part, index| {
             let cause = report.cause(index)?;
             let place = report.file.position(cause.span.start);
@@ -35,12 +39,14 @@ const ODDITIES: [Oddity; 5] = [
         next: Remark::BROKEN_TEXT_NEXT,
     },
     Oddity {
-        applies: |report, part, index| part.api_error().is_some() && !report.is_judged(index),
+        label: "with an error from the API",
+        applies: |part, judgement, _| part.api_error().is_some() && !judgement.status.is_judged(),
         words: |_, part, _| Some(format!("at turn {} {}", grouped(part.turn), part.ending.evidence()?)),
         next: "Check that the program dealt with that error.",
     },
     Oddity {
-        applies: |_, part, _| part.changed_from.is_some(),
+        label: "repeated with a change",
+        applies: |part, _, _| part.changed_from.is_some(),
         words: |_, part, _| {
             let (from, to) = (grouped(part.changed_from?), grouped(part.turn));
             Some(format!("turn {from}'s {} came back changed, as turn {to}", part.noun()))
@@ -48,15 +54,17 @@ const ODDITIES: [Oddity; 5] = [
         next: "Find what rewrites the history between requests.",
     },
     Oddity {
-        applies: |report, part, index| part.calls_unknown_tool() && report.is_judged(index),
+        label: "with a call to a tool that was not offered",
+        applies: |part, judgement, _| part.calls_unknown_tool() && judgement.status.is_judged(),
         words: |report, part, _| {
             Some(format!("{} names a tool that its request does not offer", report.name_of(part)))
         },
         next: "Check a call's name before running it; no schema vouches for this one.",
     },
     Oddity {
-        applies: |report, part, index| {
-            report.is_judged(index) && report.settings.schemas.of(part).is_some_and(|schema| schema.is_err())
+        label: "with a schema that cannot be used",
+        applies: |part, judgement, settings| {
+            judgement.status.is_judged() && settings.schemas.of(part).is_some_and(|schema| schema.is_err())
         },
         words: |report, part, _| {
             let why = visible::excerpt(report.settings.schemas.of(part)?.err()?.as_bytes(), 160);
@@ -66,18 +74,20 @@ const ODDITIES: [Oddity; 5] = [
     },
 ];
 
+impl Oddity {
+    pub fn of(part: &Part, judgement: &Judgement, settings: &Settings) -> Option<&'static Self> {
+        ODDITIES.iter().find(|oddity| (oddity.applies)(part, judgement, settings))
+    }
+}
+
 fn and_more(count: usize) -> String {
     if count > 0 { format!(" (and {} more)", grouped(count)) } else { String::new() }
 }
 
 impl FileReport {
-    fn is_judged(&self, index: usize) -> bool {
-        self.judgements()[index].status.is_judged()
-    }
-
     /// Whether a part has something to remark on.
     pub(super) fn is_odd(&self, index: usize) -> bool {
-        ODDITIES.iter().any(|oddity| (oddity.applies)(self, &self.parts()[index], index))
+        Oddity::of(&self.parts()[index], &self.judgements()[index], &self.settings).is_some()
     }
 
     pub fn unread_remark(&self) -> Option<Remark> {
@@ -109,8 +119,10 @@ impl FileReport {
     pub fn remarks(&self) -> Vec<Remark> {
         let parts = if self.chosen.is_none() && self.file.has_turns() { self.parts() } else { &[] };
         let remark = |oddity: &Oddity| {
-            let mut odd =
-                parts.iter().enumerate().filter(|&(index, part)| (oddity.applies)(self, part, index));
+            let mut odd = parts
+                .iter()
+                .enumerate()
+                .filter(|&(index, part)| (oddity.applies)(part, &self.judgements()[index], &self.settings));
             let (index, part) = odd.next()?;
             let sentence =
                 format!("{}{}.", capitalised(&(oddity.words)(self, part, index)?), and_more(odd.count()));

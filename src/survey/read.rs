@@ -12,10 +12,9 @@ use super::pipeline::Progress;
 use super::{Plan, Record, SurveyFile, turns};
 use crate::report::InputFile;
 use crate::source::{Decoded, Encoding, LoadError, Source, Span, View, decode, visible};
-use crate::transcript::{self, Fields, Packing, Part, Sample, Wrapper};
+use crate::transcript::{self, Fields, Packing, Part, SAMPLE_RECORDS, Sample, Wrapper};
 
-/// How many leading lines decide a file's fields, and how many bytes are read to get them.
-const SAMPLE_LINES: usize = 200;
+/// At most this many bytes are read to get the lines that decide a file's fields.
 const SAMPLE_BYTES: usize = 16 * BLOCK;
 /// With no other sign, this many objects on as many lines are records and not one concatenated reply.
 const LINES_IF_NAMED: usize = 3;
@@ -119,7 +118,7 @@ fn open<'p>(file: &SurveyFile, progress: &'p Progress) -> io::Result<(Box<dyn Re
 fn read_sample(reader: &mut impl Read, head: &mut Vec<u8>, file: &SurveyFile) -> io::Result<()> {
     let step = if file.size.is_some() { BLOCK } else { 4096 };
     let mut lines = 0;
-    while lines < SAMPLE_LINES && head.len() < SAMPLE_BYTES {
+    while lines < SAMPLE_RECORDS && head.len() < SAMPLE_BYTES {
         let known = head.len();
         if reader.take(step as u64).read_to_end(head)? < step {
             break;

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::Plan;
 use super::read::read_whole;
-use crate::report::{Cause, InputFile, Judgement};
+use crate::report::{Cause, InputFile, Judgement, Oddity};
 use crate::source::{Encoding, LoadError, RawOffset, Source, Span, visible};
 use crate::transcript::{self, Conversation, Expectation, Fields, Part, ReadOptions, Request};
 
@@ -96,6 +96,7 @@ pub struct Record {
     pub outcome: Result<Judgement, String>,
     /// Of a rejection, or of broken JSON that is not judged.
     pub cause: Option<Box<Cause>>,
+    pub oddity: Option<&'static Oddity>,
 }
 
 impl Record {
@@ -109,6 +110,7 @@ impl Record {
             time: None,
             outcome,
             cause: None,
+            oddity: None,
         }
     }
 
@@ -126,7 +128,7 @@ impl Record {
             Ok(Judgement { schema_error: Some(error), .. }) => error,
             Ok(Judgement { value_differs: true, .. }) => "accepted, but what comes out is not the payload",
             Ok(Judgement { at_risk: true, .. }) => "accepted by luck: a brace in later prose would reject it",
-            Ok(_) => "",
+            Ok(_) => self.oddity.map_or("", |oddity| oddity.label),
         }
     }
 

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::{Period, Record};
 use crate::consumer::Consumer;
 use crate::finding::Kind;
-use crate::report::{Judgement, Remark, Severity, Status};
+use crate::report::{Judgement, Severity, Status};
 use crate::shape::Shape;
 use crate::source::{counted, grouped};
 use crate::transcript::Fields;
@@ -78,9 +78,9 @@ pub struct Tally {
     pub unreadable: usize,
     /// The model's turns that nothing asked to be JSON.
     pub prose: usize,
-    /// Tool results and unknown strings that hold broken JSON, and the first of them.
-    pub broken_texts: usize,
-    pub broken_text_places: Vec<Record>,
+    /// Turns with something to remark on that is no rejection, by its label; and the first of them.
+    pub oddities: BTreeMap<&'static str, usize>,
+    pub odd_places: Vec<Record>,
     /// Transcripts with no time.
     pub undated: usize,
     /// The first unreadable places, and the first that fail the schema.
@@ -106,12 +106,13 @@ impl Tally {
             self.unreadable += 1;
             return list(&mut self.unreadable_places);
         };
+        if let Some(oddity) = record.oddity {
+            *self.oddities.entry(oddity.label).or_default() += 1;
+            list(&mut self.odd_places);
+        }
         match judgement.status {
-            Status::Prose => return self.prose += 1,
-            Status::Unjudged => {
-                self.broken_texts += 1;
-                return list(&mut self.broken_text_places);
-            }
+            Status::Prose => return self.prose += usize::from(record.oddity.is_none()),
+            Status::Unjudged => return,
             _ => self.all.add(judgement),
         }
         if judgement.schema_error.is_some() {
@@ -164,7 +165,9 @@ impl Tally {
         let Counts { total, rejected, at_risk, schema_failures, value_differs, .. } = self.all;
         let all = counted(total, "transcript");
         let verdict = match rejected {
-            _ if total == 0 && self.prose > 0 => "No turn is a tool call or should be JSON".into(),
+            _ if total == 0 && self.prose + self.oddities.len() > 0 => {
+                "No turn is a tool call or should be JSON".into()
+            }
             _ if total == 0 => "No transcripts were read".into(),
             0 => format!("{consumer} accepts {}{all}", if total == 1 { "" } else { "all " }),
             _ => format!("{consumer} rejects {} of {all}", grouped(rejected)),
@@ -174,13 +177,13 @@ impl Tally {
             (value_differs, "misread"),
             (at_risk, "at risk"),
             (self.unreadable, "unreadable"),
-            (self.broken_texts, "with broken JSON in a tool's result or another string"),
             (self.prose, "in prose, not judged"),
         ];
         let more = more
-            .iter()
+            .into_iter()
+            .chain(self.oddities.iter().map(|(&label, &count)| (count, label)))
             .filter(|(count, _)| *count > 0)
-            .map(|&(count, what)| format!("; {} {what}", grouped(count)));
+            .map(|(count, what)| format!("; {} {what}", grouped(count)));
         format!("{verdict}{}.", more.collect::<String>())
     }
 
@@ -193,13 +196,13 @@ impl Tally {
                 Some("Compare the failing payloads with what the prompt asks for.")
             }
             None if self.all.at_risk > 0 => Some(Kind::StrayBrace.next()),
-            None => (self.broken_texts > 0).then_some(Remark::BROKEN_TEXT_NEXT),
+            None => Some(self.odd_places.first()?.oddity?.next),
         }
     }
 
     /// A ✓ says that everything was read and nothing is wrong.
     pub fn severity(&self) -> Severity {
-        match self.all.value_differs + self.unreadable + self.broken_texts {
+        match self.all.value_differs + self.unreadable + self.oddities.len() {
             _ if !self.is_clean() => Severity::Broken,
             0 if self.all.total + self.prose > 0 => Severity::Fine,
             _ => Severity::Wary,

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use super::record::PartPlace;
 use super::{Plan, Record, SurveyFile};
-use crate::report::{Analysis, Cause, InputFile, Judgement, Status};
+use crate::report::{Analysis, Cause, InputFile, Judgement, Oddity, Status};
 use crate::source::RawOffset;
 use crate::transcript::{Part, Role, Unread};
 
@@ -35,15 +35,27 @@ pub fn records(file: &Arc<SurveyFile>, read: &Arc<InputFile>, plan: &Plan) -> Ve
     for turn in read.parts().chunk_by(|one, next| one.turn == next.turn) {
         let parts = (first..).zip(turn).filter(|(_, part)| is_counted(part));
         first += turn.len();
+        let mut oddity = None;
         let worst = parts
             .map(|(index, part)| (part, Judgement::of_part(read, index, part, &plan.settings)))
-            .filter(|(_, (judgement, _))| judgement.status != Status::Unjudged || judgement.is_broken)
+            .filter(|(part, (judgement, _))| {
+                let own = Oddity::of(part, judgement, &plan.settings);
+                oddity = oddity.or(own);
+                judgement.status != Status::Unjudged || own.is_some()
+            })
             .reduce(|worst, next| if next.1.0.urgency() > worst.1.0.urgency() { next } else { worst });
         let Some((part, judgement)) = worst else { continue };
         let line = part.line().or_else(|| (!is_lone).then(|| read.position(part.span().start).line));
         let span = part.record.filter(|_| file.is_read_by_line).map(|record| record.span.as_span());
         let place = plan.keep.then(|| PartPlace::of(part, RawOffset::at(span.map_or(0, |span| span.start))));
-        records.push(Record { line, span, part: place.map(Box::new), time: part.time, ..judged(judgement) });
+        records.push(Record {
+            line,
+            span,
+            part: place.map(Box::new),
+            time: part.time,
+            oddity,
+            ..judged(judgement)
+        });
     }
     let unreadable = |unread: &Unread| {
         let span = Some(unread.span.as_span()).filter(|_| file.is_read_by_line && unread.line.is_some());

@@ -16,6 +16,8 @@ use crate::source::Printable;
 
 /// A survey's memory must not grow with its input, so older turns and calls are forgotten.
 const REMEMBERED: usize = 1 << 20;
+/// This many tell whether a file that opens with replies is a conversation.
+const OPENING_MESSAGES: usize = 32;
 
 /// The state that carries from one block of a log to the next.
 #[derive(Debug, Default)]
@@ -33,7 +35,10 @@ pub struct Conversation {
     /// Requests that differ were under way at once, so this many replies cannot be matched with theirs.
     doubtful_replies: usize,
     memory: Memory,
-    tools_by_call_id: HashMap<Printable, Printable>,
+    /// The rank of the latest call in its turn.
+    call_rank: u32,
+    /// The calls that wait for a result, each with its rank.
+    tools_by_call_id: HashMap<Printable, (Printable, u32)>,
     /// The record being read, and by content the model's parts that its histories gave, as indexes.
     record: Option<Option<RecordPlace>>,
     given_by_history: HashMap<ValueDigest, usize>,
@@ -43,12 +48,12 @@ impl Conversation {
     /// The turns that are new in `found`.
     pub fn take(&mut self, found: Vec<Found>) -> Transcript {
         self.has_histories |= found.iter().any(|found| matches!(found, Found::History { .. }));
-        self.has_prompts = self.has_prompts || found::parts(&found).any(|part| part.speaker.prompts());
-        self.has_json_messages = self.has_json_messages
-            || found::parts(&found).any(|part| is_bare_text(part) && holds_json(part.text()));
+        // Later turns do not change how earlier ones are judged, so a survey's blocks make no difference.
+        self.note_kinds(&found[..found.len().min(OPENING_MESSAGES.saturating_sub(self.turns))]);
         self.record = None;
         let mut transcript = Transcript { parts: Vec::with_capacity(found.len()), ..Transcript::default() };
         for found in found {
+            self.note_kinds(std::slice::from_ref(&found));
             match found {
                 Found::Message(parts) => self.take_message(parts, &mut transcript.parts),
                 Found::History { messages, request } => {
@@ -63,6 +68,13 @@ impl Conversation {
             (self.memory, self.tools_by_call_id) = Default::default();
         }
         transcript
+    }
+
+    fn note_kinds(&mut self, found: &[Found]) {
+        self.has_prompts = self.has_prompts || found::parts(found).any(|part| part.speaker.prompts());
+        self.has_json_messages = self.has_json_messages
+            || found::parts(found)
+                .any(|part| !self.has_prompts && is_bare_text(part) && holds_json(part.text()));
     }
 
     pub fn is_empty(&self) -> bool {
@@ -221,11 +233,21 @@ impl Conversation {
         self.turns += usize::from(starts_turn(out[start..].last(), &part));
         part.turn = self.turns;
         match (&part.call_id, &part.tool) {
-            (Some(id), Some(tool)) if part.role.is_call() && self.has_prompts => {
-                self.tools_by_call_id.insert(id.clone(), tool.clone());
+            (Some(id), Some(tool))
+                if part.role.is_call() && (self.has_prompts || self.turns <= OPENING_MESSAGES) =>
+            {
+                let rank = out
+                    .last()
+                    .filter(|last| last.turn == part.turn && last.role.is_call())
+                    .map_or(0, |_| self.call_rank + 1);
+                self.call_rank = rank;
+                self.tools_by_call_id.insert(id.clone(), (tool.clone(), rank));
             }
-            (Some(id), _) if part.role == Role::ToolResult => {
-                part.tool = self.tools_by_call_id.remove(id).or(part.tool);
+            (Some(id), _)
+                if part.role == Role::ToolResult
+                    && let Some((tool, rank)) = self.tools_by_call_id.remove(id) =>
+            {
+                (part.tool, part.call_rank) = (Some(tool), rank);
             }
             _ => {}
         }

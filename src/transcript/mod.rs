@@ -35,7 +35,7 @@ pub use ending::Ending;
 pub use fields::{Fields, ReadOptions, listed_pointers};
 pub use found::{Found, Unread};
 pub use part::{Expectation, Part, Role, Speaker};
-pub use records::{Sample, read_lines};
+pub use records::{SAMPLE_RECORDS, Sample, read_lines};
 pub use request::Request;
 pub use time::of_line as time_of_line;
 pub use wrapper::{MAX_NESTING, Packing, Quoted, Unpacked, Wrapper, open_response, unpack_file};

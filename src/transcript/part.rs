@@ -111,6 +111,9 @@ pub struct Part {
     /// Of a call, and of its result.
     pub tool: Option<Printable>,
     pub call_id: Option<Printable>,
+    /// Of a result: which of its turn's calls it answers, from 0, and whether the tool reported a failure.
+    pub call_rank: u32,
+    pub is_error: bool,
     /// Set if the response has several.
     pub choice: Option<usize>,
     /// What tells it from its like in the file: a batch's `custom_id`, `stdout`, a string's pointer.
@@ -142,6 +145,8 @@ impl Part {
             role,
             tool: None,
             call_id: None,
+            call_rank: 0,
+            is_error: false,
             choice: None,
             name: None,
             record: None,
@@ -199,7 +204,7 @@ impl Part {
     pub fn schema(&self) -> Option<&Bytes> {
         let request = self.request.as_ref().filter(|_| self.speaker == Speaker::Model)?;
         match self.role {
-            Role::ToolCall | Role::ParsedToolCall => request.tool(self.tool.as_deref()?),
+            Role::ToolCall | Role::ParsedToolCall => request.tool(self.tool.as_deref()?)?.schema.as_ref(),
             Role::Text => request.reply_schema.as_ref(),
             _ => None,
         }
@@ -213,7 +218,7 @@ impl Part {
         self.role.is_arguments()
             && is_reply
             && !offered.is_empty()
-            && offered.iter().all(|tool| Some(&*tool.name) != self.tool.as_deref())
+            && self.tool.as_deref().and_then(|name| self.request.as_ref()?.tool(name)).is_none()
     }
 
     /// Equal for two parts of one speaker and purpose, whatever they say.
@@ -233,6 +238,24 @@ impl Part {
         digest::of_document(text)
             .unwrap_or_else(|| ValueDigest::of_leaf(("text", text)))
             .then(ValueDigest::of_leaf(self.kind_hash()))
+    }
+
+    /// What two parts of the same text may still differ in, to follow "it": `is marked as an error`.
+    pub fn circumstance(&self) -> Option<String> {
+        let answers =
+            (self.call_rank > 0).then(|| format!("answers call {} of its turn", self.call_rank + 1));
+        let ending = match &self.ending {
+            // The rest of an error's message often holds an id.
+            Ending::Error(words) => {
+                Some(format!("ends in the error {}", words.split([':', ';']).next().unwrap_or_default()))
+            }
+            Ending::Stopped(words) => Some(format!("was stopped ({words})")),
+            Ending::Limit(_) => Some("ends at the token limit".into()),
+            Ending::Dropped => Some("ends with no stop reason".into()),
+            _ => None,
+        };
+        let marked = self.is_error.then(|| "is marked as an error".into());
+        [answers, ending, marked].into_iter().flatten().reduce(|all, next| format!("{all} and {next}"))
     }
 
     /// Equal for two parts that say the same in the same bytes. Far cheaper than [`Self::content_digest`].

@@ -5,7 +5,7 @@ use bytes::Bytes;
 use super::fields::{is_named_as_reply, mentions};
 use super::wrapper::{Literal, Members, as_json, is_null, string_view};
 use crate::json::{Value, skip_whitespace, string};
-use crate::source::{View, visible};
+use crate::source::{Span, View, visible};
 
 /// Objects whose members are settings too.
 const GROUPS: [&str; 9] = [
@@ -47,7 +47,7 @@ const SETTING_WORDS: [&str; 14] = [
     "bias",
 ];
 /// Names with one of these words differ between any two requests.
-const INCIDENTAL_WORDS: [&str; 18] = [
+const INCIDENTAL_WORDS: [&str; 19] = [
     "id",
     "ids",
     "uuid",
@@ -65,6 +65,7 @@ const INCIDENTAL_WORDS: [&str; 18] = [
     "duration",
     "cost",
     "identifier",
+    "elapsed",
     "reason",
 ];
 pub const SYSTEM_PROMPTS: [&str; 5] =
@@ -74,6 +75,7 @@ pub const SYSTEM_PROMPTS: [&str; 5] =
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Request {
     pub settings: Vec<(String, Bytes)>,
+    /// In the order of their names.
     pub tools: Vec<Tool>,
     pub asks_for_json: bool,
     pub reply_schema: Option<Bytes>,
@@ -98,8 +100,36 @@ enum Holder {
 }
 
 impl Request {
-    pub fn tool(&self, name: &str) -> Option<&Bytes> {
-        self.tools.iter().find(|tool| tool.name == name)?.schema.as_ref()
+    pub fn tool(&self, name: &str) -> Option<&Tool> {
+        self.tools.get(self.tools.partition_point(|tool| *tool.name < *name)).filter(|tool| tool.name == name)
+    }
+
+    /// What a record holds beside the field that `reply` is in, as if those were its settings.
+    pub fn of_record(
+        view: &View,
+        record: Span,
+        reply: Span,
+        is_incidental: &mut impl FnMut(&[u8]) -> bool,
+    ) -> Self {
+        let literal = Literal::read(&view.text()[..record.end], record.start);
+        let (mut request, mut holder) = (Self::default(), literal.tree.root());
+        while let Some(object) = holder.take() {
+            for member in object.children() {
+                if member.span().covers(reply) {
+                    holder = Some(member);
+                } else if !is_incidental(member.plain_key()) {
+                    request.settings.push((name_of(member), as_json(view, member).bytes().clone()));
+                }
+            }
+        }
+        request
+    }
+
+    /// Whether a member with this name differs between any two runs.
+    pub fn is_incidental(name: &str) -> bool {
+        let is_count = mentions(name, &["tokens"]) && !mentions(name, &["max", "budget"]);
+        (is_count || mentions(name, &INCIDENTAL_WORDS))
+            && !matches!(name, "modelId" | "model_id" | "model_uuid")
     }
 
     /// Reads the object around `messages`; `None` if it holds nothing of a request.
@@ -114,7 +144,7 @@ impl Request {
     /// The tools and the format that a response repeats from its request.
     pub(super) fn echoed(view: &View, response: Value) -> Option<Self> {
         let mut request = Self::default();
-        response.member("tools").inspect(|&tools| request.read_tools(view, tools, 0));
+        response.member("tools").inspect(|&tools| request.read_tools(view, tools));
         response.member("text").inspect(|&text| request.read_format(view, text, 0));
         (request != Self::default()).then_some(request)
     }
@@ -125,7 +155,7 @@ impl Request {
             let name = name_of(member);
             let is_among = |names: &[&str]| names.contains(&name.as_str());
             if is_among(&TOOL_LISTS) {
-                self.read_tools(view, member, 0);
+                self.read_tools(view, member);
                 continue;
             } else if is_among(&GROUPS) && member.is_object() && holder != Holder::Group {
                 self.read_members(view, member, Holder::Group, None);
@@ -138,13 +168,18 @@ impl Request {
                 self.asks_for_json |= member.string().is_some_and(|kind| kind.ends_with(b"/json"));
             }
             let is_setting = holder != Holder::Record || mentions(&name, &SETTING_WORDS);
-            if is_setting && !mentions(&name, &INCIDENTAL_WORDS) && !is_among(&SYSTEM_PROMPTS) {
+            if is_setting && !Self::is_incidental(&name) && !is_among(&SYSTEM_PROMPTS) {
                 self.settings.push((name, as_json(view, member).bytes().clone()));
             }
         }
     }
 
-    pub(super) fn read_tools(&mut self, view: &View, value: Value, depth: usize) {
+    pub(super) fn read_tools(&mut self, view: &View, list: Value) {
+        self.collect_tools(view, list, 0);
+        self.tools.sort_by(|one, other| one.name.cmp(&other.name));
+    }
+
+    fn collect_tools(&mut self, view: &View, value: Value, depth: usize) {
         const DEEPEST: usize = 5;
         if let Some(name) = value.word("name").filter(|_| value.is_object() && !value.has("tools")) {
             self.tools.push(Tool {
@@ -153,10 +188,10 @@ impl Request {
                 definition: as_json(view, value).bytes().clone(),
             });
         } else if depth == 0 && value.string_body().is_some() {
-            within_string(view, value, |view, tools| self.read_tools(view, tools, 1));
+            within_string(view, value, |view, tools| self.collect_tools(view, tools, 1));
         } else if depth < DEEPEST {
             let may_define = |child: &Value| child.key().is_none_or(|key| &*key != b"toolChoice");
-            value.children().filter(may_define).for_each(|child| self.read_tools(view, child, depth + 1));
+            value.children().filter(may_define).for_each(|child| self.collect_tools(view, child, depth + 1));
         }
     }
 
@@ -180,7 +215,6 @@ fn name_of(member: Value) -> String {
     String::from_utf8_lossy(&member.key().unwrap_or_default()).into()
 }
 
-/// Some data sets list a tool's parameters by name, which is no schema.
 fn schema(view: &View, value: Value) -> Option<Bytes> {
     let value = value.member("json").filter(|_| !value.has("type")).unwrap_or(value);
     if value.string_body().is_some() {
@@ -188,10 +222,7 @@ fn schema(view: &View, value: Value) -> Option<Bytes> {
         within_string(view, value, |view, inner| found = schema(view, inner));
         return found;
     }
-    let is_schema = value.word("type").is_some()
-        || value.first_of(&["$ref", "anyOf", "oneOf", "allOf"]).is_some()
-        || value.member("properties").is_some_and(|members| members.children().all(Value::is_object));
-    is_schema.then(|| as_json(view, value).bytes().clone())
+    (value.is_object() && !value.is_leaf()).then(|| as_json(view, value).bytes().clone())
 }
 
 fn within_string(view: &View, text: Value, read: impl FnOnce(&View, Value)) {

@@ -162,7 +162,7 @@ impl<'v> Walker<'v> {
         let (mut read, mut others) = (Vec::new(), Vec::new());
         for item in list.children() {
             if let Some(tools) = message::tool_definitions(item) {
-                request.get_or_insert_default().read_tools(view, tools, 1);
+                request.get_or_insert_default().read_tools(view, tools);
             } else if let Some(parts) = message::open(view, item, Wrapper::Conversation) {
                 messages.push(parts);
                 read.push(item);
@@ -172,7 +172,18 @@ impl<'v> Walker<'v> {
         }
         self.found.push(Found::History { messages, request: request.map(Arc::new) });
         read.into_iter().for_each(|item| self.visit_rest_of_message(item, depth + 1));
-        others.into_iter().for_each(|item| self.visit(item, depth + 1));
+        for item in others {
+            if let Some(role) = item.word("role").filter(|_| item.has("content")) {
+                let reason = format!("a message whose role, {}, is not known", visible::excerpt(role, 30));
+                let unread = Unread::odd(
+                    view.to_raw(item.span()),
+                    reason,
+                    "If the model wrote it, take it out with jq and inspect that.",
+                );
+                self.found.push(Found::Unread(unread));
+            }
+            self.visit(item, depth + 1);
+        }
     }
 
     /// Where messages wait for a reply and none was found, a member beside them that is named like one is it.

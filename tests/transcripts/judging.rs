@@ -152,3 +152,12 @@ fn the_next_move_names_a_setting_or_a_consumer_that_returns_the_payload() {
     }
     assert!(!next(&"```json\n{\"n\": 1,}\n```").contains("this payload"));
 }
+
+#[test]
+fn a_survey_and_the_gates_make_the_same_remarks() {
+    let tools = json!([{"name": "f", "parameters": {"type": "objct"}}]);
+    let log = exchanges(&[said("user", "Go"), called("f", "{}")], &json!({"tools": tools})).repeat(3);
+    let answer = run("survey", &[&log]).answer();
+    assert!(answer.starts_with('!') && answer.contains("3 with a schema that cannot be used"), "{answer}");
+    assert!(run("check --unwrap", &[&log]).stderr.contains("was not checked"));
+}

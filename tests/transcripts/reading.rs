@@ -241,3 +241,16 @@ fn only_a_string_that_opens_as_json_and_breaks_is_a_finding() {
         assert_eq!(kinds(text), json!([]), "{text}");
     }
 }
+
+#[test]
+fn calls_and_speakers_in_odd_forms_are_not_passed_over() {
+    let call = &called("f", "{\"n\":")["tool_calls"];
+    for message in [
+        json!({"role": "assistant", "tool_calls": call[0]}),
+        json!({"role": "assistant", "tool_calls": call.to_string()}),
+        json!({"role": "critic", "content": "Here: {\"n\":"}),
+    ] {
+        let answer = run("inspect", &[&json!([said("user", "Go"), called("g", "{}"), message])]).answer();
+        assert!(!answer.starts_with('✓'), "{message}: {answer}");
+    }
+}

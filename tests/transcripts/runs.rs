@@ -202,3 +202,57 @@ fn a_pasted_error_leads_over_the_first_divergence() {
         "{answer}"
     );
 }
+
+#[test]
+fn equal_texts_are_not_enough_to_agree() {
+    let two_calls = json!({"role": "assistant", "tool_calls": [called("f", "[1]")["tool_calls"][0], called("g", "[2]")["tool_calls"][0]]});
+    let answered = |first: &str, second: &str| {
+        lines([said("user", "Go"), two_calls.clone(), result(first, "10"), result(second, "99")])
+    };
+    let flagged = |is_error: bool| {
+        lines([
+            said("user", "Go"),
+            called("f", "{}"),
+            json!({"role": "tool", "content": "?", "is_error": is_error}),
+        ])
+    };
+    let ended = |reason: &str| lines([said("user", "Go"), response(&said("assistant", "Well"), reason)]);
+    let sent = |model: &str| json!({"modelId": model, "messages": messages()}).to_string();
+    let priced = |price: u32| {
+        lines([1, price].map(|price| json!({"ts": price, "price": price, "reply": "{\"n\": 1}"})))
+    };
+    for (a, b, words) in [
+        (answered("f", "g"), answered("g", "f"), "in B it answers call 2"),
+        (flagged(false), flagged(true), "in B it is marked as an error"),
+        (ended("stop"), ended("content_filter"), "content_filter"),
+        (sent("small"), sent("large"), "modelId"),
+        (priced(10), priced(9999), "price 9999"),
+    ] {
+        let (answer, report) = compare(&a, &b);
+        assert!(
+            answer.contains(words) && !answer.starts_with('✓') && report["same_value"] == false,
+            "{answer}"
+        );
+        assert_eq!(run("review", &[&a, &b]).code, 1, "{words}");
+    }
+}
+
+#[test]
+fn a_review_overlooks_nothing_that_a_comparison_may() {
+    let original = lines(messages());
+    let thought = edited(|messages| messages[6]["reasoning"] = "Hm.".into());
+    for repair in [original.replace("2026-03-02", "2031-03-02"), lines(thought)] {
+        assert_eq!(run("review --json", &[&original, &repair]).json()["verdict"], "unfaithful");
+    }
+    assert_eq!(
+        run("review --json", &[&format!("{original}Killed\n"), &original]).json()["verdict"],
+        "incomplete"
+    );
+}
+
+#[test]
+fn a_repair_of_one_part_does_not_speak_for_the_rest() {
+    let log = lines([said("user", "Go"), called("f", "{n: 1}"), called("g", "{n: 2}")]);
+    assert!(run("repair --unwrap", &[&log]).answer().contains("turn 3's call to g is broken too"));
+    assert_eq!(run("repair --part 3", &[&log]).json(), json!({"n": 2}));
+}

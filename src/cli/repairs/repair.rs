@@ -85,7 +85,8 @@ impl Arguments {
         review.heed(original.part());
         // The process ends with this command, and the system frees these faster.
         let mut repair = ManuallyDrop::new(Repair::new(Side::A, review));
-        repair.object(Objection::of_unread(&report));
+        repair.object(Objection::of_unread(&report).filter(|_| report.lost_reply().is_some()));
+        repair.object(Objection::of_other_faults(&report));
         let sides = ManuallyDrop::new([original, repaired]);
         let objection = match repair.review.verdict {
             ReviewVerdict::Faithful | ReviewVerdict::Incomplete if repair.review.breach.is_some() => Some(""),

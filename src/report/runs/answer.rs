@@ -136,6 +136,18 @@ impl Runs {
         let mut severity = Severity::Broken;
         let clause = match parts {
             [Some(a), Some(b)] if a.kind_hash() != b.kind_hash() => format!("A {} and B {}", act(a), act(b)),
+            [Some(a), Some(b)] if a.content_digest() == b.content_digest() => {
+                let [in_a, in_b] = [a, b].map(Part::circumstance);
+                let clauses = [
+                    in_a.map(|words| format!("in A it {words}")),
+                    in_b.map(|words| format!("in B it {words}")),
+                ];
+                format!(
+                    "the {} has the same text, but {}",
+                    a.noun(),
+                    clauses.into_iter().flatten().collect::<Vec<_>>().join(" and ")
+                )
+            }
             [Some(a), Some(b)] => {
                 let (words, is_same_value) = self.how_they_differ(pair, [a, b])?;
                 if is_same_value && self.same_value() == Some(true) {

@@ -83,14 +83,16 @@ fn counts(report: &FileReport, part: &Part) -> bool {
     !part.role.is_incidental() && report.settings.includes(part)
 }
 
-fn item(part: &Part) -> Item {
-    Item { kind: part.kind_hash(), content: part.content_digest() }
+fn item(part: &Part, digest: fn(&Part) -> ValueDigest) -> Item {
+    let content =
+        part.circumstance().map(ValueDigest::of_leaf).into_iter().fold(digest(part), ValueDigest::then);
+    Item { kind: part.kind_hash(), content }
 }
 
 /// What the parts of a turn say, by `digest`.
 fn turn_item(report: &FileReport, parts: &Range<usize>, digest: fn(&Part) -> ValueDigest) -> Item {
     let counted = report.parts()[parts.clone()].iter().filter(|part| counts(report, part));
-    let items = counted.map(|part| Item { kind: part.kind_hash(), content: digest(part) });
+    let items = counted.map(|part| item(part, digest));
     // A turn's last part tells most of its kind: the call, and not the words before it.
     let item = items.reduce(|before, next| Item { content: before.content.then(next.content), ..next });
     item.unwrap_or_else(|| Item { kind: 0, content: ValueDigest::of_leaf(()) })
@@ -191,7 +193,12 @@ impl Runs {
         let counted = |side: Side| {
             self.parts_of(&row, side).iter().filter(move |part| counts(&self.files[side.index()], part))
         };
-        let is_masked_alike = || matches!((a, b), ([a], [b]) if (a.role, b.role) == (Role::ToolResult, Role::ToolResult) && equal_but_for_ids(a.text(), b.text()));
+        let is_masked_alike = || {
+            let ([a], [b]) = (a, b) else { return false };
+            [a.role, b.role] == [Role::ToolResult; 2]
+                && a.circumstance() == b.circumstance()
+                && equal_but_for_ids(a.text(), b.text())
+        };
         let (change, is_difference) = match (a, b) {
             (_, []) => (Change::OnlyA, counted(Side::A).next().is_some()),
             ([], _) => (Change::OnlyB, counted(Side::B).next().is_some()),
@@ -208,21 +215,42 @@ impl Runs {
     /// The parts of a row, aligned, each pair with whether it differs.
     pub fn part_pairs(&self, row: usize) -> Vec<(PartPair, bool)> {
         let turn = &self.rows[row];
-        let [a, b] = Side::BOTH.map(|side| {
+        let parts = Side::BOTH.map(|side| {
             let all = turn.parts[side.index()].clone();
             let counted: Vec<usize> = all
                 .clone()
                 .filter(|&index| counts(&self.files[side.index()], self.part(side, index)))
                 .collect();
-            let shown = if counted.is_empty() && !turn.is_difference { all.collect() } else { counted };
-            let items: Vec<Item> = shown.iter().map(|&index| item(self.part(side, index))).collect();
-            (shown, items)
+            if counted.is_empty() && !turn.is_difference { all.collect() } else { counted }
+        });
+        let pairs = self.align_parts(row, parts, Part::content_digest).into_iter();
+        pairs.map(|(pair, differs)| (pair, differs && turn.is_difference)).collect()
+    }
+
+    /// Every part of a row that `--tool` leaves in, aligned, each pair with whether it differs in any byte.
+    pub fn exact_part_pairs(&self, row: usize) -> Vec<(PartPair, bool)> {
+        let is_included =
+            |side: Side, index| self.files[side.index()].settings.includes(self.part(side, index));
+        let parts = Side::BOTH.map(|side| {
+            self.rows[row].parts[side.index()].clone().filter(|&index| is_included(side, index)).collect()
+        });
+        self.align_parts(row, parts, Part::spelling_digest)
+    }
+
+    fn align_parts(
+        &self,
+        row: usize,
+        parts: [Vec<usize>; 2],
+        digest: fn(&Part) -> ValueDigest,
+    ) -> Vec<(PartPair, bool)> {
+        let [a, b] = Side::BOTH.map(|side| {
+            parts[side.index()].iter().map(|&index| item(self.part(side, index), digest)).collect::<Vec<_>>()
         });
         let pair = |[in_a, in_b]: [Option<usize>; 2]| {
-            let differs = turn.is_difference && in_a.map(|at| a.1[at]) != in_b.map(|at| b.1[at]);
-            (PartPair { row, parts: [in_a.map(|at| a.0[at]), in_b.map(|at| b.0[at])] }, differs)
+            let differs = in_a.map(|at| a[at]) != in_b.map(|at| b[at]);
+            (PartPair { row, parts: [in_a.map(|at| parts[0][at]), in_b.map(|at| parts[1][at])] }, differs)
         };
-        align_items(&a.1, &b.1).into_iter().map(pair).collect()
+        align_items(&a, &b).into_iter().map(pair).collect()
     }
 
     /// The pair of a row that is most worth a look: one that fails, else one that differs, else the last.
@@ -320,7 +348,10 @@ impl Runs {
         let is_only_packaging = |(pair, differs): (PartPair, bool)| {
             !differs
                 || self.attached(pair).is_some_and(|found| {
-                    let parts = found.sides.each_ref().map(|side| side.analysis.part().map(Part::kind_hash));
+                    let parts = found
+                        .sides
+                        .each_ref()
+                        .map(|side| side.analysis.part().map(|part| (part.kind_hash(), part.circumstance())));
                     parts[0] == parts[1]
                         && found.sides.iter().all(|side| side.is_judged())
                         && found.comparison.same_value() == Some(true)

@@ -9,7 +9,7 @@ use super::Runs;
 use crate::diff::{ValueTable, same_value};
 use crate::json::push_pointer_token;
 use crate::source::{Cancel, Side, Span, visible};
-use crate::transcript::{Request, Wrapper};
+use crate::transcript::{Request, Role, Speaker, Wrapper};
 
 /// No more than this many are listed.
 const MOST: usize = 100;
@@ -64,7 +64,32 @@ impl SettingChange {
 
 pub fn changes(runs: &Runs) -> Vec<SettingChange> {
     let (none, mut changes, mut compared) = (Arc::<Request>::default(), Vec::new(), None);
+    let mut incidental: foldhash::HashMap<Vec<u8>, bool> = foldhash::HashMap::default();
+    let mut is_incidental = |name: &[u8]| match incidental.get(name) {
+        Some(&known) => known,
+        None => {
+            *incidental.entry(name.into()).or_insert(Request::is_incidental(&String::from_utf8_lossy(name)))
+        }
+    };
     for (row, turn) in runs.rows.iter().enumerate() {
+        // A flat record has its prompt and its settings beside the reply.
+        let records = Side::BOTH.map(|side| {
+            let (part, view) =
+                (runs.parts_of(turn, side).first()?, &runs.files[side.index()].file.decoded.view);
+            let record =
+                part.record.filter(|_| part.role == Role::Quoted && part.speaker == Speaker::Model)?;
+            Some(Request::of_record(
+                view,
+                view.span_of_raw(record.span),
+                view.span_of_raw(part.span()),
+                &mut is_incidental,
+            ))
+        });
+        if let [Some(a), Some(b)] = &records
+            && a != b
+        {
+            add_changes(row, [a, b].map(entries), &mut changes);
+        }
         // A list of messages with no settings sends none. A bare response does not say.
         let [Some(a), Some(b)] = Side::BOTH.map(|side| {
             let part = runs.parts_of(turn, side).first()?;

@@ -14,14 +14,19 @@ pub fn open(view: &View, value: Value) -> Option<Found> {
     let (id, result) = (value.word("id"), value.member("result"));
     if let Some(tools) = result.and_then(|result| result.member("tools")) {
         let mut request = Request::default();
-        request.read_tools(view, tools, 1);
+        request.read_tools(view, tools);
         return Some(Found::History { messages: Vec::new(), request: Some(Arc::new(request)) });
     }
     let mut reply = Reply::new(view, Speaker::Model);
     reply.note(value);
     match value.member("params").filter(|_| value.is("method", "tools/call")) {
         Some(call) => reply.call(0, 0, Call { id, ..Call::of(call) }),
-        None => reply.result(id, None, Some(result?.member("content").filter(|blocks| blocks.is_array())?)),
+        None => reply.result(
+            result?,
+            id,
+            None,
+            Some(result?.member("content").filter(|blocks| blocks.is_array())?),
+        ),
     }
     Some(Found::Message(reply.finish_as(Wrapper::Mcp)))
 }

@@ -10,7 +10,18 @@ use crate::transcript::{Part, Role, Speaker, Wrapper, is_broken_json};
 const SPEAKERS: [(Speaker, &[&str]); 4] = [
     (
         Speaker::Model,
-        &["assistant", "model", "ai", "gpt", "bot", "chatbot", "gemini", "function_call", "tool_call"],
+        &[
+            "assistant",
+            "model",
+            "ai",
+            "gpt",
+            "bot",
+            "chatbot",
+            "gemini",
+            "agent",
+            "function_call",
+            "tool_call",
+        ],
     ),
     (Speaker::User, &["user", "human"]),
     (Speaker::Tool, &["tool", "function", "observation", "ipython", "toolResult", "tool_response"]),
@@ -117,9 +128,10 @@ pub fn is_conversation(value: Value) -> bool {
 /// Whether [`open`] reads this member of a message.
 pub fn reads(member: Value) -> bool {
     let key = member.plain_key();
-    [&BODIES[..], &REASONING, &CALL_LISTS, &CALLS, &ARGUMENTS, &RESULT_BODIES]
-        .iter()
-        .any(|keys| is_among(key, keys))
+    (is_among(key, &CALL_LISTS) && member.is_array())
+        || [&BODIES[..], &REASONING, &CALLS, &ARGUMENTS, &RESULT_BODIES]
+            .iter()
+            .any(|keys| is_among(key, keys))
         || matches!(key, b"kwargs" | b"data" | b"additional_kwargs" | b"summary" | b"tool_call_chunks")
 }
 
@@ -141,7 +153,7 @@ pub fn open(view: &View, value: Value, wrapper: Wrapper) -> Option<Vec<Part>> {
     let is_plain =
         body.is_none_or(|body| !body.is_array() || !body.children().any(|block| result_in(block).is_some()));
     if speaker == Speaker::Tool && is_plain {
-        reply.result(message.first_word(&CALL_IDS[..5]), message.first_word(&NAMES), body);
+        reply.result(message, message.first_word(&CALL_IDS[..5]), message.first_word(&NAMES), body);
     } else if let Some(text) =
         body.filter(|_| message.first_word(&["from", "role"]).is_some_and(|word| word.ends_with(b"_call")))
     {
@@ -345,6 +357,7 @@ pub fn read_block(reply: &mut Reply, choice: usize, block: Value) {
         reply.say(choice, Role::Text, Some(text));
     } else if let Some(result) = result_in(block) {
         reply.result(
+            result,
             result.first_word(&CALL_IDS),
             result.first_word(&NAMES),
             result.first_of(&RESULT_BODIES),
@@ -354,6 +367,8 @@ pub fn read_block(reply: &mut Reply, choice: usize, block: Value) {
         reply.call(choice, reply.fresh_index(), Call::of(block));
     } else if let Some(refusal) = string(&["refusal"]) {
         reply.say(choice, Role::Refusal, Some(refusal));
+    } else if let Some(value) = block.member("json") {
+        reply.take_whole(choice, Role::Text, value);
     } else if reply.speaker != Speaker::Model {
         reply.take_whole(choice, Role::Attachment, block);
     } else if let Some(unknown) =

@@ -33,7 +33,7 @@ pub fn is_end_mark(data: &[u8]) -> bool {
 pub fn mend(view: &View, start: usize) -> (View, Vec<Part>) {
     let text = view.text();
     let (mut mended, mut faults) = (ViewBuilder::new(view), Vec::new());
-    let (mut at, mut copied) = (start, start);
+    let (mut at, mut copied, mut unjoined_to) = (start, start, 0);
     let mut fault = |data: Span, offset: usize, message: String, next: &str| {
         let mut part = Part::new(Speaker::Api, Role::Event, vec![Wrapper::Stream], view.slice(data));
         part.faults.push(Finding::new(Kind::StreamFraming, Span::at(offset), message).with_next(next));
@@ -64,7 +64,7 @@ pub fn mend(view: &View, start: usize) -> (View, Vec<Part>) {
                 mended.put(gap, b"\ndata: ");
                 copied = gap.end;
             }
-        } else if let Some((pieces, is_legal)) = continuation(text, data) {
+        } else if let Some((pieces, is_legal)) = continuation(text, data, &mut unjoined_to) {
             if !is_legal {
                 let message =
                     "an event is split in two here, so a client that parses each piece alone fails on both"
@@ -128,7 +128,8 @@ fn glued_starts(text: &[u8], data: Span, mut end: usize) -> Vec<Span> {
 
 /// The pieces on later lines that make `data` one value, and whether they are, as the standard allows,
 /// the next `data:` lines of the same event.
-fn continuation(text: &[u8], data: Span) -> Option<(Vec<Span>, bool)> {
+/// Lines before `unjoined_to` are known not to make one event, and are not tried again.
+fn continuation(text: &[u8], data: Span, unjoined_to: &mut usize) -> Option<(Vec<Span>, bool)> {
     matches!(data.of(text).first(), Some(b'{' | b'[')).then_some(())?;
     let is_event = |piece: Span| {
         is_end_mark(piece.of(text))
@@ -142,8 +143,10 @@ fn continuation(text: &[u8], data: Span) -> Option<(Vec<Span>, bool)> {
         (next < text.len()).then(|| event_line(text, next))
     };
     let lines = || std::iter::successors(Some(event_line(text, data.start)), following).skip(1);
-    let same_event: Vec<Span> =
-        lines().map_while(|line| data_of(text, line).filter(|&piece| !is_event(piece))).collect();
+    let same_event: Vec<Span> = lines()
+        .map_while(|line| data_of(text, line).filter(|&piece| data.start >= *unjoined_to && !is_event(piece)))
+        .collect();
+    *unjoined_to = same_event.last().map_or(*unjoined_to, |last| last.end);
     let joined = |pieces: &[Span], gap: &[u8]| {
         [data].iter().chain(pieces).map(|piece| piece.of(text)).collect::<Vec<_>>().join(gap)
     };

@@ -34,12 +34,12 @@ fn verdict(record: &Record) -> (Severity, &'static str) {
         Err(_) => (Severity::Broken, "unreadable"),
         Ok(judgement) => match &record.cause {
             Some(cause) if record.is_counted() => (Severity::Broken, cause.name),
-            Some(_) => (Severity::Wary, "broken text"),
-            None if !record.is_counted() => (Severity::Fine, "prose"),
-            None if judgement.schema_error.is_some() => (Severity::Broken, "schema fails"),
-            None if judgement.value_differs => (Severity::Wary, "misread"),
-            None if judgement.at_risk => (Severity::Wary, "at risk"),
-            None => (Severity::Fine, "accepted"),
+            _ if record.oddity.is_some() && judgement.schema_error.is_none() => (Severity::Wary, "remark"),
+            _ if !record.is_counted() => (Severity::Fine, "prose"),
+            _ if judgement.schema_error.is_some() => (Severity::Broken, "schema fails"),
+            _ if judgement.value_differs => (Severity::Wary, "misread"),
+            _ if judgement.at_risk => (Severity::Wary, "at risk"),
+            _ => (Severity::Fine, "accepted"),
         },
     }
 }

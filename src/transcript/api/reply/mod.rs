@@ -43,6 +43,7 @@ struct Draft {
     call_id: Option<Printable>,
     text: Text,
     is_empty: bool,
+    is_error: bool,
     /// Set if the wrapper, not the API, ended the text.
     ending: Option<Ending>,
     /// Where a stream began another call under this one's index, and how many calls it then holds.
@@ -159,6 +160,7 @@ impl<'v> Reply<'v> {
                 call_id: None,
                 text,
                 is_empty: true,
+                is_error: false,
                 ending: None,
                 shared: None,
             });
@@ -266,11 +268,20 @@ impl<'v> Reply<'v> {
     }
 
     /// Takes a tool's result: a string, blocks of text, or any other value.
-    pub(super) fn result(&mut self, call_id: Option<&[u8]>, tool: Option<&[u8]>, body: Option<Value>) {
+    pub(super) fn result(
+        &mut self,
+        holder: Value,
+        call_id: Option<&[u8]>,
+        tool: Option<&[u8]>,
+        body: Option<Value>,
+    ) {
         self.text_index += 1;
         let slot = Slot { choice: 0, role: Role::ToolResult, index: self.fresh_index() };
         let draft = self.draft(slot);
         (draft.call_id, draft.tool) = (name(call_id), name(tool));
+        draft.is_error = holder
+            .first_word(&["is_error", "isError", "status"])
+            .is_some_and(|word| matches!(word, b"true" | b"True" | b"error"));
         let Some(body) = body else { return };
         let is_text = |block: Value| block.has("text") && block.children().count() <= 4;
         match body.children().next().filter(|_| body.is_array()) {

@@ -139,7 +139,15 @@ impl Reply<'_> {
         let mut around = Vec::with_capacity(4);
         around.extend(wrappers.into_iter().flatten());
         let (tool, call_id, request) = (draft.tool, draft.call_id, self.request.clone());
-        Part { tool, call_id, request, ending, faults, ..Part::new(speaker, draft.role, around, view) }
+        Part {
+            tool,
+            call_id,
+            is_error: draft.is_error,
+            request,
+            ending,
+            faults,
+            ..Part::new(speaker, draft.role, around, view)
+        }
     }
 }
 
