@@ -157,9 +157,11 @@ impl FileReport {
     /// The first of the parts that matter most, without looking for what is merely suspect.
     pub fn worst(&self) -> Option<usize> {
         let (parts, judgements) = (self.parts(), self.judgements());
+        // Under a consumer that the user named, any failure is as real as another.
+        let ceiling = if self.settings.consumer.is_some() { Judgement::LEAST_FAILURE } else { u8::MAX };
         let rank = |&index: &usize| {
             (
-                judgements[index].urgency(),
+                judgements[index].urgency().min(ceiling),
                 judgements[index].status == Status::Prose,
                 !parts[index].speaker.prompts(),
             )

@@ -57,6 +57,7 @@ impl FilePair {
         let mut whole = Self::new(files);
         let contract = |pair: &PairReport| pair.sides[0].settings.contract_of(pair.sides[0].analysis.part());
         let (mut place, mut objection) = (None, whole.objection_to_lone_pair());
+        let mut is_untouched = false;
         if let Some(runs) = whole.runs.clone() {
             let mut worst = None;
             for pair in pairs_to_review(&runs) {
@@ -76,7 +77,8 @@ impl FilePair {
             objection = objection
                 .or(setting
                     .map(|sentence| Objection::new(ReviewVerdict::Unfaithful, sentence, KEEP_THE_REST)));
-            if worst.is_none() {
+            is_untouched = worst.is_none();
+            if is_untouched {
                 whole.pair = any_like_pair(&runs).map_or(whole.pair, Arc::new);
             }
             place = whole.pair.sides[0].analysis.part().map(|part| whole.files[0].name_of(part));
@@ -85,7 +87,7 @@ impl FilePair {
         rayon::join(|| comparison.sides[0].layout(), || comparison.sides[1].layout());
         let mut repair = Repair { place, ..comparison.review(Side::A, &contract(&whole.pair), truth)? };
         // Two runs of prose have no text that is JSON, and that is no fault of the repair.
-        if !whole.pair.sides[0].is_judged() && whole.runs.is_some() {
+        if is_untouched && !whole.pair.sides[0].is_judged() {
             repair.review.verdict = ReviewVerdict::Faithful;
             let sentence = "The repair changes nothing: no part is JSON, and every part is as it was.".into();
             repair.objection = Some(Objection::new(ReviewVerdict::Faithful, sentence, "Use either."));

@@ -68,6 +68,9 @@ pub struct Judgement {
 }
 
 impl Judgement {
+    /// The [`Self::urgency`] of a valid payload that is rejected for what is around it.
+    pub const LEAST_FAILURE: u8 = 4;
+
     fn bare(status: Status, shape: Option<Shape>) -> Self {
         Self { status, shape, is_broken: false, at_risk: false, value_differs: false, schema_error: None }
     }
@@ -125,7 +128,7 @@ impl Judgement {
             Status::Rejected if self.is_broken => 6,
             Status::Contract => 6,
             Status::Rejected if self.shape == Some(Shape::NoJson) => 5,
-            Status::Rejected => 4,
+            Status::Rejected => Self::LEAST_FAILURE,
             Status::Ok if self.value_differs => 3,
             Status::Ok => 2,
             Status::Prose | Status::Unjudged => u8::from(self.is_broken),

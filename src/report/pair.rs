@@ -9,6 +9,7 @@ use crate::consumer::Closeness;
 use crate::explain::Explanation;
 use crate::repair;
 use crate::source::{Cancelled, Printable, Side, counted};
+use crate::transcript::Ending;
 
 /// Two transcripts, and why they differ.
 #[derive(Debug)]
@@ -100,6 +101,9 @@ impl PairReport {
                 };
                 format!("{} parses and {side} does not: {cause}. {rest}.{and_missing}", side.other())
             }
+            (.., Some(_), Some(found)) if self.was_cut_by_limit(found.from.other()) => {
+                format!("The token limit cut {}.", found.from.other())
+            }
             (.., Some(_), Some(_)) => "The data changed on the way.".into(),
             (.., Some(found), None) => {
                 format!(
@@ -123,6 +127,10 @@ impl PairReport {
             (None, ..) => self.about_parsing() + &and_missing,
         };
         Ok((Severity::Broken, sentence))
+    }
+
+    fn was_cut_by_limit(&self, side: Side) -> bool {
+        self.side(side).analysis.part().is_some_and(|part| matches!(part.ending, Ending::Limit(_)))
     }
 
     /// A chain that loses nothing leads to `derived`, and yet the payloads are not one value.

@@ -132,7 +132,8 @@ impl Conversation {
             let content = part.content_digest();
             self.given_by_history.get(&content).copied().or_else(|| {
                 let index = just_before? + rank;
-                let is_copy = self.has_prompts || out[index].wrappers != part.wrappers;
+                let is_copy = out[index].record == part.record
+                    && (self.has_prompts || out[index].wrappers != part.wrappers);
                 let is_same_call =
                     out[index].call_id.as_ref().zip(part.call_id.as_ref()).is_none_or(|(a, b)| a == b);
                 (is_copy && is_same_call && out[index].content_digest() == content).then_some(index)
@@ -163,7 +164,7 @@ impl Conversation {
         let mut follower = self.memory.follow(messages.iter().flatten(), is_same_record);
         self.note_request(request, record, is_finished);
         self.prompts_ask = [false; 2];
-        let count = messages.len();
+        let (count, known) = (messages.len(), out.len());
         for (number, mut parts) in (1..).zip(messages) {
             for part in &mut parts {
                 part.request = self.request.clone();
@@ -184,7 +185,10 @@ impl Conversation {
                 self.given_by_history.extend(is_models.then_some((content, index)));
             }
         }
-        follower.finish(&mut self.memory);
+        let omitted = follower.finish(&mut self.memory);
+        if let Some(first) = out.get_mut(known).filter(|_| !is_same_record) {
+            first.omitted_before = omitted;
+        }
     }
 
     fn note_request(

@@ -51,7 +51,7 @@ pub enum Role {
     /// What the model said on the way to its answer.
     Commentary,
     ToolResult,
-    /// An image, a file or another block of a prompt that is no text.
+    /// An image, a file, or data in a form that we do not know.
     Attachment,
     /// A reply that no API vouches for: a body, a record's field, a string in a log.
     Quoted,
@@ -128,6 +128,8 @@ pub struct Part {
     pub is_followed_by_result: bool,
     /// The earlier turn that this one should have repeated, and does not.
     pub changed_from: Option<usize>,
+    /// How many earlier parts its request left out.
+    pub omitted_before: u32,
     /// Outermost first.
     pub wrappers: Vec<Wrapper>,
     /// Maps back to the raw file.
@@ -155,6 +157,7 @@ impl Part {
             expectation: Expectation::Never,
             is_followed_by_result: false,
             changed_from: None,
+            omitted_before: 0,
             wrappers,
             view,
             ending: Ending::Unknown,
@@ -255,7 +258,9 @@ impl Part {
             _ => None,
         };
         let marked = self.is_error.then(|| "is marked as an error".into());
-        [answers, ending, marked].into_iter().flatten().reduce(|all, next| format!("{all} and {next}"))
+        let omits = (self.omitted_before > 0)
+            .then(|| format!("is sent without {} of the earlier parts", self.omitted_before));
+        [answers, ending, marked, omits].into_iter().flatten().reduce(|all, next| format!("{all} and {next}"))
     }
 
     /// Equal for two parts that say the same in the same bytes. Far cheaper than [`Self::content_digest`].

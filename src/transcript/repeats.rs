@@ -23,13 +23,20 @@ struct Said {
     kind: u64,
     content: ValueDigest,
     is_models: bool,
+    is_incidental: bool,
     turn: usize,
 }
 
 impl Said {
     fn of(part: &Part) -> Self {
         let is_models = part.speaker == Speaker::Model;
-        Self { kind: part.kind_hash(), content: part.content_digest(), is_models, turn: part.turn }
+        Self {
+            kind: part.kind_hash(),
+            content: part.content_digest(),
+            is_models,
+            is_incidental: part.role.is_incidental(),
+            turn: part.turn,
+        }
     }
 }
 
@@ -81,7 +88,15 @@ impl Memory {
         };
         let has_known_reply =
             history.iter().any(|said| said.is_models && self.counts.contains_key(&said.content));
-        Follower { history, index: 0, place: 0, new_from, has_known_reply, times: HashMap::default() }
+        Follower {
+            history,
+            index: 0,
+            place: 0,
+            new_from,
+            has_known_reply,
+            changed: 0,
+            times: HashMap::default(),
+        }
     }
 }
 
@@ -94,6 +109,7 @@ pub struct Follower {
     /// From here on, nothing is a repeat.
     new_from: usize,
     has_known_reply: bool,
+    changed: usize,
     /// By content, how often the history has said it so far. A second `yes` repeats only a second `yes`.
     times: HashMap<ValueDigest, usize>,
 }
@@ -128,7 +144,7 @@ impl Follower {
             && (old_rest.len() == 1 || content(rest.get(1)) == content(old_rest.get(1)));
         let is_gone = rest.iter().take(LONGEST_OMISSION).all(|said| said.content != old.content);
         (is_same_conversation && new.kind == old.kind && neighbours_agree && is_gone).then(|| {
-            self.place += 1;
+            (self.place, self.changed) = (self.place + 1, self.changed + 1);
             old.turn
         })
     }
@@ -142,7 +158,11 @@ impl Follower {
         said.content
     }
 
-    pub fn finish(self, memory: &mut Memory) {
+    /// Returns how many parts of the conversation so far this history leaves out.
+    pub fn finish(self, memory: &mut Memory) -> u32 {
+        let is_left_out = |old: &&Said| !old.is_incidental && !self.times.contains_key(&old.content);
+        let omitted = if self.has_known_reply { memory.thread.iter().filter(is_left_out).count() } else { 0 };
         (memory.history_length, memory.thread) = (self.history.len(), self.history);
+        u32::try_from(omitted.saturating_sub(self.changed)).unwrap_or(u32::MAX)
     }
 }

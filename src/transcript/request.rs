@@ -8,13 +8,14 @@ use crate::json::{Value, skip_whitespace, string};
 use crate::source::{Span, View, visible};
 
 /// Objects whose members are settings too.
-const GROUPS: [&str; 9] = [
+const GROUPS: [&str; 10] = [
     "generationConfig",
     "generation_config",
     "inferenceConfig",
     "options",
     "config",
     "modelParameters",
+    "model_parameters",
     "model_kwargs",
     "invocation_params",
     "extra_body",
@@ -156,6 +157,9 @@ impl Request {
             let is_among = |names: &[&str]| names.contains(&name.as_str());
             if is_among(&TOOL_LISTS) {
                 self.read_tools(view, member);
+                let choice = member.first_of(&["toolChoice", "functionCallingConfig"]);
+                self.settings
+                    .extend(choice.map(|choice| (name_of(choice), as_json(view, choice).bytes().clone())));
                 continue;
             } else if is_among(&GROUPS) && member.is_object() && holder != Holder::Group {
                 self.read_members(view, member, Holder::Group, None);

@@ -15,6 +15,8 @@ use crate::source::{View, visible};
 
 /// Values below this many containers are not searched.
 const DEEPEST: usize = 48;
+/// A flattened call's name is looked for among this many attributes.
+const MOST_ATTRIBUTES: usize = 1000;
 /// Members that hold no turn: they count tokens, define tools, or repeat a result in a form of their own.
 const PASSED_OVER: [&[u8]; 9] = [
     b"usage",
@@ -226,6 +228,16 @@ impl<'v> Walker<'v> {
             Quoted::at(inner.text(), 0).filter(|again| again.closed && again.end == inner.len())
         {
             inner = again.decode(&inner);
+        }
+        // Span attributes spell a path as one key: `…tool_calls.0.function.arguments`.
+        if let Some(path) = string.plain_key().strip_suffix(b".arguments") {
+            let is_name = |member: &Value| member.plain_key().strip_suffix(b".name") == Some(path);
+            let name = string.parent().and_then(|span| span.children().take(MOST_ATTRIBUTES).find(is_name));
+            let tool = name.and_then(wrapper::word_of).map(Into::into);
+            return self.found.push(
+                Part { tool, ..Part::new(Speaker::Model, Role::ToolCall, vec![Wrapper::ToolCall], inner) }
+                    .into(),
+            );
         }
         if self.nesting >= MAX_NESTING {
             return self.found.push(Found::Unread(Unread::too_nested(self.view.to_raw(body))));

@@ -248,6 +248,9 @@ fn calls_and_speakers_in_odd_forms_are_not_passed_over() {
     for message in [
         json!({"role": "assistant", "tool_calls": call[0]}),
         json!({"role": "assistant", "tool_calls": call.to_string()}),
+        json!({"role": "assistant", "content": "", "action": {"tool_input": "{\"n\": 1,}"}}),
+        json!({"type": "response.done", "response": {"output": [{"type": "function_call", "name": "f", "arguments": "{"}]}}),
+        json!({"attributes": {"llm.tool_calls.0.function.arguments": "{\"n\":"}}),
         json!({"role": "critic", "content": "Here: {\"n\":"}),
     ] {
         let answer = run("inspect", &[&json!([said("user", "Go"), called("g", "{}"), message])]).answer();

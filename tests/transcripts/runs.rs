@@ -221,10 +221,23 @@ fn equal_texts_are_not_enough_to_agree() {
     let priced = |price: u32| {
         lines([1, price].map(|price| json!({"ts": price, "price": price, "reply": "{\"n\": 1}"})))
     };
+    let sdk_part = |n: u32| {
+        json!([said("user", "Go"), {"role": "assistant", "parts": [{"type": "tool-refund", "toolCallId": "1", "input": {"n": n}}]}]).to_string()
+    };
+    let acted = |n: u32| {
+        json!([said("user", "Go"), {"role": "assistant", "content": "On it.", "action": {"n": n}}])
+            .to_string()
+    };
+    let whole = exchanges(&messages(), &settings());
+    let (before, last) = whole.trim_end().rsplit_once('\n').unwrap();
+    let forgetful = format!("{before}\n{}", last.replace(&format!("{},", messages()[0]), ""));
     for (a, b, words) in [
         (answered("f", "g"), answered("g", "f"), "in B it answers call 2"),
         (flagged(false), flagged(true), "in B it is marked as an error"),
         (ended("stop"), ended("content_filter"), "content_filter"),
+        (sdk_part(10), sdk_part(9999), "/n is 10 in A and 9999 in B"),
+        (acted(10), acted(9999), "9999"),
+        (whole.clone(), forgetful, "in B it is sent without 1 of the earlier parts"),
         (sent("small"), sent("large"), "modelId"),
         (priced(10), priced(9999), "price 9999"),
     ] {

@@ -236,7 +236,7 @@ impl Runs {
         let aside = if is_respelled {
             "spelling, reasoning, ids and times"
         } else {
-            "ids, times and what lies around the turns"
+            "ids, times and other bookkeeping"
         };
         let (severity, next) = match self.settings.is_empty() {
             true => (Severity::Fine, None),

@@ -303,7 +303,13 @@ impl Runs {
             .attached(place)
             .filter(|pair| pair.comparison.same_value() == Some(false))
             .and_then(|pair| Some(pair.comparison.values().ok()??.rows.first()?.pointer.clone()));
-        Some(Divergence { place, layer: Layer::of(self.some_part(place)?.1), pointer })
+        let [a, b] = Side::BOTH.map(|side| Some(self.part(side, place.parts[side.index()]?).omitted_before));
+        let is_history = a.zip(b).is_some_and(|(a, b)| a != b);
+        Some(Divergence {
+            place,
+            layer: if is_history { Layer::Request } else { Layer::of(self.some_part(place)?.1) },
+            pointer,
+        })
     }
 
     fn find_failure(&self) -> Option<(Side, PartPair)> {

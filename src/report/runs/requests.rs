@@ -143,7 +143,11 @@ fn add_changes(row: usize, sides: [Vec<Entry>; 2], changes: &mut Vec<SettingChan
 
 /// The pointer of the first difference in two long values, and what each has there.
 fn narrowed(values: [Option<&Bytes>; 2], is_tool: bool) -> (String, [Option<String>; 2]) {
-    let short = |text: &[u8]| visible::excerpt(text, SHORT);
+    let short = |text: &[u8]| {
+        let lines: Vec<&[u8]> =
+            text.split(|&byte| byte == b'\n').take(SHORT).map(<[u8]>::trim_ascii).collect();
+        visible::excerpt(&lines.concat(), SHORT)
+    };
     if let [Some(a), Some(b)] = values
         && a.len().max(b.len()) > SHORT
         && let Ok(table) =

@@ -55,6 +55,8 @@ const RESULT_TYPES: [&str; 7] = [
     "tool_call_response",
     "retry-prompt",
 ];
+const DEEDS: [&str; 10] =
+    ["action", "actions", "tool", "tool_input", "tool_call", "call", "calls", "args", "result", "output"];
 const RESULT_BODIES: [&str; 4] = ["content", "output", "result", "response"];
 
 fn is_among(word: &[u8], known: &[&str]) -> bool {
@@ -128,11 +130,14 @@ pub fn is_conversation(value: Value) -> bool {
 /// Whether [`open`] reads this member of a message.
 pub fn reads(member: Value) -> bool {
     let key = member.plain_key();
+    let is_item = || member.parent().is_some_and(|message| identify(message).is_none());
     (is_among(key, &CALL_LISTS) && member.is_array())
-        || [&BODIES[..], &REASONING, &CALLS, &ARGUMENTS, &RESULT_BODIES]
-            .iter()
-            .any(|keys| is_among(key, keys))
-        || matches!(key, b"kwargs" | b"data" | b"additional_kwargs" | b"summary" | b"tool_call_chunks")
+        || [&BODIES[..], &REASONING].iter().any(|keys| is_among(key, keys))
+        || matches!(
+            key,
+            b"kwargs" | b"data" | b"additional_kwargs" | b"summary" | b"tool_call_chunks" | b"function_call"
+        )
+        || ([&CALLS[..], &ARGUMENTS, &RESULT_BODIES].iter().any(|keys| is_among(key, keys)) && is_item())
 }
 
 /// Langfuse lists a request's tools among its messages, and the Responses API may.
@@ -160,6 +165,12 @@ pub fn open(view: &View, value: Value, wrapper: Wrapper) -> Option<Vec<Part>> {
         return open_written_calls(view, text, wrapper);
     } else {
         read(&mut reply, 0, message);
+        // A call or a result in a form that we do not know is at least compared.
+        let is_unknown = |member: &Value| !member.is_leaf() && is_among(member.plain_key(), &DEEDS);
+        message
+            .children()
+            .filter(is_unknown)
+            .for_each(|member| reply.take_whole(0, Role::Attachment, member));
         for holder in [Some(message), message.member("response_metadata")].into_iter().flatten() {
             STOP_FIELDS.iter().for_each(|field| reply.stop(0, holder, field));
         }
@@ -183,7 +194,9 @@ fn open_item(view: &View, item: Value, wrapper: Wrapper) -> Option<Vec<Part>> {
         Some(kind) if is_among(kind, &CALL_TYPES) => is_whole_call,
         _ => {
             is_whole_call
-                && (item.member("function").is_some_and(|function| function.has("arguments"))
+                && ((item.has("id")
+                    && item.member("arguments").is_some_and(|text| text.string_body().is_some()))
+                    || item.member("function").is_some_and(|function| function.has("arguments"))
                     || is_named_so(item)
                     || item.parent().is_some_and(is_named_so))
         }
@@ -286,7 +299,15 @@ fn read_calls<'t>(reply: &mut Reply, choice: usize, calls: impl Iterator<Item = 
             note_doubled(reply, "type", value.word("type"));
             note_doubled(reply, "name", call.name);
             reply.call(choice, index, call);
+            read_own_result(reply, value, call);
         }
+    }
+}
+
+/// Some frameworks keep a call's result in the call.
+fn read_own_result(reply: &mut Reply, block: Value, call: Call) {
+    if let Some(result) = block.first_of(&["result", "output"]).filter(|_| call.role == Role::ToolCall) {
+        reply.result(block, call.id, call.name, Some(result));
     }
 }
 
@@ -321,8 +342,14 @@ fn result_in(block: Value<'_>) -> Option<Value<'_>> {
 
 pub fn is_call(block: Value) -> bool {
     let kind = block_type(block);
+    let is_named_call = || {
+        block.first_of(&CALL_IDS).is_some()
+            && block.first_of(&ARGUMENTS[..3]).is_some()
+            && Call::of(block).name.is_some()
+    };
     is_among(kind, &CALL_TYPES)
         || is_server_call(kind)
+        || is_named_call()
         || block.first_of(&CALLS).is_some_and(Value::is_object)
 }
 
@@ -364,12 +391,16 @@ pub fn read_block(reply: &mut Reply, choice: usize, block: Value) {
         );
     } else if is_call(block) {
         reply.note_call_in_content();
-        reply.call(choice, reply.fresh_index(), Call::of(block));
+        let call = Call::of(block);
+        reply.call(choice, reply.fresh_index(), call);
+        read_own_result(reply, block, call);
     } else if let Some(refusal) = string(&["refusal"]) {
         reply.say(choice, Role::Refusal, Some(refusal));
     } else if let Some(value) = block.member("json") {
         reply.take_whole(choice, Role::Text, value);
-    } else if reply.speaker != Speaker::Model {
+    } else if reply.speaker != Speaker::Model
+        || (!reply.is_response() && block.first_of(&["input", "args", "output", "result"]).is_some())
+    {
         reply.take_whole(choice, Role::Attachment, block);
     } else if let Some(unknown) =
         block.children().find(|member| member.string().is_some_and(|text| is_broken_json(&text)))
@@ -397,11 +428,14 @@ impl<'t> Call<'t> {
             _ if is_server_call(kind) || holder.is("type", "server_tool_use") => Role::ServerCall,
             _ => Role::ToolCall,
         };
+        // As in `web_search_call`, or the Vercel SDK's `tool-refund`.
+        let named_by_type = match role {
+            Role::ServerCall => kind.strip_suffix(b"_call"),
+            _ => kind.strip_prefix(b"tool-").filter(|_| !is_among(kind, &CALL_TYPES)),
+        };
         Self {
             role,
-            name: holder
-                .first_word(&NAMES)
-                .or(kind.strip_suffix(b"_call").filter(|_| role == Role::ServerCall)),
+            name: holder.first_word(&NAMES).or(named_by_type),
             id: block.first_word(&CALL_IDS).or_else(|| holder.first_word(&CALL_IDS)),
             arguments: if is_elided(holder) { Some(holder) } else { holder.first_of(&ARGUMENTS) },
         }

@@ -32,7 +32,7 @@ pub fn read(reply: &mut Reply, value: Value) {
     };
     let (index, delta) = (value.number("output_index").unwrap_or(0), value.member("delta"));
     match (event, value.member("item"), value.member("response")) {
-        (b"output_text.delta", ..) => reply.say(0, Role::Text, delta),
+        (b"output_text.delta" | b"text.delta", ..) => reply.say(0, Role::Text, delta),
         (b"refusal.delta", ..) => reply.say(0, Role::Refusal, delta),
         (b"reasoning_text.delta" | b"reasoning_summary_text.delta", ..) => {
             reply.say(0, Role::Reasoning, delta)
@@ -48,7 +48,7 @@ pub fn read(reply: &mut Reply, value: Value) {
         (b"output_item.done", Some(item), _) if message::is_call(item) && reply.is_call_empty(0, index) => {
             reply.call(0, index, Call::of(item));
         }
-        (b"completed" | b"incomplete" | b"failed", _, Some(response)) => {
+        (b"completed" | b"done" | b"incomplete" | b"failed", _, Some(response)) => {
             // The last event repeats what the deltas said.
             if !reply.has_text() {
                 reply.clear();

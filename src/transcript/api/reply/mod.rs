@@ -125,6 +125,10 @@ impl<'v> Reply<'v> {
         Some(&self.stops[index].1)
     }
 
+    pub(super) fn is_response(&self) -> bool {
+        self.form.is_some()
+    }
+
     pub(super) fn is_streamed(&self) -> bool {
         self.form.is_some_and(|form| form.is_chunk)
     }
