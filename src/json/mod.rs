@@ -58,6 +58,8 @@ pub enum Scalar {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Aside {
     Comment,
+    /// A comment where an item could stand. It may say, in words that are not known, that some are left out.
+    UnclearComment,
     /// Dots that stand for something left out.
     Omission,
     /// Text that belongs to no value.

@@ -160,7 +160,7 @@ impl Refusal<'_> {
                     "It can be read in more than one way: at {}, {reason}.",
                     place(self.original, span.start)
                 ),
-                Ambiguity::NEXT,
+                ambiguity.as_ref().map_or("", Ambiguity::next),
             ),
             Some(span) => (
                 format!(

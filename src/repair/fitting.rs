@@ -28,6 +28,8 @@ pub struct Fitting {
     pub doubt: Option<Doubt>,
     /// No reading can be vouched for.
     pub is_ambiguous: bool,
+    /// Some readings are not listed, so no contract can settle it.
+    pub is_open: bool,
     /// How many more the contract ruled out.
     pub ruled_out: usize,
 }
@@ -38,6 +40,8 @@ pub struct Ambiguity {
     pub doubt: Doubt,
     /// The telling part of each reading that is known, as JSON. Safe to print.
     pub readings: Vec<String>,
+    /// No contract can settle it.
+    pub is_open: bool,
 }
 
 impl Fitting {
@@ -71,6 +75,7 @@ impl Fitting {
         Self {
             doubt: if has_rival { doubt } else { open_doubt.or(doubt) },
             is_ambiguous: has_rival || open_doubt.is_some(),
+            is_open: open_doubt.is_some(),
             ruled_out: known - fits.len(),
             fits,
         }
@@ -93,7 +98,7 @@ impl Fitting {
         };
         let readings =
             if texts.len() > 1 { texts.iter().enumerate().map(shown).collect() } else { Vec::new() };
-        Some(Ambiguity { doubt: self.doubt?, readings })
+        Some(Ambiguity { doubt: self.doubt?, readings, is_open: self.is_open })
     }
 }
 

@@ -51,8 +51,10 @@ pub fn mend(original: Text, contract: &Contract) -> Result<Mended, Unmendable> {
 }
 
 pub(super) fn mend_reading(original: Text, reading: &Reading) -> Result<Mended, Unmendable> {
-    let extent =
-        extents(original.layout).next().ok_or_else(|| Unmendable::new("the text holds no JSON", None))?;
+    let extent = extents(original.layout).next().ok_or_else(|| match original.layout.passed_over {
+        Some((_, reason)) => Unmendable::new(format!("the JSON in the text {}", reason.phrase()), None),
+        None => Unmendable::new("the text holds no JSON", None),
+    })?;
     let mut mended = if extent.candidate.is_some_and(|candidate| candidate.valid) && reading.slips.is_empty()
     {
         let text = framed(original.layout.json_text(), extent.span, extent.span, Vec::new());

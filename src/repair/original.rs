@@ -46,7 +46,12 @@ pub fn abandoned_attempt(layout: &Layout) -> Option<Span> {
     let (first, text) = (layout.payload().filter(|payload| !payload.valid)?, layout.json_text());
     let mut second =
         squeezed(layout.rivals().next().filter(|second| second.span > first.span)?.span.of(text));
-    (squeezed(first.span.of(text)).all(|byte| second.next() == Some(byte)) && second.next().is_some())
+    let attempt = first.span.of(text);
+    // An apology for breaking off is read as more of the string in which that happened.
+    let apology =
+        memchr::memrchr(b'\n', attempt).filter(|&line| tolerant::says_writer_starts_again(&attempt[line..]));
+    let attempt = attempt[..apology.unwrap_or(attempt.len())].trim_ascii_end();
+    (squeezed(attempt).all(|byte| second.next() == Some(byte)) && second.next().is_some())
         .then_some(first.span)
 }
 
@@ -79,6 +84,7 @@ impl Tally {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Asides {
     pub comments: Tally,
+    pub unclear_comments: Tally,
     pub omissions: Tally,
     pub guesses: Tally,
     /// The key that the text ends in or after.
@@ -282,6 +288,7 @@ impl Visitor for Reader<'_> {
     fn aside(&mut self, aside: Aside, span: Span) {
         match aside {
             Aside::Comment => self.asides.comments.add(span),
+            Aside::UnclearComment => self.asides.unclear_comments.add(span),
             Aside::Omission => self.asides.omissions.add(span),
             Aside::Guess => self.asides.guesses.add(span),
             Aside::Junk if may_be_data(span.of(self.text)) => self.remnant(span, Span::default()),

@@ -13,8 +13,14 @@ const QUOTED: usize = 32;
 const LISTED: usize = 6;
 
 impl Ambiguity {
-    pub const NEXT: &str =
-        "Choose a reading by hand, settle it with --schema or --keys, or ask for the reply again.";
+    pub fn next(&self) -> &'static str {
+        match self.is_open {
+            true => "Correct that place by hand, or ask for the reply again.",
+            false => {
+                "Choose a reading by hand, settle it with --schema or --keys, or ask for the reply again."
+            }
+        }
+    }
 
     /// Each of the first readings after its label, and a count of the rest.
     pub fn lines(&self) -> impl Iterator<Item = (String, String)> + '_ {
@@ -76,6 +82,9 @@ impl Review {
             ReviewVerdict::Faithful if self.breach.is_some() => {
                 "Ask for the reply again; a repair cannot make it keep the contract."
             }
+            ReviewVerdict::Faithful if self.asides.unclear_comments.count > 0 => {
+                "Read the comment in the notes first: it may stand for items that were left out."
+            }
             ReviewVerdict::Faithful if self.asides.escapes.count > 0 => {
                 "Check the backslashes before you use it. Double each one that is meant literally."
             }
@@ -85,7 +94,7 @@ impl Review {
                 "Check the places in the notes first: there, the likeliest reading was taken."
             }
             ReviewVerdict::Faithful => "Use it. Only the syntax changed.",
-            ReviewVerdict::Ambiguous => Ambiguity::NEXT,
+            ReviewVerdict::Ambiguous => self.ambiguity.as_ref().map_or("", Ambiguity::next),
             ReviewVerdict::Incomplete if self.cut.is_some() => {
                 "Ask for the reply again. Use this only if a part of the data will do."
             }
@@ -265,7 +274,12 @@ pub(super) fn notes(review: &Review, original: Text, repaired: Text, documents: 
         note(Side::B, review.repaired.node(object).span, message.into());
     }
     match documents {
-        [] => note(Side::A, Span::at(0), "the original holds no JSON".into()),
+        [] => match original.layout.passed_over {
+            Some((span, reason)) => {
+                note(Side::A, span, format!("the JSON in the original {}", reason.phrase()))
+            }
+            None => note(Side::A, Span::at(0), "the original holds no JSON".into()),
+        },
         [_] => {}
         [_, second, ..] => {
             let message = format!("the original holds {}", counted(documents.len(), "document"));
@@ -277,6 +291,7 @@ pub(super) fn notes(review: &Review, original: Text, repaired: Text, documents: 
     for (Tally { count, first }, message) in [
         (asides.escapes, escape.as_str()),
         (asides.omissions, "the original marks an omission"),
+        (asides.unclear_comments, "a comment stands where an item could, and may mark an omission"),
         (
             asides.guesses,
             "a quote or bracket of the original is out of place, and is read in the likeliest way",

@@ -229,8 +229,7 @@ fn helper(pair: &PairReport) -> Option<Diagnosis> {
 fn stream(pair: &PairReport) -> Result<Option<Diagnosis>, Cancelled> {
     // A text can look cut without being so, as when a step has taken a closing quote.
     let proof = pair.comparison.proof()?.filter(|found| {
-        found.is_lossy()
-            && pair.comparison.has_valid_payload(found.from)
+        pair.comparison.has_valid_payload(found.from)
             && found.steps.iter().all(|step| step.traits().effect != Effect::Cut)
     });
     // Where only a few characters are missing, the entry for those says more.

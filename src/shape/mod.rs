@@ -3,6 +3,7 @@
 mod blocks;
 mod fence;
 mod markup;
+mod passed_over;
 mod probe;
 mod tail;
 #[cfg(test)]
@@ -15,6 +16,7 @@ use bytes::Bytes;
 use serde::{Serialize, Serializer};
 
 pub use markup::{Dialect, Flaw, Markup, TextCall};
+pub use passed_over::PassedOver;
 pub use walk::starts_with_html;
 
 use crate::json::readings::Readings;
@@ -128,6 +130,8 @@ pub struct Layout {
     pub approximate: bool,
     /// JSON that lost its start. It is no candidate, and nor is anything inside it.
     pub tail: Option<Span>,
+    /// The best candidate, if even that is no payload, and why.
+    pub passed_over: Option<(Span, PassedOver)>,
     /// Tool calls that were left in the text.
     pub markup: Option<Markup>,
     payload: Option<usize>,
@@ -155,6 +159,7 @@ impl Layout {
             candidates: found.candidates,
             thinking: found.thinking,
             approximate: found.approximate,
+            passed_over: None,
             markup,
             // Beside a real payload, it is more likely prose that quotes a member.
             tail: found.tail.or(found.fragment.filter(|_| best < Some(Standing::Likely))),
@@ -168,8 +173,21 @@ impl Layout {
         {
             layout.payload = Some(index);
         }
+        layout.passed_over = layout.reason_to_pass_over();
+        layout.payload = layout.payload.filter(|_| layout.passed_over.is_none());
         layout.shape = layout.classify();
         layout
+    }
+
+    /// Beside a rival that could be the answer, the payload stays, so that neither wins by default.
+    fn reason_to_pass_over(&self) -> Option<(Span, PassedOver)> {
+        let reason = |candidate: &Candidate| {
+            PassedOver::of(self.json_text(), candidate, candidate.fence.map(|index| &self.fences[index]))
+        };
+        let payload = self.payload().filter(|_| self.markup.is_none())?;
+        let first = reason(payload)?;
+        let mut others = self.candidates.iter().filter(|other| self.competes(other));
+        others.all(|other| reason(other).is_some()).then_some((payload.span, first))
     }
 
     /// The JSON that the writer meant, valid or not.

@@ -27,7 +27,7 @@ pub(super) fn is_promising(text: &[u8], at: usize) -> bool {
         .take(64)
         .take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'_' || byte >= 0x80)
         .count();
-    string::opening_quote(rest).is_some()
+    string::opening_quote(&rest[tolerant::after_string_prefix(rest, 0)..]).is_some()
         || matches!(rest, [] | [b'/', b'/' | b'*', ..] | [b'#', b' ', ..] | [b'\\', b'n', ..])
         || match bracket {
             b'{' => {

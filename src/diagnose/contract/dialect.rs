@@ -113,6 +113,14 @@ pub fn asks_nothing_by_mistake(schema: &Json) -> bool {
     })
 }
 
+/// True for `{"$defs": {…}}` with no `$ref` or other keyword that puts a definition to use.
+pub fn only_defines(schema: &Json) -> bool {
+    schema.as_object().is_some_and(|keywords| {
+        ["$defs", "definitions"].iter().any(|&key| keywords.contains_key(key))
+            && !keywords.keys().any(|key| assertion(key).is_some())
+    })
+}
+
 /// Visits each schema object with its pointer, inner ones first, and none under a `skipped` keyword.
 /// Unknown keywords are entered too, since a reference may lead there.
 pub fn each_subschema(schema: &mut Json, skipped: &[&str], visit: &mut dyn FnMut(&mut Keywords, &str)) {

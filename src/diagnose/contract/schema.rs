@@ -58,6 +58,12 @@ impl Schema {
                     .into(),
             );
         }
+        if dialect::only_defines(&standard) {
+            return Err(
+                "this schema only has definitions, so anything would pass; name one with a $ref at its top"
+                    .into(),
+            );
+        }
         dialect::standardise(&mut standard);
         check_reference_chains(&mut standard)?;
         let validator = BoundedValidator::new(&standard, &numbers, formats).map_err(|error| {

@@ -67,6 +67,8 @@ fn a_bad_schema_gets_one_line() {
         (r#"{"city": "Oslo", "n": 3}"#, "this is no schema"),
         (r#"{"name": "Ada", "description": "a payload"}"#, "this is no schema"),
         (r#"{"name": "w", "parameters": {"city": {"type": "str"}}}"#, "this is no schema"),
+        (r#"{"$defs": {"A": {"type": "object"}}}"#, "this schema only has definitions"),
+        (r#"{"title": "T", "definitions": {"A": {"type": "object"}}}"#, "this schema only has definitions"),
         (r#"[{"name": "Ada"}]"#, "not a valid schema"),
     ] {
         let error = compile(schema, None).unwrap_err();

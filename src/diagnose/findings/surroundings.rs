@@ -95,11 +95,17 @@ fn without_payload(layout: &Layout, found: &mut Collector) {
             Finding::new(Kind::Html, rest, format!("this is an HTML page{}", page_title(text)))
         }
         _ if rest.is_empty() => return,
-        _ => Finding::new(
-            Kind::NoJson,
-            rest,
-            format!("there is no JSON in the text, which begins {}", quoted(rest, text)),
-        ),
+        _ => match layout.passed_over {
+            Some((span, reason)) => {
+                let message = format!("the text is not JSON: {} {}", quoted(span, text), reason.phrase());
+                Finding::new(Kind::NoJson, span, message)
+            }
+            None => Finding::new(
+                Kind::NoJson,
+                rest,
+                format!("there is no JSON in the text, which begins {}", quoted(rest, text)),
+            ),
+        },
     });
 }
 

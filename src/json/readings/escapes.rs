@@ -2,12 +2,24 @@
 
 use super::choices::Choices;
 use crate::finding::{Edit, Kind};
-use crate::json::tolerant::Fault;
+use crate::json::tolerant::{self, Fault};
 use crate::json::{strict, string};
 use crate::source::Span;
 
 /// LaTeX commands that begin with `\n`, `\r` or `\t`, and are no escape followed by a word.
-const LATEX: [&str; 36] = [
+const LATEX: &[&str] = &[
+    "natural",
+    "ncong",
+    "nearrow",
+    "nwarrow",
+    "nleftarrow",
+    "nrightarrow",
+    "nLeftarrow",
+    "nRightarrow",
+    "nsim",
+    "nsupseteq",
+    "rVert",
+    "rbrack",
     "nabla",
     "neq",
     "notin",
@@ -49,6 +61,12 @@ const LATEX: [&str; 36] = [
 const SHORT_LATEX: [&str; 15] =
     ["ne", "neg", "ni", "not", "nu", "right", "rm", "root", "tag", "tan", "tanh", "text", "to", "top", "tt"];
 
+/// Words that begin a line of a sentence, so that `\nand` is no command.
+const LINE_OPENERS: &[&str] = &[
+    "and", "or", "so", "but", "the", "then", "thus", "hence", "where", "which", "with", "for", "if", "is",
+    "to", "we",
+];
+
 enum Meant {
     /// What the tolerant reader makes of it: an escape if it is valid, and else a backslash.
     AsRead,
@@ -89,7 +107,7 @@ fn is_suspect(text: &[u8], at: usize) -> bool {
     match word {
         [b'b' | b'f', _, ..] => true,
         [b'n' | b'r' | b't', second, ..] => {
-            is_among(&LATEX, word)
+            is_among(LATEX, word)
                 || matches!(
                     (word, text.get(at + 1 + word.len())),
                     (b"text", Some(b'{')) | (b"right", Some(b')' | b']'))
@@ -124,6 +142,11 @@ fn python_escape(text: &[u8], at: usize) -> Option<(usize, Option<char>)> {
         b'0'..=b'7' => (1..=3).rev().find_map(|length| code(1, length, 8)),
         b'a' if letters_after(text, at).len() == 1 => Some((2, Some('\u{7}'))),
         b'v' if letters_after(text, at).len() == 1 => Some((2, Some('\u{b}'))),
+        b'N' => {
+            let name = Span::sized(at + 2, 128).of(text).strip_prefix(b"{")?;
+            let name = str::from_utf8(&name[..memchr::memchr(b'}', name)?]).ok()?;
+            Some(("\\N{}".len() + name.len(), Some(unicode_names2::character(name)?)))
+        }
         b'\n' => Some((2, None)),
         _ => None,
     }
@@ -134,6 +157,17 @@ fn is_unescaped(text: &[u8], at: usize) -> bool {
     let is_invalid = string::escape(text, at).is_err_and(|stop| stop.at < text.len());
     let is_half = text.get(at + 1) == Some(&b'u') && string::hex_unit(text, at + 2).is_ok();
     is_invalid && !is_half && text[at + 1] != b'\'' && python_escape(text, at).is_none()
+}
+
+/// The letters before the quote of `r'…'` or `b'…'`, in lower case.
+fn prefix_of(text: &[u8], token: Span) -> Vec<u8> {
+    let is_prefix = |&start: &usize| tolerant::after_string_prefix(text, start) == token.start;
+    let start = (token.start.saturating_sub(2)..token.start).find(is_prefix).unwrap_or(token.start);
+    text[start..token.start].to_ascii_lowercase()
+}
+
+fn is_raw(text: &[u8], token: Span) -> bool {
+    prefix_of(text, token).contains(&b'r')
 }
 
 /// One string, and what its own backslashes show.
@@ -147,6 +181,10 @@ struct EscapedString<'t> {
     unescaped: usize,
     /// Some string of the document has a backslash that is plainly literal.
     writer_leaves_unescaped: bool,
+    /// That backslash begins a word, as in `C:\Users` or `\sqrt`.
+    writer_leaves_words: bool,
+    /// It has a `\n` that can only be a new line, since no small letter follows.
+    escapes_newlines: bool,
     /// A `\\` before a letter: this writer does escape, at least at times.
     escapes_commands: bool,
     /// The Windows path that is being passed ends here.
@@ -211,7 +249,7 @@ impl EscapedString<'_> {
             (_, Some((length, json))) if self.is_python && self.unescaped == 0 => {
                 Meant::Foreign(length, json)
             }
-            (Some(b'x' | b'U'), Some((length, json))) if self.is_python || self.unescaped == 0 => {
+            (Some(b'x' | b'U' | b'N'), Some((length, json))) if self.is_python || self.unescaped == 0 => {
                 Meant::MaybeForeign(length, json)
             }
             (Some(&mark @ (b'_' | b'*' | b'-' | b'.' | b'#')), _) if self.is_markdown(at, mark) => {
@@ -269,12 +307,29 @@ impl EscapedString<'_> {
             {
                 Meant::Literal
             }
-            [b'r' | b't', b'a'..=b'z', ..]
-                if is_plainly_unescaped && !before.ends_with(b"\\n") && !before.ends_with(b"\\t") =>
+            [b'r' | b't', _, ..]
+                if (is_plainly_unescaped || self.writer_leaves_words)
+                    && !before.ends_with(b"\\n")
+                    && !before.ends_with(b"\\t") =>
             {
                 Meant::MaybeLiteral
             }
             [b'n', b'a'..=b'z', ..] if is_plainly_unescaped && self.is_like_path() => Meant::MaybeLiteral,
+            // `CORP\nancy` beside `C:\Users`
+            _ if self.writer_leaves_words && self.is_like_path() && text[at + 2..].len() > 1 => {
+                Meant::MaybeLiteral
+            }
+            // A command that no list has. A new line seldom follows a space, or is its string's only one.
+            [b'n', rest @ ..]
+                if is_plainly_unescaped
+                    && matches!(rest, [b'a'..=b'z', _, ..])
+                    && !is_among(LINE_OPENERS, rest)
+                    && !before.ends_with(b"\\n")
+                    && (matches!(before.last(), Some(b' ' | b'(' | b'{' | b'^'))
+                        || !self.escapes_newlines) =>
+            {
+                Meant::MaybeLiteral
+            }
             _ => Meant::AsRead,
         }
     }
@@ -295,6 +350,7 @@ impl EscapedString<'_> {
 fn doubt_lone_escape(text: &[u8], strings: &[(Span, bool)], choices: &mut Choices) {
     let all = strings.iter().flat_map(|&(token, _)| backslashes(text, token).map(move |at| (token, at)));
     let mut invalid = all
+        .filter(|&(token, _)| !is_raw(text, token))
         .filter(|&(token, at)| string::escape(&text[..token.end], at).is_err_and(|stop| stop.at < token.end));
     let Some((token, at)) = invalid.next() else { return };
     let last = invalid.last();
@@ -317,23 +373,39 @@ fn doubt_lone_escape(text: &[u8], strings: &[(Span, bool)], choices: &mut Choice
 
 /// Adds how to read the backslashes of these `strings`, each given with whether it is a key.
 pub fn settle(text: &[u8], strings: &[(Span, bool)], is_python: bool, choices: &mut Choices) {
-    let count = |token: Span, wanted: fn(&[u8], usize) -> bool| {
-        backslashes(text, token).filter(|&at| wanted(&text[..token.end], at)).count()
+    // A raw string shows nothing of how its writer escapes.
+    let count = |token: Span, wanted: fn(&[u8], usize) -> bool| match is_raw(text, token) {
+        true => 0,
+        false => backslashes(text, token).filter(|&at| wanted(&text[..token.end], at)).count(),
     };
     let writer_leaves_unescaped = strings
         .iter()
         .any(|&(token, _)| count(token, |text, at| is_unescaped(text, at) || is_suspect(text, at)) > 0);
+    let begins_word = |text: &[u8], at| {
+        letters_after(text, at).len() > 1 && (is_unescaped(text, at) || is_suspect(text, at))
+    };
+    let writer_leaves_words = strings.iter().any(|&(token, _)| count(token, begins_word) > 0);
     doubt_lone_escape(text, strings, choices);
     // One fault for each string and sort, like the reader's own.
     let mut settled: Vec<Fault> = Vec::new();
     for &(token, is_key) in strings {
+        let prefix = prefix_of(text, token);
+        let is_raw = is_raw(text, token);
+        if prefix == b"b" && count(token, |text, at| python_escape(text, at).is_some()) > 0 {
+            choices.leave_open(token, "these are Python's bytes, and their text depends on an encoding");
+        }
         let mut string = EscapedString {
             text: &text[..token.end],
             token,
             is_key,
-            is_python,
+            is_python: is_python || !prefix.is_empty(),
             unescaped: count(token, is_unescaped),
             writer_leaves_unescaped,
+            writer_leaves_words,
+            escapes_newlines: count(
+                token,
+                |text, at| matches!(text[at..], [_, b'n', next, ..] if !next.is_ascii_lowercase()),
+            ) > 0,
             escapes_commands: count(token, |text, at| {
                 matches!(text[at..], [_, b'\\', b'a'..=b'z', b'a'..=b'z', ..])
             }) > 0,
@@ -342,12 +414,14 @@ pub fn settle(text: &[u8], strings: &[(Span, bool)], is_python: bool, choices: &
         };
         let first = settled.len();
         for at in backslashes(text, token) {
-            let meant = string.meant(at);
+            let meant = if is_raw { Meant::Literal } else { string.meant(at) };
             let is_sure = matches!(meant, Meant::Literal | Meant::Foreign(..));
             let (fault, doubt) = match meant {
                 Meant::AsRead => continue,
                 Meant::Literal | Meant::MaybeLiteral => {
-                    let backslashes = if text[at + 1] == b'\\' { "\\\\" } else { "\\" };
+                    let keeps_escape = matches!(text.get(at + 1), Some(b'\\' | b'"'))
+                        || text.get(at + 1) == Some(&text[token.start]) && is_raw;
+                    let backslashes = if keeps_escape { "\\\\" } else { "\\" };
                     let word = Span::sized(at, 1 + letters_after(string.text, at).len());
                     let fault = Fault::new(
                         Kind::AccidentalEscape,

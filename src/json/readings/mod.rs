@@ -9,6 +9,7 @@ mod choices;
 mod cost;
 mod escapes;
 mod inner_quotes;
+mod over_escaped;
 mod slips;
 mod weigh;
 mod words;
@@ -70,6 +71,9 @@ impl Readings {
     /// The readings of the document that fills `span`, which takes in any spare brackets after it.
     pub fn of(text: &Bytes, span: Span) -> Self {
         let document = text.slice(span.start..span.end);
+        if let Some(level) = over_escaped::spare_level(&document) {
+            return Self::under(level, &document).moved(|within| within.shifted(span.start));
+        }
         // The commonest large case needs no slow read at all.
         let is_only_cut =
             || strict::value(&document, 0, &mut ()).is_err_and(|stop| stop.at == document.len());
@@ -83,6 +87,21 @@ impl Readings {
         choices.open_doubt = choices.open_doubt.or(of_words.open_doubt);
         let room = (WORK / 4 / document.len().max(1)).clamp(2, MOST_READINGS);
         choices.moved(|within| within.shifted(span.start)).into_readings(room)
+    }
+
+    /// The readings of what `slip` makes of `document`, each with that slip as its first.
+    fn under(slip: Fault, document: &Bytes) -> Self {
+        let edited = Edited::new(document, &slip.fix);
+        let mut readings =
+            Self::of(&edited.text, Span::new(0, edited.text.len())).moved(|span| edited.original_span(span));
+        readings.all.iter_mut().for_each(|reading| reading.slips.insert(0, slip.clone()));
+        readings
+    }
+
+    fn moved(mut self, place: impl Fn(Span) -> Span) -> Self {
+        self.all.iter_mut().flat_map(|reading| &mut reading.slips).for_each(|slip| slip.move_by(&place));
+        self.doubt.iter_mut().chain(&mut self.open_doubt).for_each(|doubt| doubt.span = place(doubt.span));
+        self
     }
 
     pub fn likeliest(&self) -> &Reading {

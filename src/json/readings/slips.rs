@@ -44,7 +44,7 @@ pub fn around(trial: &Trial, site: Site) -> Vec<Slip> {
         let start = strings().nth(2).or(near.first()).map_or(0, |token| token.span.start);
         let end = tokens.get(index + 1).map_or(text.len(), |token| token.span.end);
         let window = Span::new(start, end.max(start));
-        slips.of_quotes(window);
+        slips.of_quotes(window, site.is_unpaired.then_some(site.at));
         strings().take(3).for_each(|string| slips.of_early_end(string.span));
         let close = tokens[..index]
             .iter()
@@ -109,7 +109,7 @@ impl Slips<'_> {
         first.is_none_or(|&byte| byte == self.quote)
     }
 
-    fn of_quotes(&mut self, window: Span) {
+    fn of_quotes(&mut self, window: Span, unpaired: Option<usize>) {
         const UNCLOSED: &str = "a closing quote is missing here";
         let (text, mark) = (self.text, if self.quote == b'"' { "\"" } else { "'" });
         for at in window.start..window.end {
@@ -119,7 +119,15 @@ impl Slips<'_> {
                 && self.is_outside(at, true)
                 && !starts_line()
             {
-                self.add(Kind::UnclosedString, UNCLOSED, Edit::insert(at, mark));
+                // In `"He said "hi",` one quote may do for the quotation and the string.
+                let is_shared = unpaired.is_some_and(|open| {
+                    text[..open].ends_with(b" ") && matches!(Span::new(open, at.max(open)).of(text), [_, words @ .., last]
+                        if *last == self.quote && words.first().is_some_and(|&first| !b" ,:]}".contains(&first)) && !words.contains(last))
+                });
+                let slip = self.add(Kind::UnclosedString, UNCLOSED, Edit::insert(at, mark));
+                if is_shared {
+                    (slip.cost, slip.may_lead) = (USUAL, false);
+                }
             }
             let ends_line = || matches!(text[at], b'\r' | b'\n');
             if before.is_some_and(|before| b",:[{".contains(&before))

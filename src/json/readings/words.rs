@@ -28,6 +28,13 @@ struct Words<'t> {
 impl Words<'_> {
     fn string(&mut self, token: Span, is_key: bool) {
         self.is_python |= self.text[token.start] == b'\'';
+        // Had every quote been escaped, that level would have been taken off before.
+        if token.of(self.text).starts_with(b"\\\"")
+            && memchr::memmem::find(token.of(self.text), b"\\\\").is_some()
+        {
+            let phrase = "only some quotes are escaped, so this string's text may be escaped once or twice";
+            self.choices.leave_open(token, phrase);
+        }
         if memchr::memchr(b'\\', token.of(self.text)).is_some() {
             self.escaped.push((token, is_key));
         }
@@ -155,7 +162,7 @@ impl Visitor for Words<'_> {
         let comment = span.of(self.text);
         let is_in_items_place = self.open.last() == Some(&Container::Array)
             || self.text[..peek::trim_back(self.text, 0, span.start)].ends_with(b":");
-        if aside == Aside::Comment
+        if matches!(aside, Aside::Comment | Aside::UnclearComment)
             && is_in_items_place
             && matches!(comment, [b'#', next, ..] if next.is_ascii_alphanumeric())
         {

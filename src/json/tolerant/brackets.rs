@@ -49,6 +49,9 @@ impl<V: Visitor> Reader<'_, V> {
 
     /// `comma` is the one that a tuple of one item ends with.
     pub(super) fn close_tuple(&mut self, comma: Option<Span>) -> Next {
+        if self.close_parenthesis() {
+            return Next::Separator;
+        }
         let bracket = Span::sized(self.at, 1);
         let fix = comma.map(Edit::delete).into_iter().chain([Edit::replace(bracket, "]")]);
         self.faults.extend_habit(Kind::PythonLiteral, fix);
@@ -129,7 +132,7 @@ impl<V: Visitor> Reader<'_, V> {
         }
         let next = skip_whitespace(self.text, bracket.end);
         let key = skip_whitespace(self.text, next + usize::from(self.text.get(next) == Some(&b',')));
-        peek::is_quoted_key(self.text, key)
+        (peek::is_quoted_key(self.text, key) || super::rest::is_bare_member(self.text, key, key > next))
             && self.closers_ahead(key).is_some_and(|closers| closers.first() == Some(&b'}'))
     }
 

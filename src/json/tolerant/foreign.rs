@@ -113,7 +113,7 @@ impl<V: Visitor> Reader<'_, V> {
 }
 
 /// The end of the string in straight quotes at `start`.
-fn quoted_end(text: &[u8], start: usize) -> Option<usize> {
+pub(super) fn quoted_end(text: &[u8], start: usize) -> Option<usize> {
     let quote = *text.get(start).filter(|quote| matches!(quote, b'"' | b'\''))?;
     let mut at = start + 1;
     loop {

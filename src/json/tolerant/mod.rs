@@ -7,6 +7,7 @@ mod brackets;
 mod foreign;
 mod omissions;
 pub(super) mod peek;
+mod python;
 mod quoted;
 mod rest;
 mod string_body;
@@ -15,9 +16,9 @@ mod structure;
 mod tests;
 mod words;
 
-pub use omissions::says_text_is_omitted;
-pub use peek::{is_quoted_key, is_value, special_token_end};
-pub use rest::rest_of_value;
+pub use omissions::{says_text_is_omitted, says_writer_starts_again};
+pub use peek::{after_string_prefix, is_quoted_key, is_value, special_token_end};
+pub use rest::{members_go_on, rest_of_value};
 pub(super) use words::quoting;
 pub use words::{Bare, read_bare};
 
@@ -89,6 +90,7 @@ pub fn read(text: &[u8], start: usize, max_faults: usize, visitor: &mut impl Vis
         at: start,
         last_value_end: start,
         open: Vec::new(),
+        parentheses: Vec::new(),
         look_ahead: 0,
         faults,
         visitor,
@@ -135,6 +137,8 @@ struct Reader<'a, V> {
     at: usize,
     last_value_end: usize,
     open: Vec<Level>,
+    /// Where each open parenthesis that makes no tuple will close.
+    parentheses: Vec<usize>,
     look_ahead: usize,
     faults: Faults,
     visitor: &'a mut V,
@@ -150,7 +154,8 @@ impl<V> Reader<'_, V> {
     }
 
     fn closes_tuple(&self, at: usize) -> bool {
-        self.text.get(at) == Some(&b')') && self.open.last().is_some_and(|level| level.tuple)
+        self.text.get(at) == Some(&b')')
+            && (self.open.last().is_some_and(|level| level.tuple) || self.parentheses.last() == Some(&at))
     }
 
     /// How far the next look-ahead may go. The allowance grows with the text read, so the sum is linear.

@@ -1,79 +1,203 @@
 //! The words in which writers say that they left something out.
 
-/// These say so wherever they stand.
-const PLAIN: [&str; 8] =
-    ["omitted", "omitting", "truncated", "elided", "for brevity", "not shown", "left out", "abridged"];
+use super::peek;
+use crate::json::Aside;
+use crate::source::Span;
 
-/// These say so in a comment or in the place of an item. `#` stands for a number.
-const AMONG_ITEMS: [&str; 36] = [
+/// These say so wherever they stand. `#` stands for a number.
+const PLAIN: &[&str] = &[
+    "omitted",
+    "omitting",
+    "truncated",
+    "elided",
+    "for brevity",
+    "for length",
+    "to save space",
+    "not shown",
+    "left out",
+    "abridged",
+    "list goes on",
+    "list continues",
+    "partial list",
+    "showing # of",
+    "showing first",
+    "showing the first",
+    "showing only",
+    "only showing",
+    "first # of",
+    "omitido",
+    "omitidos",
+    "omis",
+    "ausgelassen",
+    "gekürzt",
+];
+
+/// So do these, in scripts that put no spaces between words.
+const UNSPACED: &[&str] = &["省略", "以下略", "中略", "後略", "等等", "생략"];
+
+/// These say so in a comment or in the place of an item.
+const AMONG_ITEMS: &[&str] = &[
     "etc",
     "et cetera",
+    "usw",
     "and so on",
     "and so forth",
     "and more",
     "many more",
     "# more",
+    "and # more",
+    "plus # more",
     "add more",
     "more here",
-    "more items",
-    "more entries",
-    "more rows",
-    "more records",
-    "more results",
-    "more fields",
-    "more data",
-    "other items",
-    "other entries",
-    "other fields",
+    "more to come",
     "and others",
+    "many others",
+    "several others",
     "# others",
+    "and # others",
+    "same as above",
+    "same for",
+    "repeat for",
+    "snip",
+    "go here",
+    "only first",
+    "only the first",
+];
+
+/// These may as well describe a value, as in `// remaining balance`. With one of [`ITEMS`] they do not.
+const HINTS: &[&str] = &[
+    "more",
+    "other",
+    "others",
     "rest of",
     "the rest",
     "remaining",
     "additional",
+    "further",
+    "similar",
     "continue",
     "continues",
     "continued",
-    "same as above",
-    "same for",
-    "repeat for",
-    "similar entries",
-    "snip",
+    "goes on",
     "skipped",
-    "go here",
     "shortened",
+    "abbreviated",
+    "partial",
+    "incomplete",
+    "cut",
+    "trimmed",
+    "shown",
+    "# of #",
+];
+const ITEMS: &[&str] = &[
+    "items", "entries", "rows", "records", "results", "fields", "data", "elements", "objects", "keys", "list",
 ];
 
 /// Nobody says it in more bytes than this.
 const LONGEST: usize = 160;
 
-fn mentions(text: &[u8], phrases: &[&str]) -> bool {
-    let mut words = String::from(" ");
-    let text = String::from_utf8_lossy(&text[..text.len().min(LONGEST)]).to_ascii_lowercase();
-    for word in text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty()) {
-        words += if word.bytes().all(|byte| byte.is_ascii_digit()) { "#" } else { word };
-        words.push(' ');
+/// A remark in lower case, with one space around each word and `#` for each number.
+struct Remark(String);
+
+impl Remark {
+    fn of(text: &[u8]) -> Self {
+        let mut words = String::from(" ");
+        let text = String::from_utf8_lossy(&text[..text.len().min(LONGEST)]).to_ascii_lowercase();
+        for word in text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty()) {
+            words += if word.bytes().all(|byte| byte.is_ascii_digit()) { "#" } else { word };
+            words.push(' ');
+        }
+        Self(words)
     }
-    let is_whole = |(at, phrase): (usize, &str)| {
-        words[..at].ends_with(' ') && words[at + phrase.len()..].starts_with(' ')
-    };
-    phrases.iter().any(|phrase| words.match_indices(phrase).any(is_whole))
+
+    /// What stands before and after each of the `phrases` that it holds.
+    fn around<'a>(&'a self, phrases: &'a [&str]) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let found = phrases.iter().flat_map(|phrase| self.0.match_indices(phrase));
+        found
+            .map(|(at, phrase)| (&self.0[..at], &self.0[at + phrase.len()..]))
+            .filter(|(before, after)| before.ends_with(' ') && after.starts_with(' '))
+    }
+
+    fn has(&self, phrases: &[&str]) -> bool {
+        self.around(phrases).next().is_some()
+    }
+
+    fn is_plain(&self) -> bool {
+        self.has(PLAIN) || UNSPACED.iter().any(|word| self.0.contains(word))
+    }
+
+    fn speaks_of_items(&self) -> bool {
+        self.has(AMONG_ITEMS) || (self.has(HINTS) && self.has(ITEMS))
+    }
+
+    fn ends_in_hint(&self) -> bool {
+        self.around(HINTS).any(|(_, after)| after == " ")
+    }
 }
 
-/// True for a remark beside the JSON such as `(other rows omitted for brevity)`.
+/// `text` without the marks of a comment or of an aside at its ends.
+fn unmarked(text: &[u8]) -> &[u8] {
+    let is_word = |byte: &u8| !b"/*#(), \t\r\n".contains(byte);
+    let ends = text.iter().position(is_word).zip(text.iter().rposition(is_word));
+    ends.map_or(&[][..], |(first, last)| &text[first..=last])
+}
+
+/// True for a remark beside the JSON such as `(other rows omitted for brevity)` or `... and 40 more`.
 pub fn says_text_is_omitted(line: &[u8]) -> bool {
-    line.len() <= LONGEST && mentions(line, &PLAIN)
+    if line.len() > LONGEST {
+        return false;
+    }
+    let (words, remark) = (unmarked(line), Remark::of(line));
+    let trails_off = peek::ellipsis_end(words, 0)
+        .is_some_and(|end| end == words.len() || remark.has(HINTS) || remark.has(AMONG_ITEMS));
+    trails_off
+        || remark.is_plain()
+        || remark.around(AMONG_ITEMS).any(|(before, _)| matches!(before, " " | " and "))
 }
 
-/// True for a comment such as `// ... 40 more` or `/* rest omitted */`.
-pub(super) fn is_omission_comment(comment: &[u8]) -> bool {
-    let is_word = |byte: &u8| !b"/*#() \t\r\n".contains(byte);
-    let ends = comment.iter().position(is_word).zip(comment.iter().rposition(is_word));
-    let words = ends.map_or(&[][..], |(first, last)| &comment[first..=last]);
-    ["...", "…"].iter().any(|dots| words.starts_with(dots.as_bytes()) || words.ends_with(dots.as_bytes()))
+/// True for a line such as `Sorry, let me start again.`
+pub fn says_writer_starts_again(line: &[u8]) -> bool {
+    const WORDS: &[&str] = &[
+        "sorry",
+        "oops",
+        "apologies",
+        "apologize",
+        "start again",
+        "try again",
+        "start over",
+        "restart",
+        "redo",
+        "my mistake",
+        "corrected",
+    ];
+    line.len() <= LONGEST && !line.iter().any(|byte| b"\"{}[]".contains(byte)) && Remark::of(line).has(WORDS)
+}
+
+/// What the comment at `span` says, by its words and its place.
+pub(super) fn judge_comment(text: &[u8], span: Span, in_object: bool) -> Aside {
+    let words = unmarked(span.of(text));
+    let remark = Remark::of(words);
+    let next = text.get(peek::next_token(text, span.end));
+    let (is_last, has_own_line) =
+        (matches!(next, Some(b']' | b'}')), peek::indentation(text, span.start).is_some());
+    let describes_member = in_object && !has_own_line && !is_last;
+    let omits = peek::is_ellipsis(words, 0)
+        || ["...", "…"].iter().any(|dots| words.ends_with(dots.as_bytes()))
         || words.eq_ignore_ascii_case(b"more")
-        || mentions(words, &PLAIN)
-        || mentions(words, &AMONG_ITEMS)
+        || remark.is_plain()
+        || (!describes_member && remark.speaks_of_items())
+        || (is_last && (remark.ends_in_hint() || (has_own_line && remark.has(HINTS))));
+    let awaits_item = || matches!(text[..span.start].trim_ascii_end().last(), Some(b',' | b'[' | b'{'));
+    if omits {
+        Aside::Omission
+    } else if (is_last && (has_own_line || !in_object || awaits_item()))
+        || remark.speaks_of_items()
+        || ((has_own_line || !in_object) && remark.has(HINTS))
+    {
+        Aside::UnclearComment
+    } else {
+        Aside::Comment
+    }
 }
 
 /// The end of the bare words at `at`, such as `and 40 more` or `<snip>`, if they stand for what is left out.
@@ -93,8 +217,20 @@ pub(super) fn words_end(text: &[u8], at: usize) -> Option<usize> {
     // One plain word may be a value, such as the directory `etc`, unless it ends a list.
     let is_remark = match next {
         Some(b':' | b'"' | b'\'') if next == rest.get(length) => false,
-        Some(b']') => words.iter().any(u8::is_ascii_alphabetic),
+        Some(b']') => words.iter().any(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii()),
         _ => words.iter().any(|byte| b" .(<".contains(byte)) && !words.contains(&b'/'),
     };
-    (is_remark && (mentions(words, &PLAIN) || mentions(words, &AMONG_ITEMS))).then_some(at + words.len())
+    let omits = || {
+        let remark = Remark::of(words);
+        // `and friends`, or `remaining users`, as the last item.
+        let ends_list = next == Some(&b']')
+            && words.contains(&b' ')
+            && (remark.0.starts_with(" and ") || remark.has(HINTS));
+        // A bare `other` or `partial` is as likely a value.
+        let opens_with_hint =
+            remark.around(HINTS).any(|(before, _)| matches!(before, " " | " the " | " and "))
+                && !matches!(&*remark.0, " other " | " partial " | " incomplete " | " cut ");
+        remark.is_plain() || remark.speaks_of_items() || ends_list || opens_with_hint
+    };
+    (is_remark && omits()).then_some(at + words.len())
 }

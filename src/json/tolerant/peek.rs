@@ -121,16 +121,38 @@ pub fn is_quote(text: &[u8], at: usize) -> bool {
     }
 }
 
+/// The offset of the quote if a Python string with a prefix, such as `u'a'` or `r"a"`, starts at `at`; else `at`.
+#[inline]
+pub fn after_string_prefix(text: &[u8], at: usize) -> usize {
+    let length = match text.get(at..).unwrap_or_default() {
+        [b'u' | b'r' | b'b' | b'f' | b'U' | b'R' | b'B', b'\'' | b'"', ..] => 1,
+        [b'b' | b'u', b'r', b'\'' | b'"', ..] | [b'r', b'b', b'\'' | b'"', ..] => 2,
+        _ => return at,
+    };
+    // The `b"` of `{b": 1}` is a string that lost its opening quote.
+    let ends_string = match text[at..] {
+        [b'u', b'\'', next, ..] => next == b':',
+        _ => text.get(at + length + 1).is_none_or(|next| b":,]}\r\n".contains(next)),
+    };
+    if ends_string { at } else { at + length }
+}
+
 /// True at dots, or at words that say as much.
 pub fn is_omission(text: &[u8], at: usize) -> bool {
     is_ellipsis(text, at) || super::omissions::words_end(text, at).is_some()
 }
 
 pub fn is_ellipsis(text: &[u8], at: usize) -> bool {
-    text.get(at..).is_some_and(|rest| {
-        (rest.starts_with(b"..") && !matches!(rest.get(2), Some(b'/' | b'\\')))
-            || rest.starts_with("…".as_bytes())
-    })
+    ellipsis_end(text, at).is_some()
+}
+
+/// The end of the dots at `at`, however they are drawn: `...`, `. . .`, `…` or `⋮`.
+pub fn ellipsis_end(text: &[u8], at: usize) -> Option<usize> {
+    const DOTS: [&str; 9] = ["..", ". . .", "…", "⋮", "⋯", "‥", "···", "・・・", "。。。"];
+    let rest = text.get(at..).filter(|rest| matches!(rest, [b'.' | 0x80.., ..]))?;
+    let dots = DOTS.iter().find(|dots| rest.starts_with(dots.as_bytes()))?;
+    let more = rest[dots.len()..].iter().take_while(|&&byte| byte == b'.').count();
+    (!matches!(rest, [b'.', b'.', b'/' | b'\\', ..])).then_some(at + dots.len() + more)
 }
 
 /// How far `at` is indented, if only blanks stand before it on its line and that is not the first.
@@ -141,6 +163,7 @@ pub fn indentation(text: &[u8], at: usize) -> Option<usize> {
 
 /// True if a quoted key and its colon start at `at`.
 pub fn is_quoted_key(text: &[u8], at: usize) -> bool {
+    let at = after_string_prefix(text, at);
     if !is_quote(text, at) {
         return false;
     }
@@ -173,7 +196,7 @@ pub fn is_key(text: &[u8], at: usize) -> bool {
     while let Some(character) = char_at(window, end).filter(|&c| c.is_alphanumeric() || "_$-.@".contains(c)) {
         end += character.len_utf8();
     }
-    if end == at {
+    if end == after_string_prefix(text, at) {
         return is_quoted_key(text, at);
     }
     let colon = skip_whitespace(window, end + usize::from(window.get(end) == Some(&b'"')));
@@ -190,19 +213,33 @@ pub fn is_value(text: &[u8], at: usize) -> bool {
     };
     matches!(rest, [b'0'..=b'9', ..] | [b'-' | b'+' | b'.', b'0'..=b'9' | b'I', ..] | [b'-'])
         || is_mark(text, at, b"{[")
-        || is_quote(text, at)
+        || is_quote(text, after_string_prefix(text, at))
         || WORDS.iter().any(is_word)
 }
 
 /// True if a Python tuple that is a whole value starts at `at`, and closes nearby on the same line.
 #[inline]
 pub fn is_tuple(text: &[u8], at: usize) -> bool {
-    let Some(end) = (text.get(at) == Some(&b'(')).then(|| group_end(text, at)).flatten() else {
-        return false;
-    };
-    let items = &text[at + 1..end - 1];
-    (items.is_empty() || (items.contains(&b',') && (items[0] == b'(' || is_value(items, 0))))
-        && matches!(text.get(skip_whitespace(text, end)), None | Some(b',' | b'}' | b']' | b')'))
+    parenthesised(text, at).is_some_and(|(end, has_comma)| {
+        let items = &text[at + 1..end - 1];
+        items.is_empty() || (has_comma && (items[0] == b'(' || is_value(items, 0)))
+    })
+}
+
+/// The end of the parentheses at `at`, if they are a whole value, and whether a comma of their own is in them.
+#[inline]
+pub fn parenthesised(text: &[u8], at: usize) -> Option<(usize, bool)> {
+    let end = (text.get(at) == Some(&b'(')).then(|| group_end(text, at))??;
+    let (items, mut next) = (&text[..end - 1], at + 1);
+    while let Some(&byte) = items.get(next).filter(|&&byte| byte != b',') {
+        let skipped = match byte {
+            b'(' | b'[' | b'{' => group_end(items, next),
+            _ => super::foreign::quoted_end(items, next),
+        };
+        next = skipped.unwrap_or(next + 1);
+    }
+    matches!(text.get(skip_whitespace(text, end)), None | Some(b',' | b'}' | b']' | b')'))
+        .then_some((end, next < items.len()))
 }
 
 /// True at the `b` of `["a", b, "c"]`.

@@ -97,7 +97,12 @@ impl<V: Visitor> Reader<'_, V> {
             {
                 return Some(Span::sized(at, mark.len()));
             }
-            at += if text[at] == b'\\' { 2 } else { 1 };
+            at += match text[at..] {
+                // Between escaped quotes, an inner quote or backslash is escaped twice.
+                [b'\\', b'\\', b'\\', b'"' | b'\\', ..] if marks == ["\\\""] => 4,
+                [b'\\', ..] => 2,
+                _ => 1,
+            };
         }
         None
     }
@@ -313,6 +318,9 @@ impl<V: Visitor> Reader<'_, V> {
                 self.member_begins(member)
                     || self.closes_tuple(member)
                     || peek::is_tuple(text, member)
+                    || (top == Container::Array
+                        && peek::parenthesised(text, member).is_some()
+                        && peek::is_value(text, member + 1))
                     || peek::is_end(text, member)
                     || peek::punctuation(text, member).is_some()
                     || peek::is_omission(text, member)
@@ -347,13 +355,14 @@ impl<V: Visitor> Reader<'_, V> {
             _ => Some((Kind::SmartQuotes, "where JSON needs a straight double quote")),
         };
         if let Some((kind, phrase)) = quoting {
-            self.faults.habit(kind, opener, phrase, [opener].into_iter().chain(closer).map(straighten));
+            let written = closer.filter(|closer| !closer.is_empty());
+            self.faults.habit(kind, opener, phrase, [opener].into_iter().chain(written).map(straighten));
         }
         self.check_body(Span::new(opener.end, body_end), closer.is_some(), quoting.map(|(kind, _)| kind));
         if let Some(unwritten) = closer.filter(|closer| closer.is_empty()) {
             self.visitor.aside(Aside::Guess, unwritten);
         }
-        let Some(closer) = closer.filter(|_| quoting.is_none()) else { return };
+        let Some(closer) = closer.filter(|closer| quoting.is_none() || closer.is_empty()) else { return };
         match closer.of(self.text) {
             b"\"" => {}
             b"" => drop(self.faults.add(

@@ -22,6 +22,8 @@ pub fn rest_of_value(text: &[u8], value: Span) -> Option<Span> {
     }
     let goes_on = if peek::is_quoted_key(text, first) {
         has_comma || has_value(text, first)
+    } else if is_bare_member(text, first, has_comma) {
+        true
     } else {
         let ends_in_quote = inner.iter().rfind(|byte| !b"}] ".contains(byte)) == Some(&b'"');
         let is_glued = !text[value.end..first].iter().any(u8::is_ascii_whitespace);
@@ -43,6 +45,35 @@ pub fn rest_of_value(text: &[u8], value: Span) -> Option<Span> {
     goes_on.then(|| Span::new(start, paragraph_end(text, first)).trimmed(text))
 }
 
+/// True if members or items go on at `at`, as `, "b": 2}` does after a fence that closed too early.
+pub fn members_go_on(text: &[u8], at: usize) -> bool {
+    let start = skip_whitespace(text, at);
+    let has_comma = text.get(start) == Some(&b',');
+    let first = skip_whitespace(text, start + usize::from(has_comma));
+    (has_comma && (peek::is_quoted_key(text, first) || lists_items(text, first)))
+        || is_bare_member(text, first, has_comma)
+}
+
+/// True at the `c` of `, c: 2` or `c: 2}`. Prose has colons too, so a key alone is not enough.
+pub(super) fn is_bare_member(text: &[u8], at: usize, follows_comma: bool) -> bool {
+    if !peek::is_key(text, at) || text[at].is_ascii_digit() {
+        return false;
+    }
+    let is_closed = || {
+        let near = &text[..text.len().min(at + if follows_comma { 1024 } else { 256 })];
+        let outside =
+            Quotes::starting_at(near, at, false).outside().take_while(|&at| !peek::is_end(near, at));
+        let ends_line = |closer: usize| text.get(closer + 1).is_none_or(|next| b",]}`\r\n".contains(next));
+        unopened_closers(near, outside).next().is_some_and(ends_line)
+    };
+    let value = value_after(text, at);
+    match (follows_comma, peek::is_value(text, value), peek::is_mark(text, value, b"{[")) {
+        (true, true, false) => true,
+        (true, ..) | (_, true, false) => is_closed(),
+        _ => peek::indentation(text, at).is_some_and(|indent| indent > 0) && is_closed(),
+    }
+}
+
 /// True for `{"js": "log("}");…`: the last quote of `value` opens a quotation that closes just after it.
 fn ends_in_quotation(text: &[u8], value: Span) -> bool {
     let before_closers =
@@ -61,9 +92,13 @@ fn word_after(text: &[u8]) -> &[u8] {
     text.split(|byte| !byte.is_ascii_alphabetic()).next().unwrap_or_default()
 }
 
+fn value_after(text: &[u8], key: usize) -> usize {
+    let colon = memchr::memchr(b':', Span::sized(key, NEAR).of(text)).map_or(key, |colon| key + colon);
+    skip_whitespace(text, colon + 1)
+}
+
 fn has_value(text: &[u8], key: usize) -> bool {
-    let colon = memchr::memchr(b':', &text[key..]).map_or(key, |colon| key + colon);
-    peek::is_value(text, skip_whitespace(text, colon + 1))
+    peek::is_value(text, value_after(text, key))
 }
 
 /// True if values and commas lead from `at` to a closing bracket. A longer run of objects and arrays may

@@ -79,8 +79,8 @@ impl<V: Visitor> Reader<'_, V> {
                 [fix],
             ),
             Kind::Comment => {
-                let omits = omissions::is_omission_comment(span.of(self.text));
-                self.visitor.aside(if omits { Aside::Omission } else { Aside::Comment }, span);
+                let aside = omissions::judge_comment(self.text, span, self.top() == Some(Container::Object));
+                self.visitor.aside(aside, span);
                 self.faults.add(kind, span, "a comment, which JSON does not allow", [fix]);
             }
             _ => {
@@ -113,6 +113,7 @@ impl<V: Visitor> Reader<'_, V> {
 
     fn value(&mut self) -> Result<Next, Broke> {
         self.advance(CutIn::Gap)?;
+        self.skip_string_prefix();
         match peek::punctuation(self.text, self.at) {
             Some((mark @ (b'{' | b'['), length)) => return Ok(self.open_bracket(mark, length)),
             Some((b':', length)) => {
@@ -126,6 +127,7 @@ impl<V: Visitor> Reader<'_, V> {
             }
             None if peek::is_quote(self.text, self.at) => self.string_value()?,
             None if peek::is_tuple(self.text, self.at) => return Ok(self.open_tuple()),
+            None if self.open_parenthesis() => return Ok(Next::Value),
             None => self.word_value()?,
         }
         Ok(Next::Separator)
@@ -236,8 +238,7 @@ impl<V: Visitor> Reader<'_, V> {
             self.visitor.aside(Aside::Omission, span);
             return span;
         }
-        let dots = self.text[self.at..].iter().take_while(|&&byte| byte == b'.').count();
-        let dots_end = self.at + if dots == 0 { "…".len() } else { dots };
+        let dots_end = peek::ellipsis_end(self.text, self.at).unwrap_or(self.at + 1);
         // "... 40 more" is one marker; in "... 40]" the number is data.
         let after = skip_whitespace(self.text, dots_end);
         let end = self.bare_end(after);
@@ -276,6 +277,7 @@ impl<V: Visitor> Reader<'_, V> {
     }
 
     fn key_and_colon(&mut self) -> Result<Next, Broke> {
+        self.skip_string_prefix();
         let key = if peek::is_quote(self.text, self.at) { self.quoted_key()? } else { self.bare_key()? };
         self.advance(CutIn::Key(key))?;
         match peek::punctuation(self.text, self.at) {

@@ -78,10 +78,101 @@ fn a_backslash_is_read_by_the_writers_other_backslashes() {
         ["C:\Users\bob\new\tmp"] => ["C:\\Users\\bob\\new\\tmp"]
         ["\\host\share\new"] => ["\\\\host\\share\\new"]
         ["\b\d+\b"] => ["\\b\\d+\\b"]
+        ["\(\lVert x \rVert \natural\)"] => ["\\(\\lVert x \\rVert \\natural\\)"]
         ["it\'s"] => ["it's"]
         {'a': '\x41\033[0m\U0001f600', 'b': "it's\x21"} => {"a": "A\u001b[0m😀", "b": "it's!"}
         "#,
     );
+}
+
+#[test]
+fn text_that_is_still_escaped_loses_a_level_in_its_strings_too() {
+    check(
+        ReviewVerdict::Faithful,
+        r#"
+        {\"a\": \"one\\ntwo\"} => {"a": "one\ntwo"}
+        {\"a\": \"say \\\"hi\\\"\"} => {"a": "say \"hi\""}
+        {\"a\": \"x\\\"}\", \"p\": \"C:\\\\new\",} => {"a": "x\"}", "p": "C:\\new"}
+        {\\\"a\\\": \\\"x\\\\ny\\\"} => {"a": "x\ny"}
+        "#,
+    );
+    assert_eq!(flagged(&reviewed(r#"{\"a\": \"x\\ny\"}"#, r#"{"a": "x\\ny"}"#)), "unfaithful: /a altered");
+}
+
+#[test]
+fn a_python_literal_keeps_its_value() {
+    check(
+        ReviewVerdict::Faithful,
+        r#"
+        {u'name': u'Bob, Jr', u'l': [u'a', u'b']} => {"name": "Bob, Jr", "l": ["a", "b"]}
+        {'a': r'\n\d\'\\', 'b': b'abc', 'c': r"\t"} => {"a": "\\n\\d\\'\\\\", "b": "abc", "c": "\\t"}
+        {'a': (1), 'b': ('x,y'), 'c': ((1, 2)), 'd': ['x', (2)]} => {"a": 1, "b": "x,y", "c": [1, 2], "d": ["x", 2]}
+        ['\N{DEGREE SIGN}'] => ["°"]
+        "#,
+    );
+}
+
+#[test]
+fn members_with_bare_keys_and_second_attempts_are_kept() {
+    check(
+        ReviewVerdict::Faithful,
+        r#"
+        {↵ name: "x",↵ cfg: {"a": 1}},↵ n: 2↵} => {↵ "name": "x",↵ "cfg": {"a": 1},↵ "n": 2↵}
+        {"a": 1}, c: 2} => {"a": 1, "c": 2}
+        {"a": 1, "b": "hel↵Sorry, let me start again.↵{"a": 1, "b": "hello"} => {"a": 1, "b": "hello"}↵
+        "#,
+    );
+}
+
+#[test]
+fn what_may_have_another_value_is_not_written() {
+    for original in [
+        r#"{"a": \"x\\ny\"}"#,
+        r#"{"a": 1}, c: 2"#,
+        r"{'b': b'\xc3\xa9'}",
+        "{'b': f'{x}'}",
+        "{'a': (1 + 2), 'b': 2}",
+        "{'a': size(1), 'b': 2}",
+        r#"{"a": (1), "b": 2}"#,
+        r#"["\(a \ntriangleleft c\)"]"#,
+        r#"{"user": "CORP\tsmith", "home": "C:\Users\tsmith"}"#,
+        r#"{"user": "CORP\nancy", "home": "C:\Users\nancy"}"#,
+    ] {
+        assert_eq!(mended(original.as_bytes()).map(|(text, _)| String::from_utf8(text)), None, "{original}");
+    }
+}
+
+#[test]
+fn a_contract_is_advised_only_where_it_could_settle_the_doubt() {
+    for (original, could) in [(r#"{"price": $5.00}"#, false), (r#"{"zip": 00417}"#, true)] {
+        let refusal = mend(Owned::new(original).text(), &Contract::default()).unwrap_err();
+        assert_eq!(refusal.ambiguity.unwrap().next().contains("--schema"), could, "{original}");
+    }
+}
+
+#[test]
+fn a_remark_is_judged_by_its_words_and_its_place() {
+    let (omission, unclear, harmless) = ("Ask again", "Read the comment", "Use it");
+    for (original, next) in [
+        ("[{\"a\": 1}, {\"a\": 2}]\n... and 40 more", omission),
+        ("[1, 2,\n // showing 2 of 50\n]", omission),
+        ("[1, 2 // cut for length\n]", omission),
+        ("[1, 2, // list goes on\n]", omission),
+        ("[1, 2, // abbreviated\n]", omission),
+        ("[1, 2, // only first two shown\n]", omission),
+        ("[1, 2,\n // 省略\n]", omission),
+        ("[\"a\", and many others]", omission),
+        ("[\"a\", . . .]", omission),
+        ("[\"a\",\n ⋮\n \"b\"]", omission),
+        ("[1, 2,\n // you get the idea\n]", unclear),
+        ("{\"a\": 1,\n /* und so weiter */}", unclear),
+        ("{\"a\": 1, // remaining balance\n \"b\": 2}", harmless),
+        ("{\"a\": 1 // additional fee in USD\n}", harmless),
+        ("[1, 2,]\nTom has 5 more apples.", harmless),
+    ] {
+        let found = mended(original.as_bytes()).unwrap().1.next();
+        assert!(found.starts_with(next), "{original}: {found}");
+    }
 }
 
 fn settled_by(original: &str, keys: Option<&str>) -> Result<String, Vec<String>> {
@@ -97,6 +188,10 @@ fn where_several_readings_fit_they_are_shown_and_none_is_written() {
     let cases: &[(&str, &[&str])] = &[
         (r#"["a, "b", "c"]"#, &[r#"["a, \"b","c"]"#, r#"["a","b","c"]"#, r#"["a, b","c"]"#]),
         (r#"{"a": [1, "b": 2}"#, &[r#"{"a":[1],"b":2}"#, r#"{"a":1,"b":2}"#]),
+        (
+            r#"["He said "hi", 2]"#,
+            &[r#"["He said \"hi",2]"#, r#"["He said hi",2]"#, r#"["He said \"hi\"",2]"#],
+        ),
         (r#"{"next\_step": 1}"#, &[r#"{"next\\_step":1}"#, r#"{"next_step":1}"#]),
         (r#"["\x41"]"#, &[r#"["\\x41"]"#, r#"["A"]"#]),
         (r#"["src\new\dir"]"#, &[r#"["src\new\\dir"]"#, r#"["src\\new\\dir"]"#]),
