@@ -310,7 +310,7 @@ mod tests {
             ("strict", "~json\n[1]\n``", "strip-fence ✓"),
             ("outer-fence+python", "~json\n[1]", "close-fence ✓"),
             ("outer-fence+python", "~json\n[1]\n~\nBye", "remove-prose ✓"),
-            ("strict", "Hi {\"a\": 1} in {x}", "remove-prose ✓"),
+            ("strict", "Hi: {\"a\": 1} in {x}", "remove-prose ✓"),
             (
                 "python",
                 "~\n[1,]\n~",

@@ -132,6 +132,7 @@ pub fn after_string_prefix(text: &[u8], at: usize) -> usize {
     // The `b"` of `{b": 1}` is a string that lost its opening quote.
     let ends_string = match text[at..] {
         [b'u', b'\'', next, ..] => next == b':',
+        [_, b'"', b'"', b':', ..] => true,
         _ => text.get(at + length + 1).is_none_or(|next| b":,]}\r\n".contains(next)),
     };
     if ends_string { at } else { at + length }

@@ -186,7 +186,10 @@ fn settled_by(original: &str, keys: Option<&str>) -> Result<String, Vec<String>>
 #[test]
 fn where_several_readings_fit_they_are_shown_and_none_is_written() {
     let cases: &[(&str, &[&str])] = &[
-        (r#"["a, "b", "c"]"#, &[r#"["a, \"b","c"]"#, r#"["a","b","c"]"#, r#"["a, b","c"]"#]),
+        (
+            r#"["a, "b", "c"]"#,
+            &[r#"["a, \"b","c"]"#, r#"["a","b","c"]"#, r#"["a, b","c"]"#, r#"["a, \"b\"","c"]"#],
+        ),
         (r#"{"a": [1, "b": 2}"#, &[r#"{"a":[1],"b":2}"#, r#"{"a":1,"b":2}"#]),
         (
             r#"["He said "hi", 2]"#,
