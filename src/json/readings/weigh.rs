@@ -5,7 +5,7 @@ use bytes::Bytes;
 use super::choices::{Choice, Choices};
 use super::cost::{self, MARGIN, SLIP, Score, Site, Trial, USUAL};
 use super::slips::{self, Slip};
-use super::{Doubt, WORK};
+use super::{Doubt, MOST_READINGS, WORK};
 use crate::finding::Kind;
 use crate::json::tolerant::{self, Fault};
 use crate::source::Span;
@@ -29,7 +29,7 @@ pub fn weigh(document: &Bytes) -> Choices {
     let mut choices = Choices::default();
     let mut current = Trial::of(document, []);
     let mut trials_left = (WORK / document.len().max(1)).min(TRIALS);
-    let mut done = 0;
+    let (mut done, mut readings) = (0, 1);
     while let Some(site) = current.sites.iter().copied().find(|site| site.original.start >= done) {
         done = site.original.start + 1;
         let slips = slips::around(&current, site);
@@ -51,7 +51,12 @@ pub fn weigh(document: &Bytes) -> Choices {
             );
         }
         let phrase = ways.iter().take(2).flat_map(|way| &way.0).next().map_or("", slips::doubt_phrase);
+        readings *= ways.iter().filter(|(_, is_remote)| !is_remote).count();
         choices.list.push(Choice { ways, doubt: Doubt { span: site.original, phrase } });
+        // With more readings than are kept, it stays ambiguous whatever the rest of the text says.
+        if readings > MOST_READINGS {
+            break;
+        }
         if is_changed {
             current = Trial::of(document, choices.likeliest_edits());
         } else if site.is_hopeless {

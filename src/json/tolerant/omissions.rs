@@ -122,6 +122,10 @@ impl Remark {
         self.around(phrases).next().is_some()
     }
 
+    fn opens_with(&self, phrases: &[&str]) -> bool {
+        self.around(phrases).any(|(before, _)| matches!(before, " " | " the " | " and "))
+    }
+
     fn is_plain(&self) -> bool {
         self.has(PLAIN) || UNSPACED.iter().any(|word| self.0.contains(word))
     }
@@ -150,9 +154,13 @@ pub fn says_text_is_omitted(line: &[u8]) -> bool {
     let (words, remark) = (unmarked(line), Remark::of(line));
     let trails_off = peek::ellipsis_end(words, 0)
         .is_some_and(|end| end == words.len() || remark.has(HINTS) || remark.has(AMONG_ITEMS));
+    // The rest of these words are common in prose: `Add more detail if needed.`
+    const COUNTS: &[&str] =
+        &["and # more", "plus # more", "and # others", "and many more", "and so on", "etc"];
     trails_off
         || remark.is_plain()
-        || remark.around(AMONG_ITEMS).any(|(before, _)| matches!(before, " " | " and "))
+        || remark.opens_with(COUNTS)
+        || (remark.opens_with(&["# more"]) && remark.has(ITEMS))
 }
 
 /// True for a line such as `Sorry, let me start again.`
@@ -226,11 +234,18 @@ pub(super) fn words_end(text: &[u8], at: usize) -> Option<usize> {
         let ends_list = next == Some(&b']')
             && words.contains(&b' ')
             && (remark.0.starts_with(" and ") || remark.has(HINTS));
-        // A bare `other` or `partial` is as likely a value.
-        let opens_with_hint =
-            remark.around(HINTS).any(|(before, _)| matches!(before, " " | " the " | " and "))
-                && !matches!(&*remark.0, " other " | " partial " | " incomplete " | " cut ");
-        remark.is_plain() || remark.speaks_of_items() || ends_list || opens_with_hint
+        const OPENERS: &[&str] = &[
+            "rest of",
+            "the rest",
+            "remaining",
+            "additional",
+            "continue",
+            "continues",
+            "continued",
+            "skipped",
+            "shortened",
+        ];
+        remark.is_plain() || remark.speaks_of_items() || ends_list || remark.opens_with(OPENERS)
     };
     (is_remark && omits()).then_some(at + words.len())
 }

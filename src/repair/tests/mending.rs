@@ -168,6 +168,7 @@ fn a_remark_is_judged_by_its_words_and_its_place() {
         ("{\"a\": 1,\n /* und so weiter */}", unclear),
         ("{\"a\": 1, // remaining balance\n \"b\": 2}", harmless),
         ("{\"a\": 1 // additional fee in USD\n}", harmless),
+        ("[1, 2,]\nAdd more detail if needed.", harmless),
         ("[1, 2,]\nTom has 5 more apples.", harmless),
     ] {
         let found = mended(original.as_bytes()).unwrap().1.next();
