@@ -235,3 +235,16 @@ fn a_tools_schema_is_held_and_its_formats_are_binding_on_request() {
         assert!(code == wanted && stdout.contains(message), "{stdout}");
     }
 }
+
+#[test]
+fn extract_refuses_a_mention_or_a_fragment_and_says_which() {
+    for (input, reason) in [
+        ("The function returns {} when empty.", "only mentioned"),
+        ("name: x\ntags: [\"a\"]\nage: 3", "only one value"),
+        ("search(query=\"x\", filters={\"a\": 1})", "only one argument"),
+        ("~json\n{\"a\": 1}\n~\n, \"b\": 2}", "only a beginning"),
+    ] {
+        let (code, stdout, stderr) = run(&["extract", "-"], input);
+        assert!(code == 1 && stdout.is_empty() && stderr.contains(reason), "{input}: {stderr}");
+    }
+}

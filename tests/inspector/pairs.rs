@@ -99,3 +99,10 @@ fn an_empty_reply_is_not_blamed_on_lost_bytes() {
         &["raw response behind B"],
     );
 }
+
+#[test]
+fn a_backslash_inside_a_big5_character_is_not_called_a_cut() {
+    let report = compare(r#"{"t":"許功蓋"}"#, b"{\"t\":\"\xb3\\\xa5\\\xbb\\\"}", &[]);
+    assert_says(&report, "", &["Big5"]);
+    assert_eq!(layers(&report), ["the path to the file"]);
+}
