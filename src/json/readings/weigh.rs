@@ -12,6 +12,9 @@ use crate::source::Span;
 
 /// No more copies of one document are read than this.
 const TRIALS: usize = 4096;
+/// Past this many copies, the rest may add up to [`SPARE_WORK`] bytes, so that a short reply is quick.
+const FEW_TRIALS: usize = 256;
+const SPARE_WORK: usize = 16 << 20;
 
 const TOO_MANY: &str = "a quote or bracket is out of place, and the text is too long to try every reading";
 
@@ -28,7 +31,8 @@ pub fn unweighed(document: &[u8]) -> Choices {
 pub fn weigh(document: &Bytes) -> Choices {
     let mut choices = Choices::default();
     let mut current = Trial::of(document, []);
-    let mut trials_left = (WORK / document.len().max(1)).min(TRIALS);
+    let size = document.len().max(1);
+    let mut trials_left = (FEW_TRIALS + SPARE_WORK / size).min(WORK / size).min(TRIALS);
     let (mut done, mut readings) = (0, 1);
     while let Some(site) = current.sites.iter().copied().find(|site| site.original.start >= done) {
         done = site.original.start + 1;
