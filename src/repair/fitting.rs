@@ -3,6 +3,7 @@
 use super::Text;
 use super::mend::mend_reading;
 use super::original::{Extent, extents};
+use super::outline::Outline;
 use crate::diagnose::Contract;
 use crate::diff::{common_prefix, same_value};
 use crate::json::readings::{Doubt, Reading, Readings};
@@ -53,13 +54,18 @@ impl Fitting {
             None => Readings::default(),
         };
         let has_choice = all.len() > 1;
-        let mut fits: Vec<Fit> = Vec::new();
+        let (mut fits, mut prints) = (Vec::<Fit>::new(), Vec::new());
         for reading in all {
             let json =
                 has_choice.then(|| mend_reading(original, &reading).ok()).flatten().map(|mended| mended.text);
-            let is_new = |json: &Vec<u8>| !fits.iter().any(|fit| fit.gives(json));
+            // Comparing each pair in full would cost more than the weighing did.
+            let print = json.as_deref().and_then(print_of);
+            let is_new = |json: &Vec<u8>| {
+                !fits.iter().zip(&prints).any(|(fit, &other)| other == print && fit.gives(json))
+            };
             if fits.is_empty() || json.as_ref().is_some_and(is_new) {
                 fits.push(Fit { reading, json });
+                prints.push(print);
             }
         }
         let known = fits.len();
@@ -100,6 +106,11 @@ impl Fitting {
             if texts.len() > 1 { texts.iter().enumerate().map(shown).collect() } else { Vec::new() };
         Some(Ambiguity { doubt: self.doubt?, readings, is_open: self.is_open })
     }
+}
+
+/// Equal for equal values.
+fn print_of(json: &[u8]) -> Option<u64> {
+    Outline::of_valid(&json.trim_ascii().to_vec().into(), 0).ok()?.prints.first().copied()
 }
 
 impl Fit {
