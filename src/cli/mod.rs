@@ -118,7 +118,10 @@ fn run_command_line() -> anyhow::Result<ExitCode> {
 }
 
 pub fn run() -> ExitCode {
-    run_command_line().unwrap_or_else(|error| {
+    let outcome = run_command_line();
+    // After `q`, an error or a closed pipe, other threads may still be waiting for a user's command.
+    crate::host::undo_unfinished();
+    outcome.unwrap_or_else(|error| {
         if is_closed_pipe(&error) {
             return ExitCode::SUCCESS;
         }

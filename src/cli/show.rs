@@ -2,8 +2,6 @@
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::Arc;
-use std::time::Duration;
 
 use clap::Args;
 
@@ -11,9 +9,9 @@ use super::answer;
 use super::contract::ContractOptions;
 use super::input::InputOptions;
 use super::options::{Colour, OutputOptions};
-use super::user_parser::CommandParser;
+use super::user_parser::UserParserOptions;
 use crate::print;
-use crate::report::{FilePair, LIST_LIMIT, OpenOptions, Settings, UserParser, read_all};
+use crate::report::{FilePair, LIST_LIMIT, OpenOptions, Settings, read_all};
 use crate::source::Source;
 use crate::tui::{self, FirstScreen, Request, SideInput, Theme};
 
@@ -24,12 +22,8 @@ pub struct ShowOptions {
     /// An error line or traceback: explain it, or with a file find the byte that gives it
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     error: Option<String>,
-    /// Add your real parser to the consumers: a command line that reads stdin and exits 0 to accept
-    #[arg(long, value_name = "CMD")]
-    run: Option<String>,
-    /// How long the command of --run may take
-    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = super::options::parse_seconds)]
-    timeout: Duration,
+    #[command(flatten)]
+    user_parser: UserParserOptions,
     /// Do not unwrap API responses, streams, logs or gzip
     #[arg(long)]
     pub raw: bool,
@@ -44,12 +38,9 @@ pub struct ShowOptions {
 
 impl ShowOptions {
     pub fn settings(&self) -> anyhow::Result<Settings> {
-        let user_parser = |command| -> Arc<dyn UserParser> {
-            Arc::new(CommandParser { command, timeout: self.timeout, max_output: self.input.max_size })
-        };
         Ok(Settings {
             error: self.error.clone(),
-            user_parser: self.run.clone().map(user_parser),
+            user_parser: self.user_parser.parser(self.input.max_size),
             ..self.contract.settings(&self.input)?
         })
     }

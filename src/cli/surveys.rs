@@ -14,10 +14,13 @@ use super::contract::ContractOptions;
 use super::input::InputOptions;
 use super::options::OutputOptions;
 use super::show::{ShowOptions, theme};
+use super::user_parser::UserParserOptions;
 use crate::print::{self, Out};
 use crate::report::{LIST_LIMIT, OpenOptions, Settings};
 use crate::source::{LoadError, counted};
-use crate::survey::{self, DEFAULT_CONSUMER, LinesKind, PairGroups, Period, Plan, Progress, Tally};
+use crate::survey::{
+    self, Agreement, DEFAULT_CONSUMER, LinesKind, PairGroups, Period, Plan, Progress, Tally,
+};
 use crate::transcript::listed_pointers;
 use crate::tui::{self, Browser};
 
@@ -28,7 +31,8 @@ const BAR_DELAY: Duration = Duration::from_millis(200);
 pub enum Command {
     /// Count shapes, causes of rejection and their trend over many transcripts
     ///
-    /// The default consumer is fence-or-braces+python. Exits 0 when none is rejected or breaks the schema.
+    /// The default consumer is fence-or-braces+python. Exits 0 when none is rejected or breaks the schema,
+    /// and the command of --run agrees on every one.
     Survey(Survey),
 }
 
@@ -55,6 +59,11 @@ pub struct Survey {
     /// Judge files and fields as they are; do not unwrap API responses or logs
     #[arg(long)]
     raw: bool,
+    #[command(flatten)]
+    user_parser: UserParserOptions,
+    /// How many commands of --run to have going at once [default: one a core]
+    #[arg(long, value_name = "N", requires = "run", value_parser = clap::value_parser!(u16).range(1..=64))]
+    jobs: Option<u16>,
     #[command(flatten)]
     contract: ContractOptions,
     #[command(flatten)]
@@ -96,11 +105,13 @@ impl Survey {
             time: self.fields.time,
             settings: Settings {
                 usual_consumer: Some(DEFAULT_CONSUMER),
+                user_parser: self.user_parser.parser(self.input.max_size),
                 ..self.contract.settings(&self.input)?
             },
             raw: self.raw,
             max_size: self.input.max_size,
             keep: false,
+            jobs: self.jobs.map(usize::from),
         };
         check_paths(&plan)?;
         if self.records { print_records(&plan) } else { print_counts(&plan, self.by, &self.output) }
@@ -123,6 +134,7 @@ pub fn browse_or_show(
         raw: options.raw,
         max_size: open_options.max_size,
         keep: output.wants_screen(),
+        jobs: None,
     };
     // On the screen a conversation opens on its turns. Printed, every such file gives its survey.
     let is_surveyed = |path: &PathBuf| {
@@ -145,8 +157,11 @@ pub fn browse_or_show(
     let mut browser = match (folders, output.wants_screen()) {
         (Some(folders), true) => Browser::pairs(folders, open_options, settings, theme(output)),
         (None, true) => Browser::survey(plan, open_options, theme(output)),
-        _ if settings.error.is_some() || settings.user_parser.is_some() => {
-            bail!("--error and --run are for one transcript or a pair; use `inspect` or `compare`")
+        _ if settings.error.is_some() => {
+            bail!("--error is for one transcript or a pair; use `inspect` or `compare`")
+        }
+        (Some(_), false) if settings.user_parser.is_some() => {
+            bail!("--run is not for two folders; use `survey` on each")
         }
         (Some(folders), false) => return print_pairs(&folders, open_options, settings, output),
         (None, false) => return print_counts(&plan, None, output),
@@ -198,6 +213,14 @@ fn tally(
     }
     let mut tally = Tally::new(list_length);
     for batch in survey::run(plan, &progress) {
+        // A command that cannot start on the first reply would say the same of every other.
+        if let Some(trial) = batch.first().and_then(|record| record.trial.as_ref())
+            && trial.outcome == Agreement::NotStarted
+            && tally.trials.is_empty()
+        {
+            bar.inspect(ProgressBar::finish_and_clear);
+            bail!("{}", trial.message.as_deref().unwrap_or_default());
+        }
         batch.iter().for_each(|record| tally.add(record));
         each(&batch)?;
         if let Some(bar) = bar.as_ref().filter(|bar| bar.elapsed() > BAR_DELAY) {
@@ -206,11 +229,11 @@ fn tally(
                 state.set_pos(read);
                 state.set_len(if total == 0 { u64::MAX } else { total });
             });
-            bar.set_message(format!(
-                "{}, {} rejected",
-                counted(tally.all.total, "transcript"),
-                tally.all.rejected
-            ));
+            let (count, what) = match tally.trials.is_empty() {
+                true => (tally.all.rejected, "rejected"),
+                false => (tally.tried(Agreement::is_disagreement), "disagree"),
+            };
+            bar.set_message(format!("{}, {count} {what}", counted(tally.all.total, "transcript")));
         }
     }
     bar.inspect(ProgressBar::finish_and_clear);
@@ -227,10 +250,9 @@ fn tally(
 fn print_records(plan: &Plan) -> anyhow::Result<ExitCode> {
     let mut out = Out::new(BufWriter::with_capacity(1 << 16, io::stdout()), false);
     let print = |batch: &[survey::Record]| {
-        batch
-            .iter()
-            .filter(|record| record.is_counted())
-            .try_for_each(|record| print::survey::record(&mut out, record))?;
+        batch.iter().filter(|record| record.is_counted()).try_for_each(|record| {
+            print::survey::record(&mut out, record, plan.settings.user_parser.is_some())
+        })?;
         out.flush()
     };
     Ok(answer(tally(plan, 1, !io::stdout().is_terminal(), print)?.is_clean()))

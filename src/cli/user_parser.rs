@@ -1,17 +1,48 @@
 //! The parser that `--run` names.
 
+use std::sync::Arc;
 use std::time::Duration;
 
+use bstr::ByteSlice;
+
 use crate::host;
-use crate::report::{ParserNotRun, UserParser, UserRejection};
+use crate::report::{ParserNotRun, UserOutcome, UserParser};
 use crate::source::visible;
+
+/// What Python, Node, Ruby and jq say when they cannot load the program that they were given.
+const LOAD_FAILURES: [&str; 8] = [
+    "can't open file",
+    "No module named",
+    "ImportError:",
+    "IndentationError:",
+    "Cannot find module",
+    "Cannot find package",
+    "(LoadError)",
+    "compile error",
+];
+
+#[derive(clap::Args, Clone, Debug)]
+pub struct UserParserOptions {
+    /// Set your real parser beside the consumer: a command line that reads stdin and exits 0 to accept
+    #[arg(long, value_name = "CMD")]
+    run: Option<String>,
+    /// How long the command of --run may take on one reply
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = super::options::parse_seconds)]
+    timeout: Duration,
+}
+
+impl UserParserOptions {
+    pub fn parser(&self, max_output: u64) -> Option<Arc<dyn UserParser>> {
+        Some(Arc::new(CommandParser { command: self.run.clone()?, timeout: self.timeout, max_output }))
+    }
+}
 
 /// A command line that exits 0 if it accepts its standard input.
 #[derive(Debug)]
-pub struct CommandParser {
-    pub command: String,
-    pub timeout: Duration,
-    pub max_output: u64,
+struct CommandParser {
+    command: String,
+    timeout: Duration,
+    max_output: u64,
 }
 
 impl UserParser for CommandParser {
@@ -19,23 +50,32 @@ impl UserParser for CommandParser {
         format!("run: {}", visible::line(self.command.as_bytes()))
     }
 
-    fn reject(&self, bytes: &[u8]) -> Result<Option<UserRejection>, ParserNotRun> {
+    fn run(&self, bytes: &[u8]) -> Result<UserOutcome, ParserNotRun> {
         let finished = host::run_filter(&self.command, bytes, self.timeout, self.max_output)
             .map_err(|error| ParserNotRun(error.to_string()))?;
-        let stopped = |message| Some(UserRejection { message, output: String::new() });
+        // A shell reports its child's SIGABRT, SIGKILL or SIGSEGV as 128 more.
+        let relayed = finished.status.code().filter(|code| matches!(code, 134 | 137 | 139));
+        let signal = host::fatal_signal(finished.status).or(relayed.map(|code| code - 128));
         Ok(if finished.succeeded() {
-            None
+            UserOutcome::Accepted(finished.stdout)
         } else if finished.timed_out {
-            stopped(format!("timed out after {:?}; raise it with --timeout", self.timeout))
+            UserOutcome::Stopped(format!("timed out after {:?}; raise it with --timeout", self.timeout))
         } else if finished.overflowed {
-            stopped("wrote more than --max-size".into())
+            UserOutcome::Stopped("wrote more than --max-size".into())
+        } else if let Some(signal) = signal {
+            let said = host::last_words(&finished.stderr).map(|words| format!(": {words}"));
+            UserOutcome::Stopped(format!("ended with signal {signal}{}", said.unwrap_or_default()))
         } else {
             let said =
                 if finished.stderr.trim_ascii().is_empty() { &finished.stdout } else { &finished.stderr };
             let output = String::from_utf8_lossy(said).into_owned();
             let message = telling_line(&output)
                 .map_or_else(|| format!("ended with {}", finished.status), str::to_owned);
-            Some(UserRejection { message, output })
+            // A rejection may quote the reply, and a reply may be about such an error.
+            if LOAD_FAILURES.iter().any(|words| message.contains(words) && !bytes.contains_str(words)) {
+                return Err(ParserNotRun(format!("cannot run `{}`: {message}", self.command)));
+            }
+            UserOutcome::Rejected { message, output }
         })
     }
 }

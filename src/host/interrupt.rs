@@ -19,12 +19,34 @@ pub struct OnInterrupt(u64);
 /// Runs `action`, on another thread, if Ctrl-c, a hang-up or `kill` arrives while the guard lives.
 /// The program then dies of that signal. Off Unix the action never runs.
 pub fn on_interrupt(action: impl FnOnce() + Send + 'static) -> OnInterrupt {
-    static WATCH: Once = Once::new();
-    static NEXT: AtomicU64 = AtomicU64::new(0);
-    WATCH.call_once(signals::watch);
-    let key = NEXT.fetch_add(1, Ordering::Relaxed);
-    actions().insert(key, Box::new(action));
-    OnInterrupt(key)
+    HeldSignals::hold().release(action)
+}
+
+/// While this lives a signal waits, so that none falls between starting a child and naming its action.
+pub(super) struct HeldSignals(MutexGuard<'static, BTreeMap<u64, Action>>);
+
+impl HeldSignals {
+    pub fn hold() -> Self {
+        static WATCH: Once = Once::new();
+        WATCH.call_once(signals::watch);
+        Self(actions())
+    }
+
+    pub fn release(mut self, action: impl FnOnce() + Send + 'static) -> OnInterrupt {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        let key = NEXT.fetch_add(1, Ordering::Relaxed);
+        self.0.insert(key, Box::new(action));
+        OnInterrupt(key)
+    }
+}
+
+/// Runs every action that is left. For the very end of the program: nothing can be started after it.
+pub fn undo_unfinished() {
+    let mut actions = actions();
+    while let Some((_, action)) = actions.pop_last() {
+        action();
+    }
+    std::mem::forget(actions);
 }
 
 impl Drop for OnInterrupt {
@@ -67,11 +89,7 @@ mod signals {
         }
         std::thread::spawn(move || {
             if let Some(signal) = signals.forever().next() {
-                // The lock is held to the end, so that nothing new is started.
-                let mut actions = super::actions();
-                while let Some((_, action)) = actions.pop_last() {
-                    action();
-                }
+                super::undo_unfinished();
                 let _ = signal_hook::low_level::emulate_default_handler(signal);
                 std::process::exit(128 + signal);
             }

@@ -21,7 +21,7 @@ mod shells;
 pub use capture::capture;
 pub use files::{Overwrite, save};
 pub use http::Endpoint;
-pub use interrupt::{OnInterrupt, on_interrupt};
+pub use interrupt::{OnInterrupt, on_interrupt, undo_unfinished};
 pub use process::{Finished, fatal_signal, last_words, run_filter};
 pub use remote::{Remote, RemoteError};
 pub use shells::{Shell, Startup, exec_in_own_session};

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::interrupt::on_interrupt;
+use super::interrupt::HeldSignals;
 use super::os_words;
 
 /// How much of a child's stderr is kept. The end is kept, since a traceback's cause comes last.
@@ -107,9 +107,10 @@ pub(super) fn run(
 ) -> io::Result<Finished> {
     let started = Instant::now();
     let left = || timeout.saturating_sub(started.elapsed());
+    let held = HeldSignals::hold();
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
     let id = child.id();
-    let guard = on_interrupt(move || platform::end_group(id));
+    let guard = held.release(move || platform::end_group(id));
     let (Some(mut input), Some(output), Some(errors)) =
         (child.stdin.take(), child.stdout.take(), child.stderr.take())
     else {

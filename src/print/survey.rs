@@ -13,7 +13,9 @@ use crate::consumer::Consumer;
 use crate::report::Severity;
 use crate::shape::Shape;
 use crate::source::{RawSpan, Side, counted, grouped, visible};
-use crate::survey::{Counts, Likeness, PairGroups, Period, Record, Tally, share, timestamp};
+use crate::survey::{
+    Agreement, Counts, Likeness, PairGroups, Period, Record, Tally, Trial, share, timestamp,
+};
 use crate::transcript::listed_pointers;
 
 /// Without `--all`, the text shows this many rows of the trend, and this many places in a list.
@@ -49,7 +51,32 @@ struct SurveyJson<'a> {
     schema_failure_places: Vec<RecordJson<'a>>,
     unreadable_places: Vec<UnreadableJson<'a>>,
     remark_places: Vec<RecordJson<'a>>,
+    run: Option<RunJson<'a>>,
     notes: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct RunJson<'a> {
+    tried: usize,
+    disagreements: usize,
+    undecided: usize,
+    #[serde(serialize_with = "as_object")]
+    outcomes: Vec<(&'static str, usize)>,
+    places: Vec<RecordJson<'a>>,
+}
+
+/// What each outcome of the user's parser means.
+fn meaning(outcome: Agreement) -> &'static str {
+    match outcome {
+        Agreement::SameValue => "both accept, and return the same value",
+        Agreement::BothAccept => "no value was compared",
+        Agreement::BothReject => "both reject",
+        Agreement::NoVerdict => "yours timed out, crashed or wrote too much",
+        Agreement::NotStarted => "yours could not start",
+        Agreement::OtherValue => "both accept, and return different values",
+        Agreement::OnlyCommandAccepts => "yours accepts what the consumer rejects",
+        Agreement::OnlyCommandRejects => "yours rejects what the consumer accepts",
+    }
 }
 
 #[derive(Serialize)]
@@ -81,6 +108,9 @@ struct RecordJson<'a> {
     message: Option<&'a str>,
     schema_error: Option<&'a str>,
     unreadable: Option<&'a str>,
+    /// Only with `--run`, where it is `null` for what was not tried.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    run: Option<Option<&'a Trial>>,
 }
 
 impl<'a> RecordJson<'a> {
@@ -100,12 +130,13 @@ impl<'a> RecordJson<'a> {
             message: cause.map(|cause| cause.message.as_str()).or(record.oddity.map(|oddity| oddity.label)),
             schema_error: judgement.and_then(|judgement| judgement.schema_error.as_deref()),
             unreadable: record.outcome.as_ref().err().map(String::as_str),
+            run: record.trial.as_deref().map(Some),
         }
     }
 }
 
-pub fn record(out: &mut Out, record: &Record) -> io::Result<()> {
-    out.record(&RecordJson::of(record))
+pub fn record(out: &mut Out, record: &Record, has_parser: bool) -> io::Result<()> {
+    out.record(&RecordJson { run: has_parser.then_some(record.trial.as_deref()), ..RecordJson::of(record) })
 }
 
 fn bar(count: usize, total: usize) -> String {
@@ -119,7 +150,12 @@ impl Survey<'_> {
         let periods = tally.periods(self.by);
         let shown = periods.iter().take(self.list_length);
         let mut notes = self.notes();
-        if periods.len().max(tally.unreadable).max(tally.all.schema_failures) > self.list_length {
+        let trials =
+            tally.trials.iter().filter(|(outcome, _)| outcome.is_trouble()).map(|(_, (count, _))| *count);
+        if trials
+            .chain([periods.len(), tally.unreadable, tally.all.schema_failures])
+            .any(|count| count > self.list_length)
+        {
             notes.push(format!("lists stop at {} entries; --all gives the rest", grouped(self.list_length)));
         }
         let unreadable = tally.unreadable_places.iter().filter_map(|record| {
@@ -146,8 +182,45 @@ impl Survey<'_> {
             schema_failure_places: tally.schema_places.iter().map(RecordJson::of).collect(),
             unreadable_places: unreadable.collect(),
             remark_places: tally.odd_places.iter().map(RecordJson::of).collect(),
+            run: (!tally.trials.is_empty()).then(|| RunJson {
+                tried: tally.tried(|_| true),
+                disagreements: tally.tried(Agreement::is_disagreement),
+                undecided: tally.tried(Agreement::is_undecided),
+                outcomes: Agreement::ALL
+                    .map(|own| (own.name(), tally.tried(|outcome| outcome == own)))
+                    .into(),
+                places: tally
+                    .trials
+                    .values()
+                    .rev()
+                    .flat_map(|(_, places)| places)
+                    .map(RecordJson::of)
+                    .collect(),
+            }),
             notes,
         })
+    }
+
+    /// The outcomes of the user's parser, each that is trouble with its places.
+    fn trials(&self, out: &mut Out) -> io::Result<()> {
+        let all = self.tally.tried(|_| true);
+        if all > 0 {
+            Self::heading(out, "Your parser")?;
+        }
+        for outcome in Agreement::ALL {
+            let Some((count, places)) = self.tally.trials.get(&outcome) else { continue };
+            let (name, width) = (outcome.name(), grouped(all).len());
+            let row = format!("  {name:<20} {:>width$} {:>6}", grouped(*count), share(*count, all));
+            let row = if outcome.is_trouble() { out.paint(Tone::Bad, row) } else { row };
+            out.line(format!("{row}  {}", out.paint(Tone::Faint, meaning(outcome))))?;
+            let shown = if self.list_length == usize::MAX { places.len() } else { PLACES };
+            for record in places.iter().take(shown) {
+                let message = record.trial.as_ref().and_then(|trial| trial.message.as_deref());
+                out.line(format!("    {}: {}", record.place(), message.unwrap_or_default()))?;
+            }
+            Self::rest(out, if outcome.is_trouble() { count.saturating_sub(shown) } else { 0 }, "more")?;
+        }
+        Ok(())
     }
 
     pub fn text(&self, out: &mut Out) -> io::Result<()> {
@@ -157,6 +230,7 @@ impl Survey<'_> {
         if let Some(next) = tally.next() {
             out.line(format!("{} {next}", out.paint(Tone::Strong, "Next:")))?;
         }
+        self.trials(out)?;
         if tally.all.total > 0 {
             self.counts(out)?;
         }
@@ -330,6 +404,11 @@ impl Survey<'_> {
                 "the trend leaves out {} with no readable time",
                 counted(self.tally.undated, "transcript")
             ));
+        }
+        if self.tally.trials.contains_key(&Agreement::BothAccept)
+            && !self.tally.trials.contains_key(&Agreement::SameValue)
+        {
+            notes.push("to have values compared too, let your parser print what it returns, as JSON and nothing else".into());
         }
         notes.dedup();
         notes

@@ -49,7 +49,7 @@ pub use remarks::{Oddity, Remark};
 pub use runs::{Layer, Runs, SettingChange};
 pub use settings::{FileSchemas, Settings};
 pub use stop::StrictStop;
-pub use verdict::{ConsumerVerdict, ParserNotRun, UserParser, UserRejection, VerdictGroup};
+pub use verdict::{ConsumerVerdict, ParserNotRun, UserOutcome, UserParser, VerdictGroup};
 
 /// How many entries a list keeps, unless `--all` is given.
 pub const LIST_LIMIT: usize = 1000;

@@ -97,14 +97,16 @@ pub trait UserParser: Debug + Send + Sync {
     /// Safe to print.
     fn name(&self) -> String;
 
-    /// `None` if it accepts the bytes.
-    fn reject(&self, bytes: &[u8]) -> Result<Option<UserRejection>, ParserNotRun>;
+    fn run(&self, bytes: &[u8]) -> Result<UserOutcome, ParserNotRun>;
 }
 
-pub struct UserRejection {
-    pub message: String,
-    /// All that it said; empty if it was stopped.
-    pub output: String,
+pub enum UserOutcome {
+    /// With what it printed.
+    Accepted(Vec<u8>),
+    /// The telling line, and all that it said.
+    Rejected { message: String, output: String },
+    /// Why it came to no verdict.
+    Stopped(String),
 }
 
 /// The user's parser never got to judge its input.
@@ -114,7 +116,11 @@ pub struct ParserNotRun(pub String);
 
 impl ConsumerVerdict {
     pub(super) fn of_user_parser(analysis: &Analysis, parser: &dyn UserParser) -> Result<Self, ParserNotRun> {
-        let rejection = parser.reject(analysis.seen.text())?;
+        let rejection = match parser.run(analysis.seen.text())? {
+            UserOutcome::Accepted(_) => None,
+            UserOutcome::Rejected { message, output } => Some((message, output)),
+            UserOutcome::Stopped(why) => Some((why, String::new())),
+        };
         let mut verdict = Self {
             name: parser.name(),
             consumer: None,
@@ -127,7 +133,7 @@ impl ConsumerVerdict {
             returned: None,
             output: String::new(),
         };
-        let Some(UserRejection { message, output }) = rejection else { return Ok(verdict) };
+        let Some((message, output)) = rejection else { return Ok(verdict) };
         verdict.message = Some(message);
         // If it speaks like a parser that we know, that parser's stop is its stop.
         let like = match_error(analysis.consumer_input(), &ErrorText::of(&output), Consumer::DEFAULT);

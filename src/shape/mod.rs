@@ -17,7 +17,7 @@ use serde::{Serialize, Serializer};
 
 pub use markup::{Dialect, Flaw, Markup, TextCall};
 pub use passed_over::PassedOver;
-pub use walk::starts_with_html;
+pub use walk::{THINK_TAGS, starts_with_html};
 
 use crate::json::readings::Readings;
 use crate::json::squeezed;

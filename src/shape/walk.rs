@@ -8,7 +8,7 @@ use super::{Candidate, Fence, Standing, skip_blank};
 use crate::json::strict;
 use crate::source::{BOM, Span, ansi, line_at};
 
-const THINK_TAGS: [(&str, &str); 6] = [
+pub const THINK_TAGS: [(&str, &str); 6] = [
     ("<think>", "</think>"),
     ("<thinking>", "</thinking>"),
     ("<reasoning>", "</reasoning>"),

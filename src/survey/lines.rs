@@ -8,6 +8,7 @@ use bytes::Bytes;
 use memchr::{memchr_iter, memrchr_iter};
 
 use super::read::{failure, too_large};
+use super::record::Fingerprint;
 use super::{Plan, Record, SurveyFile, turns};
 use crate::report::InputFile;
 use crate::source::{Encoding, RawSpan};
@@ -198,9 +199,13 @@ impl Block {
             match record.span {
                 Some(span) => {
                     record.kept = self.keep.then(|| self.bytes.slice(span.start..span.end));
+                    record.fingerprint = plan.keep.then(|| Fingerprint::of(span.of(&self.bytes)));
                     record.span = Some(span.shifted(self.offset));
                 }
-                None => record.part.iter_mut().for_each(|place| place.start.0 += self.offset),
+                None => {
+                    let places = record.untried.iter_mut().flat_map(|part| &mut part.place);
+                    places.chain(&mut record.part).for_each(|place| place.start.0 += self.offset);
+                }
             }
         }
         records.extend(is_fruitless.then(|| Record::new(&self.file, Err(fields.why_no_text()))));

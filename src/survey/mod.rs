@@ -10,6 +10,7 @@ mod pipeline;
 mod read;
 mod record;
 mod tally;
+mod trial;
 mod turns;
 
 use std::path::PathBuf;
@@ -21,6 +22,7 @@ pub use read::{LinesKind, lines_kind};
 pub use record::Record;
 use record::SurveyFile;
 pub use tally::{Counts, Tally, share};
+pub use trial::{Agreement, Trial};
 
 use crate::consumer::{Consumer, Extractor, Parser};
 use crate::report::Settings;
@@ -42,4 +44,6 @@ pub struct Plan {
     pub max_size: u64,
     /// Keep the bytes of records that cannot be read a second time, so that they can be inspected.
     pub keep: bool,
+    /// How many of the user's commands run at once; `None` for one a core.
+    pub jobs: Option<usize>,
 }

@@ -11,7 +11,7 @@ use jiff::Timestamp;
 
 use super::lines::BLOCK;
 use super::read::{self, Work, failure};
-use super::{Plan, Record, SurveyFile};
+use super::{Plan, Record, SurveyFile, trial};
 
 /// Small files go to a thread this many at a time.
 const FILES_A_BATCH: usize = 32;
@@ -23,12 +23,23 @@ const MAX_UNDER_WAY: usize = 64;
 pub struct Progress {
     read: Arc<AtomicU64>,
     found: Arc<AtomicU64>,
+    /// Records for the user's parser, and how many it has been through.
+    to_try: Arc<AtomicU64>,
+    tried: Arc<AtomicU64>,
 }
 
 impl Progress {
     /// `(read, total)`. The total is 0 until it is known, and for a pipe.
     pub fn bytes(&self) -> (u64, u64) {
-        (self.read.load(Ordering::Relaxed), self.found.load(Ordering::Relaxed))
+        let [read, found, to_try, tried] =
+            [&self.read, &self.found, &self.to_try, &self.tried].map(|count| count.load(Ordering::Relaxed));
+        // Reading runs far ahead of the user's parser.
+        let share = if to_try == 0 { 1.0 } else { tried as f64 / to_try as f64 };
+        ((read as f64 * share) as u64, found)
+    }
+
+    pub(super) fn count_tried(&self) {
+        self.tried.fetch_add(1, Ordering::Relaxed);
     }
 
     /// Adds up the inputs' sizes in the background. Only a progress bar needs this.
@@ -115,7 +126,13 @@ impl Queue {
     fn push(&self, job: impl FnOnce(&Plan, &Progress) -> Vec<Record> + Send + 'static) -> bool {
         let (sender, place) = sync_channel(1);
         let (plan, progress) = (Arc::clone(&self.plan), self.progress.clone());
-        rayon::spawn(move || _ = sender.send(job(&plan, &progress)));
+        rayon::spawn(move || {
+            let records = job(&plan, &progress);
+            if plan.settings.user_parser.is_some() {
+                progress.to_try.fetch_add(records.len() as u64, Ordering::Relaxed);
+            }
+            let _ = sender.send(records);
+        });
         self.places.send(place).is_ok()
     }
 
@@ -170,7 +187,7 @@ fn finish(work: Work, plan: &Plan) -> Vec<Record> {
 }
 
 /// The records, a batch at a time. Dropping the iterator stops the work.
-pub fn run(plan: &Plan, progress: &Progress) -> impl Iterator<Item = Vec<Record>> + Send + use<> {
+pub fn run(plan: &Plan, progress: &Progress) -> Box<dyn Iterator<Item = Vec<Record>> + Send> {
     let (places, batches) = sync_channel((2 * rayon::current_num_threads() + 4).min(MAX_UNDER_WAY));
     let mut queue =
         Queue { places, plan: Arc::new(plan.clone()), progress: progress.clone(), small_files: Vec::new() };
@@ -179,5 +196,8 @@ pub fn run(plan: &Plan, progress: &Progress) -> impl Iterator<Item = Vec<Record>
         plan.paths.iter().flat_map(|path| files(path)).all(|file| queue.push_file(file))
             && queue.push_small_files()
     });
-    batches.into_iter().filter_map(|place| place.recv().ok())
+    let batches = batches.into_iter().filter_map(|place| place.recv().ok());
+    let Some(parser) = &plan.settings.user_parser else { return Box::new(batches) };
+    let jobs = plan.jobs.unwrap_or_else(rayon::current_num_threads);
+    Box::new(trial::run_all(batches, parser, jobs, progress.clone()))
 }

@@ -9,6 +9,7 @@ use jiff::Timestamp;
 
 use super::lines::{BLOCK, Block, Blocks};
 use super::pipeline::Progress;
+use super::record::Fingerprint;
 use super::{Plan, Record, SurveyFile, turns};
 use crate::report::InputFile;
 use crate::source::{Decoded, Encoding, LoadError, Source, Span, View, decode, visible};
@@ -81,8 +82,12 @@ fn try_split(
     }
     let bytes = Bytes::from(head);
     let kept = (plan.keep && file.size.is_none()).then(|| bytes.clone());
-    let records =
-        whole_file(file, bytes, plan).into_iter().map(|record| Record { kept: kept.clone(), ..record });
+    let fingerprint = plan.keep.then(|| Fingerprint::of(&bytes));
+    let records = whole_file(file, bytes, plan).into_iter().map(|record| Record {
+        kept: kept.clone(),
+        fingerprint,
+        ..record
+    });
     emit(Work::Done(records.collect()));
     Ok(())
 }

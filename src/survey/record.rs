@@ -5,8 +5,10 @@ use std::sync::Arc;
 use bytes::Bytes;
 use jiff::Timestamp;
 
-use super::Plan;
 use super::read::read_whole;
+use super::trial::Untried;
+use super::{Plan, Trial};
+use crate::json::digest::ValueDigest;
 use crate::report::{Cause, InputFile, Judgement, Oddity};
 use crate::source::{Encoding, LoadError, RawOffset, Source, Span, visible};
 use crate::transcript::{self, Conversation, Expectation, Fields, Part, ReadOptions, Request};
@@ -78,6 +80,21 @@ impl PartPlace {
     }
 }
 
+/// Tells whether a line or a file is still what it was when it was listed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fingerprint {
+    length: usize,
+    digest: ValueDigest,
+}
+
+impl Fingerprint {
+    pub(super) fn of(bytes: &[u8]) -> Self {
+        Self { length: bytes.len(), digest: ValueDigest::of_leaf(bytes) }
+    }
+}
+
+const CHANGED: &str = "changed since it was listed; press r to read it again";
+
 /// One turn of the model's, or one place that could not be read.
 #[derive(Clone, Debug)]
 pub struct Record {
@@ -90,6 +107,8 @@ pub struct Record {
     pub part: Option<Box<PartPlace>>,
     /// The line or file, if [`Plan::keep`] asked for it.
     pub kept: Option<Bytes>,
+    /// Of the line or file, if [`Plan::keep`] asked for it.
+    pub(super) fingerprint: Option<Fingerprint>,
     /// Seconds since the epoch.
     pub time: Option<i64>,
     /// The error is why it is unreadable, as a phrase that is safe to print.
@@ -97,6 +116,9 @@ pub struct Record {
     /// Of a rejection, or of broken JSON that is not judged.
     pub cause: Option<Box<Cause>>,
     pub oddity: Option<&'static Oddity>,
+    /// The parts that the user's parser has yet to see, and then what came of that.
+    pub(super) untried: Vec<Untried>,
+    pub trial: Option<Box<Trial>>,
 }
 
 impl Record {
@@ -111,6 +133,9 @@ impl Record {
             outcome,
             cause: None,
             oddity: None,
+            fingerprint: None,
+            untried: Vec::new(),
+            trial: None,
         }
     }
 
@@ -132,6 +157,11 @@ impl Record {
         }
     }
 
+    /// Its trial, if the user's parser disagrees with the consumer or came to no verdict.
+    pub fn troubled_trial(&self) -> Option<&Trial> {
+        self.trial.as_deref().filter(|trial| trial.outcome.is_trouble())
+    }
+
     /// False for prose, and for broken JSON in a tool's result.
     pub fn is_counted(&self) -> bool {
         !self.outcome.as_ref().is_ok_and(|judgement| !judgement.status.is_judged())
@@ -142,9 +172,11 @@ impl Record {
         let source = self.source(plan)?;
         let Some(fields) = self.file.fields.as_ref().filter(|_| self.span.is_some()) else {
             let mut file = InputFile::expanded(source, plan.max_size)?;
+            self.check_unchanged(file.raw())?;
             read_whole(&mut file, &self.file, plan);
             return Ok(file);
         };
+        self.check_unchanged(&source.bytes)?;
         let mut file = InputFile::as_is(source);
         let found = transcript::read_lines(&file.decoded.view, fields, &self.file.read_options(plan), 1);
         file.transcript = Some(Conversation::default().take(found)).filter(|line| !line.parts.is_empty());
@@ -155,6 +187,13 @@ impl Record {
                 (place.request.clone(), place.expectation);
         }
         Ok(file)
+    }
+
+    /// A log may have grown, since that leaves its earlier turns as they were.
+    fn check_unchanged(&self, bytes: &[u8]) -> Result<(), LoadError> {
+        let Some(listed) = self.fingerprint else { return Ok(()) };
+        let compared = self.line.and_then(|_| bytes.get(..listed.length)).unwrap_or(bytes);
+        if Fingerprint::of(compared) == listed { Ok(()) } else { Err(LoadError::new(&self.place(), CHANGED)) }
     }
 
     /// The index of its part in what [`Self::open`] gave.
@@ -179,9 +218,9 @@ impl Record {
         }
         let Some(span) = self.span else { return Source::load(&self.file.path, plan.max_size) };
         let read = || {
-            let (mut file, mut bytes) = (std::fs::File::open(&self.file.path)?, vec![0; span.len()]);
+            let (mut file, mut bytes) = (std::fs::File::open(&self.file.path)?, Vec::new());
             file.seek(SeekFrom::Start(span.start as u64))?;
-            file.read_exact(&mut bytes).map(|()| bytes)
+            file.take(span.len() as u64).read_to_end(&mut bytes).map(|_| bytes)
         };
         read().map(|bytes| Source::new(name.clone(), bytes)).map_err(|error| LoadError::io(&name, &error))
     }

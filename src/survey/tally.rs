@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::{Period, Record};
+use super::{Agreement, Period, Record};
 use crate::consumer::Consumer;
 use crate::finding::Kind;
 use crate::report::{Judgement, Severity, Status};
@@ -88,6 +88,8 @@ pub struct Tally {
     pub schema_places: Vec<Record>,
     /// The fields that were read, as far as files differ in them.
     pub fields: Vec<Fields>,
+    /// What came of the user's parser, and the first places of each outcome that is trouble.
+    pub trials: BTreeMap<Agreement, (usize, Vec<Record>)>,
     causes: BTreeMap<&'static str, Listed>,
     hours: BTreeMap<i64, Counts>,
     list_length: usize,
@@ -106,6 +108,13 @@ impl Tally {
             self.unreadable += 1;
             return list(&mut self.unreadable_places);
         };
+        if let Some(trial) = &record.trial {
+            let (count, places) = self.trials.entry(trial.outcome).or_default();
+            *count += 1;
+            if trial.outcome.is_trouble() {
+                list(places);
+            }
+        }
         if let Some(oddity) = record.oddity {
             *self.oddities.entry(oddity.label).or_default() += 1;
             list(&mut self.odd_places);
@@ -160,8 +169,68 @@ impl Tally {
         Some((*self.hours.first_key_value()?.0, *self.hours.last_key_value()?.0))
     }
 
-    /// The answer, in one sentence.
+    /// How many replies had one of these outcomes with the user's parser.
+    pub fn tried(&self, is_wanted: impl Fn(Agreement) -> bool) -> usize {
+        self.trials.iter().filter(|(outcome, _)| is_wanted(**outcome)).map(|(_, (count, _))| count).sum()
+    }
+
+    /// The answer: how the user's parser stands to the consumer, if it was run, and the consumer's verdicts.
     pub fn headline(&self, consumer: Consumer) -> String {
+        let own = self.trial_sentence(consumer).map(|sentence| sentence + " ");
+        own.unwrap_or_default() + &self.consumer_sentence(consumer)
+    }
+
+    fn trial_sentence(&self, consumer: Consumer) -> Option<String> {
+        let all = Some(self.tried(|_| true)).filter(|&all| all > 0)?;
+        let (undecided, differing) =
+            (self.tried(Agreement::is_undecided), self.tried(Agreement::is_disagreement));
+        let ways = [
+            (Agreement::OnlyCommandRejects, "it alone rejects"),
+            (Agreement::OnlyCommandAccepts, "it alone accepts"),
+            (Agreement::OtherValue, "it returns another value for"),
+        ];
+        let ways = ways
+            .iter()
+            .filter_map(|(outcome, words)| Some(format!("{words} {}", grouped(self.trials.get(outcome)?.0))));
+        let rest = match undecided {
+            0 => String::new(),
+            count => format!("; it gave no verdict on {}", grouped(count)),
+        };
+        let of_all = |count| format!("{} of {}", grouped(count), grouped(all));
+        Some(match differing {
+            _ if undecided == all => format!("Your parser gave no verdict on {}.", of_all(all)),
+            0 => format!("Your parser agrees with {consumer} on {}{rest}.", of_all(all - undecided)),
+            _ => format!(
+                "Your parser disagrees with {consumer} on {}: {}{rest}.",
+                of_all(differing),
+                ways.collect::<Vec<_>>().join(", ")
+            ),
+        })
+    }
+
+    fn trial_next(&self) -> Option<&'static str> {
+        let (&worst, (count, _)) = self.trials.last_key_value()?;
+        let rejects_all = || {
+            *count > 1 && self.trials.keys().all(|&other| other == worst || other == Agreement::BothReject)
+        };
+        Some(match worst {
+            Agreement::OnlyCommandRejects if rejects_all() => {
+                "It rejects every reply. Check that it reads standard input and exits 0 to accept."
+            }
+            Agreement::OnlyCommandRejects => {
+                "Read why it rejects those; a change from that consumer to yours would lose them."
+            }
+            Agreement::OnlyCommandAccepts => {
+                "Check what it returns for those: to accept a reply is not to read it rightly."
+            }
+            Agreement::OtherValue => "Decide which value is right where the two differ.",
+            Agreement::NotStarted => "Correct the command of --run.",
+            Agreement::NoVerdict => "Run it by hand on one of those; for a slow parser, raise --timeout.",
+            _ => return None,
+        })
+    }
+
+    fn consumer_sentence(&self, consumer: Consumer) -> String {
         let Counts { total, rejected, at_risk, schema_failures, value_differs, .. } = self.all;
         let all = counted(total, "transcript");
         let verdict = match rejected {
@@ -191,6 +260,7 @@ impl Tally {
     pub fn next(&self) -> Option<&str> {
         let commonest = self.causes().first().and_then(|(_, listed)| listed.first.cause.as_ref());
         match commonest {
+            _ if let Some(next) = self.trial_next() => Some(next),
             Some(cause) => Some(&cause.next),
             None if self.all.schema_failures > 0 => {
                 Some("Compare the failing payloads with what the prompt asks for.")
@@ -210,6 +280,6 @@ impl Tally {
     }
 
     pub fn is_clean(&self) -> bool {
-        self.all.rejected == 0 && self.all.schema_failures == 0
+        self.all.rejected + self.all.schema_failures + self.tried(Agreement::is_trouble) == 0
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::record::PartPlace;
+use super::trial::Untried;
 use super::{Plan, Record, SurveyFile};
 use crate::report::{Analysis, Cause, InputFile, Judgement, Oddity, Status};
 use crate::source::RawOffset;
@@ -19,10 +20,12 @@ pub fn records(file: &Arc<SurveyFile>, read: &Arc<InputFile>, plan: &Plan) -> Ve
             .and_then(|analysis| Cause::of(&analysis, judgement.status, &plan.settings));
         Record { cause: cause.map(Box::new), ..Record::new(file, Ok(judgement)) }
     };
+    let has_parser = plan.settings.user_parser.is_some();
     let mut records = Vec::with_capacity(read.parts().len() + 1);
     if !read.has_turns() {
         let (judgement, analysis) = Judgement::of_file(read, &plan.settings);
-        records.push(judged((judgement, Some(analysis))));
+        let untried = Vec::from_iter(has_parser.then(|| Untried::of(&analysis, &plan.settings)));
+        records.push(Record { untried, ..judged((judgement, Some(analysis))) });
     }
     // A broken line is listed as unreadable, and not counted as a rejected reply too.
     let broken_lines: HashSet<usize> =
@@ -37,6 +40,7 @@ pub fn records(file: &Arc<SurveyFile>, read: &Arc<InputFile>, plan: &Plan) -> Ve
         first += turn.len();
         let mut oddity = None;
         let worst = parts
+            .clone()
             .map(|(index, part)| (part, Judgement::of_part(read, index, part, &plan.settings)))
             .filter(|(part, (judgement, _))| {
                 let own = Oddity::of(part, judgement, &plan.settings);
@@ -47,11 +51,23 @@ pub fn records(file: &Arc<SurveyFile>, read: &Arc<InputFile>, plan: &Plan) -> Ve
         let Some((part, judgement)) = worst else { continue };
         let line = part.line().or_else(|| (!is_lone).then(|| read.position(part.span().start).line));
         let span = part.record.filter(|_| file.is_read_by_line).map(|record| record.span.as_span());
-        let place = plan.keep.then(|| PartPlace::of(part, RawOffset::at(span.map_or(0, |span| span.start))));
+        let origin = RawOffset::at(span.map_or(0, |span| span.start));
+        let place = |part| plan.keep.then(|| Box::new(PartPlace::of(part, origin)));
+        // An API's error never reaches the program's parser.
+        let is_tried = |(_, part): &(usize, &Part)| {
+            has_parser && plan.settings.exemption(part).is_none() && part.api_error().is_none()
+        };
+        let untried = parts.filter(is_tried).map(|(index, part)| {
+            let analysis = Analysis::of_part(Arc::clone(read), Some(index), 1);
+            let mut untried = Untried::of(&analysis, &plan.settings);
+            (untried.noun, untried.place) = ((turn.len() > 1).then(|| part.noun()), place(part));
+            untried
+        });
         records.push(Record {
             line,
             span,
-            part: place.map(Box::new),
+            part: place(part),
+            untried: untried.collect(),
             time: part.time,
             oddity,
             ..judged(judgement)

@@ -137,3 +137,78 @@ fn the_key_is_never_printed_or_saved() {
     refused.assert_trouble("API_KEY");
     assert!(!refused.stderr.contains("0123456789"));
 }
+
+#[test]
+fn a_refused_temperature_is_left_out_from_then_on() {
+    let refusals = [
+        ("400 No", r#"{"error": {"message": "Unsupported value: 0", "param": "temperature"}}"#),
+        ("422 No", r#"{"detail": [{"loc": ["body", "temperature"], "msg": "must be above 0"}]}"#),
+        ("200 OK", r#"{"error": {"message": "Temperature may only be 1 when thinking"}}"#),
+    ];
+    for (head, body) in refusals {
+        let server = Server::start(vec![status(head, body), content("[1]"), content("[1]")]);
+        let desk =
+            Desk::with(&[("f", &"{\"class\": \"c\", \"broken\": \"[1,]\", \"truth\": [1]}\n".repeat(2))]);
+        let report = desk.run(&format!("bench --json --fixtures f --endpoint {}", server.url)).json();
+        for result in report["results"].as_array().unwrap() {
+            assert!(result["correct"] == true && result["remark"].as_str().unwrap().contains("temperature"));
+        }
+        let keys = |body: &Value| body.as_object().unwrap().keys().cloned().collect::<Vec<_>>().join(" ");
+        let sent: Vec<_> = server.requests().iter().map(|request| keys(&request.body)).collect();
+        assert_eq!(sent, ["messages temperature", "messages", "messages"]);
+    }
+    // This error only quotes the request, so the next one has its temperature again.
+    let quoting = || status("400 No", r#"{"error": "no such model", "request": {"temperature": 0}}"#);
+    let (results, requests) = bench(vec![quoting(), quoting(), content("[1]")], 2, "");
+    assert_eq!((&results[0]["error"], requests), (&json!("HTTP 400: no such model"), 3));
+    assert!(results[1]["correct"] == true && results[1]["remark"].is_null());
+}
+
+#[test]
+fn reasoning_and_its_drafts_are_not_the_repair() {
+    let texts = [
+        "<think>\nPerhaps [2]? No.\n</think>\n\n[1]",
+        "Perhaps ```json\n[2, \"\n</think>\n[1]",
+        "[2]\n</think>[1]",
+        "<think></think>[1]",
+        "[THINK]I end with [/THINK] and [2][/THINK][1]",
+        "<|channel|>analysis<|message|>[2]<|end|><|start|>assistant<|channel|>final<|message|>[1]",
+    ];
+    let thinking = json!({"type": "thinking", "thinking": [{"type": "text", "text": "[2]"}]});
+    let call = json!([{"function": {"name": "fix", "arguments": "[1]"}}]);
+    let messages = [
+        json!({"content": "[1]", "reasoning": "[2]"}),
+        json!({"content": [thinking, {"type": "text", "text": "[1]"}]}),
+        json!({"content": "<think>[2]</think>", "tool_calls": call}),
+    ];
+    let script: Vec<_> =
+        texts.map(content).into_iter().chain(messages.map(|message| completion(message, "stop"))).collect();
+    let count = script.len();
+    for (index, result) in bench(script, count, "").0.iter().enumerate() {
+        assert_eq!(result["correct"], true, "{index}: {result}");
+    }
+    let unfinished = completion(json!({"content": "<think>It may be\n[1]"}), "length");
+    for result in bench(vec![unfinished, content("<think>[1]</think>\n"), content("[1]</think>")], 3, "").0 {
+        assert!(result["error"].as_str().unwrap().contains("only reasoning"), "{result}");
+    }
+}
+
+#[test]
+fn a_think_tag_in_the_document_stays() {
+    let document = r#"{"tag": "</think>", "n": [1]}"#;
+    let fenced = format!("```json\n{document}\n```");
+    for reply in [
+        document.into(),
+        format!("<think>{document}</think>{document}"),
+        format!("{document}</think>{fenced}"),
+        fenced,
+    ] {
+        let server = Server::start(vec![content(&reply)]);
+        let desk = Desk::with(&[("a", &document.replace(']', ",]"))]);
+        assert_eq!(
+            desk.run(&format!("repair a --endpoint {}", server.url)).stdout.trim(),
+            document,
+            "{reply}"
+        );
+    }
+}

@@ -65,7 +65,7 @@ impl RepairerOptions {
         };
         let endpoint =
             Endpoint::new(&url, variable("API_KEY")?.as_deref(), self.timeout, self.retries.unwrap_or(0))?;
-        Ok(Some(OtherRepairer::Chat(ChatRepairer { endpoint, model: self.model.clone() })))
+        Ok(Some(OtherRepairer::Chat(ChatRepairer::new(endpoint, self.model.clone()))))
     }
 
     /// Says where the user's text is about to go.

@@ -13,7 +13,7 @@ use super::chart::{self, STACK, Scale, swatch};
 use crate::report::{Analysis, Answer, InputFile, LIST_LIMIT, Settings, Severity};
 use crate::shape::Shape;
 use crate::source::{LoadError, grouped, visible};
-use crate::survey::{self, Period, Plan, Progress, Record, Tally, share, timestamp};
+use crate::survey::{self, Agreement, Period, Plan, Progress, Record, Tally, share, timestamp};
 use crate::tui::Theme;
 use crate::tui::browser::{Listing, Readings};
 use crate::tui::keymap::Scope;
@@ -29,7 +29,18 @@ pub struct Records {
     scale: Option<Scale>,
 }
 
+/// With the user's parser, what matters first is where it parts from the consumer.
 fn verdict(record: &Record) -> (Severity, &'static str) {
+    record
+        .troubled_trial()
+        .map_or_else(|| consumer_verdict(record), |trial| (Severity::Broken, trial.outcome.name()))
+}
+
+fn remark(record: &Record) -> &str {
+    record.troubled_trial().and_then(|trial| trial.message.as_deref()).unwrap_or(record.remark())
+}
+
+fn consumer_verdict(record: &Record) -> (Severity, &'static str) {
     match &record.outcome {
         Err(_) => (Severity::Broken, "unreadable"),
         Ok(judgement) => match &record.cause {
@@ -66,7 +77,15 @@ fn filter_words(record: &Record) -> String {
         Ok(judgement) => ("accepted", judgement.schema_error.as_deref().unwrap_or_default()),
         Err(reason) => ("", reason.as_str()),
     };
-    [&record.place(), &time(record), shape, outcome, verdict(record).1, remark].join(" ")
+    let words =
+        [&record.place(), &time(record), shape, outcome, consumer_verdict(record).1, remark].join(" ");
+    let Some(trial) = &record.trial else { return words };
+    let group = match trial.outcome {
+        outcome if outcome.is_disagreement() => "disagrees",
+        outcome if outcome.is_undecided() => "undecided",
+        _ => "",
+    };
+    [&words, group, trial.outcome.name(), trial.message.as_deref().unwrap_or_default()].join(" ")
 }
 
 impl Records {
@@ -99,7 +118,9 @@ impl Records {
             .filter_map(|shape| Some((key(*shape, theme), shape.name(), *all.shapes.get(shape)?)));
         let causes =
             self.tally.causes().into_iter().map(|(name, listed)| (("✗", theme.bad()), name, listed.count));
-        let entries: Vec<_> = shapes.chain(causes).collect();
+        let trials = self.tally.trials.iter().rev().filter(|(outcome, _)| outcome.is_trouble());
+        let trials = trials.map(|(outcome, (count, _))| (("≠", theme.bad()), outcome.name(), *count));
+        let entries: Vec<_> = trials.chain(shapes).chain(causes).collect();
         let kept = if entries.len() > rows { rows - 1 } else { rows };
         let names = entries.iter().take(kept).map(|(_, name, _)| name.len()).max().unwrap_or(0);
         let line = |&((glyph, style), name, count): &((&'static str, Style), &str, usize)| {
@@ -156,7 +177,9 @@ impl Listing for Records {
     }
 
     fn presets(&self) -> &'static [&'static str] {
-        &["rejected", "schema fails", "misread", "at risk", "unreadable"]
+        const PRESETS: [&str; 7] =
+            ["disagrees", "undecided", "rejected", "schema fails", "misread", "at risk", "unreadable"];
+        &PRESETS[if self.tally.trials.is_empty() { 2 } else { 0 }..]
     }
 
     fn severity(&self, item: usize) -> Severity {
@@ -178,7 +201,7 @@ impl Listing for Records {
             vec![Styled::new(glyph, style), format!(" {shape}").into()]
         });
         let (severity, verdict) = verdict(record);
-        let remark = if severity == Severity::Broken { record.remark() } else { "" };
+        let remark = if severity == Severity::Broken { remark(record) } else { "" };
         let style = if severity == Severity::Fine { theme.faint() } else { theme.severity(severity) };
         vec![
             vec![self.short_place(record).into()],
@@ -190,8 +213,8 @@ impl Listing for Records {
 
     fn about(&self, item: usize, theme: Theme) -> [Words; 2] {
         let record = &self.feed.items[item];
-        let remark = Some(record.remark()).filter(|remark| !remark.is_empty()).unwrap_or(verdict(record).1);
-        let cause = record.cause.as_ref();
+        let remark = Some(remark(record)).filter(|remark| !remark.is_empty()).unwrap_or(verdict(record).1);
+        let cause = record.cause.as_ref().filter(|_| record.troubled_trial().is_none());
         let next =
             cause.iter().flat_map(|cause| [Styled::new("Next: ", theme.accent()), cause.next.clone().into()]);
         [
@@ -201,7 +224,8 @@ impl Listing for Records {
     }
 
     fn lead(&self) -> Option<usize> {
-        let commonest = self.tally.causes().first().map(|&(name, _)| name);
+        let gravest = self.tally.trials.keys().copied().rfind(|outcome| outcome.is_trouble());
+        let commonest = gravest.map(Agreement::name).or(self.tally.causes().first().map(|&(name, _)| name));
         let leads = |(severity, name)| {
             severity == Severity::Broken && commonest.is_none_or(|commonest| commonest == name)
         };

@@ -1,4 +1,5 @@
 use std::path::Path;
+use std::sync::Arc;
 
 use crossterm::event::{Event, KeyCode};
 use proptest::prelude::*;
@@ -7,7 +8,7 @@ use ratatui::backend::TestBackend;
 use serde_json::json;
 use tempfile::{TempDir, tempdir};
 
-use crate::report::{OpenOptions, Settings};
+use crate::report::{OpenOptions, ParserNotRun, Settings, UserOutcome, UserParser};
 use crate::source::DEFAULT_MAX_SIZE;
 use crate::survey::{DEFAULT_CONSUMER, Plan};
 use crate::testing::seeded;
@@ -32,6 +33,10 @@ fn settle(browser: &mut Screens) {
 
 /// Two weeks in which bare replies grow common, and a few are rejected.
 fn survey(count: usize) -> (TempDir, Screens) {
+    survey_with(count, None)
+}
+
+fn survey_with(count: usize, user_parser: Option<Arc<dyn UserParser>>) -> (TempDir, Screens) {
     let line = |index: usize| {
         let day = index * 14 / count;
         let reply = match index % 20 {
@@ -47,10 +52,11 @@ fn survey(count: usize) -> (TempDir, Screens) {
         paths: vec![folder.path().join("log.jsonl")],
         text: None,
         time: None,
-        settings: Settings { usual_consumer: Some(DEFAULT_CONSUMER), ..Settings::default() },
+        settings: Settings { usual_consumer: Some(DEFAULT_CONSUMER), user_parser, ..Settings::default() },
         raw: false,
         max_size: DEFAULT_MAX_SIZE,
         keep: true,
+        jobs: None,
     };
     let mut browser = Stack::new(Box::new(Browser::survey(plan, OpenOptions::default(), THEME)));
     settle(&mut browser);
@@ -143,6 +149,44 @@ fn a_record_opens_among_the_turns_of_its_conversation() {
     assert!(screen.contains("Turn 2's call to pay fails") && screen.contains("▶✓    4 model"), "{screen}");
     let screen = after(&mut browser, "\x1bgjmG\n");
     assert!(screen.contains("/0 is 2 in A and 3 in B"), "{screen}");
+}
+
+#[test]
+fn a_record_that_changed_says_so_and_one_that_did_not_still_opens() {
+    let (folder, mut browser) = survey(3);
+    let log = std::fs::read_to_string(folder.path().join("log.jsonl")).unwrap();
+    let edited = log.replace(": 1}", ": 7}");
+    write(folder.path(), "log.jsonl", &edited[..edited.len() - 9]);
+    let said = |browser: &mut Screens, keys| {
+        after(browser, keys);
+        shown(browser, 200, 24).concat().contains("changed since it was listed")
+    };
+    assert!(!said(&mut browser, "g\n") && said(&mut browser, "\x1bj\n") && said(&mut browser, "j\n"));
+    assert!(after(&mut browser, "rgj\n").contains(r#"{"n": 7}"#));
+}
+
+#[derive(Debug)]
+struct WantsFence;
+
+impl UserParser for WantsFence {
+    fn name(&self) -> String {
+        "run: fence".into()
+    }
+
+    fn run(&self, bytes: &[u8]) -> Result<UserOutcome, ParserNotRun> {
+        let rejected = UserOutcome::Rejected { message: "no fence".into(), output: String::new() };
+        Ok(if bytes.starts_with(b"```") { UserOutcome::Accepted(Vec::new()) } else { rejected })
+    }
+}
+
+#[test]
+fn the_first_filter_keeps_where_the_users_parser_disagrees() {
+    let (_folder, mut browser) = survey_with(20, Some(Arc::new(WantsFence)));
+    let screen = after(&mut browser, "f");
+    assert!(
+        screen.contains("2 of 20 records: disagrees") && screen.contains("yours rejects it: no fence"),
+        "{screen}"
+    );
 }
 
 #[test]
