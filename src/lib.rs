@@ -10,6 +10,7 @@ mod doctor;
 mod error_text;
 mod explain;
 mod finding;
+mod follow;
 #[cfg(any(fuzzing, test))]
 #[doc(hidden)]
 pub mod fuzz;

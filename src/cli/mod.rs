@@ -2,6 +2,7 @@
 
 mod contract;
 mod demo;
+mod follow;
 mod gates;
 mod hosts;
 mod input;
@@ -40,6 +41,9 @@ struct Cli {
     a: Option<PathBuf>,
     /// A second one, to set beside it
     b: Option<PathBuf>,
+    /// Show turns as they are appended to a recording or a log, or arrive on a pipe
+    #[arg(long, requires = "a", conflicts_with_all = ["b", "raw", "part"])]
+    follow: bool,
     #[command(flatten)]
     options: show::ShowOptions,
     #[command(flatten)]
@@ -107,12 +111,13 @@ fn run_command_line() -> anyhow::Result<ExitCode> {
     if std::env::args_os().len() == 1 && io::stdin().is_terminal() && io::stdout().is_terminal() {
         return show::blank_screen();
     }
-    let Cli { command, a, b, options, fields } = Cli::parse();
+    let Cli { command, a, b, follow, options, fields } = Cli::parse();
     match command {
         Some(command) => command.run(),
         None if let Some(name) = a.as_deref().and_then(misplaced_command) => {
             Err(anyhow::anyhow!("{name}: no such file; to run the command, put its flags after it"))
         }
+        None if follow && let Some(path) = a => follow::run(path, fields, &options),
         None => surveys::browse_or_show(a.into_iter().chain(b).collect(), fields, &options),
     }
 }

@@ -76,10 +76,10 @@ pub struct Survey {
 pub struct FieldOptions {
     /// In JSON Lines, the field that holds the transcript, such as /response [default: inferred]
     #[arg(long, value_name = "POINTER", value_parser = parse_pointer)]
-    text: Option<String>,
+    pub text: Option<String>,
     /// In JSON Lines, the field that holds the time, such as /ts [default: inferred]
     #[arg(long, value_name = "POINTER", value_parser = parse_pointer)]
-    time: Option<String>,
+    pub time: Option<String>,
 }
 
 /// A bare name is taken as a pointer to that member.

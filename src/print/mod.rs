@@ -6,6 +6,7 @@ pub mod compare_json;
 pub mod doctor;
 mod error;
 mod excerpt;
+pub mod follow;
 pub mod gates;
 pub mod inspect;
 pub mod json;

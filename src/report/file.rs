@@ -23,6 +23,8 @@ pub struct InputFile {
     pub damage: Option<Unread>,
     /// Set if the text is an error, or a log with one in it.
     pub error: Option<FileError>,
+    /// It is still being written, so it is a list of turns however few it has.
+    pub is_followed: bool,
     lines: LineIndex,
     line_endings: OnceLock<LineEndings>,
     /// Of the input without its trailing whitespace, and of all of it.
@@ -104,6 +106,7 @@ impl InputFile {
             decoded,
             transcript: None,
             error: None,
+            is_followed: false,
             damage,
             lines,
             line_endings: OnceLock::new(),

@@ -63,13 +63,7 @@ impl FileReport {
 
     /// How a part is marked in a list; `None` for one that is not judged and has nothing to remark.
     pub fn severity_of(&self, index: usize) -> Option<Severity> {
-        let (part, judgement) = (self.parts().get(index)?, self.judgements().get(index)?);
-        let is_odd = judgement.value_differs || part.has_faults() || self.is_odd(index);
-        match judgement.status {
-            status if status.fails() => Some(Severity::Broken),
-            _ if is_odd => Some(Severity::Wary),
-            status => status.is_judged().then_some(Severity::Fine),
-        }
+        self.judgements().get(index)?.severity(self.parts().get(index)?, &self.settings)
     }
 
     /// Of several parts, the one that says what `other`, a lone reply, says.

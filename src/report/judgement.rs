@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Analysis, InputFile, Settings};
+use super::{Analysis, InputFile, Oddity, Settings, Severity};
 use crate::consumer::{Consumer, Extractor, Framework, Outcome};
 use crate::diagnose::most_telling;
 use crate::finding::{Finding, Kind};
@@ -119,6 +119,16 @@ impl Judgement {
             at_risk: outcome.accepted && took_greedily(outcome.consumer, analysis.seen.text()),
             value_differs: outcome.value_differs,
             schema_error: sentence.map(|words| visible::excerpt(words.as_bytes(), MESSAGE_LENGTH).into()),
+        }
+    }
+
+    /// How its part is marked in a list; `None` if that is not judged and has nothing to remark.
+    pub fn severity(&self, part: &Part, settings: &Settings) -> Option<Severity> {
+        let is_odd = self.value_differs || part.has_faults() || Oddity::of(part, self, settings).is_some();
+        match self.status {
+            status if status.fails() => Some(Severity::Broken),
+            _ if is_odd => Some(Severity::Wary),
+            status => status.is_judged().then_some(Severity::Fine),
         }
     }
 

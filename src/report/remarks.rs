@@ -85,11 +85,6 @@ fn and_more(count: usize) -> String {
 }
 
 impl FileReport {
-    /// Whether a part has something to remark on.
-    pub(super) fn is_odd(&self, index: usize) -> bool {
-        Oddity::of(&self.parts()[index], &self.judgements()[index], &self.settings).is_some()
-    }
-
     pub fn unread_remark(&self) -> Option<Remark> {
         let first = self.lost_reply().or(self.unread().next())?;
         let place = first

@@ -32,7 +32,7 @@ impl RawOffset {
         Self(packed.start, InBody { packed_length: narrow(packed.len()), offset: narrow(offset) })
     }
 
-    pub(super) fn offset_in_body(self) -> Option<usize> {
+    pub fn offset_in_body(self) -> Option<usize> {
         (self.1.packed_length > 0).then_some(self.1.offset as usize)
     }
 }

@@ -133,6 +133,10 @@ impl Fields {
         }
     }
 
+    pub(super) fn names_a_reply(&self) -> bool {
+        self.text.as_ref().is_some_and(|pointer| mentions(pointer, &REPLY_NAMES))
+    }
+
     /// Whether the text field is named like a reply, and holds JSON in a quarter of the records or more.
     pub(super) fn is_clearly_reply(&self, records: &[Value]) -> bool {
         let Some(pointer) = self.text.as_ref().filter(|pointer| mentions(pointer, &REPLY_NAMES)) else {

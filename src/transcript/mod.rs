@@ -86,6 +86,20 @@ pub fn read(view: &View) -> Option<Transcript> {
     (!found.is_empty()).then(|| Transcript { is_document, ..assemble(view, found) })
 }
 
+/// Reads a file that is still growing. Its first record is then the start of a log, and no document.
+pub fn read_growing(view: &View, options: &ReadOptions) -> Option<Transcript> {
+    let mut whole = options.text.is_none().then(|| read(view)).flatten().filter(|whole| !whole.is_document);
+    if let Some(mut whole) = whole.take_if(|whole| !whole.parts.is_empty()) {
+        date_log_entries(&mut whole, view, options.written);
+        return Some(whole);
+    }
+    let mut sample = Sample::of(view);
+    let is_log = sample.read() * 2 > sample.lines.len();
+    let fields = sample.fields(options);
+    let has_turns = options.text.is_some() || (is_log && (fields.has_messages || fields.names_a_reply()));
+    has_turns.then(|| assemble(view, read_lines(view, &fields, options, 1))).or(whole)
+}
+
 /// Gives each entry of a text log the time that its line starts with.
 pub fn date_log_entries(transcript: &mut Transcript, view: &View, written: jiff::Timestamp) {
     for part in transcript.parts.iter_mut().filter(|part| part.wrappers.contains(&Wrapper::LogLine)) {

@@ -20,6 +20,8 @@ pub enum Scope {
     Browser,
     /// A survey's records, which can be marked and charted.
     Records,
+    /// A file that is still growing.
+    Live,
     /// An error on its own.
     Error,
 }
@@ -90,6 +92,7 @@ pub enum Action {
     Preset,
     FilterBy(Field),
     Fold,
+    Follow,
     Period,
     CopyPlace,
     CopyPayload,
@@ -124,6 +127,7 @@ const KEYMAP: [(&str, &[Binding]); 4] = [
         ], "ends of the file, of a row"),
         (Browser, &[("g Home", Move(Edge(PREVIOUS))), ("G End", Move(Edge(NEXT)))], "the first row, the last"),
         (Turns, &[("g Home", Move(Edge(PREVIOUS))), ("G End", Move(Edge(NEXT)))], "the first row, the last"),
+        (Live, &[("F", Follow)], "follow the end, or pause"),
         (Tabs, &[("Tab", SwitchSide)], "the other side"),
     ]),
     ("Find", &[
@@ -241,7 +245,7 @@ mod tests {
     #[test]
     fn every_action_has_a_key_of_its_own_and_the_manual_has_it() {
         let manual = include_str!("../../docs/screen.md");
-        for scopes in [&[Inspector, Tabs][..], &[Turns, Tabs], &[Browser], &[Records, Browser]] {
+        for scopes in [&[Inspector, Tabs][..], &[Turns, Tabs, Live], &[Browser], &[Records, Browser]] {
             for (_, action) in keys(scopes) {
                 let first = keys_for(&[action], scopes).unwrap();
                 assert_eq!(keys(scopes).find(|key| key.0 == first), Some((&*first, action)));

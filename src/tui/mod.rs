@@ -23,7 +23,7 @@ use ratatui::Frame;
 
 pub use browser::Browser;
 pub use error::FirstScreen;
-pub use inspector::{Inspector, Request, SideInput};
+pub use inspector::{Inspector, Live, Request, SideInput};
 pub use theme::Theme;
 
 use keymap::Action;

@@ -181,3 +181,34 @@ fn with_no_argument_it_waits_for_a_paste_and_explains_it() {
     terminal.wait_for("LangChain failed").press("q");
     assert!(terminal.child.wait().unwrap().success());
 }
+
+#[test]
+fn following_holds_still_off_the_end_and_keeps_what_was_rotated_away() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("log");
+    let append = |reply: &str| {
+        let mut log = std::fs::File::options().create(true).append(true).open(&path).unwrap();
+        log.write_all(format!("{{\"reply\": \"{reply}\"}}\n").as_bytes()).unwrap();
+    };
+    let mut terminal = Terminal::run(&format!(r#""$0" --follow '{}'{THEN_WAIT}"#, path.display()));
+    terminal.wait_for("does not exist yet");
+    append("[101]");
+    terminal.wait_for("row 1 of 1");
+    append("[102]");
+    terminal.wait_for("row 2 of 2").press("k").wait_for("paused");
+    append("[103,]");
+    terminal.wait_for("1 new fault · 1 new turn");
+    assert!(!terminal.parser.screen().contents().contains("[103"));
+    terminal.press("F").wait_for("row 3 of 3").press("\r").wait_for("paused");
+    std::fs::rename(&path, folder.path().join("log.1")).unwrap();
+    append("[201]");
+    terminal.wait_for("the file was rotated since these bytes were read").wait_for("[103,]");
+    terminal.press("F").wait_for("[201]").press("k").wait_for("row 3 of 3");
+    terminal.press("j").wait_for("[201]").press("q").is_restored_at("ended 0");
+}
+
+#[test]
+fn a_followed_pipe_leaves_the_keyboard_working() {
+    let mut terminal = Terminal::run(&format!(r#"cat "$1" | "$0" --follow -{THEN_WAIT}"#));
+    terminal.wait_for("the pipe has closed").wait_for("fence").press("q").is_restored_at("ended 0");
+}

@@ -5,6 +5,7 @@ mod agreement;
 mod around;
 mod cases;
 mod errors;
+mod follow;
 mod judging;
 mod reading;
 mod runs;

@@ -57,6 +57,9 @@ pub fn inspector(frame: &mut Frame, state: &mut State) {
         return state.controls.draw(buffer, whole, state.theme, &hints);
     }
     header::tabs(buffer, take_top(&mut area, 1), state);
+    if let Some(line) = state.live_line.clone() {
+        words::put(buffer, crate::tui::widgets::pane::padded(take_top(&mut area, 1)), line);
+    }
     let status = if is_on_turns { turns::status } else { footer::status };
     status(buffer, take_bottom(&mut area, 1), state, &scene);
     header::answer(buffer, &mut area, state, &scene);

@@ -81,6 +81,7 @@ impl State {
             | Action::Preset
             | Action::Period
             | Action::FilterBy(_)
+            | Action::Follow
             | Action::Fold => {}
             Action::Escape if self.stepped.is_some() => self.step_to(|_| 0),
             Action::Escape if self.found.is_none() && self.shade.is_none() && self.twins == [None; 2] => {

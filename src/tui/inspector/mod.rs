@@ -5,6 +5,7 @@ mod command;
 mod cursor;
 mod files;
 mod lists;
+mod live;
 mod mouse;
 mod scene;
 mod search;
@@ -23,6 +24,7 @@ use ratatui::Frame;
 
 pub use files::Files;
 pub use lists::{ParserRow, ValueList};
+pub use live::Live;
 pub use scene::Scene;
 pub use spot::{Level, Spot};
 pub use state::{Follow, Geometry, State, Tab};

@@ -13,9 +13,10 @@ use crate::tui::grid::{RowAt, TextGrid};
 use crate::tui::job::Job;
 use crate::tui::keymap::Scope;
 use crate::tui::turns::{Entries, Turns};
-use crate::tui::widgets::controls::Controls;
+use crate::tui::widgets::controls::{Command, Controls};
 use crate::tui::widgets::list::List;
 use crate::tui::widgets::overlay::Overlay;
+use crate::tui::widgets::words::Words;
 use crate::tui::{Flow, Theme};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -123,6 +124,8 @@ pub struct State {
     pub found: Option<(Side, RawSpan)>,
     pub(super) query: String,
     pub controls: Controls,
+    /// Of a file that is followed: how that stands.
+    pub live_line: Option<Words>,
     /// A list opened it, so Esc has somewhere to go.
     pub can_go_back: bool,
     pub geometry: Geometry,
@@ -186,6 +189,7 @@ impl State {
             found: None,
             query: String::new(),
             controls: Controls::new(&[]),
+            live_line: None,
             can_go_back: false,
             geometry: Geometry { text_width: 32, hex_width: 8, page: 8, ..Geometry::default() },
             wants_review,
@@ -203,10 +207,12 @@ impl State {
         &self.turns.entries.files
     }
 
-    fn choose_keys(&mut self) {
-        self.controls.scopes = match self.tab {
-            Tab::Turns => &[Scope::Turns, Scope::Tabs],
-            _ => &[Scope::Inspector, Scope::Tabs],
+    pub(super) fn choose_keys(&mut self) {
+        self.controls.scopes = match (self.tab, self.files().reports[0].file.is_followed) {
+            (Tab::Turns, false) => &[Scope::Turns, Scope::Tabs],
+            (Tab::Turns, true) => &[Scope::Turns, Scope::Tabs, Scope::Live],
+            (_, false) => &[Scope::Inspector, Scope::Tabs],
+            (_, true) => &[Scope::Inspector, Scope::Tabs, Scope::Live],
         };
     }
 
@@ -277,10 +283,19 @@ impl State {
     }
 
     pub(super) fn handle(&mut self, event: Event) -> Flow {
+        let command = self.command_of(event);
+        self.carry_out(command)
+    }
+
+    pub(super) fn command_of(&mut self, event: Event) -> Option<Command> {
         if matches!(event, Event::Resize(..)) {
             self.follow = Follow::Near;
         }
-        let flow = self.controls.handle(event).map_or(Flow::Continue, |command| self.obey(command));
+        self.controls.handle(event)
+    }
+
+    pub(super) fn carry_out(&mut self, command: Option<Command>) -> Flow {
+        let flow = command.map_or(Flow::Continue, |command| self.obey(command));
         self.choose_keys();
         // Keys that have piled up on the Turns tab ask for one scene, at the next frame.
         if self.tab != Tab::Turns {
@@ -353,7 +368,7 @@ impl State {
         self.offset = self.offset.min(RawOffset::at(self.scene().analysis(self.side).file.raw().len()));
     }
 
-    fn adopt(&mut self, turns: Turns, landing: Option<(Side, RawOffset)>) {
+    pub(super) fn adopt(&mut self, turns: Turns, landing: Option<(Side, RawOffset)>) {
         let old = std::mem::replace(&mut self.turns, turns);
         old.entries.files.abandon();
         // Freeing a long run takes longer than a frame.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use crate::diff::Change;
 use crate::report::{Answer, FileReport, Repair, Runs, Severity, Status};
@@ -98,10 +99,14 @@ impl Entries {
         if entries.has_tab() {
             // Explaining a pair may take a while, and the list need not wait for that.
             let (files, answer) = (entries.files.clone(), Arc::clone(&entries.answer));
-            Job::start(files.size(), move || {
+            let mut job = Job::start(files.size(), move || {
                 let found = files.repair().map(Repair::answer).or_else(|| files.answer().ok().cloned());
                 found.map(|found| answer.set(found))
             });
+            // A list that is replaced at every new turn must not flicker.
+            if entries.files.report(Side::A).file.is_followed {
+                job.wait(Duration::MAX);
+            }
             entries.mark_suspect();
             entries.words = entries.all.iter().map(|entry| entries.words_of(entry)).collect();
         }
@@ -109,7 +114,7 @@ impl Entries {
     }
 
     pub fn has_tab(&self) -> bool {
-        self.all.len() > 1 || self.files.runs().is_some()
+        self.all.len() > 1 || self.files.runs().is_some() || self.files.report(Side::A).file.is_followed
     }
 
     /// `None` while it is being worked out, and if there is no tab.
@@ -122,6 +127,7 @@ impl Entries {
         let report = self.files.report(Side::A);
         let has_many = match &self.files.pair {
             Some(pair) => pair.runs.is_some() && self.files.review.is_none(),
+            None if report.file.is_followed => true,
             None => report.file.has_turns() && report.parts().len() != 1 && report.chosen.is_none(),
         };
         self.has_tab() && has_many
