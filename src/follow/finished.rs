@@ -28,9 +28,15 @@ pub fn hold_back(transcript: &mut Transcript, view: &View) -> Vec<RawOffset> {
     let is_open = |part: &Part| {
         let count =
             |marks: &[u8; 2]| marks.iter().map(|&mark| bytecount::count(part.text(), mark)).sum::<usize>();
+        // Nothing closes a bare body, or a container's output.
+        let is_endless = matches!(
+            part.wrappers.last(),
+            Some(Wrapper::Http | Wrapper::Chunked | Wrapper::DockerLog | Wrapper::CriLog)
+        );
         // A record on a whole line will get no more bytes.
         part.wrappers.first() != Some(&Wrapper::JsonLines)
-            && (matches!(part.ending, Ending::Dropped | Ending::Cut)
+            && (is_endless
+                || matches!(part.ending, Ending::Dropped | Ending::Cut)
                 || (part.span().end >= end && count(b"{[") > count(b"}]")))
     };
     // A stream was dropped for good once another turn has begun and ended since its last chunk.

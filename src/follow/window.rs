@@ -125,7 +125,10 @@ impl Window {
 
     fn part_key(&self, part: &Part) -> Key {
         let (start, call) = (part.span().start, part.call_id.as_deref());
-        (start.0 + self.shift.bytes, ValueDigest::of_leaf((start.offset_in_body(), call, part.text())))
+        (
+            start.0 + self.shift.bytes,
+            ValueDigest::of_leaf((start.offset_in_body(), part.speaker, call, part.text())),
+        )
     }
 
     fn place_key(&self, place: &Unread) -> Key {

@@ -94,8 +94,12 @@ pub fn read_growing(view: &View, options: &ReadOptions) -> Option<Transcript> {
         return Some(whole);
     }
     let mut sample = Sample::of(view);
-    let is_log = sample.read() * 2 > sample.lines.len();
-    let fields = sample.fields(options);
+    let opens_with_record =
+        sample.lines.first().is_some_and(|line| crate::json::strict::is_valid(line.of(view.text())));
+    let is_log = sample.read() * 2 > sample.lines.len() || opens_with_record;
+    let mut fields = sample.fields(options);
+    // Beside a message, one record is too few to tell that another field is a reply.
+    fields.text.take_if(|_| fields.has_messages && options.text.is_none());
     let has_turns = options.text.is_some() || (is_log && (fields.has_messages || fields.names_a_reply()));
     has_turns.then(|| assemble(view, read_lines(view, &fields, options, 1))).or(whole)
 }
