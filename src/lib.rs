@@ -24,6 +24,7 @@ mod source;
 mod survey;
 #[cfg(test)]
 mod testing;
+mod traffic;
 mod transcript;
 mod tui;
 

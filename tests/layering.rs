@@ -12,7 +12,8 @@ const RESERVED: &[(&str, &[&str])] = &[
     ("ratatui", &["tui"]),
     ("crossterm", &["tui", "cli"]),
     ("clap", &["cli"]),
-    ("ureq", &["host"]),
+    ("hyper", &["host"]),
+    ("tokio", &["host"]),
     ("std::net", &["host"]),
     ("std::process", &["host", "tui", "cli", "main"]),
 ];

@@ -11,6 +11,7 @@ mod options;
 mod repairs;
 mod show;
 mod surveys;
+mod traffic;
 mod user_parser;
 
 use std::io::{self, IsTerminal, Write};
@@ -28,6 +29,7 @@ Examples:
   fencescope laptop.json server.txt           why do two hosts disagree?
   fencescope reply.txt --error 'Extra data…'  which character got it rejected?
   fencescope --error 'Expecting value…'       what can this error mean?
+  fencescope record -- python app.py          what did the model send my program?
   fencescope review cut.json repaired.json    what did this repair make up?";
 
 #[derive(Parser)]
@@ -78,6 +80,8 @@ enum Command {
     #[command(flatten)]
     Surveys(surveys::Command),
     #[command(flatten)]
+    Traffic(traffic::Command),
+    #[command(flatten)]
     Hosts(hosts::Command),
     #[command(flatten)]
     Manual(manual::Command),
@@ -92,6 +96,7 @@ impl Command {
             Self::Gates(command) => command.run(),
             Self::Repairs(command) => command.run(),
             Self::Surveys(command) => command.run(),
+            Self::Traffic(command) => command.run(),
             Self::Hosts(command) => command.run(),
             Self::Manual(command) => command.run(),
         }

@@ -26,8 +26,8 @@ use template::Hit;
 pub const MAX_LENGTH: usize = 256 << 10;
 
 /// How to get the bytes that an error does not quote.
-pub const GET_THE_BYTES: &str = "Write the text to reply.txt on the line before the parser, and run \
-    `fencescope reply.txt`. If a command prints it: `fencescope capture -o reply.txt -- COMMAND`";
+pub const GET_THE_BYTES: &str = "Get the bytes by running the program again under the recorder: \
+    `fencescope record -o run.jsonl -- COMMAND`";
 
 #[derive(Clone, Debug)]
 pub struct ErrorText {

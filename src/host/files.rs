@@ -41,6 +41,28 @@ pub fn save(path: &Path, bytes: &[u8], overwrite: Overwrite) -> Result<(), SaveE
     file.finish()
 }
 
+/// Creates a file that only its owner can read, to be written in place. A device or a pipe is just opened.
+pub(super) fn create_private(path: &Path, overwrite: Overwrite) -> Result<File, SaveError> {
+    let failed = |error: io::Error| match error.kind() {
+        io::ErrorKind::AlreadyExists => SaveError::Exists(path.to_owned()),
+        _ => SaveError::Io(path.to_owned(), error),
+    };
+    let mut target = path.to_owned();
+    match fs::metadata(path) {
+        Ok(existing) if !existing.is_file() => return File::options().write(true).open(path).map_err(failed),
+        // Whoever has the old file open must not see the new bytes.
+        Ok(_) if overwrite == Overwrite::Allow => {
+            target = fs::canonicalize(path).map_err(failed)?;
+            fs::remove_file(&target).map_err(failed)?;
+        }
+        _ => {}
+    }
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.read(true).write(true).create_new(true).open(target).map_err(failed)
+}
+
 /// A file being written under the name `NAME.XXXXXX.partial`, which is removed if this is dropped.
 pub(super) struct NewFile {
     path: PathBuf,

@@ -65,7 +65,7 @@ pub fn stop_if_interrupted() {
 }
 
 #[cfg(unix)]
-mod signals {
+pub(super) mod signals {
     use std::sync::atomic::{AtomicBool, Ordering};
     use std::sync::{Arc, LazyLock};
 
@@ -81,9 +81,8 @@ mod signals {
     pub fn watch() {
         // Caught, a file size limit is a write error like a full disk.
         let _ = signal_hook::flag::register(SIGXFSZ, Arc::default());
-        let ignored = ignored_mask();
-        let fatal = [SIGHUP, SIGINT, SIGQUIT, SIGTERM].into_iter().filter(|n| ignored >> (n - 1) & 1 == 0);
-        let Ok(mut signals) = Signals::new(fatal.clone()) else { return };
+        let fatal = not_ignored(&[SIGHUP, SIGINT, SIGQUIT, SIGTERM]);
+        let Ok(mut signals) = Signals::new(&fatal) else { return };
         for signal in fatal {
             let _ = signal_hook::flag::register(signal, Arc::clone(&ARRIVED));
         }
@@ -96,11 +95,12 @@ mod signals {
         });
     }
 
-    /// The signals that `nohup` or a shell told us to ignore, where the system shows them.
-    fn ignored_mask() -> u64 {
+    /// Leaves out the signals that `nohup` or a shell told us to ignore, where the system shows them.
+    pub fn not_ignored(signals: &[i32]) -> Vec<i32> {
         let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
         let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
-        mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok()).unwrap_or(0)
+        let ignored = mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok()).unwrap_or(0);
+        signals.iter().copied().filter(|number| ignored >> (number - 1) & 1 == 0).collect()
     }
 }
 

@@ -4,7 +4,8 @@
 //! - [`save`] writes a file that appears whole or not at all.
 //! - [`Remote`] reads `HOST:PATH`; [`capture`] and [`Shell`] get a command's output.
 //! - [`Endpoint`] posts JSON to the URL that the user named.
-//! - [`on_interrupt`] is the one place that handles fatal signals.
+//! - [`Server`] stands between a program that [`run_program`] runs and its models, and a [`Journal`] saves what passes.
+//! - [`on_interrupt`] handles fatal signals, except while such a program gets them.
 
 use std::path::{Path, PathBuf};
 
@@ -12,17 +13,19 @@ use crate::source::os_words;
 
 mod capture;
 mod files;
-mod http;
 mod interrupt;
+mod net;
 mod process;
+mod program;
 mod remote;
 mod shells;
 
 pub use capture::capture;
 pub use files::{Overwrite, save};
-pub use http::Endpoint;
 pub use interrupt::{OnInterrupt, on_interrupt, undo_unfinished};
+pub use net::{Backend, Endpoint, Forward, Journal, Playback, Server};
 pub use process::{Finished, fatal_signal, last_words, run_filter};
+pub use program::{end_as, is_in_foreground, run_program, wait_for_signal};
 pub use remote::{Remote, RemoteError};
 pub use shells::{Shell, Startup, exec_in_own_session};
 

@@ -57,7 +57,7 @@ fn is_about_a_reply(inspection: &Inspection) -> bool {
     inspection.is_judged() && (inspection.analysis.part().is_some() || !inspection.analysis.file.has_turns())
 }
 
-pub(super) fn answer(out: &mut Out, answer: &Answer) -> io::Result<()> {
+pub fn answer(out: &mut Out, answer: &Answer) -> io::Result<()> {
     out.line(format!(
         "{} {}",
         out.paint(Tone::of(answer.severity), answer.severity.glyph()),

@@ -240,7 +240,7 @@ impl Review {
         let Some(part) = part.filter(|part| part.ending.is_abnormal()) else { return };
         let end = self.written.len();
         let closed_for_it = matches!(part.ending, Ending::Limit(_)) && part.role == Role::ParsedToolCall;
-        if closed_for_it || matches!(part.ending, Ending::Clipped(_) | Ending::Cut) {
+        if closed_for_it || matches!(part.ending, Ending::Clipped(_) | Ending::Cut | Ending::Unfinished) {
             self.cut.get_or_insert(end);
             self.verdict = self.verdict.max(ReviewVerdict::Incomplete);
         }

@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use super::InputFile;
 use crate::consumer::{Closeness, Consumer, ConsumerInput, match_error};
-use crate::error_text::{ErrorText, Quotation};
+use crate::error_text::{Complaint, ErrorText, Quotation};
 use crate::source::{RawSpan, Span, View};
 use crate::transcript::{self, Part, Role, Speaker};
 
@@ -21,6 +21,13 @@ impl InputFile {
         self.error.as_ref().filter(|error| error.stands_alone).map(|error| &error.text)
     }
 
+    /// The error that a recorded program printed, if it is about JSON. It counts as if it had been pasted.
+    pub(super) fn program_error(&self) -> Option<String> {
+        self.program()
+            .and(self.error.as_ref())
+            .map(|error| error.text.view.text().to_str_lossy().into_owned())
+    }
+
     /// Whether it is an error that quotes no reply, so that there are no bytes to judge.
     pub fn is_bare_error(&self) -> bool {
         self.own_error().is_some() && self.parts().is_empty()
@@ -28,6 +35,12 @@ impl InputFile {
 
     /// Follows [`Self::read_transcript`]. `is_error` is set if the user said that the text is one.
     pub(super) fn read_error(&mut self, is_error: bool) {
+        if let Some(program) = self.program() {
+            let text = ErrorText::read(&program.stderr);
+            self.error =
+                (text.complaint != Complaint::Unknown).then_some(FileError { text, stands_alone: false });
+            return;
+        }
         let view = &self.decoded.view;
         let Some(error) = (if is_error { Some(ErrorText::read(view)) } else { ErrorText::in_file(view) })
         else {

@@ -28,6 +28,10 @@ impl FileReport {
         let prose = (0..parts.len()).filter(|&index| self.judgements()[index].status == Status::Prose);
         let by_message = |mut candidates: Vec<usize>| {
             candidates.retain(|&index| !strict::is_valid(parts[index].text()));
+            // A program stops at the reply that it cannot parse, and may have got over earlier ones.
+            if self.file.program().is_some() {
+                candidates.reverse();
+            }
             candidates.sort_by_key(|&index| self.wait(index, time).unwrap_or(i64::MAX));
             self.by_message(error, &candidates, time)
         };
@@ -47,8 +51,16 @@ impl FileReport {
                 self.judged().last().filter(|_| pasted.is_none() && self.file.own_error().is_some())?;
             Some(ErrorTurn { part, caveat: None })
         };
+        // Only the program knows the rule that valid JSON broke.
+        let last_reply = || {
+            self.file.program().filter(|_| error.complaint.is_about_fields())?;
+            let part = self.judged().last()?;
+            let name = super::answer::capitalised(&self.name_of(&parts[part]));
+            let caveat = format!("{name} was chosen only as the last before the program ended.");
+            Some(ErrorTurn { part, caveat: self.judged().nth(1).map(|_| caveat) })
+        };
         // A log's own error must not draw the report away from a part that fails.
-        let found = by_message(self.judged().collect()).or_else(last_copy);
+        let found = by_message(self.judged().collect()).or_else(last_copy).or_else(last_reply);
         found.or_else(|| pasted.as_ref().and_then(|_| by_message(prose.collect()).or_else(by_time)))
     }
 
@@ -77,8 +89,11 @@ impl FileReport {
                 0 => String::new(),
                 more => format!(" and at least {} more", grouped(more)),
             };
-            let which =
-                if self.wait(part, time).is_some() { "the nearest to the error's time" } else { "the first" };
+            let which = match self.wait(part, time) {
+                Some(_) => "the nearest to the error's time",
+                None if rival < part => "the last",
+                None => "the first",
+            };
             format!("That error also fits {}{more}; this is {which}.", self.name_of(&self.parts()[rival]))
         });
         Some(ErrorTurn { part, caveat })

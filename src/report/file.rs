@@ -8,7 +8,7 @@ use crate::source::{
     self, Decoded, Digest, Encoding, LineEndings, LineIndex, LoadError, Position, RawOffset, RawSpan, Source,
     Span, View, visible,
 };
-use crate::transcript::{self, Part, Transcript, Unpacked, Unread};
+use crate::transcript::{self, Part, ProgramEnd, Transcript, Unpacked, Unread};
 
 /// One input, and what is true of it as a whole.
 #[derive(Debug)]
@@ -64,6 +64,11 @@ impl InputFile {
 
     pub fn parts(&self) -> &[Part] {
         self.transcript.as_ref().map_or(&[], |transcript| &transcript.parts)
+    }
+
+    /// Set if it is a recording.
+    pub fn program(&self) -> Option<&ProgramEnd> {
+        self.transcript.as_ref()?.program.as_ref()
     }
 
     /// Whether it is judged part by part, and not as one text.

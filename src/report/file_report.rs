@@ -31,6 +31,9 @@ pub struct FileReport {
 
 impl FileReport {
     pub fn new(file: Arc<InputFile>, settings: Settings, chosen: Option<usize>, limit: usize) -> Self {
+        // A consumer or a part that the user named is not overruled by the file's own error.
+        let own_error = || file.program_error().filter(|_| settings.consumer.is_none() && chosen.is_none());
+        let settings = Settings { error: settings.error.clone().or_else(own_error), ..settings };
         let (judgements, inspection, answer) = (OnceLock::new(), OnceLock::new(), OnceLock::new());
         Self { file, settings, chosen, limit, judgements, inspection, answer, error_turn: OnceLock::new() }
     }

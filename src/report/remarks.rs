@@ -2,7 +2,7 @@
 
 use super::answer::capitalised;
 use super::{FileReport, Judgement, Settings, Severity};
-use crate::error_text::GET_THE_BYTES;
+use crate::error_text::{ErrorText, GET_THE_BYTES};
 use crate::source::{grouped, visible};
 use crate::transcript::Part;
 
@@ -110,6 +110,32 @@ impl FileReport {
         })
     }
 
+    /// A recorded program that failed, where no error about JSON says so already.
+    fn program_remark(&self) -> Option<Remark> {
+        let program = self.file.program().filter(|_| self.chosen.is_none())?;
+        let failure = program.exit.filter(|exit| exit.status != 0 && self.file.error.is_none());
+        let (sentence, next) = match failure {
+            _ if program.requests == 0 => (
+                "No request reached the recorder.".into(),
+                "Have the program take its base URL from the environment, and record again.",
+            ),
+            Some(exit) => {
+                let said = ErrorText::read(&program.stderr).message();
+                let said = if said.is_empty() {
+                    said
+                } else {
+                    format!(": {}", visible::excerpt(said.as_bytes(), 160))
+                };
+                (
+                    format!("The program {}{said}.", exit.words()),
+                    "Its error is none that a JSON parser gives; check how it uses the last reply.",
+                )
+            }
+            None => return None,
+        };
+        Some(Remark { severity: Severity::Wary, sentence, next: next.into() })
+    }
+
     /// One for each kind, about the first part that it applies to.
     pub fn remarks(&self) -> Vec<Remark> {
         let parts = if self.chosen.is_none() && self.file.has_turns() { self.parts() } else { &[] };
@@ -123,7 +149,8 @@ impl FileReport {
                 format!("{}{}.", capitalised(&(oddity.words)(self, part, index)?), and_more(odd.count()));
             Some(Remark { severity: Severity::Wary, sentence, next: oddity.next.into() })
         };
-        let of_file = [self.unread_remark(), self.logged_error_remark()].into_iter().flatten();
+        let of_file =
+            [self.unread_remark(), self.logged_error_remark(), self.program_remark()].into_iter().flatten();
         of_file.chain(ODDITIES.iter().filter_map(remark)).collect()
     }
 }

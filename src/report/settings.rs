@@ -12,7 +12,7 @@ use crate::finding::Finding;
 use crate::json::{skip_whitespace, strict};
 use crate::shape::Markup;
 use crate::source::Span;
-use crate::transcript::{Expectation, Part, is_mostly_json, plainly_attempts_json};
+use crate::transcript::{Ending, Expectation, Part, is_mostly_json, plainly_attempts_json};
 
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
@@ -88,7 +88,7 @@ impl Settings {
     pub fn exemption(&self, part: &Part) -> Option<Status> {
         let is_asked_for = self.consumer.is_some() || !self.contract.is_empty();
         let is_judged = match part.expectation {
-            _ if !self.includes(part) => return Some(Status::Unjudged),
+            _ if !self.includes(part) || part.ending == Ending::Unfinished => return Some(Status::Unjudged),
             Expectation::Never => return Some(Status::Unjudged),
             Expectation::Json => true,
             Expectation::Prompted => {

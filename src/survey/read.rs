@@ -157,6 +157,10 @@ pub fn lines_kind(path: &Path, plan: &Plan) -> Option<LinesKind> {
 
 /// The fields to read, if the file is JSON Lines.
 fn record_fields(file: &SurveyFile, head: &Decoded, plan: &Plan) -> Result<Option<Fields>, String> {
+    // Its exchanges are spread over many lines.
+    if transcript::recording::starts_recording(head.view.text()) && plan.text.is_none() {
+        return Ok(None);
+    }
     let mut sample = Sample::of(&head.view);
     let (lines, braced) = (sample.lines.len(), sample.braced());
     let is_declared = file.is_named_as_lines() || (plan.text.as_deref() == Some("") && file.is_named);

@@ -24,6 +24,8 @@ pub enum Ending {
     Clipped(RawSpan),
     /// The wrapper itself ends inside the text.
     Cut,
+    /// A recording stops inside the text, through no fault of the model or the server.
+    Unfinished,
 }
 
 const NORMAL: [&str; 14] = [
@@ -90,6 +92,7 @@ impl Ending {
     pub(super) fn inside(self, outer: &Self) -> Self {
         match (&self, outer) {
             (Self::Cut | Self::Dropped, Self::Clipped(_) | Self::Cut) => outer.clone(),
+            (Self::Cut, Self::Dropped) => Self::Dropped,
             (Self::Unknown, Self::Clipped(_) | Self::Cut) => self,
             (Self::Unknown, _) => outer.clone(),
             _ => self,
@@ -112,6 +115,7 @@ impl Ending {
             Self::Dropped => "stream-dropped",
             Self::Clipped(_) => "clipped",
             Self::Cut => "wrapper-cut",
+            Self::Unfinished => "unfinished",
         }
     }
 
@@ -127,6 +131,7 @@ impl Ending {
             Self::Dropped => "the stream was dropped before any stop reason".into(),
             Self::Clipped(_) => "the log clipped the payload, and the bytes cannot be recovered".into(),
             Self::Cut => "the wrapper itself is cut off here".into(),
+            Self::Unfinished => "the recording has no more of it".into(),
         })
     }
 
@@ -141,7 +146,8 @@ impl Ending {
             Self::Refused => "Read the refusal, and check for one before parsing.",
             Self::Error(_) => "Deal with the error, and check for one before parsing.",
             Self::Dropped => "Retry the request, and check timeouts and proxies on the way.",
-            Self::Clipped(_) => "Log the whole reply, or save it with `fencescope capture`, and reproduce.",
+            Self::Clipped(_) => "Log the whole reply, or save it with `fencescope record`, and reproduce.",
+            Self::Unfinished => "Let the response finish, and look again.",
             Self::Cut => "Find what cut the capture: a line limit, a timeout or a partial copy.",
         })
     }

@@ -18,6 +18,7 @@ mod ending;
 mod fields;
 mod found;
 mod part;
+pub mod recording;
 mod records;
 mod repeats;
 mod request;
@@ -38,7 +39,10 @@ pub use part::{Expectation, Part, Role, Speaker};
 pub use records::{SAMPLE_RECORDS, Sample, read_lines};
 pub use request::Request;
 pub use time::of_line as time_of_line;
-pub use wrapper::{MAX_NESTING, Packing, Quoted, Unpacked, Wrapper, open_response, unpack_file};
+pub use wrapper::recorded::ProgramEnd;
+pub use wrapper::{
+    MAX_NESTING, Packing, Quoted, Unpacked, Wrapper, has_zlib_header, open_response, unpack_file,
+};
 
 use crate::source::{RawSpan, View};
 
@@ -53,6 +57,8 @@ pub struct Transcript {
     pub unread: Vec<Unread>,
     /// No part is a reply, so the file itself is judged. The parts are its strings that hold broken JSON.
     pub is_document: bool,
+    /// Set if it is a recording.
+    pub program: Option<ProgramEnd>,
 }
 
 impl Transcript {
@@ -78,6 +84,9 @@ pub fn of_quotations(view: &View, copies: Vec<(View, Option<RawSpan>)>) -> Optio
 
 /// Reads a decoded file. `None` means that it is one reply, or a document like any other.
 pub fn read(view: &View) -> Option<Transcript> {
+    if let Some((found, program)) = wrapper::recorded::open(view) {
+        return Some(Transcript { program, ..assemble(view, wrapper::open_nested(found)) });
+    }
     let mut found = wrapper::open(view)?;
     let is_document = !found::tells_of_a_model(&found);
     if is_document {

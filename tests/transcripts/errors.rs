@@ -125,7 +125,7 @@ fn a_traceback_is_never_taken_for_a_reply() {
     }
     let report = run("inspect --json", &[&format!("{TRACEBACK}{AT_START}")]).json();
     assert_eq!((&report["payload"], &report["findings_total"]), (&Value::Null, &json!(1)));
-    assert!(run("demo error", &[]).answer().ends_with("`fencescope capture -o reply.txt -- COMMAND`"));
+    assert!(run("demo error", &[]).answer().ends_with("`fencescope record -o run.jsonl -- COMMAND`"));
 }
 
 #[test]

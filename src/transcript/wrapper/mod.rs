@@ -17,13 +17,13 @@ mod tests;
 mod unopened;
 
 pub use chunks::Streams;
-pub use http::{HarEntry, ROOM_FOR_BODIES};
+pub use http::{HarEntry, ROOM_FOR_BODIES, recorded};
 pub use literal::{
     Literal, Members, append_as_json, as_json, is_elided, is_null, json_string, starts_at, string_view,
     word_of,
 };
 pub use name::Wrapper;
-pub use packing::{Packing, Unpacked, unpack_file};
+pub use packing::{Packing, Unpacked, has_zlib_header, unpack_file};
 pub use quoted::Quoted;
 
 use super::api::{ApiForm, has_telltale};

@@ -14,6 +14,7 @@ pub enum Wrapper {
     Http,
     Chunked,
     Har,
+    Recording,
     /// Server-sent events or one chunk a line. The API's name follows it.
     Stream,
     OpenAiChat,
@@ -60,6 +61,7 @@ impl Wrapper {
             Self::Http => "http",
             Self::Chunked => "chunked",
             Self::Har => "har",
+            Self::Recording => "recording",
             Self::Stream => "stream",
             Self::OpenAiChat => "openai-chat",
             Self::OpenAiCompletion => "openai-completion",

@@ -106,7 +106,7 @@ impl Packing {
     }
 }
 
-fn has_zlib_header(bytes: &[u8]) -> bool {
+pub fn has_zlib_header(bytes: &[u8]) -> bool {
     bytes.first_chunk().is_some_and(|&pair| pair[0] & 0x0f == 8 && u16::from_be_bytes(pair) % 31 == 0)
 }
 

@@ -157,7 +157,7 @@ impl<'t> HarEntry<'t> {
     }
 }
 
-fn holds_no_reply(body: &View) -> bool {
+pub fn holds_no_reply(body: &View) -> bool {
     Literal::read(body.text(), 0).tree.root().is_some_and(|root| root.first_of(&NOT_REPLIES).is_some())
 }
 

@@ -3,6 +3,7 @@
 mod body;
 mod har;
 mod head;
+pub mod recorded;
 #[cfg(test)]
 mod tests;
 mod verbose;

@@ -127,7 +127,7 @@ fn an_unread_line_is_a_row_and_takes_the_tick_away() {
     let reply = json!({"choices": [{"message": {"content": "[1]"}}]});
     let log = format!("{reply}\n{{\"choices\": [{{\"message\": {{\"cont\n{reply}\n");
     let mut session = Session::on(&[("log", log.as_bytes())]);
-    session.shows("Line 2 was not read").press("e").is_on("unread line 2").press("\n").shows("✗ Not read");
+    session.shows("✗").press("e").is_on("unread line 2").press("\n").shows("✗ Not read");
 }
 
 #[test]

@@ -1,15 +1,17 @@
 //! Posts JSON to one URL. No redirect is followed, so the text and the key go nowhere else.
 
-use std::net::IpAddr;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, anyhow, bail, ensure};
+use anyhow::{bail, ensure};
 use bstr::ByteSlice;
-use ureq::Agent;
-use ureq::http::{HeaderMap, HeaderValue, Uri};
-use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
+use http_body_util::{BodyExt, LengthLimitError, Limited};
+use hyper::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderValue, USER_AGENT};
+use hyper::{HeaderMap, Request};
+use tokio::runtime::Runtime;
+use tokio::time::error::Elapsed;
 
-use super::os_words;
+use super::client::{Client, Url, failure_words, is_tls_failure};
+use super::{Failure, whole_body};
 use crate::source::{counted, visible};
 
 /// A server that asks for a longer wait than this is not asked again.
@@ -21,8 +23,8 @@ const SHORTEST_SECRET: usize = 6;
 
 /// Not `Debug`, since it holds the key.
 pub struct Endpoint {
-    agent: Agent,
-    uri: Uri,
+    client: Client,
+    runtime: Runtime,
     key: Option<String>,
     timeout: Duration,
     retries: u32,
@@ -38,12 +40,8 @@ pub struct Exchange {
 impl Endpoint {
     /// Sends nothing. `key` becomes a bearer token.
     pub fn new(url: &str, key: Option<&str>, timeout: Duration, retries: u32) -> anyhow::Result<Self> {
-        let is_full = |uri: &Uri| {
-            matches!(uri.scheme_str(), Some("http" | "https"))
-                && uri.host().is_some_and(|host| !host.is_empty())
-        };
         // The URL may hold a secret, so it is not repeated.
-        let Some(uri) = url.trim().parse::<Uri>().ok().filter(is_full) else {
+        let Some(url) = Url::parse(url) else {
             bail!("the endpoint must be a full URL, such as http://127.0.0.1:8080/v1/chat/completions");
         };
         let key = key.map(str::trim).filter(|key| !key.is_empty());
@@ -51,35 +49,22 @@ impl Endpoint {
             key.is_none_or(|key| key.is_ascii() && HeaderValue::from_str(key).is_ok()),
             "API_KEY holds a character that no HTTP header can carry"
         );
-        let mut config = Agent::config_builder()
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .max_redirects_will_error(false)
-            // A kept connection that the server has closed would count as the repairer's error.
-            .max_idle_connections(0)
-            .user_agent(concat!("fencescope/", env!("CARGO_PKG_VERSION")))
-            .timeout_global(Some(timeout));
-        if is_loopback(&uri) {
-            config = config.proxy(None);
-        }
-        if uri.scheme_str() == Some("https") {
-            config = config.tls_config(TlsConfig::builder().root_certs(trusted_roots()?).build());
-        }
-        Ok(Self { agent: config.build().into(), uri, key: key.map(str::to_owned), timeout, retries })
+        let proxy = url.proxy().filter(|_| !url.is_loopback());
+        // A kept connection that the server has closed would count as the repairer's error.
+        let client = Client::new(url, proxy, false)?;
+        Ok(Self { client, runtime: super::runtime()?, key: key.map(str::to_owned), timeout, retries })
     }
 
     /// The URL without a password or a query, either of which may be a secret.
     pub fn name(&self) -> String {
-        let uri = &self.uri;
-        let (scheme, host) = (uri.scheme_str().unwrap_or_default(), uri.host().unwrap_or_default());
-        let port = uri.port().map(|port| format!(":{port}")).unwrap_or_default();
-        let query = if uri.query().is_some() { "?…" } else { "" };
-        visible::line(&self.blot(format!("{scheme}://{host}{port}{}{query}", uri.path()).into_bytes(), b""))
+        let url = &self.client.url;
+        let query = if url.0.query().is_some() { "?…" } else { "" };
+        visible::line(&self.blot(format!("{}{}{query}", url.origin(), url.0.path()).into_bytes(), b""))
     }
 
     /// True if the key would cross a network unencrypted.
     pub fn exposes_key(&self) -> bool {
-        self.key.is_some() && self.uri.scheme_str() == Some("http") && !is_loopback(&self.uri)
+        self.key.is_some() && !self.client.url.is_tls() && !self.client.url.is_loopback()
     }
 
     pub fn post(&self, body: &[u8], max_reply: u64) -> Exchange {
@@ -87,19 +72,22 @@ impl Endpoint {
         let mut retries_left = self.retries;
         loop {
             let started = Instant::now();
-            let outcome = self.post_once(body, max_reply);
+            let in_time =
+                async { tokio::time::timeout(self.timeout, self.post_once(body, max_reply)).await? };
+            let outcome = self.runtime.block_on(in_time);
             let elapsed = started.elapsed();
             let wait = match &outcome {
                 Ok((status, headers, body)) => wait_before_retry(*status, headers, body, backoff),
-                Err(error) => is_transient(error).then_some(backoff),
+                Err(error) => (!is_tls_failure(error) && !error.is::<LengthLimitError>()).then_some(backoff),
             };
             let Some(wait) = wait.filter(|_| retries_left > 0) else {
                 let response = match outcome {
                     Ok((status @ 200..300, _, reply)) => Ok((status, self.blot(reply, body))),
                     Ok((status, _, reply)) => Ok((status, self.blot(reply, b""))),
-                    Err(error) => {
-                        Err(visible::excerpt(&self.blot(self.words(&error).into_bytes(), b""), 200))
-                    }
+                    Err(error) => Err(visible::excerpt(
+                        &self.blot(self.words(&error, max_reply).into_bytes(), b""),
+                        200,
+                    )),
                 };
                 return Exchange { response, elapsed };
             };
@@ -108,13 +96,20 @@ impl Endpoint {
         }
     }
 
-    fn post_once(&self, body: &[u8], max_reply: u64) -> Result<(u16, HeaderMap, Vec<u8>), ureq::Error> {
-        let mut request = self.agent.post(&self.uri).content_type("application/json");
+    async fn post_once(&self, body: &[u8], max_reply: u64) -> Result<(u16, HeaderMap, Vec<u8>), Failure> {
+        let mut request = Request::post("/")
+            .header(CONTENT_TYPE, "application/json")
+            .header(ACCEPT, "*/*")
+            .header(USER_AGENT, concat!("fencescope/", env!("CARGO_PKG_VERSION")));
         if let Some(key) = &self.key {
-            request = request.header("Authorization", format!("Bearer {key}"));
+            request = request.header(AUTHORIZATION, format!("Bearer {key}"));
         }
-        let (head, mut reply) = request.send(body)?.into_parts();
-        Ok((head.status.as_u16(), head.headers, reply.with_config().limit(max_reply).read_to_vec()?))
+        let uri = &self.client.url.0;
+        let target = uri.query().map_or(uri.path().to_owned(), |query| format!("{}?{query}", uri.path()));
+        let (head, reply) =
+            self.client.send(request.body(whole_body(body.to_vec()))?, &target).await?.into_parts();
+        let reply = Limited::new(reply, usize::try_from(max_reply).unwrap_or(usize::MAX)).collect().await?;
+        Ok((head.status.as_u16(), head.headers, reply.to_bytes().into()))
     }
 
     /// Removes the key from what a server says, unless it is also a word of the data that was `sent`.
@@ -127,50 +122,14 @@ impl Endpoint {
         }
     }
 
-    fn words(&self, error: &ureq::Error) -> String {
-        match error {
-            ureq::Error::Timeout(_) => format!("no reply within {} s", self.timeout.as_secs_f64()),
-            ureq::Error::BodyExceedsLimit(limit) => {
-                format!("the reply is larger than {}", counted(*limit as usize, "byte"))
-            }
-            _ if error.to_string().contains("UnknownIssuer") => {
-                "the server's certificate is not trusted; name its authority's in SSL_CERT_FILE".into()
-            }
-            ureq::Error::Io(error) => os_words(error),
-            _ => error.to_string(),
+    fn words(&self, error: &Failure, max_reply: u64) -> String {
+        if error.is::<Elapsed>() {
+            format!("no reply within {} s", self.timeout.as_secs_f64())
+        } else if error.is::<LengthLimitError>() {
+            format!("the reply is larger than {}", counted(max_reply as usize, "byte"))
+        } else {
+            failure_words(error)
         }
-    }
-}
-
-fn is_loopback(uri: &Uri) -> bool {
-    let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
-    host.eq_ignore_ascii_case("localhost") || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
-}
-
-/// The certificates in `SSL_CERT_FILE`, as for OpenSSL, or else Mozilla's.
-fn trusted_roots() -> anyhow::Result<RootCerts> {
-    let Some(path) = std::env::var_os("SSL_CERT_FILE").filter(|path| !path.is_empty()) else {
-        return Ok(RootCerts::WebPki);
-    };
-    let name = || format!("SSL_CERT_FILE {}", path.display());
-    let pem = std::fs::read(&path).map_err(|error| anyhow!(os_words(&error))).with_context(name)?;
-    let certificates: Vec<_> = parse_pem(&pem)
-        .filter_map(
-            |item| if let Ok(PemItem::Certificate(certificate)) = item { Some(certificate) } else { None },
-        )
-        .collect();
-    ensure!(!certificates.is_empty(), "{}: holds no PEM certificate", name());
-    Ok(RootCerts::new_with_certs(&certificates))
-}
-
-fn is_transient(error: &ureq::Error) -> bool {
-    match error {
-        // TLS failures come as invalid data.
-        ureq::Error::Io(error) => error.kind() != std::io::ErrorKind::InvalidData,
-        _ => matches!(
-            error,
-            ureq::Error::Timeout(_) | ureq::Error::ConnectionFailed | ureq::Error::HostNotFound
-        ),
     }
 }
 

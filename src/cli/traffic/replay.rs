@@ -1,0 +1,100 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::{Context, ensure};
+
+use super::{LARGEST_JUDGED_RESPONSE, RunOptions, assignments, ending, environment};
+use crate::cli::input::InputOptions;
+use crate::cli::{answer, say, show};
+use crate::host::{self, Backend, Journal, Overwrite, Playback, Server};
+use crate::report::Settings;
+use crate::source::Source;
+use crate::traffic::{Route, Routes, RunEnd};
+
+#[derive(clap::Args)]
+#[command(override_usage = "fencescope replay FILE -- CMD...\n       fencescope replay FILE --port PORT")]
+pub struct Replay {
+    /// A recording that `record` made
+    file: PathBuf,
+    /// Save this run as a recording too, to set beside the other
+    #[arg(short, long = "output", value_name = "FILE")]
+    output_file: Option<PathBuf>,
+    /// Overwrite that file if it exists
+    #[arg(long, requires = "output_file")]
+    force: bool,
+    #[command(flatten)]
+    input: InputOptions,
+    #[command(flatten)]
+    run: RunOptions,
+}
+
+/// A recording is data, and must not take `PATH` or `HOME` from the program.
+fn may_hold_a_url(name: &str) -> bool {
+    let is_plain = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    is_plain && environment(name).is_none_or(|value| value.is_empty() || value.contains("://"))
+}
+
+/// The recorded variables, and any other through which the program would reach a real server from here.
+fn routes(playback: &Playback) -> Vec<Route> {
+    let recorded = playback.recording.head.routes.iter().filter(|route| may_hold_a_url(&route.variable));
+    let recorded = recorded.map(|route| (route.variable.as_str(), route.upstream.as_str()));
+    let mut routes: Vec<Route> = Vec::new();
+    for (variable, upstream) in recorded.chain(Routes::variables_to_shut(environment).map(|name| (name, "")))
+    {
+        if routes.iter().all(|route| route.variable != variable) {
+            routes.push(Route { variable: variable.into(), upstream: upstream.into(), is_named: false });
+        }
+    }
+    routes
+}
+
+impl Replay {
+    fn journal(&self) -> anyhow::Result<Journal> {
+        let Some(path) = &self.output_file else { return Journal::temporary() };
+        let is_input = std::fs::canonicalize(path)
+            .is_ok_and(|path| std::fs::canonicalize(&self.file).is_ok_and(|input| input == path));
+        ensure!(!is_input, "{}: is the recording, which is never changed", path.display());
+        let name = path.display().to_string();
+        Journal::create(path, Overwrite::when(self.force), move |cause| {
+            say(format!("{name}: {cause}; nothing more is saved"))
+        })
+    }
+
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        self.run.check_program()?;
+        let name = self.file.display().to_string();
+        let playback = Arc::new(Playback::open(&self.file, self.input.max_size).context(name.clone())?);
+        let routes = routes(&playback);
+        let (server, journal) = Server::start(
+            self.run.port.unwrap_or(0),
+            routes.iter().map(|route| route.variable.clone()).collect(),
+            Backend::Playback(Arc::clone(&playback)),
+            || self.journal(),
+        )?;
+        journal.begin(self.run.program_name(), &routes);
+        let status = self.run.run(server.urls.clone(), &assignments(&server.urls), &journal);
+        server.stop();
+        let status = status?;
+        let (exit, totals) = journal.finish(status.and_then(ending));
+        let replayed = playback.outcome(exit.map(|exit| RunEnd::new(exit, totals.stderr_tail)))?;
+        self.run.tell(&replayed.answers());
+        let has_failed = status.filter(|status| !status.success());
+        let is_worth_opening = (has_failed.is_some() || !replayed.asked_the_same())
+            && replayed.requests > 0
+            && totals.largest_response <= LARGEST_JUDGED_RESPONSE;
+        if is_worth_opening && self.run.may_open_screen(status) {
+            let recorded = playback.read_back(self.input.max_size).map(|bytes| Source::new(name, bytes));
+            let here = journal.read_back(self.input.max_size).map(|bytes| Source::new("this run", bytes));
+            // With the same requests, this run has the recorded turns, and its own error.
+            let sources = [recorded.filter(|_| !replayed.asked_the_same()), here];
+            let sources: Vec<Source> = sources.into_iter().flatten().collect();
+            if !sources.is_empty()
+                && let Err(error) = show::sources(sources, Settings::default(), &self.run.output())
+            {
+                say(format!("{error:#}"));
+            }
+        }
+        Ok(has_failed.map_or(answer(replayed.asked_the_same()), host::end_as))
+    }
+}
