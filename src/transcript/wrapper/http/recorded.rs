@@ -189,7 +189,14 @@ fn open_response(body: Body, status: u16, is_asked: bool) -> Vec<Found> {
         let mut found = body.into_error(format!("HTTP {status}"));
         found::parts_mut(&mut found).for_each(|part| (part.speaker, part.role) = (Speaker::Api, Role::Text));
         return found;
-    } else if status < 200 || !body.is_readable {
+    } else if status < 200 {
+        let next = "Have the program use the API over HTTP, and record again.";
+        return vec![Found::Unread(Unread::odd(
+            body.part.span(),
+            "a WebSocket passed through, and was not saved",
+            next,
+        ))];
+    } else if !body.is_readable {
         return body.unread;
     }
     let Body { part: whole, unread, .. } = body;
