@@ -36,7 +36,7 @@ pub struct ShapeOptions {
     ///
     /// The file may also be a tool definition of OpenAI, Anthropic, Gemini or MCP, or a response_format.
     #[arg(long, value_name = "FILE")]
-    schema: Option<PathBuf>,
+    pub schema: Option<PathBuf>,
     /// Make a schema's `format` binding; without this, a string that is no date-time is only a note
     #[arg(long)]
     formats: bool,

@@ -4,6 +4,7 @@ mod archive;
 mod bench;
 mod chat;
 mod command;
+mod decide;
 mod repair;
 mod repairer;
 pub mod review;

@@ -63,6 +63,11 @@ pub(super) fn create_private(path: &Path, overwrite: Overwrite) -> Result<File, 
     options.read(true).write(true).create_new(true).open(target).map_err(failed)
 }
 
+/// Whether two paths lead to one regular file.
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
+    a.is_file() && fs::canonicalize(a).is_ok_and(|a| fs::canonicalize(b).is_ok_and(|b| a == b))
+}
+
 /// A file being written under the name `NAME.XXXXXX.partial`, which is removed if this is dropped.
 pub(super) struct NewFile {
     path: PathBuf,

@@ -13,6 +13,7 @@ pub mod json;
 mod limits;
 mod out;
 pub mod review;
+pub mod review_decided;
 pub mod review_json;
 pub mod survey;
 mod turns;

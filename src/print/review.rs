@@ -9,12 +9,12 @@ use unicode_width::UnicodeWidthStr;
 use super::inspect::{answer, heading, rest_note};
 use super::{Out, Tone, excerpt};
 use crate::finding::Kind;
-use crate::repair::{Ambiguity, Status, Traced, Unmendable};
+use crate::repair::{Ambiguity, Flag, Status, Traced, Unmendable};
 use crate::report::{Analysis, Answer, Repair, Severity};
-use crate::source::{Span, grouped, visible};
+use crate::source::{Span, counted, grouped, visible};
 
 /// A person reads this many values, and the bytes of the first few.
-const SHOWN: usize = 20;
+pub(super) const SHOWN: usize = 20;
 const SHOWN_IN_PLACE: usize = 3;
 
 pub struct Reviewed<'a> {
@@ -25,7 +25,7 @@ pub struct Reviewed<'a> {
     pub mended: Option<&'a BTreeMap<Kind, usize>>,
 }
 
-fn fact(out: &mut Out, label: &str, text: impl std::fmt::Display) -> io::Result<()> {
+pub(super) fn fact(out: &mut Out, label: &str, text: impl std::fmt::Display) -> io::Result<()> {
     out.line(format!("  {} {text}", out.paint(Tone::Faint, format!("{label:<8}"))))
 }
 
@@ -97,42 +97,69 @@ impl Reviewed<'_> {
         self.sides.iter().flat_map(|side| side.limits_met())
     }
 
+    /// With `--all`, a subtree's members stand under it, and what needs no decision follows.
     fn values(&self, out: &mut Out) -> io::Result<()> {
-        let review = &self.repair.review;
-        let all = self.sides[0].limit == usize::MAX;
-        let shown = if all { review.values().len() } else { review.doubtful().min(SHOWN) };
-        if shown > 0 {
+        let (review, all) = (&self.repair.review, self.sides[0].limit == usize::MAX);
+        let shown = review.flags().len().min(if all { usize::MAX } else { SHOWN });
+        let flags = || {
+            review
+                .flags()
+                .take(shown)
+                .flat_map(|flag| [flag].into_iter().chain(flag.members().filter(|_| all)))
+        };
+        let rest = || review.values().skip(review.doubtful()).take(if all { usize::MAX } else { 0 });
+        let indent = |flag: Flag| if flag.group().is_some() { "  " } else { "" };
+        let places = flags().map(|flag| format!("{}{}", indent(flag), flag.value().place()));
+        let places = padded_places(places.chain(rest().map(Traced::place)).collect());
+        if !places.is_empty() {
             heading(out, if all { "Values" } else { "Values that need a decision" })?;
         }
-        let width =
-            review.values().take(shown.min(SHOWN)).map(|value| value.place().width()).max().unwrap_or(0);
-        for (index, value) in review.values().take(shown).enumerate() {
-            let (status, place) = (value.status(), value.place());
-            let padding = " ".repeat(width.saturating_sub(place.width()));
-            let label = out.paint(tone(status), format!("{status:<10}"));
-            out.line(format!("  {label}  {place}{padding}  {}{}", value.story(), truth(out, value)))?;
-            if index < SHOWN_IN_PLACE && status.needs_decision() {
-                self.both_in_place(out, value)?;
-            }
+        let rows = flags().map(|flag| (flag.value(), Some(flag))).chain(rest().map(|value| (value, None)));
+        for ((value, flag), place) in rows.zip(places) {
+            let label = out.paint(tone(value.status()), format!("{:<10}", value.status()));
+            let (story, truth) = match flag.filter(|flag| flag.is_subtree()) {
+                Some(flag) => (flag.story(), truth_of_members(out, flag)),
+                None => (value.story(), truth(out, value)),
+            };
+            out.line(format!("  {label}  {place}  {story}{truth}"))?;
+            flag.filter(|flag| flag.index < SHOWN_IN_PLACE.min(shown))
+                .map(|flag| self.both_in_place(out, flag))
+                .transpose()?;
         }
-        rest_note(out, review.doubtful(), shown)
+        rest_note(out, review.flags().len(), shown)
     }
 
-    /// A made-up part is shown beside the cut that it follows.
-    fn both_in_place(&self, out: &mut Out, value: Traced) -> io::Result<()> {
+    /// The first characters that changed. A made-up part is shown beside the cut that it follows.
+    fn both_in_place(&self, out: &mut Out, flag: Flag) -> io::Result<()> {
+        let (value, changes) = (flag.value(), flag.changes());
         let end = |span: Span| Span::new(span.end.saturating_sub(16).max(span.start), span.end);
-        let (original, repaired) = match value.status() {
-            Status::Extended => (value.original().map(|span| Span::at(span.end)), value.made_up()),
-            Status::Unfinished => (value.original().map(end), None),
-            _ => (value.original(), value.repaired()),
+        let spans = match value.status() {
+            Status::Unfinished => [value.original().map(end), None],
+            _ => changes.first().copied().unwrap_or_default(),
         };
-        for ((label, analysis), span) in
-            ["original", "repair"].into_iter().zip(self.sides).zip([original, repaired])
-        {
+        for ((label, analysis), span) in ["original", "repair"].into_iter().zip(self.sides).zip(spans) {
             span.map(|span| in_place(out, label, analysis, span, tone(value.status()))).transpose()?;
         }
-        Ok(())
+        match changes.len() {
+            0 | 1 => Ok(()),
+            count => out.line(
+                out.paint(Tone::Faint, format!("{:>10} │ and in {}", "", counted(count - 1, "more place"))),
+            ),
+        }
     }
+}
+
+/// As wide as the widest of the first ones.
+pub(super) fn padded_places(places: Vec<String>) -> Vec<String> {
+    let width = places.iter().take(SHOWN).map(|place| place.width()).max().unwrap_or(0);
+    places.iter().map(|place| format!("{place}{}", " ".repeat(width.saturating_sub(place.width())))).collect()
+}
+
+fn truth_of_members(out: &Out, flag: Flag) -> String {
+    let judged: Vec<bool> = flag.members().filter_map(|member| member.value().is_right()).collect();
+    let right = judged.iter().filter(|&&is_right| is_right).count();
+    let words = format!("{} of {} as in the truth", grouped(right), grouped(judged.len()));
+    if judged.is_empty() { String::new() } else { format!("  {}", out.mark(right == judged.len(), words)) }
 }
 
 fn truth(out: &Out, value: Traced) -> String {

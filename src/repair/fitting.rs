@@ -14,14 +14,14 @@ use crate::source::{Span, char_start, visible};
 const SHOWN: usize = 72;
 const SHOWN_BEFORE: usize = 28;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Fit {
     pub reading: Reading,
     /// Its repair. It is made only where there are readings to tell apart.
     pub json: Option<Vec<u8>>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Fitting {
     /// The likeliest comes first, and no two give the same value. Never empty.
     pub fits: Vec<Fit>,

@@ -2,7 +2,9 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::align::pair_members;
 use super::outline::{Id, NodeKind, Outline, fingerprint};
+use crate::json::Container;
 
 /// Stretches with up to this many possible pairs are aligned by likeness; longer ones are split first.
 const WEIGHED: usize = 48 * 48;
@@ -23,6 +25,19 @@ type Pairs = Vec<(Id, Id)>;
 impl Sides<'_> {
     fn alike(self, a: Id, b: Id) -> bool {
         self.original.node(a).print == self.repaired.node(b).print
+    }
+
+    /// The children of two containers of one kind, in the order of the original.
+    pub fn pair_children(self, a: Id, b: Id) -> Pairs {
+        let (in_a, in_b): (Vec<Id>, Vec<Id>) =
+            (self.original.children(a).collect(), self.repaired.children(b).collect());
+        let mut pairs = Vec::new();
+        match self.repaired.node(b).kind {
+            NodeKind::Container(Container::Array) => self.pair_items(&in_a, &in_b, &mut pairs),
+            _ => pair_members(self, &in_a, &in_b, &mut pairs),
+        }
+        pairs.sort_unstable();
+        pairs
     }
 
     pub fn pair_items(self, a: &[Id], b: &[Id], pairs: &mut Pairs) {

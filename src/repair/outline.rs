@@ -113,6 +113,34 @@ impl Outline {
         (!key.is_empty()).then(|| key_text(&self.text, key))
     }
 
+    /// A value with its key, if it has one.
+    pub fn member_span(&self, id: Id) -> Span {
+        let node = &self.nodes.list[id as usize];
+        Span::new(if node.key().is_empty() { node.span().start } else { node.key().start }, node.span().end)
+    }
+
+    pub fn parent(&self, id: Id) -> Option<Id> {
+        Some(self.nodes.list[id as usize].parent).filter(|&parent| parent != id)
+    }
+
+    /// Of the documents.
+    pub fn roots(&self) -> impl Iterator<Item = Id> + '_ {
+        let within = |id: Id| ((id as usize) < self.prints.len()).then_some(id);
+        std::iter::successors(within(0), move |&id| within(self.node(id).next))
+    }
+
+    pub fn has_pointer(&self, root: Id, pointer: &str) -> bool {
+        let step = |id: Id, token: &str| {
+            let token = token.replace("~1", "/").replace("~0", "~");
+            let is_it = |&(rank, child): &(usize, Id)| match self.key(child) {
+                Some(key) => *key == *token.as_bytes(),
+                None => rank.to_string() == token,
+            };
+            self.children(id).enumerate().find(is_it).map(|(_, child)| child)
+        };
+        self.ids().contains(&root) && pointer.split('/').skip(1).try_fold(root, step).is_some()
+    }
+
     pub fn children(&self, id: Id) -> impl Iterator<Item = Id> + '_ {
         self.nodes.children(id)
     }

@@ -6,7 +6,8 @@ use bytes::Bytes;
 use foldhash::{HashMap, HashSet};
 
 use super::align::{Entry, align, pair_members};
-use super::fitting::Ambiguity;
+use super::fitting::{Ambiguity, Fitting};
+use super::flags::Flags;
 use super::items::Sides;
 use super::original::{Asides, Original, abandoned_attempt};
 use super::outline::{Id, NodeKind, Outline, TooLarge};
@@ -80,6 +81,12 @@ pub struct Review {
     pub(super) repaired: Outline,
     pub(super) asides: Asides,
     pub(super) documents: usize,
+    /// The document of the original that the repair stands for.
+    pub(super) root: Option<Id>,
+    fitting: Fitting,
+    /// The index of the fitting reading that the values are traced to.
+    taken: usize,
+    flags: OnceLock<Flags>,
     /// The fingerprints of the original's values, once a story needs them.
     original_prints: OnceLock<HashSet<u64>>,
     entries: Vec<Entry>,
@@ -106,11 +113,21 @@ pub fn review_read(
     contract: &Contract,
     truth: Option<Truth>,
 ) -> Result<Review, TooLarge> {
-    let Repaired { found, outline } = after;
     // A repair that takes another reading is traced to that one, since it made nothing up.
-    if let Some(other @ 1..) = found.ok().and_then(|span| before.fitting.taken_by(span.of(&outline.text))) {
+    if let Some(other @ 1..) =
+        after.found.ok().and_then(|span| before.fitting.taken_by(span.of(&after.outline.text)))
+    {
         before = Original::read_as(original, before.fitting, other)?;
     }
+    trace((original, before), (repaired, after), contract, truth)
+}
+
+fn trace(
+    (original, before): (Text, Original),
+    (repaired, Repaired { found, outline }): (Text, Repaired),
+    contract: &Contract,
+    truth: Option<Truth>,
+) -> Result<Review, TooLarge> {
     let Original { outline: source, documents, asides, edited, fitting, taken } = before;
     let (reading, written) = (&fitting.fits[taken].reading, original.json_text());
 
@@ -171,13 +188,17 @@ pub fn review_read(
         repaired: outline,
         asides,
         documents: documents.len(),
+        root,
+        fitting,
+        taken,
+        flags: OnceLock::new(),
         original_prints: OnceLock::new(),
         entries,
         counts,
         truth,
     };
     review.notes = words::notes(&review, original, repaired, &documents);
-    review.notes.splice(0..0, words::reading_notes(&review, original, &fitting, taken));
+    review.notes.splice(0..0, words::reading_notes(&review, original, &review.fitting, taken));
     review.notes.extend(breach.zip(review.breach.as_ref()).map(|(error, words)| Note {
         message: format!("the repair breaks the contract: {words}"),
         side: Side::B,
@@ -249,6 +270,55 @@ impl Review {
             side: Side::A,
             span: Span::at(end),
         }));
+    }
+
+    pub(super) fn sides(&self) -> Sides<'_> {
+        Sides { original: &self.original, repaired: &self.repaired }
+    }
+
+    pub(super) fn flag_table(&self) -> &Flags {
+        self.flags.get_or_init(|| Flags::of(self))
+    }
+
+    /// The fitting readings that a person can choose from. If none is listed, that is the one taken.
+    fn choosable(&self) -> Vec<usize> {
+        match self.ambiguity.as_ref().filter(|_| self.invalid.is_none()) {
+            None => Vec::new(),
+            Some(ambiguity) if ambiguity.readings.is_empty() => vec![self.taken],
+            Some(_) => {
+                (0..self.fitting.fits.len()).filter(|&fit| self.fitting.fits[fit].json.is_some()).collect()
+            }
+        }
+    }
+
+    /// 0 unless a reading has to be chosen.
+    pub fn reading_count(&self) -> usize {
+        self.choosable().len()
+    }
+
+    /// The one that the values are traced to; past the last if it cannot be chosen.
+    pub fn reading_taken(&self) -> usize {
+        self.choosable().iter().position(|&fit| fit == self.taken).unwrap_or(usize::MAX)
+    }
+
+    /// The JSON of a reading, if there are several.
+    pub fn reading_json(&self, index: usize) -> Option<&[u8]> {
+        self.fitting.fits[*self.choosable().get(index)?].json.as_deref()
+    }
+
+    /// Whether the repair is one of the readings, and nothing else.
+    pub fn is_a_reading(&self) -> bool {
+        self.payload.is_some_and(|span| self.fitting.taken_by(span.of(&self.repaired.text)).is_some())
+    }
+
+    pub(super) fn under_reading(
+        &self,
+        [original, repaired]: [Text; 2],
+        index: usize,
+    ) -> Result<Self, TooLarge> {
+        let fit = self.choosable().get(index).copied().unwrap_or(self.taken);
+        let before = Original::read_as(original, self.fitting.clone(), fit)?;
+        trace((original, before), (repaired, Repaired::read(repaired)?), &Contract::default(), None)
     }
 
     /// True if the repair can be used as it is: it is faithful, and keeps any contract.

@@ -22,6 +22,11 @@ impl Ambiguity {
         }
     }
 
+    /// The telling part of a reading that can be chosen.
+    pub fn reading(&self, index: usize) -> &str {
+        self.readings.get(index).map_or("the likeliest; others may fit, but cannot be listed", String::as_str)
+    }
+
     /// Each of the first readings after its label, and a count of the rest.
     pub fn lines(&self) -> impl Iterator<Item = (String, String)> + '_ {
         let listed = self.readings.iter().take(LISTED).enumerate();
@@ -35,7 +40,7 @@ impl Ambiguity {
 impl Review {
     /// The answer, in one sentence.
     pub fn headline(&self) -> String {
-        let first = self.get(0).filter(|value| value.status().needs_decision());
+        let first = self.flags().next();
         if let Some(Ambiguity { doubt, .. }) =
             self.ambiguity.as_ref().filter(|_| self.verdict == ReviewVerdict::Ambiguous)
         {
@@ -171,10 +176,6 @@ impl Traced<'_> {
             Status::Unfinished => format!("{after} may have gone on"),
             Status::Kept => after,
         }
-    }
-
-    fn sentence(self) -> String {
-        format!("at {}, {}", self.place(), self.story())
     }
 
     /// Both sides, from a little before where they part if they are long.

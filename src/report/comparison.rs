@@ -114,7 +114,7 @@ impl Comparison {
         Ok(Repair::new(original, review))
     }
 
-    fn text(&self, side: Side) -> Text<'_> {
+    pub fn text(&self, side: Side) -> Text<'_> {
         let analysis = &self.sides[side.index()];
         Text { bytes: analysis.text.view.bytes(), layout: analysis.layout() }
     }

@@ -16,6 +16,8 @@ pub enum Scope {
     Turns,
     /// Its other tabs.
     Inspector,
+    /// Its Values tab, in a review.
+    Decisions,
     /// A list whose rows open in the inspector.
     Browser,
     /// A survey's records, which can be marked and charted.
@@ -58,6 +60,20 @@ pub enum Asking {
     Error,
     Consumer,
     SavePath,
+    SaveDecided,
+    Value,
+}
+
+/// What to do about a flagged value of a review.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Deciding {
+    Original,
+    Repair,
+    Drop,
+    Type,
+    RestOriginal,
+    RestRepair,
+    Undo,
 }
 
 /// What a list of turns is filtered by.
@@ -99,6 +115,8 @@ pub enum Action {
     Wrap,
     Unwrap,
     Review,
+    Mend,
+    Decide(Deciding),
     Reload,
     Report,
     Doctor,
@@ -163,9 +181,14 @@ const KEYMAP: [(&str, &[Binding]); 4] = [
         (Tabs, &[("D", Doctor)], "doctor, on this host"),
     ]),
     ("Do", &[
+        (Decisions, &[("o", Decide(Deciding::Original)), ("a", Decide(Deciding::Repair))], "the original's, the repair's"),
+        (Decisions, &[("O", Decide(Deciding::RestOriginal)), ("A", Decide(Deciding::RestRepair))], "the same for all the rest"),
+        (Decisions, &[("x", Decide(Deciding::Drop)), ("t", Decide(Deciding::Type))], "drop a value, type one"),
+        (Decisions, &[("U", Decide(Deciding::Undo))], "undo a decision"),
         (Tabs, &[("y", CopyPlace), ("Y", CopyPayload)], "copy the place, the payload"),
         (Browser, &[("y", CopyPlace)], "copy the row's place"),
-        (Inspector, &[("s", Ask(Asking::SavePath))], "save a what-if's copy"),
+        (Inspector, &[("s", Ask(Asking::SavePath))], "save a fix or a repair"),
+        (Tabs, &[("R", Mend)], "review the built-in repair"),
         (Everywhere, &[("r", Reload)], "read the files again"),
         (Everywhere, &[("Esc", Escape)], "close, clear or go back"),
         (Everywhere, &[("? F1", Help)], "this help"),
@@ -245,7 +268,13 @@ mod tests {
     #[test]
     fn every_action_has_a_key_of_its_own_and_the_manual_has_it() {
         let manual = include_str!("../../docs/screen.md");
-        for scopes in [&[Inspector, Tabs][..], &[Turns, Tabs, Live], &[Browser], &[Records, Browser]] {
+        for scopes in [
+            &[Inspector, Tabs][..],
+            &[Decisions, Inspector, Tabs],
+            &[Turns, Tabs, Live],
+            &[Browser],
+            &[Records, Browser],
+        ] {
             for (_, action) in keys(scopes) {
                 let first = keys_for(&[action], scopes).unwrap();
                 assert_eq!(keys(scopes).find(|key| key.0 == first), Some((&*first, action)));

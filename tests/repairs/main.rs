@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod bench;
+mod decide;
 mod endpoint;
 mod readings;
 mod repair;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, anyhow};
 use clap::Args;
 
+use super::decide::DecideOptions;
 use super::open_options;
 use crate::cli::answer;
 use crate::cli::contract::ShapeOptions;
@@ -33,6 +34,8 @@ pub struct Arguments {
     #[arg(long, value_name = "N", conflicts_with = "raw")]
     part: Option<std::num::NonZeroUsize>,
     #[command(flatten)]
+    decide: DecideOptions,
+    #[command(flatten)]
     shape: ShapeOptions,
     #[command(flatten)]
     input: InputOptions,
@@ -42,6 +45,9 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> anyhow::Result<ExitCode> {
+        let inputs =
+            [&self.original, &self.repaired].into_iter().chain(&self.truth).chain(&self.shape.schema);
+        let target = self.decide.target(inputs.map(PathBuf::as_path))?;
         let part = self.part.map(|number| number.get() - 1);
         let open_options = OpenOptions { part, ..open_options(!self.raw, &self.input, &self.output) };
         let side_inputs =
@@ -51,7 +57,15 @@ impl Arguments {
             .as_deref()
             .map(|path| self.read_truth(path, OpenOptions { part: None, ..open_options }))
             .transpose()?;
-        show(side_inputs, open_options, self.shape.settings(&self.input)?, truth, &self.output)
+        let settings = self.shape.settings(&self.input)?;
+        match target {
+            Some(path) => self.decide.run(
+                &*review_files(side_inputs, open_options, &settings, truth)?,
+                path,
+                &self.output,
+            ),
+            None => show(side_inputs, open_options, settings, truth, &self.output),
+        }
     }
 
     fn read_truth(&self, path: &Path, open_options: OpenOptions) -> anyhow::Result<Truth> {
@@ -76,18 +90,31 @@ pub fn show(
         tui::run(&mut inspector)?;
         return Ok(answer(inspector.repair_passes() == Some(true)));
     }
-    let inputs = side_inputs.into_iter().map(|side_input| side_input.input).collect();
-    let files = open_options.open_reports(read_all(inputs)?, &settings)?;
-    let files: [_; 2] = files.try_into().map_err(|_| anyhow!("a review needs two inputs"))?;
-    let names = pair_name(&files[0].file, &files[1].file);
-    // The process ends here, and the system frees it faster.
-    let files = ManuallyDrop::new(FilePair::reviewed(files, truth).with_context(|| names.clone())?);
-    let repair = files.pair.comparison.repair().context(names)?;
+    let files = review_files(side_inputs, open_options, &settings, truth)?;
+    let repair = files
+        .pair
+        .comparison
+        .repair()
+        .with_context(|| pair_name(&files.files[0].file, &files.files[1].file))?;
     let reviewed = Reviewed { sides: &files.pair.comparison.sides, repair, mended: None };
     let mut out = output.stdout();
     if output.json { out.report(&reviewed.json()) } else { reviewed.print(&mut out) }?;
     out.flush()?;
     Ok(answer(repair.review.passes()))
+}
+
+/// The process ends with the review, and the system frees it faster.
+fn review_files(
+    side_inputs: Vec<SideInput>,
+    open_options: OpenOptions,
+    settings: &Settings,
+    truth: Option<Truth>,
+) -> anyhow::Result<ManuallyDrop<FilePair>> {
+    let inputs = side_inputs.into_iter().map(|side_input| side_input.input).collect();
+    let files = open_options.open_reports(read_all(inputs)?, settings)?;
+    let files: [_; 2] = files.try_into().map_err(|_| anyhow!("a review needs two inputs"))?;
+    let names = pair_name(&files[0].file, &files[1].file);
+    Ok(ManuallyDrop::new(FilePair::reviewed(files, truth).context(names)?))
 }
 
 pub fn text_of(analysis: &Arc<Analysis>) -> Text<'_> {

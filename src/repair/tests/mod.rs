@@ -1,4 +1,5 @@
 mod cases;
+mod deciding;
 mod mending;
 mod properties;
 

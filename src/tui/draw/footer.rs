@@ -54,6 +54,9 @@ pub fn status(buffer: &mut Buffer, area: Rect, state: &State, scene: &Scene) {
 
 pub fn hints(state: &State) -> Vec<Hint> {
     use Action::*;
+    if state.is_deciding() {
+        return super::review::hints(state);
+    }
     let scene = &state.base;
     let (is_pair, in_list, in_parsers) =
         (scene.comparison().is_some(), state.tab.is_list(), state.tab == Tab::Parsers);
@@ -69,6 +72,7 @@ pub fn hints(state: &State) -> Vec<Hint> {
         (in_parsers, &[Ask(Asking::SavePath)], "save fix"),
         (!in_list && (is_searching || is_pair), &[Difference(NEXT), Difference(PREVIOUS)], next),
         (!in_list, &[Fault(NEXT)], "culprit"),
+        (state.can_mend(), &[Mend], "repair"),
         (has_chain && !in_parsers, &[Step(NEXT), Step(PREVIOUS)], "steps"),
         (scene.repair().is_some() && !in_parsers, &[Review], review),
         (is_wrapped, &[Unwrap], "outer/inner"),

@@ -7,6 +7,7 @@ mod hex;
 mod overview;
 mod paint;
 mod parsers;
+mod review;
 mod strip;
 mod text;
 mod turns;
@@ -60,7 +61,13 @@ pub fn inspector(frame: &mut Frame, state: &mut State) {
     if let Some(line) = state.live_line.clone() {
         words::put(buffer, crate::tui::widgets::pane::padded(take_top(&mut area, 1)), line);
     }
-    let status = if is_on_turns { turns::status } else { footer::status };
+    let status = if is_on_turns {
+        turns::status
+    } else if state.is_deciding() {
+        review::status
+    } else {
+        footer::status
+    };
     status(buffer, take_bottom(&mut area, 1), state, &scene);
     header::answer(buffer, &mut area, state, &scene);
     match state.tab {

@@ -50,11 +50,19 @@ impl Paint {
             .filter(|spot| visible.overlaps(if is_raw { spot.raw.as_span() } else { spot.text }))
         {
             match spot.level {
-                Level::Faulty if state.is_reviewing() => paint.mark(spot.text, theme.culprit()),
+                Level::Faulty if state.is_reviewing() => paint.mark_change(spot.text),
                 Level::Faulty => paint.mark_culprit(view.text(), spot.text),
                 Level::Doubtful => paint.mark(spot.text, theme.doubt()),
                 Level::Mild | Level::Cut => {}
             }
+        }
+        if state.is_reviewing() {
+            let within = if is_raw { view.span_of_raw(RawSpan::from_span(visible)) } else { visible };
+            scene
+                .changed(side, within)
+                .iter()
+                .filter(|span| !span.is_empty())
+                .for_each(|&span| paint.mark_change(span));
         }
         paint.over.extend(state.twins[side.index()].map(|twin| (twin, theme.selected().underlined())));
         if is_raw {
@@ -75,6 +83,10 @@ impl Paint {
 
     pub fn mark(&mut self, span: Span, style: Style) {
         self.over.push((span, style));
+    }
+
+    fn mark_change(&mut self, span: Span) {
+        self.mark(span, super::review::change_style(self.theme, false, span));
     }
 
     /// A long culprit is a block only at its first character, and lets differences show through.

@@ -12,6 +12,9 @@ impl State {
         {
             return flow;
         }
+        if let Some(flow) = self.obey_on_review(&command) {
+            return flow;
+        }
         match command {
             Command::Do(action) => return self.apply(action),
             Command::Typed(..) => {}
@@ -24,7 +27,7 @@ impl State {
                 Err(problem) => self.say(problem),
             },
             Command::Submit(Asking::SavePath, path) => self.save_copy(path),
-            Command::Submit(Asking::Filter, _) => {}
+            Command::Submit(Asking::Filter | Asking::SaveDecided | Asking::Value, _) => {}
             Command::Wheel(rows) if self.tab.is_list() => self.move_selection(Motion::Rows(rows)),
             Command::Wheel(rows) => self.scroll(rows),
             Command::Click(at) | Command::Drag(at) => self.click(at),
@@ -72,12 +75,14 @@ impl State {
             Action::Wrap => (self.wrap, self.text_left, self.follow) = (!self.wrap, 0, Follow::Centre),
             Action::Unwrap => self.switch_layer(),
             Action::Review => self.switch_review(),
+            Action::Mend => return self.open_built_in_repair(),
             Action::Reload => self.reload(),
             Action::Report => self.show_report(),
             Action::Doctor => self.show_doctor(),
             Action::Help
             | Action::Suspend
             | Action::Mark
+            | Action::Decide(_)
             | Action::Preset
             | Action::Period
             | Action::FilterBy(_)

@@ -4,8 +4,7 @@ use bytes::Bytes;
 
 use super::{Scene, State, Tab};
 use crate::diagnose::WhatIf;
-use crate::diff::ValueTable;
-use crate::report::{Repair, VerdictGroup};
+use crate::report::VerdictGroup;
 use crate::shape::Candidate;
 use crate::source::{Side, Span};
 use crate::tui::keymap::Motion;
@@ -52,39 +51,20 @@ impl<'a> ParserRow<'a> {
     }
 }
 
-/// What the Values tab lists.
-#[derive(Clone, Copy)]
-pub enum ValueList<'a> {
-    Review(&'a Repair),
-    Table(&'a ValueTable),
-}
-
-impl ValueList<'_> {
-    pub fn len(self) -> usize {
-        match self {
-            Self::Review(repair) => repair.review.values().len(),
-            Self::Table(table) => table.rows.len(),
-        }
-    }
-
-    /// A row's bytes on each side, in offsets of the texts.
-    pub fn spans(self, index: usize) -> [Option<Span>; 2] {
-        match self {
-            Self::Review(Repair { original, review, .. }) => Side::BOTH.map(|side| {
-                review
-                    .get(index)
-                    .and_then(|value| if side == *original { value.original() } else { value.repaired() })
-            }),
-            Self::Table(table) => table.rows.get(index).map_or([None; 2], |row| [row.a, row.b]),
-        }
-    }
-}
-
 impl State {
-    pub fn value_list<'a>(&self, scene: &'a Scene) -> Option<ValueList<'a>> {
-        let table = scene.values().flatten().map(ValueList::Table);
-        let review = scene.repair().map(ValueList::Review);
-        if self.is_reviewing() { review } else { table.or(review) }
+    fn value_count(&self, scene: &Scene) -> usize {
+        let in_table = || scene.values().flatten().map_or(0, |table| table.rows.len());
+        self.review_rows(scene).map_or_else(in_table, |rows| rows.len())
+    }
+
+    /// The selected value's bytes on each side, in offsets of the texts.
+    pub fn selected_spans(&self, scene: &Scene) -> [Option<Span>; 2] {
+        let index = self.values_list.selected;
+        let row = scene.values().flatten().and_then(|table| table.rows.get(index));
+        self.review_rows(scene)
+            .map(|rows| rows.spans(index))
+            .or(row.map(|row| [row.a, row.b]))
+            .unwrap_or_default()
     }
 
     /// That of the Values tab, or else of the Parsers tab.
@@ -95,7 +75,7 @@ impl State {
     pub fn move_selection(&mut self, motion: Motion) {
         let scene = self.scene();
         if self.tab == Tab::Values {
-            let count = self.value_list(&scene).map_or(0, ValueList::len);
+            let count = self.value_count(&scene);
             return self.values_list.go(motion, count, |_| true);
         }
         let rows = ParserRow::all(&scene, self.side);
@@ -160,7 +140,7 @@ impl State {
     }
 
     fn jump_to_value(&mut self, scene: &Scene) {
-        self.twins = self.value_list(scene).map_or([None; 2], |list| list.spans(self.values_list.selected));
+        self.twins = self.selected_spans(scene);
         if let Some((side, span)) = [self.side, self.side.other()]
             .into_iter()
             .find_map(|side| Some((side, self.twins[side.index()]?)))

@@ -3,10 +3,12 @@
 mod action;
 mod command;
 mod cursor;
+mod deciding;
 mod files;
 mod lists;
 mod live;
 mod mouse;
+mod review_rows;
 mod scene;
 mod search;
 mod showing;
@@ -23,8 +25,9 @@ use crossterm::event::Event;
 use ratatui::Frame;
 
 pub use files::Files;
-pub use lists::{ParserRow, ValueList};
+pub use lists::ParserRow;
 pub use live::Live;
+pub use review_rows::{ReviewRow, ReviewRows};
 pub use scene::Scene;
 pub use spot::{Level, Spot};
 pub use state::{Follow, Geometry, State, Tab};

@@ -4,12 +4,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use super::Files;
-use super::spot::{self, Spot};
+use super::spot::{self, ReviewMarks, Spot};
 use crate::diff::ValueTable;
 use crate::report::{
     Analysis, Answer, Comparison, ConsumerVerdict, Inspection, PairReport, Repair, StrictStop,
 };
-use crate::source::{Cancel, Cancelled, Digest, RawOffset, Side, counted};
+use crate::source::{Cancel, Cancelled, Digest, RawOffset, Side, Span, counted};
 use crate::tui::grid::Alignment;
 use crate::tui::job::INSTANT;
 
@@ -37,8 +37,7 @@ struct Progress {
     explained: OnceLock<()>,
     answer: OnceLock<Answer>,
     values: OnceLock<()>,
-    /// The review's spots.
-    repair: OnceLock<[Vec<Spot>; 2]>,
+    repair: OnceLock<ReviewMarks>,
     running: AtomicUsize,
     cancel: Cancel,
 }
@@ -238,7 +237,17 @@ impl Scene {
 
     pub fn spots(&self, side: Side, of_review: bool) -> &[Spot] {
         let reviewed = self.progress.repair.get().filter(|_| of_review);
-        reviewed.map(|spots| &spots[side.index()]).or(self.side(side).spots.get()).map_or(&[], Vec::as_slice)
+        reviewed
+            .map(|marks| &marks.spots[side.index()])
+            .or(self.side(side).spots.get())
+            .map_or(&[], Vec::as_slice)
+    }
+
+    /// The characters in `within` that a repair changed. An empty span is where the other side has more.
+    pub fn changed(&self, side: Side, within: Span) -> &[Span] {
+        let all = self.progress.repair.get().map_or(&[][..], |marks| &marks.changed[side.index()]);
+        let all = &all[..all.partition_point(|span| span.start <= within.end)];
+        &all[all.partition_point(|span| span.end < within.start)..]
     }
 
     /// The pair, once its explanation, diagnosis and answer are ready.

@@ -50,8 +50,14 @@ pub fn of_culprits(inspection: &Inspection) -> Vec<Spot> {
     spots.collect()
 }
 
-/// For each side, in text order.
-pub fn of_review(comparison: &Comparison, Repair { original, review, .. }: &Repair) -> [Vec<Spot>; 2] {
+/// What a review marks on each side, in text order.
+pub struct ReviewMarks {
+    pub spots: [Vec<Spot>; 2],
+    /// The characters that changed.
+    pub changed: [Vec<Span>; 2],
+}
+
+pub fn of_review(comparison: &Comparison, Repair { original, review, .. }: &Repair) -> ReviewMarks {
     let mut spots = [Vec::new(), Vec::new()];
     let mut add = |side: crate::source::Side, text: Span, kind, message, story, level| {
         let analysis: &Analysis = &comparison.sides[side.index()];
@@ -76,21 +82,24 @@ pub fn of_review(comparison: &Comparison, Repair { original, review, .. }: &Repa
             Level::Faulty,
         );
     }
-    for value in review.values().take(review.doubtful().min(MOST_MARKED)) {
-        let status = value.status();
+    let mut changed = [Vec::new(), Vec::new()];
+    for flag in review.flags().take(MOST_MARKED) {
+        let (status, changes, story) = (flag.value().status(), flag.changes(), flag.story());
         let level = if status == Status::Unfinished { Level::Doubtful } else { Level::Faulty };
-        let in_repair = value.made_up().or(value.repaired()).map(|span| (original.other(), span));
-        if let Some((side, span)) = in_repair.or(value.original().map(|span| (*original, span))) {
-            add(
-                side,
-                span,
-                status.name(),
-                format!("{status}: {}", value.story()),
-                Some(value.story()),
-                level,
-            );
+        let in_repair = changes.first().and_then(|change| change[1]).map(|span| (original.other(), span));
+        let in_original = changes.first().and_then(|change| change[0]).map(|span| (*original, span));
+        // Characters that were only taken out are best seen where they still are.
+        let first = in_repair.into_iter().chain(in_original).min_by_key(|(_, span)| span.is_empty());
+        if let Some((side, span)) = first {
+            add(side, span, status.name(), format!("{status}: {story}"), Some(story), level);
+        }
+        for (role, side) in
+            [*original, original.other()].into_iter().enumerate().filter(|_| level == Level::Faulty)
+        {
+            changed[side.index()].extend(changes.iter().filter_map(|change| change[role]));
         }
     }
+    changed.iter_mut().for_each(|spans: &mut Vec<Span>| spans.sort_unstable());
     if let Some(ambiguity) = &review.ambiguity {
         add(
             *original,
@@ -105,5 +114,5 @@ pub fn of_review(comparison: &Comparison, Repair { original, review, .. }: &Repa
         add(*original, Span::at(cut), "cut", "the original ends here".into(), None, Level::Cut);
     }
     spots.iter_mut().for_each(|spots| spots.sort_by_key(|spot| spot.text.start));
-    spots
+    ReviewMarks { spots, changed }
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use crossterm::event::Event;
 use ratatui::layout::Rect;
 
+use super::deciding::Sheet;
 use super::showing::Subject;
 use super::{Files, Scene, Spot};
 use crate::report::{Answer, OpenOptions};
@@ -116,6 +117,7 @@ pub struct State {
     pub spot: Option<(Side, usize)>,
     pub parser_list: List,
     pub values_list: List,
+    pub(super) sheets: Vec<Sheet>,
     /// A value's bytes on each side, in offsets of the texts.
     pub twins: [Option<Span>; 2],
     /// What a consumer took, in offsets of that side's text.
@@ -184,6 +186,7 @@ impl State {
             spot: None,
             parser_list: List::default(),
             values_list: List::default(),
+            sheets: Vec::new(),
             twins: [None; 2],
             shade: None,
             found: None,
@@ -211,6 +214,7 @@ impl State {
         self.controls.scopes = match (self.tab, self.files().reports[0].file.is_followed) {
             (Tab::Turns, false) => &[Scope::Turns, Scope::Tabs],
             (Tab::Turns, true) => &[Scope::Turns, Scope::Tabs, Scope::Live],
+            _ if self.is_deciding() => &[Scope::Decisions, Scope::Inspector, Scope::Tabs],
             (_, false) => &[Scope::Inspector, Scope::Tabs],
             (_, true) => &[Scope::Inspector, Scope::Tabs, Scope::Live],
         };
@@ -236,7 +240,7 @@ impl State {
 
     pub(super) fn answer(&self) -> Option<Answer> {
         match self.base.repair().filter(|_| self.is_reviewing()) {
-            Some(repair) => Some(repair.answer()),
+            Some(repair) => Some(self.answer_of_review(repair)),
             None => self.base.answer().cloned(),
         }
     }
@@ -273,6 +277,7 @@ impl State {
     pub fn waiting_for(&self) -> Option<&'static str> {
         let busy = [self.scene(), Arc::clone(&self.base)].into_iter().find(|scene| scene.is_busy());
         let has_job = self.arrival.is_some() || !self.is_showing_wanted() || !self.errands.is_empty();
+        let has_job = has_job || self.sheets.iter().any(Sheet::is_busy);
         let lacks_answer = self.turns.entries.has_tab() && self.turns.entries.answer().is_none();
         let work = has_job.then_some("working").or(lacks_answer.then_some("explaining"));
         busy.map(|scene| scene.waiting_for()).or(work)
@@ -323,6 +328,8 @@ impl State {
             false
         });
         self.follow_wanted();
+        self.follow_decisions();
+        self.choose_keys();
         // Read first: work that ends after this is seen by the next tick.
         let is_busy = self.is_busy();
         if self.is_untouched {

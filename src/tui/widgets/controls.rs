@@ -49,6 +49,8 @@ fn prompt_words(asking: Asking, scopes: &[Scope]) -> (&'static str, &'static str
         Asking::Error => ("error: ", "paste the error line or the whole traceback"),
         Asking::Consumer => ("consumer: ", "such as node, fence-or-braces+python or langchain"),
         Asking::SavePath => ("save the edited copy as: ", "a new file"),
+        Asking::SaveDecided => ("save the repair as: ", "a new file"),
+        Asking::Value => ("value: ", r#"JSON, such as "down", 443 or null"#),
     }
 }
 

@@ -1,0 +1,69 @@
+//! A review, a person's decisions on it, and what came of them.
+
+use super::{Answer, Severity};
+use crate::repair::{Decided, Decisions, Review};
+use crate::source::{counted, grouped};
+
+#[derive(Clone, Copy)]
+pub struct DecidedRepair<'a> {
+    /// The review as it was before any decision.
+    pub first: &'a Review,
+    pub decisions: &'a Decisions,
+    pub decided: &'a Decided,
+}
+
+impl DecidedRepair<'_> {
+    /// `2 of 3 left to decide`.
+    pub fn progress(decisions: &Decisions, first: &Review) -> String {
+        match (decisions.left(first), decisions.total(first)) {
+            (_, 0) => "nothing to decide".into(),
+            (0, 1) => "decided".into(),
+            (0, total) => format!("all {} decided", grouped(total)),
+            (left, total) => format!("{} of {} left to decide", grouped(left), grouped(total)),
+        }
+    }
+
+    /// `A person supplied 1 value, at /status.`
+    pub fn supplied(self) -> String {
+        let place = |pointer: &str| match pointer {
+            "" => "the root".into(),
+            _ => crate::source::visible::excerpt(pointer.as_bytes(), 64),
+        };
+        let all = &self.decided.supplied;
+        let mut places: Vec<String> = all.iter().take(3).map(|(_, pointer)| place(pointer)).collect();
+        places.extend((all.len() > 3).then(|| format!("and {} more", grouped(all.len() - 3))));
+        match all.len() {
+            0 => "No value was typed.".into(),
+            count => format!("A person supplied {}, at {}.", counted(count, "value"), places.join(", ")),
+        }
+    }
+
+    /// Whether the result may lack something that no decision can bring back.
+    pub fn severity(self) -> Severity {
+        match self.decided.obstacle {
+            Some(_) => Severity::Broken,
+            None if self.decided.is_incomplete => Severity::Wary,
+            None => Severity::Fine,
+        }
+    }
+
+    /// After an attempt to save it under `name`.
+    pub fn answer(self, name: &str) -> Answer {
+        let Some(obstacle) = &self.decided.obstacle else {
+            let sentence =
+                format!("Wrote {name}, {}. {}", counted(self.decided.text.len(), "byte"), self.supplied());
+            let next = self.decided.is_incomplete.then_some("Use it only if a part of the data will do.");
+            return Answer::new(self.severity(), sentence, next);
+        };
+        let next = match self.decisions.left(self.first) {
+            _ if self.first.invalid.is_some() => self.first.next(),
+            _ if self.decisions.lacks_reading(self.first) => "Choose a reading with --decide reading=N.",
+            0 if self.decisions.total(self.first) == 0 => self.first.next(),
+            0 => "Change a decision, or ask for the reply again.",
+            _ => {
+                "Give each a --decide POINTER=original, repair, drop or JSON. Its number will do for the pointer."
+            }
+        };
+        Answer::new(Severity::Broken, format!("Nothing was written: {obstacle}."), Some(next))
+    }
+}
