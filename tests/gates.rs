@@ -247,4 +247,7 @@ fn extract_refuses_a_mention_or_a_fragment_and_says_which() {
         let (code, stdout, stderr) = run(&["extract", "-"], input);
         assert!(code == 1 && stdout.is_empty() && stderr.contains(reason), "{input}: {stderr}");
     }
+    for handed_over in ["Here is the JSON {\"a\": 1} let me know", "got reply {\"a\": 1} in 3 ms"] {
+        assert_eq!(run(&["extract", "-"], handed_over).1.trim(), "{\"a\": 1}");
+    }
 }

@@ -47,7 +47,9 @@ impl PassedOver {
             Some(Self::Member)
         } else {
             // Nobody lays a value out on several lines only to talk about it.
-            (!span.of(text).contains(&b'\n') && is_mid_sentence(&before, &after)).then_some(Self::Mention)
+            let has_members = span.of(text).contains(&b':');
+            (!span.of(text).contains(&b'\n') && is_mid_sentence(&before, &after, has_members))
+                .then_some(Self::Mention)
         }
     }
 }
@@ -102,14 +104,24 @@ fn is_member(before: &str, value: &[u8], after: &str) -> bool {
 }
 
 /// A colon hands a value over, so after one, only a word such as `because` shows that it is talked about.
-fn is_mid_sentence(before: &str, after: &str) -> bool {
+/// An object with members needs some such sign too: `Here is the JSON {"a": 1} let me know` hands it over.
+fn is_mid_sentence(before: &str, after: &str, has_members: bool) -> bool {
+    const CONDITIONS: [&str; 4] = ["because", "since", "unless", "when"];
+    const COMMENTS: [&str; 7] = ["if", "would", "means", "instead", "but", "is", "was"];
+    const EXAMPLES: [&str; 9] =
+        ["like", "as", "example", "format", "form", "return", "returns", "expects", "expected"];
+    let is_inline_code = before.ends_with('`');
     const MARKS: [char; 10] = [' ', '`', '*', '"', '\'', '“', '”', '(', ')', ','];
     let (before, after) = (before.trim_end_matches(MARKS), after.trim_start_matches(MARKS));
     let (word, rest) = after.split_at(after.find(|c: char| !c.is_alphabetic()).unwrap_or(after.len()));
     let goes_on = word.starts_with(|first: char| !first.is_uppercase()) && !rest.starts_with(['=', '_']);
+    let is_talked_about = !has_members
+        || is_inline_code
+        || CONDITIONS.iter().chain(&COMMENTS).any(|known| *known == word)
+        || before.rsplit(' ').next().is_some_and(|last| EXAMPLES.contains(&last));
     match before.chars().next_back() {
-        Some(':') => ["because", "since", "unless", "when"].contains(&word),
+        Some(':') => CONDITIONS.contains(&word),
         Some('.') => goes_on && (before.ends_with("e.g.") || before.ends_with("i.e.")),
-        last => goes_on && last.is_some_and(char::is_alphabetic),
+        last => goes_on && is_talked_about && last.is_some_and(char::is_alphabetic),
     }
 }

@@ -36,7 +36,7 @@ enum State {
     Plain,
     /// No credential so far, so it is saved as it comes.
     Packed(Box<Watch>),
-    Unpacking(Unpacker),
+    Unpacking(Box<Unpacker>),
     /// It cannot be masked, so no more of it is saved.
     Withheld,
 }
@@ -115,7 +115,7 @@ impl BodySaver {
         self.state = match (std::mem::take(&mut self.state), fed) {
             (State::Packed(watch), _) if watch.has_secret && watch.has_start => {
                 self.waiting = vec![Saved { ms, bytes: watch.text, unpacked: true }];
-                State::Unpacking(watch.unpacker)
+                State::Unpacking(Box::new(watch.unpacker))
             }
             (State::Packed(watch), fed)
                 if watch.has_secret

@@ -82,7 +82,7 @@ class Server(http.server.ThreadingHTTPServer):
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
-        # Each request's path, headers other than the connection's own, and body.
+        # Each request's path, headers and body.
         self.seen: list[tuple[str, dict[str, str], bytes]] = []
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
@@ -96,7 +96,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers["content-length"]))
-        headers = {name: value for name, value in self.headers.items() if name.lower() != "connection"}
+        # Node offers Brotli only to an https URL.
+        headers = {name: value for name, value in self.headers.items() if name.lower() not in ("connection", "accept-encoding")}
         self.server.seen.append((self.path, headers, body))
         request = json.loads(body)
         text = next(text.removeprefix("Say: ") for text in strings(request) if text.startswith("Say: "))

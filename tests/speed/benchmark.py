@@ -1,9 +1,9 @@
 """Times fencescope and its peers as whole processes, and prints Markdown tables.
 
-    python3 tests/speed/benchmark.py FOLDER [commands] [scaling] [screen] [steepness]
+    python3 tests/speed/benchmark.py FOLDER [commands] [scaling] [screen] [steepness] [recording]
 
 FOLDER keeps 1.6 GB of generated inputs. Needs a release build, GNU time, and the peers on PATH:
-jq, jaq, diff, sha256sum and npm's jsonrepair.
+jq, jaq, diff, sha256sum npm's jsonrepair and mitmdump.
 """
 
 import json
@@ -13,6 +13,7 @@ from pathlib import Path
 
 import growth
 import inputs
+import recorder
 from process import BINARY, Command, Cost, Screen, bare_seconds, run
 
 SIZE = 100_000_000
@@ -104,12 +105,16 @@ def steepness(_folder: Path) -> None:
     growth.search()
 
 
+def recording(folder: Path) -> None:
+    recorder.table(folder)
+
+
 def main() -> None:
     if len(sys.argv) < 2:
         sys.exit(__doc__)
     folder = Path(sys.argv[1])
     inputs.write_all(folder, SIZE)
-    for table in (commands, scaling, screen, steepness):
+    for table in (commands, scaling, screen, steepness, recording):
         if table.__name__ in sys.argv[2:] or len(sys.argv) == 2:
             table(folder)
             print()

@@ -23,7 +23,7 @@ const SHORTEST_SECRET: usize = 6;
 
 /// Not `Debug`, since it holds the key.
 pub struct Endpoint {
-    client: Client,
+    client: Box<Client>,
     runtime: Runtime,
     key: Option<String>,
     timeout: Duration,
@@ -51,7 +51,7 @@ impl Endpoint {
         );
         let proxy = url.proxy().filter(|_| !url.is_loopback());
         // A kept connection that the server has closed would count as the repairer's error.
-        let client = Client::new(url, proxy, false)?;
+        let client = Box::new(Client::new(url, proxy, false)?);
         Ok(Self { client, runtime: super::runtime()?, key: key.map(str::to_owned), timeout, retries })
     }
 

@@ -21,6 +21,8 @@ const TAIL_PERIOD: Duration = Duration::from_secs(5);
 /// and a larger one at the end.
 const SMALL_FILE: u64 = 1 << 20;
 
+type OnFailure = Box<dyn FnOnce(&str) + Send>;
+
 pub struct Journal {
     started: Instant,
     state: Mutex<JournalState>,
@@ -30,7 +32,7 @@ pub(super) struct JournalState {
     file: File,
     size: u64,
     /// Told once why the file cannot be written. Nothing more is then tried, so that it has no gaps.
-    on_failure: Option<Box<dyn FnOnce(&str) + Send>>,
+    on_failure: Option<OnFailure>,
     pub secrets: Secrets,
     /// Up to this offset, the file was written without knowing every credential.
     unmasked_until: u64,
@@ -71,7 +73,7 @@ impl Journal {
         Ok(Self::new(tempfile::tempfile()?, Box::new(|_| {})))
     }
 
-    fn new(file: File, on_failure: Box<dyn FnOnce(&str) + Send>) -> Self {
+    fn new(file: File, on_failure: OnFailure) -> Self {
         // Caught, a file size limit is a write error like a full disk.
         #[cfg(unix)]
         let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default());

@@ -68,7 +68,7 @@ fn index(file: &File) -> anyhow::Result<Recording> {
         }
         at += length;
         // Only the last line may be cut. Without any other, the bytes served would not be the recorded ones.
-        let is_damaged = recording.odd_lines.first().is_some() && line.ends_with(b"\n");
+        let is_damaged = !recording.odd_lines.is_empty() && line.ends_with(b"\n");
         ensure!(!is_damaged, "line {number} is no event of a recording, so it cannot be replayed exactly");
     }
     Ok(recording)
