@@ -1,5 +1,7 @@
 //! Which variables are pointed at the recorder, and where each one's requests then go.
 
+use crate::transcript::recording::SavedRoute;
+
 /// The variable of a `--to` that has no `--env`.
 const OWN_VARIABLE: &str = "FENCESCOPE_URL";
 
@@ -104,16 +106,27 @@ impl Routes {
         Ok(routes)
     }
 
-    /// Every variable through which a replayed program might reach a real server, besides the recorded ones.
-    pub fn variables_to_shut(
-        environment: impl Fn(&str) -> Option<String>,
-    ) -> impl Iterator<Item = &'static str> {
-        let is_set = move |name: &str| environment(name).is_some_and(|value| !value.trim().is_empty());
-        let has_azure = is_set(AZURE);
-        let is_open = move |&(name, default): &(&str, Option<&str>)| {
-            is_set(name) || (default.is_some() && !(name == OPENAI && has_azure))
+    /// The recorded variables, and any other through which the program would reach a real server from here.
+    pub fn for_replay(recorded: &[SavedRoute], environment: impl Fn(&str) -> Option<String>) -> Vec<Route> {
+        let set = |name: &str| environment(name).filter(|value| !value.trim().is_empty());
+        let is_vendors = |name: &str| VENDORS.iter().any(|(known, _)| *known == name);
+        // A recording is data, and must not take `PATH` or `HOME` from the program.
+        let may_hold_a_url = |name: &str| {
+            let is_name = !name.is_empty() && !name.contains(['=', '\0']);
+            is_vendors(name) || (is_name && set(name).is_none_or(|value| value.contains("://")))
         };
-        VENDORS.into_iter().filter(is_open).map(|(name, _)| name)
+        let mut routes = Self::default();
+        for route in recorded.iter().filter(|route| may_hold_a_url(&route.variable)) {
+            routes.add(&route.variable, route.upstream.clone(), false);
+        }
+        let is_recorded = |name: &str| recorded.iter().any(|route| route.variable == name);
+        let has_azure = is_recorded(AZURE) || set(AZURE).is_some();
+        for (name, default) in VENDORS.into_iter().filter(|(name, _)| !is_recorded(name)) {
+            if set(name).is_some() || (default.is_some() && !(name == OPENAI && has_azure)) {
+                routes.add(name, String::new(), false);
+            }
+        }
+        routes.list
     }
 
     fn add(&mut self, variable: &str, upstream: String, is_named: bool) {
@@ -166,6 +179,19 @@ mod tests {
         assert_eq!(
             [":80", "[::1]", "h:1/p"].map(ollama_url),
             ["http://127.0.0.1:80", "http://[::1]:11434", "http://h:1/p"]
+        );
+    }
+
+    #[test]
+    fn a_replay_leaves_no_vendor_reachable_and_takes_no_other_variable() {
+        let recorded =
+            [AZURE, "MINE", "PATH"].map(|name| SavedRoute { variable: name.into(), upstream: String::new() });
+        let environment = |name: &str| matches!(name, "PATH" | "OPENAI_API_BASE").then(|| "/bin".into());
+        let names: Vec<String> =
+            Routes::for_replay(&recorded, environment).into_iter().map(|route| route.variable).collect();
+        assert_eq!(
+            names,
+            [AZURE, "MINE", "OPENAI_API_BASE", "ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL", OLLAMA]
         );
     }
 

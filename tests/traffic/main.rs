@@ -1,5 +1,6 @@
 //! `record` and `replay`, through the real binary, against servers on 127.0.0.1.
-#![cfg(all(test, unix))]
+#![cfg(test)]
+#![cfg(unix)]
 
 mod passing;
 mod program;

@@ -10,7 +10,7 @@ use crate::cli::{answer, say, show};
 use crate::host::{self, Backend, Journal, Overwrite, Playback, Server};
 use crate::report::Settings;
 use crate::source::Source;
-use crate::traffic::{Route, Routes, RunEnd};
+use crate::traffic::{Routes, RunEnd};
 
 #[derive(clap::Args)]
 #[command(override_usage = "fencescope replay FILE -- CMD...\n       fencescope replay FILE --port PORT")]
@@ -29,26 +29,6 @@ pub struct Replay {
     run: RunOptions,
 }
 
-/// A recording is data, and must not take `PATH` or `HOME` from the program.
-fn may_hold_a_url(name: &str) -> bool {
-    let is_plain = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-    is_plain && environment(name).is_none_or(|value| value.is_empty() || value.contains("://"))
-}
-
-/// The recorded variables, and any other through which the program would reach a real server from here.
-fn routes(playback: &Playback) -> Vec<Route> {
-    let recorded = playback.recording.head.routes.iter().filter(|route| may_hold_a_url(&route.variable));
-    let recorded = recorded.map(|route| (route.variable.as_str(), route.upstream.as_str()));
-    let mut routes: Vec<Route> = Vec::new();
-    for (variable, upstream) in recorded.chain(Routes::variables_to_shut(environment).map(|name| (name, "")))
-    {
-        if routes.iter().all(|route| route.variable != variable) {
-            routes.push(Route { variable: variable.into(), upstream: upstream.into(), is_named: false });
-        }
-    }
-    routes
-}
-
 impl Replay {
     fn journal(&self) -> anyhow::Result<Journal> {
         let Some(path) = &self.output_file else { return Journal::temporary() };
@@ -65,7 +45,7 @@ impl Replay {
         self.run.check_program()?;
         let name = self.file.display().to_string();
         let playback = Arc::new(Playback::open(&self.file, self.input.max_size).context(name.clone())?);
-        let routes = routes(&playback);
+        let routes = Routes::for_replay(&playback.recording.head.routes, environment);
         let (server, journal) = Server::start(
             self.run.port.unwrap_or(0),
             routes.iter().map(|route| route.variable.clone()).collect(),
