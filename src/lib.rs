@@ -20,6 +20,7 @@ mod print;
 mod repair;
 mod report;
 mod shape;
+mod share;
 mod source;
 mod survey;
 #[cfg(test)]

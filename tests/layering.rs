@@ -4,6 +4,7 @@ use std::path::Path;
 
 /// A path, and the only top-level modules that may use it.
 const RESERVED: &[(&str, &[&str])] = &[
+    ("crate::share", &["share", "print", "tui", "cli"]),
     ("crate::host", &["host", "doctor", "tui", "cli"]),
     ("crate::doctor", &["doctor", "print", "tui", "cli"]),
     ("crate::print", &["print", "tui", "cli"]),

@@ -9,6 +9,7 @@ mod input;
 mod manual;
 mod options;
 mod repairs;
+mod share;
 mod show;
 mod surveys;
 mod traffic;
@@ -73,6 +74,8 @@ enum Command {
         #[command(flatten)]
         options: show::ShowOptions,
     },
+    /// Give the smallest text that fails the same way, with your words replaced; exit 1 if nothing fails
+    Share(share::Arguments),
     #[command(flatten)]
     Gates(gates::Command),
     #[command(flatten)]
@@ -93,6 +96,7 @@ impl Command {
             Self::Demo(demo) => demo.run(),
             Self::Inspect { file, options } => options.print(file.as_slice()),
             Self::Compare { a, b, options } => options.print(&[a, b]),
+            Self::Share(arguments) => arguments.run(),
             Self::Gates(command) => command.run(),
             Self::Repairs(command) => command.run(),
             Self::Surveys(command) => command.run(),

@@ -1,7 +1,7 @@
 //! What can be said of a consumer, and of its outcome, without running it again.
 
 use super::text::find_backticks;
-use super::{Consumer, Extractor, Framework, Outcome, Parser};
+use super::{Consumer, ConsumerInput, Extractor, Framework, Outcome, Parser};
 use crate::finding::Kind;
 use crate::source::Span;
 
@@ -59,6 +59,39 @@ impl Consumer {
             Self::Pipeline(_, Parser::Pydantic) | Self::Framework(_) => kind == NonFiniteNumber,
         }
     }
+}
+
+impl ConsumerInput {
+    /// What a consumer says is wrong, less the positions and what it quotes. `None` if it accepts.
+    pub fn complaint(&self, consumer: Consumer) -> Option<String> {
+        let (outcome, inner) = self.run_with_inner_message(consumer);
+        let message = outcome.message?;
+        let own_words = match consumer {
+            Consumer::Framework(framework) => framework.words_before_reply(&message),
+            Consumer::Pipeline(..) => None,
+        };
+        Some(wording(own_words.unwrap_or(&message)) + &wording(&inner.unwrap_or_default()))
+    }
+}
+
+/// `invalid character 'k' at 17` gives `invalid character '' at`.
+fn wording(message: &str) -> String {
+    /// What follows one of these is about the text that was found.
+    const BEFORE_QUOTES: [&str; 3] = [", found ", "Unexpected token", " (while parsing"];
+    let end = BEFORE_QUOTES.iter().filter_map(|words| Some(message.find(words)? + words.len())).min();
+    let is_quoted_letter = |piece: &str| {
+        piece.chars().count() == 1 && !piece.starts_with(|first: char| first.is_ascii_punctuation())
+    };
+    let pieces: Vec<&str> = message[..end.unwrap_or(message.len())]
+        .split('\'')
+        .map(|piece| if is_quoted_letter(piece) { "" } else { piece })
+        .collect();
+    let words = pieces.join("'");
+    words
+        .split(' ')
+        .filter(|word| !word.contains(|letter: char| letter.is_ascii_digit()))
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 impl Outcome {

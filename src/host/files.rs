@@ -68,6 +68,16 @@ pub fn is_same_file(a: &Path, b: &Path) -> bool {
     a.is_file() && fs::canonicalize(a).is_ok_and(|a| fs::canonicalize(b).is_ok_and(|b| a == b))
 }
 
+/// Writes files that belong together, unless one of the names is taken. Returns a sentence that says so.
+pub fn save_new(files: &[(PathBuf, bytes::Bytes)]) -> anyhow::Result<String> {
+    if let Some((taken, _)) = files.iter().find(|(path, _)| path.is_file()) {
+        anyhow::bail!("{} exists and was left alone. Choose a new name.", taken.display());
+    }
+    files.iter().try_for_each(|(path, bytes)| save(path, bytes, Overwrite::Refuse))?;
+    let names: Vec<String> = files.iter().map(|(path, _)| path.display().to_string()).collect();
+    Ok(format!("Saved {}.", names.join(" and ")))
+}
+
 /// A file being written under the name `NAME.XXXXXX.partial`, which is removed if this is dropped.
 pub(super) struct NewFile {
     path: PathBuf,

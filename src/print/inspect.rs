@@ -238,7 +238,8 @@ fn consumers(out: &mut Out, inspection: &Inspection) -> io::Result<()> {
             let stop = verdict
                 .stop
                 .map_or_else(String::new, |stop| out.paint(Tone::Faint, format!("  [byte {stop}]")));
-            out.line(format!("      {}{stop}", verdict.words(characters)))?;
+            let brief = inspection.brief_message(verdict).map(|words| visible::line(words.as_bytes()));
+            out.line(format!("      {}{stop}", brief.unwrap_or_else(|| verdict.words(characters))))?;
         }
     }
     Ok(())

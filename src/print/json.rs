@@ -224,8 +224,8 @@ pub(super) fn side<'a>(report: &FileReport, inspection: &'a Inspection, answer: 
                 span,
             }
         }),
-        verdict: VerdictJson::of(limits, analysis, inspection.verdict()),
-        verdicts: inspection.verdicts().map(|row| VerdictJson::of(limits, analysis, row)).collect(),
+        verdict: VerdictJson::of(limits, inspection, inspection.verdict()),
+        verdicts: inspection.verdicts().map(|row| VerdictJson::of(limits, inspection, row)).collect(),
         what_if: what_ifs.rows.iter().map(|row| WhatIfJson::of(limits, analysis, row)).collect(),
         schema_errors: limits.list(
             "schema_errors",
@@ -308,13 +308,14 @@ struct VerdictJson<'a> {
 }
 
 impl<'a> VerdictJson<'a> {
-    fn of(limits: &mut Limits, analysis: &'a Analysis, verdict: &'a ConsumerVerdict) -> Self {
+    fn of(limits: &mut Limits, inspection: &'a Inspection, verdict: &'a ConsumerVerdict) -> Self {
+        let (analysis, brief) = (&inspection.analysis, inspection.brief_message(verdict));
         Self {
             consumer: limits.text(&verdict.name),
             accepted: verdict.accepted,
             span: verdict.span,
             stop: verdict.stop,
-            message: verdict.message.as_ref().map(|message| limits.text(message)),
+            message: brief.as_ref().or(verdict.message.as_ref()).map(|message| limits.text(message)),
             cause: verdict
                 .cause
                 .map(|index| FindingJson::of(limits, analysis, &analysis.findings().list[index])),

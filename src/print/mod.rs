@@ -15,6 +15,7 @@ mod out;
 pub mod review;
 pub mod review_decided;
 pub mod review_json;
+pub mod share;
 pub mod survey;
 mod turns;
 

@@ -114,6 +114,12 @@ impl Inspection {
         &self.chosen().1
     }
 
+    /// What to print in place of a message that repeats the reply, unless the user asked for that consumer or for all.
+    pub fn brief_message(&self, verdict: &ConsumerVerdict) -> Option<String> {
+        let is_asked_for = self.analysis.limit == usize::MAX || verdict.consumer == self.verdict().consumer;
+        verdict.message_without_reply().filter(|_| !is_asked_for)
+    }
+
     /// Runs the user's command, if there is one.
     pub fn user_verdict(&self) -> Option<&Result<ConsumerVerdict, ParserNotRun>> {
         self.user_verdict

@@ -52,6 +52,15 @@ impl ConsumerVerdict {
         }
     }
 
+    /// A long message without the reply that a framework repeats in it. `None` for any other.
+    pub fn message_without_reply(&self) -> Option<String> {
+        const LONG: usize = 400;
+        let Some(Consumer::Framework(framework)) = self.consumer else { return None };
+        let own_words =
+            framework.words_before_reply(self.message.as_ref().filter(|words| words.len() > LONG)?)?;
+        Some(format!("{own_words}… [the reply; see --all]"))
+    }
+
     /// What two verdicts must share to be shown as one. Where the payload came through, the span is no news.
     fn outcome(&self) -> impl PartialEq + '_ {
         let taken = self.span.filter(|_| !self.accepted || self.value_differs);

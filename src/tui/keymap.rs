@@ -26,6 +26,8 @@ pub enum Scope {
     Live,
     /// An error on its own.
     Error,
+    /// A failure, reduced for passing on.
+    Share,
 }
 
 /// In an [`Action`] or a [`Motion`], a `bool` is the direction.
@@ -120,6 +122,7 @@ pub enum Action {
     Reload,
     Report,
     Doctor,
+    Reduce,
     Help,
     Escape,
     Suspend,
@@ -189,6 +192,9 @@ const KEYMAP: [(&str, &[Binding]); 4] = [
         (Browser, &[("y", CopyPlace)], "copy the row's place"),
         (Inspector, &[("s", Ask(Asking::SavePath))], "save a fix or a repair"),
         (Tabs, &[("R", Mend)], "review the built-in repair"),
+        (Tabs, &[("S", Reduce)], "share, without your words"),
+        (Share, &[("y", CopyPlace), ("Y", CopyPayload)], "copy Markdown, the command"),
+        (Share, &[("s", Ask(Asking::SavePath))], "save the text, or NAME.md"),
         (Everywhere, &[("r", Reload)], "read the files again"),
         (Everywhere, &[("Esc", Escape)], "close, clear or go back"),
         (Everywhere, &[("? F1", Help)], "this help"),

@@ -9,6 +9,7 @@ mod inspector;
 mod job;
 mod keymap;
 mod palette;
+mod share;
 mod stack;
 mod survey;
 mod terminal;

@@ -35,6 +35,17 @@ impl Framework {
         }
     }
 
+    /// The start of one of its messages, if the whole reply follows.
+    pub fn words_before_reply(self, message: &str) -> Option<&str> {
+        let last_words = match self {
+            Self::Langchain => "Invalid json output: ",
+            Self::LlamaIndex => "from output: ",
+            Self::Smolagents => "JSON blob was: ",
+            Self::Instructor | Self::PydanticAi => return None,
+        };
+        Some(&message[..message.find(last_words)? + last_words.len()])
+    }
+
     pub(super) fn run(self, whole: Slice) -> Attempt {
         // They all take a `str`, which other bytes never become.
         if let Err(rejection) = python::decode(whole) {

@@ -104,6 +104,13 @@ pub fn assertion(key: &str) -> Option<&'static str> {
     ASSERTIONS.into_iter().find(is_meant)
 }
 
+/// Whether a word is JSON Schema's own: a keyword or a type.
+pub fn is_schema_word(word: &str) -> bool {
+    assertion(word).is_some()
+        || MAPS.contains(&word)
+        || TYPES.iter().any(|(name, others)| *name == word || others.contains(&word))
+}
+
 /// True for an object such as `{"city": "Oslo"}`. As a schema it would pass anything.
 pub fn asks_nothing_by_mistake(schema: &Json) -> bool {
     let is_annotation =

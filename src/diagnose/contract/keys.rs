@@ -1,6 +1,7 @@
 //! `--keys name:str,dry_run:bool`: an object with exactly these keys, of exactly these types.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::str::FromStr;
 
 use super::{SchemaError, read};
@@ -47,6 +48,13 @@ impl FromStr for Keys {
     }
 }
 
+impl fmt::Display for Keys {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let entries: Vec<String> = self.0.iter().map(|(key, python)| format!("{key}:{python}")).collect();
+        f.write_str(&entries.join(","))
+    }
+}
+
 impl Keys {
     pub(super) fn names(&self) -> Vec<String> {
         self.0.iter().map(|(key, _)| key.clone()).collect()
@@ -56,13 +64,13 @@ impl Keys {
     pub(super) fn check(&self, text: &[u8], start: usize) -> Vec<SchemaError> {
         let (outline, root) =
             read(text, start, || Outline { text, depth: 0, key: None, members: Vec::new() });
-        let error = |key: Option<&[u8]>, span, message| {
+        let error = |rule: &str, key: Option<&[u8]>, span, message| {
             let mut pointer = String::new();
             key.inspect(|key| push_pointer_token(&mut pointer, key));
-            SchemaError { pointer, span, message, names_key: true }
+            SchemaError { pointer, span, message, rule: rule.into(), names_key: true }
         };
         if text.get(root.start) != Some(&b'{') {
-            return vec![error(None, root, "root is not an object".into())];
+            return vec![error("object", None, root, "root is not an object".into())];
         }
         let mut members: BTreeMap<_, _> = outline
             .members
@@ -72,9 +80,10 @@ impl Keys {
         let mut errors = Vec::new();
         for (key, wanted) in &self.0 {
             match members.remove(key.as_bytes()) {
-                None => errors.push(error(None, root, format!("missing key: {key}"))),
+                None => errors.push(error("required", None, root, format!("missing key: {key}"))),
                 Some(Member { value, type_name, .. }) if type_name != *wanted => {
                     errors.push(error(
+                        "type",
                         Some(key.as_bytes()),
                         value,
                         format!("wrong type for {key}: {type_name}"),
@@ -86,7 +95,12 @@ impl Keys {
         if let Some((key, first)) = members.iter().min_by_key(|(_, member)| member.key) {
             let names: Vec<_> = members.keys().map(|name| String::from_utf8_lossy(name)).collect();
             let span = Span::new(first.key.start, first.value.end);
-            errors.push(error(Some(key), span, format!("unexpected keys: {}", names.join(", "))));
+            errors.push(error(
+                "unexpected",
+                Some(key),
+                span,
+                format!("unexpected keys: {}", names.join(", ")),
+            ));
         }
         errors
     }

@@ -12,6 +12,7 @@ mod schema;
 mod tests;
 mod validator;
 
+pub use dialect::is_schema_word;
 pub use keys::Keys;
 pub use misfits::misfits;
 pub use schema::{Formats, Schema};
@@ -30,13 +31,15 @@ pub struct SchemaError {
     pub span: Span,
     /// May quote the input: escape it for display.
     pub message: String,
+    /// The schema's keyword, or what a list of keys asks for. Empty if the value was not validated.
+    pub rule: String,
     /// The message itself says which key is meant.
     names_key: bool,
 }
 
 impl SchemaError {
     fn new(pointer: String, span: Span, message: String) -> Self {
-        Self { pointer, span, message, names_key: false }
+        Self { pointer, span, message, rule: String::new(), names_key: false }
     }
 
     /// The message, after the pointer where that adds something.

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
+use bytes::Bytes;
 use jsonschema::ValidationError;
 use jsonschema::error::ValidationErrorKind;
 use serde::de::IgnoredAny;
@@ -29,6 +30,7 @@ pub enum Formats {
 
 #[derive(Debug)]
 pub struct Schema {
+    text: Bytes,
     standard: Json,
     numbers: StandIns,
     formats: Formats,
@@ -76,7 +78,13 @@ impl Schema {
             })
         })?;
         let has_notes = formats == Formats::Noted && memchr::memmem::find(text, b"\"format\"").is_some();
-        Ok(Self { standard, numbers, formats, validator, for_notes: has_notes.then(OnceLock::new) })
+        let text = Bytes::copy_from_slice(text);
+        Ok(Self { text, standard, numbers, formats, validator, for_notes: has_notes.then(OnceLock::new) })
+    }
+
+    /// As it was written, without any definition around it.
+    pub fn text(&self) -> &Bytes {
+        &self.text
     }
 
     /// The keys under each `properties` and `required`.
@@ -217,6 +225,6 @@ impl<'a> Finder<'a> {
             ValidationErrorKind::Custom { message, .. } => format!("{shown} {message}"),
             _ => error.masked_with(shown).to_string(),
         };
-        SchemaError::new(pointer, span, message)
+        SchemaError { rule: error.kind().keyword().into(), ..SchemaError::new(pointer, span, message) }
     }
 }

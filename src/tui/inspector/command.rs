@@ -10,6 +10,7 @@ use crate::print::{self, Out};
 use crate::report::{Analysis, FileReport, InputFile, Inspection, Settings};
 use crate::source::{LoadError, Side, Source, counted};
 use crate::tui::job::Job;
+use crate::tui::share::SharePage;
 use crate::tui::turns::{Entries, Turns};
 use crate::tui::widgets::overlay::Overlay;
 use crate::tui::{Flow, draw};
@@ -175,6 +176,14 @@ impl State {
     pub(super) fn show_report(&mut self) {
         let files = self.files().clone();
         self.show_page("Report", move |out| files.print(out));
+    }
+
+    pub(super) fn share(&mut self) -> Flow {
+        if !self.is_showing_wanted() {
+            self.say("Still opening that text; press S again.");
+            return Flow::Continue;
+        }
+        Flow::Open(Box::new(SharePage::open(self.base.inspections().to_vec(), self.theme)))
     }
 
     pub(super) fn show_doctor(&mut self) {

@@ -177,6 +177,10 @@ impl Scene {
         &self.inspection(side).analysis
     }
 
+    pub fn inspections(&self) -> &[Arc<Inspection>] {
+        &self.sides
+    }
+
     pub fn analyses(&self) -> Vec<Arc<Analysis>> {
         self.sides.iter().map(|side| Arc::clone(&side.analysis)).collect()
     }

@@ -48,6 +48,9 @@ fn prompt_words(asking: Asking, scopes: &[Scope]) -> (&'static str, &'static str
         Asking::Place => (":", "a byte such as 120 or 0x78, or line:column"),
         Asking::Error => ("error: ", "paste the error line or the whole traceback"),
         Asking::Consumer => ("consumer: ", "such as node, fence-or-braces+python or langchain"),
+        Asking::SavePath if scopes.contains(&Scope::Share) => {
+            ("save as: ", "a new file; one that ends in .md gets the report")
+        }
         Asking::SavePath => ("save the edited copy as: ", "a new file"),
         Asking::SaveDecided => ("save the repair as: ", "a new file"),
         Asking::Value => ("value: ", r#"JSON, such as "down", 443 or null"#),

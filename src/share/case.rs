@@ -1,0 +1,301 @@
+//! The texts that a reduction starts from, and the predicate that it keeps true.
+
+use std::sync::Arc;
+
+use bstr::ByteSlice;
+use bytes::Bytes;
+
+use super::NotShared;
+use super::draft::{CONTRACT, Texts};
+use super::failure::{Expected, Reader, Signature};
+use crate::consumer::Consumer;
+use crate::diagnose::{Contract, Formats, Schema};
+use crate::diff::Change;
+use crate::report::{Analysis, Comparison, Inspection};
+use crate::source::{Cancel, Cancelled, Side, Source, Span};
+
+/// No larger text is reduced.
+pub const LARGEST: usize = 16 << 20;
+/// Two larger files are shared by the parts that differ, without a search for a chain between the wholes.
+const LARGEST_WHOLE_PAIR: usize = 2 << 20;
+/// A stream's last events follow its text by no more than this.
+const MARGIN: usize = 4096;
+
+/// How the contract's text is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ContractForm {
+    Keys,
+    Schema(Formats),
+}
+
+fn compile(form: Option<ContractForm>, text: &Bytes) -> Option<Arc<Contract>> {
+    Some(Arc::new(match form {
+        None => Contract::default(),
+        Some(ContractForm::Keys) => Contract { keys: Some(text.to_str().ok()?.parse().ok()?), schema: None },
+        Some(ContractForm::Schema(formats)) => {
+            let schema = Schema::compile(&Source::new("", text.clone()), None, formats).ok()?;
+            Contract { keys: None, schema: Some(schema) }
+        }
+    }))
+}
+
+/// What must stay true between the two sides of a pair.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Difference {
+    /// The original, and each proven step with its usual cause and whether it damages the data.
+    pub chain: Option<(Side, Vec<([&'static str; 2], bool)>)>,
+    pub same_value: Option<bool>,
+    first_change: Option<Change>,
+    has_scattered_loss: bool,
+}
+
+fn comparison(sides: &[Arc<Inspection>], cancel: &Cancel) -> Option<Comparison> {
+    let [a, b] = sides else { return None };
+    let mut comparison = Comparison::new([a, b].map(|side| Arc::clone(&side.analysis)));
+    comparison.cancel = cancel.clone();
+    (!comparison.is_identical()).then_some(comparison)
+}
+
+impl Difference {
+    /// `None` for one text, or the same one twice.
+    fn of(sides: &[Arc<Inspection>], cancel: &Cancel) -> Result<Option<Self>, Cancelled> {
+        let Some(comparison) = comparison(sides, cancel) else { return Ok(None) };
+        let chain = comparison.proof()?.map(|proof| {
+            (
+                proof.from,
+                proof.steps.iter().map(|step| ([step.name(), step.cause()], step.is_lossy())).collect(),
+            )
+        });
+        let same_value = comparison.same_value();
+        let values = if chain.is_none() && same_value == Some(false) { comparison.values()? } else { None };
+        let first_change = values.and_then(|table| table.rows.first()).map(|row| row.change);
+        let has_scattered_loss = comparison.loss()?.is_some_and(|loss| loss.is_scattered());
+        Ok(Some(Self { chain, same_value, first_change, has_scattered_loss }))
+    }
+}
+
+pub struct Case {
+    pub reader: Reader,
+    pub start: Texts,
+    pub expected: Vec<Expected>,
+    pub form: Option<ContractForm>,
+    pub difference: Option<Difference>,
+    /// The wrapper had a share in the cause, and could not be kept.
+    pub lost_wrapper: bool,
+    /// The last contract that was tried.
+    compiled: (Bytes, Arc<Contract>),
+    /// How many `""` and `[]` the contract has. It gains none: `{"enum":[]}` is small, but tells nothing.
+    blanks: usize,
+}
+
+fn blanks(contract: &[u8]) -> usize {
+    contract.find_iter("\"\"").count() + contract.find_iter("[]").count()
+}
+
+/// The text alone, and then with more and more of what is around it.
+fn surroundings(analysis: &Analysis) -> Vec<Bytes> {
+    let mut texts = vec![analysis.seen.bytes().clone()];
+    if let Some(part) = analysis.part() {
+        let (view, text) = (&analysis.file.decoded.view, analysis.file.decoded.view.text());
+        let lines = |margin: usize| {
+            let span = view.span_of_raw(part.span());
+            let (start, end) = (span.start.saturating_sub(margin), text.len().min(span.end + margin));
+            let start = text[..start].rfind_byte(b'\n').map_or(0, |newline| newline + 1);
+            Span::new(start, text[end..].find_byte(b'\n').map_or(text.len(), |length| end + length + 1))
+        };
+        let record = part.record.map(|record| view.span_of_raw(record.span));
+        texts.extend(
+            record.into_iter().chain([lines(0), lines(MARGIN)]).map(|span| view.slice(span).bytes().clone()),
+        );
+        texts.push(analysis.file.raw().clone());
+    }
+    texts.dedup();
+    texts.retain(|text| text.len() <= LARGEST);
+    texts
+}
+
+/// Each contract that a side may have broken, on its own.
+fn contracts(sides: &[Arc<Inspection>]) -> Vec<(Option<ContractForm>, Bytes)> {
+    let users = &sides[0].settings.contract;
+    let keys = users.keys.iter().map(|keys| (Some(ContractForm::Keys), keys.to_string().into()));
+    let carried = sides.iter().filter_map(|side| side.analysis.part()?.schema());
+    let schemas = users.schema.iter().map(Schema::text).chain(carried).flat_map(|text| {
+        [Formats::Noted, Formats::Binding].map(|formats| (Some(ContractForm::Schema(formats)), text.clone()))
+    });
+    keys.chain(schemas).collect()
+}
+
+impl Reader {
+    fn of(sides: &[Arc<Inspection>]) -> Result<Self, NotShared> {
+        let side = sides.iter().find(|side| side.has_own_consumer()).unwrap_or(&sides[0]);
+        let consumer =
+            side.verdict().consumer.filter(|&own| side.has_own_consumer() || own != Consumer::DEFAULT);
+        let settings = side.settings.clone();
+        let reader = Self { consumer, user_parser: settings.user_parser.clone(), unwrap: true, settings };
+        for side in sides.iter().filter(|_| reader.user_parser.is_some()) {
+            if reader.failure(side)?.is_some() {
+                return Ok(reader);
+            }
+        }
+        // What a strict parser thinks is no news to someone whose own parser is content.
+        if reader.user_parser.is_some()
+            && sides.len() == 1
+            && consumer.is_none()
+            && side.schema_errors().total == 0
+        {
+            return Err(NotShared::Passes("your parser accepts it".into()));
+        }
+        Ok(Self { user_parser: None, ..reader })
+    }
+}
+
+impl Case {
+    /// Of one text, or of two. Two that do not differ are one.
+    pub fn of(sides: &[Arc<Inspection>], cancel: &Cancel) -> Result<Self, NotShared> {
+        if sides.iter().any(|side| side.analysis.file.is_bare_error()) {
+            return Err(NotShared::Cannot("this is an error message that quotes no reply".into()));
+        }
+        if sides.iter().any(|side| side.analysis.seen.len() > LARGEST) {
+            return Err(NotShared::Cannot(format!("only a text of up to {} MiB is reduced", LARGEST >> 20)));
+        }
+        let (reader, mut wanted) = (Reader::of(sides)?, Vec::new());
+        for side in sides {
+            let inspection = reader.inspect(&side.analysis, &side.settings.contract);
+            let failure = if side.is_judged() { reader.failure(&inspection)? } else { None };
+            wanted.push(failure.map(|failure| failure.signature));
+        }
+        if let [None] = wanted[..] {
+            return Err(why_it_passes(&sides[0]));
+        }
+        let has_breach = wanted.iter().flatten().any(|signature| signature.breach.is_some());
+        let contracts = if has_breach { contracts(sides) } else { vec![(None, Bytes::new())] };
+        let files = || sides.iter().map(|side| side.analysis.file.raw());
+        let may_be_chain = sides.len() == 2
+            && sides.iter().all(|side| !side.analysis.is_chosen && side.settings.tool.is_none())
+            && files().map(Bytes::len).sum::<usize>() <= LARGEST_WHOLE_PAIR;
+        let mut attempts = Vec::new();
+        for aim in
+            [Aim::Chain, Aim::SameFailure, Aim::SameComplaint].into_iter().skip(usize::from(!may_be_chain))
+        {
+            for unwrap in [true, false] {
+                attempts.extend(contracts.iter().map(|contract| (aim, unwrap, contract)));
+            }
+        }
+        for (aim, unwrap, contract) in attempts {
+            let reader = Reader { unwrap, ..reader.clone() };
+            let Some(case) = Self::start(reader, sides, &wanted, aim, contract.clone(), cancel)? else {
+                continue;
+            };
+            match (&case.difference, aim) {
+                (Some(Difference { chain: None, .. }) | None, Aim::Chain) => {}
+                (None, _) if sides.len() == 2 => {
+                    return Self::of(&sides[..1], cancel).map_err(|error| match error {
+                        NotShared::Passes(why) => {
+                            NotShared::Passes(format!("the two texts are the same, and {why}"))
+                        }
+                        other => other,
+                    });
+                }
+                _ => return Ok(case),
+            }
+        }
+        Err(NotShared::Cannot("it does not fail in the same way once it is taken out of its file".into()))
+    }
+
+    /// `None` if some side has no text that meets the aim.
+    fn start(
+        reader: Reader,
+        sides: &[Arc<Inspection>],
+        wanted: &[Option<Signature>],
+        aim: Aim,
+        (form, contract_text): (Option<ContractForm>, Bytes),
+        cancel: &Cancel,
+    ) -> Result<Option<Self>, NotShared> {
+        let Some(contract) = compile(form, &contract_text) else { return Ok(None) };
+        let (mut start, mut expected, mut opened) = (Texts::default(), Vec::new(), Vec::new());
+        'sides: for (index, (side, wanted)) in sides.iter().zip(wanted).enumerate() {
+            let texts = match aim {
+                Aim::Chain => vec![side.analysis.file.raw().clone()],
+                Aim::SameFailure | Aim::SameComplaint => surroundings(&side.analysis),
+            };
+            for (rank, text) in texts.into_iter().enumerate() {
+                cancel.check()?;
+                let Some(inspection) = reader.open(index, &text, &contract) else { continue };
+                let found = Expected::of(&reader, &inspection)?;
+                let is_same_text = inspection.analysis.seen.text() == side.analysis.seen.text();
+                let is_met = match (aim, found.signature().zip(wanted.as_ref())) {
+                    // A text that was not judged, such as prose in a chat, may be anything on its own.
+                    _ if !side.is_judged() => rank == 0,
+                    (Aim::SameComplaint, Some((found, wanted))) => {
+                        is_same_text && found.complaint == wanted.complaint
+                    }
+                    _ => is_same_text && found.signature() == wanted.as_ref(),
+                };
+                if is_met {
+                    start[index] = text;
+                    expected.push(found);
+                    opened.push(inspection);
+                    continue 'sides;
+                }
+            }
+            return Ok(None);
+        }
+        start[CONTRACT] = contract_text.clone();
+        let (difference, blanks) = (Difference::of(&opened, cancel)?, blanks(&contract_text));
+        let (lost_wrapper, compiled) = (aim == Aim::SameComplaint, (contract_text, contract));
+        Ok(Some(Self { reader, start, expected, form, difference, lost_wrapper, compiled, blanks }))
+    }
+
+    /// The texts as they were judged, if they fail and differ as the start does.
+    pub fn reproduce(
+        &mut self,
+        texts: &Texts,
+        cancel: &Cancel,
+    ) -> Result<Option<Vec<Arc<Inspection>>>, NotShared> {
+        let is_ruled_out = |(expected, text): (&Expected, _)| expected.rules_out(&self.reader, text);
+        if blanks(&texts[CONTRACT]) > self.blanks || self.expected.iter().zip(texts).any(is_ruled_out) {
+            return Ok(None);
+        }
+        if self.compiled.0 != texts[CONTRACT] {
+            let Some(contract) = compile(self.form, &texts[CONTRACT]) else { return Ok(None) };
+            self.compiled = (texts[CONTRACT].clone(), contract);
+        }
+        let mut sides = Vec::new();
+        for (index, expected) in self.expected.iter().enumerate() {
+            match self.reader.open(index, &texts[index], &self.compiled.1) {
+                Some(inspection) if expected.is_met_by(&self.reader, &inspection)? => sides.push(inspection),
+                _ => return Ok(None),
+            }
+        }
+        if Difference::of(&sides, cancel)? != self.difference {
+            return Ok(None);
+        }
+        self.blanks = blanks(&texts[CONTRACT]);
+        Ok(Some(sides))
+    }
+}
+
+/// What a start must have of the original, from the most to the least.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Aim {
+    /// The two whole files, for the steps between them.
+    Chain,
+    SameFailure,
+    SameComplaint,
+}
+
+fn why_it_passes(side: &Inspection) -> NotShared {
+    let (analysis, verdict) = (&side.analysis, side.verdict());
+    if analysis.file.unread().any(|unread| unread.fails) {
+        return NotShared::Cannot(
+            "no reply fails, but a part of the file was not read; --raw takes it as it is".into(),
+        );
+    }
+    NotShared::Passes(match (side.is_judged(), analysis.part()) {
+        (false, Some(part)) => format!("the {} was not meant to be JSON", part.noun()),
+        _ if analysis.file.own_error().is_some() => {
+            format!("{} accepts the reply that the error quotes", verdict.name)
+        }
+        _ => format!("{} accepts it", verdict.name),
+    })
+}

@@ -1,0 +1,243 @@
+//! The smallest text that fails in the same way, with the user's words replaced.
+//!
+//! ```text
+//! case ─────► draft ─► reduce, replace ─► Share
+//! what must   tokens   each change is     judged once more, and
+//! stay true            tried on the case  told only from the result
+//! ```
+//!
+//! Nothing in a [`Share`] is taken from the original's report, so no message can carry its words along.
+
+mod case;
+mod command;
+mod draft;
+mod failure;
+mod outline;
+mod reduce;
+mod replace;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+
+pub use case::ContractForm;
+
+use crate::consumer::Consumer;
+use crate::explain::Explanation;
+use crate::report::{Answer, Inspection, PairReport};
+use crate::source::{Cancel, Cancelled, View, decode, grouped};
+use case::Case;
+use draft::{CONTRACT, Draft, Texts};
+use reduce::{Budget, Reducer};
+use replace::Inputs;
+
+/// The most trials for cutting, and again for replacing.
+const TRIALS: usize = 8000;
+/// The same where each trial starts the user's parser.
+const TRIALS_OF_A_COMMAND: usize = 1000;
+/// Together they may hold this many bytes, and [`PASSES`] times the start's.
+const BYTES: usize = 16 << 20;
+const PASSES: usize = 32;
+/// Replacing a word can make room for another cut, and a cut can free a word.
+const ROUNDS: usize = 4;
+
+#[derive(Debug)]
+pub struct Share {
+    /// One, or the two sides of a pair.
+    pub texts: Vec<SharedText>,
+    pub contract: Option<(ContractForm, Bytes)>,
+    /// `None` for a strict parser that the user did not name.
+    pub consumer: Option<Consumer>,
+    /// The command of `--run` was the judge. It is never named, since it may hold a path.
+    pub is_user_parser: bool,
+    /// The texts fail in this way only if no wrapper is opened.
+    pub is_raw: bool,
+    /// Of a pair: how the two differ, and the steps that were replayed.
+    pub difference: Option<Answer>,
+    pub chain: Option<Explanation>,
+    /// All that is left of the inputs, but for ASCII punctuation and white space.
+    pub kept: Vec<Bytes>,
+    /// Sentences on bounds that were reached, and on what could not be done as asked.
+    pub limits: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct SharedText {
+    pub bytes: Bytes,
+    /// `None` for the side of a pair that passes.
+    pub fault: Option<Fault>,
+}
+
+#[derive(Debug)]
+pub struct Fault {
+    /// A finding's kind; `schema`; or `consumer` if no finding is to blame.
+    pub kind: &'static str,
+    /// Safe to print.
+    pub description: String,
+    /// What the consumer says of the reproducer. `None` where the user's parser says something of its own.
+    pub message: Option<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum NotShared {
+    #[error("Nothing to share: {0}.")]
+    Passes(String),
+    #[error("cannot share it: {0}")]
+    Cannot(String),
+    #[error(transparent)]
+    Cancelled(#[from] Cancelled),
+}
+
+/// A draft that is as small and as anonymous as it gets, and whether cutting was stopped by its budget.
+type Reduced = (Draft, bool);
+
+/// `complete` makes the texts to be judged from those of the draft.
+fn reduce(
+    case: &mut Case,
+    draft: Draft,
+    complete: impl Fn(&Texts) -> Texts,
+    (inputs, [cuts, trials]): (&Inputs, [usize; 2]),
+    cancel: &Cancel,
+) -> Result<Reduced, NotShared> {
+    let mut trouble = None;
+    let mut holds = |texts: &Texts| {
+        trouble.is_none()
+            && case
+                .reproduce(&complete(texts), cancel)
+                .map_err(|error| trouble = Some(error))
+                .is_ok_and(|sides| sides.is_some())
+    };
+    let bytes = BYTES + PASSES * draft.texts().iter().map(Bytes::len).sum::<usize>();
+    let (mut reducer, mut cutting) =
+        (Reducer::new(draft, &mut holds, cancel), Budget { trials: cuts, bytes });
+    let mut was_cut_short = false;
+    for round in 0..ROUNDS {
+        let before = reducer.draft.tokens.clone();
+        (reducer.budget, reducer.is_spent) = (cutting, was_cut_short);
+        reducer.shrink();
+        (cutting, was_cut_short) = (reducer.budget, reducer.is_spent);
+        if round > 0 && reducer.draft.tokens == before {
+            break;
+        }
+        (reducer.budget, reducer.is_spent) = (Budget { trials, bytes }, false);
+        reducer.replace_words(inputs);
+        cancel.check()?;
+        if reducer.is_spent && round == 0 {
+            let why = format!("{} trials did not settle which of its words can be replaced", grouped(trials));
+            return Err(NotShared::Cannot(why));
+        }
+    }
+    let draft = reducer.draft;
+    trouble.map_or(Ok((draft, was_cut_short)), Err)
+}
+
+impl Share {
+    /// Of one text, or of a pair.
+    pub fn of(sides: &[Arc<Inspection>], cancel: &Cancel) -> Result<Self, NotShared> {
+        let trials = if sides[0].settings.user_parser.is_some() { TRIALS_OF_A_COMMAND } else { TRIALS };
+        Self::within(sides, [trials; 2], cancel)
+    }
+
+    /// `trials` is how many there may be for cutting, and for replacing.
+    fn within(sides: &[Arc<Inspection>], trials: [usize; 2], cancel: &Cancel) -> Result<Self, NotShared> {
+        let mut case = Case::of(sides, cancel)?;
+
+        let own = sides.iter().flat_map(|side| [&side.analysis.file.decoded, &side.analysis.text]);
+        let inputs =
+            Inputs(own.map(|text| text.view.bytes()).chain([&case.start[CONTRACT]]).cloned().collect());
+        // Two unrelated replies are cut each on its own.
+        let is_aligned =
+            case.difference.as_ref().is_some_and(|two| two.chain.is_some() || two.same_value.is_some());
+        let draft = Draft::of(&case.start, is_aligned, cancel)?;
+        let (draft, mut was_cut_short) = reduce(&mut case, draft, Texts::clone, (&inputs, trials), cancel)?;
+        let (mut texts, mut kept) = (draft.texts(), inputs.kept_in(&draft));
+        let mut share = Self::proven(&mut case, &texts, cancel)?;
+        // Where a step respells a word, as `é` to `\u00e9`, it can be replaced only by replaying the step.
+        if let Some(chain) = share.chain.take() {
+            let (from, to) = (chain.from.index(), chain.from.other().index());
+            let replayed = |texts: &Texts| {
+                let mut texts = texts.clone();
+                texts[to] = chain.after(chain.steps.len(), &texts[from]);
+                texts
+            };
+            let mut draft = draft;
+            draft.tokens.iter_mut().for_each(|token| token.texts &= !(1 << to));
+            (draft, was_cut_short) = reduce(&mut case, draft, replayed, (&inputs, trials), cancel)?;
+            texts = replayed(&draft.texts());
+            let result = decode(&View::raw(texts[to].clone())).view;
+            let words: Vec<&[u8]> = draft::pieces(result.text()).chain(draft::pieces(&texts[to])).collect();
+            // What a step adds, such as a banner, is as it was.
+            kept.retain(|word| words.iter().any(|own| memchr::memmem::find(own, word).is_some()));
+            let more: Vec<Bytes> =
+                inputs.kept_in(&draft).into_iter().filter(|word| !kept.contains(word)).collect();
+            kept.extend(more);
+            share = Self::proven(&mut case, &texts, cancel)?;
+        }
+        let has_unmatched_error = sides[0].settings.error.is_some()
+            && !share.is_user_parser
+            && sides.iter().all(|side| side.error_match().is_none_or(|found| found.outcome.is_none()));
+        let limits = [
+            (was_cut_short, "Cutting stopped at its bound, so a smaller text may exist."),
+            (case.lost_wrapper, "Its wrapper could not be kept, so the cause is that of the text alone."),
+            (
+                has_unmatched_error,
+                "No consumer gives the pasted error on these bytes, so this is another failure.",
+            ),
+        ];
+        let limits =
+            limits.into_iter().filter(|(applies, _)| *applies).map(|(_, words)| words.into()).collect();
+        Ok(Self { kept, limits, ..share })
+    }
+
+    /// Runs the consumer on the result once more, and reports on that run.
+    fn proven(case: &mut Case, texts: &Texts, cancel: &Cancel) -> Result<Self, NotShared> {
+        let unsteady = || NotShared::Cannot("the same text did not fail in the same way twice".into());
+        let sides = case.reproduce(texts, cancel)?.ok_or_else(unsteady)?;
+        let mut shared = Vec::new();
+        for (side, bytes) in sides.iter().zip(texts) {
+            let failure = if side.is_judged() { case.reader.failure(side)? } else { None };
+            let fault = failure.map(|failure| {
+                let kind = failure.signature.cause;
+                let culprit =
+                    side.lead_culprit().into_iter().chain(side.culprits()).find(|one| one.kind == kind);
+                let description =
+                    culprit.map_or("no fault of the text explains it", |one| &one.message).into();
+                Fault { kind, description, message: failure.message }
+            });
+            shared.push(SharedText { bytes: bytes.clone(), fault });
+        }
+        let pair = <[_; 2]>::try_from(sides).ok().map(PairReport::new);
+        Ok(Self {
+            texts: shared,
+            contract: case.form.map(|form| (form, texts[CONTRACT].clone())),
+            consumer: case.reader.consumer,
+            is_user_parser: case.reader.user_parser.is_some(),
+            is_raw: !case.reader.unwrap,
+            difference: pair.as_ref().map(|pair| pair.answer().cloned()).transpose()?,
+            chain: pair.as_ref().map(|pair| pair.comparison.proof()).transpose()?.flatten().cloned(),
+            kept: Vec::new(),
+            limits: Vec::new(),
+        })
+    }
+
+    /// Who judged it. Safe to print.
+    pub fn consumer_name(&self) -> String {
+        match self.is_user_parser {
+            true => "your own parser".into(),
+            false => self.consumer.unwrap_or(Consumer::DEFAULT).to_string(),
+        }
+    }
+
+    /// Each text and the schema, with the name that it is saved under if `stem.extension` is asked for.
+    pub fn files(&self, path: &std::path::Path) -> Vec<(std::path::PathBuf, Bytes)> {
+        let extension = path.extension().map_or(String::new(), |own| format!(".{}", own.to_string_lossy()));
+        let texts = self.texts.iter().zip(["a", "b"]).map(|(text, side)| match self.texts.len() {
+            1 => (path.to_owned(), text.bytes.clone()),
+            _ => (path.with_extension(format!("{side}{extension}")), text.bytes.clone()),
+        });
+        let schema = self.contract.iter().filter(|(form, _)| *form != ContractForm::Keys);
+        texts.chain(schema.map(|(_, schema)| (path.with_extension("schema.json"), schema.clone()))).collect()
+    }
+}

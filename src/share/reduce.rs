@@ -1,0 +1,197 @@
+//! Changes a draft only in ways that keep a predicate true, and cuts it down.
+
+use std::collections::VecDeque;
+use std::hash::BuildHasher;
+use std::ops::Range;
+
+use foldhash::HashSet;
+use foldhash::fast::FixedState;
+
+use super::draft::{Draft, Texts, Token};
+use super::outline::{Group, Outline};
+use crate::source::Cancel;
+
+/// Members are cut level by level down to this depth, and below it as mere tokens.
+const DEEPEST: usize = 32;
+/// How many trials one sort of cut may waste before the others have their turn.
+const FIRST_PATIENCE: usize = 24;
+/// In a draft of at most this many tokens, every stretch and every two tokens are tried.
+const FEW_TOKENS: usize = 28;
+/// In a longer one, stretches up to this length are.
+const LONGEST_STRETCH: usize = 6;
+
+/// How much may still be tried.
+#[derive(Clone, Copy, Debug)]
+pub struct Budget {
+    pub trials: usize,
+    pub bytes: usize,
+}
+
+pub struct Reducer<'a> {
+    pub draft: Draft,
+    pub budget: Budget,
+    /// A trial was left out for want of budget.
+    pub is_spent: bool,
+    holds: &'a mut dyn FnMut(&Texts) -> bool,
+    refused: HashSet<u64>,
+    cancel: &'a Cancel,
+}
+
+type Cut = Range<usize>;
+
+fn cut(tokens: &mut [Token], range: &Cut) {
+    tokens.iter_mut().take(range.end).skip(range.start).for_each(|token| token.texts = 0);
+}
+
+impl<'a> Reducer<'a> {
+    /// `holds` must be true of the draft.
+    pub fn new(draft: Draft, holds: &'a mut dyn FnMut(&Texts) -> bool, cancel: &'a Cancel) -> Self {
+        let budget = Budget { trials: 0, bytes: 0 };
+        Self { draft, budget, is_spent: false, holds, refused: HashSet::default(), cancel }
+    }
+
+    /// Keeps the change if the predicate still holds.
+    pub fn attempt(&mut self, change: impl FnOnce(&mut [Token])) -> bool {
+        if self.is_spent {
+            return false;
+        }
+        let mut tokens = self.draft.tokens.clone();
+        change(&mut tokens);
+        if tokens == self.draft.tokens {
+            return true;
+        }
+        let texts = self.draft.render(&tokens);
+        let key = FixedState::default().hash_one(&texts);
+        // Even a trial that is known to fail has cost its bytes by now.
+        let size = texts.iter().map(|text| text.len()).sum();
+        self.is_spent = self.budget.trials == 0 || self.budget.bytes < size || self.cancel.check().is_err();
+        self.budget.bytes = self.budget.bytes.saturating_sub(size);
+        if self.is_spent || self.refused.contains(&key) {
+            return false;
+        }
+        self.budget.trials -= 1;
+        let holds = (self.holds)(&texts);
+        match holds {
+            true => self.draft.tokens = tokens,
+            false => drop(self.refused.insert(key)),
+        }
+        holds
+    }
+
+    /// Makes as many of the changes as it can: all at once, or else each half, each quarter and so on.
+    /// False if it gave up, after `patience` trials that failed.
+    pub fn sift<T>(&mut self, changes: &[T], mut patience: usize, make: impl Fn(&mut [Token], &T)) -> bool {
+        let mut batches = VecDeque::from([changes]);
+        while let Some(batch) = batches.pop_front() {
+            if patience == 0 || self.is_spent {
+                return false;
+            }
+            if !self.attempt(|tokens| batch.iter().for_each(|change| make(tokens, change))) {
+                patience -= 1;
+                let (first, second) = batch.split_at(batch.len() / 2);
+                batches.extend([first, second].into_iter().filter(|_| batch.len() > 1));
+            }
+        }
+        true
+    }
+
+    pub fn sweep(&mut self) -> usize {
+        self.draft.tokens.retain(|token| token.texts != 0);
+        self.draft.tokens.len()
+    }
+
+    /// Cuts until nothing that it tries can go, or the budget is spent.
+    pub fn shrink(&mut self) {
+        let mut patience = FIRST_PATIENCE;
+        while !self.is_spent {
+            let before = self.sweep();
+            let was_thorough = self.cut_structure(patience);
+            if self.sweep() < before {
+                continue;
+            }
+            if !was_thorough {
+                patience *= 4;
+                continue;
+            }
+            self.join_strings();
+            if self.sweep() == before {
+                self.cut_stretches();
+            }
+            if self.sweep() == before {
+                return;
+            }
+        }
+        self.sweep();
+    }
+
+    /// The largest things first: lines, members, the insides of strings, blanks, and then any token.
+    fn cut_structure(&mut self, patience: usize) -> bool {
+        let mut was_thorough = true;
+        let mut sift = |reducer: &mut Self, cuts: Vec<Cut>| {
+            was_thorough &= reducer.sift(&cuts, patience, cut);
+            reducer.sweep();
+        };
+        let sorts: [fn(&Group) -> Vec<Cut>; 3] = [
+            |group| group.leading_members().collect(),
+            |group| group.trailing_members().collect(),
+            |group| vec![group.inside()],
+        ];
+        // The contract goes first, since it may require what the text could do without.
+        for text in (0..3).rev() {
+            sift(self, Outline::of(&self.draft, text).lines);
+            'levels: for depth in 0..DEEPEST {
+                for cuts_of in sorts {
+                    let mut groups = Outline::of(&self.draft, text).groups;
+                    groups.retain(|group| group.depth == depth);
+                    if groups.is_empty() {
+                        break 'levels;
+                    }
+                    sift(self, groups.iter().flat_map(cuts_of).collect());
+                }
+            }
+            sift(self, Outline::of(&self.draft, text).strings);
+            let groups = Outline::of(&self.draft, text).groups;
+            let hoists = groups.iter().filter_map(|group| {
+                let (inner, outer) = (group.span(), groups[group.parent?].span());
+                Some([outer.start..inner.start, inner.end..outer.end])
+            });
+            for cuts in hoists.take(patience) {
+                self.attempt(|tokens| cuts.iter().for_each(|range| cut(tokens, range)));
+            }
+        }
+        for is_blanks_only in [true, false] {
+            let tokens = self.draft.tokens.iter().enumerate();
+            let chosen = tokens
+                .filter(|&(_, &token)| !is_blanks_only || self.draft.spelling(token).trim_ascii().is_empty());
+            sift(self, chosen.map(|(index, _)| index..index + 1).collect());
+        }
+        was_thorough
+    }
+
+    /// Cuts from the end of a string to the start of a later one, which makes two events of a stream one.
+    fn join_strings(&mut self) {
+        for text in 0..2 {
+            let strings = Outline::of(&self.draft, text).strings;
+            for (index, first) in strings.iter().enumerate() {
+                for later in strings[index + 1..].iter().take(LONGEST_STRETCH) {
+                    self.attempt(|tokens| cut(tokens, &(first.end..later.start)));
+                }
+            }
+        }
+    }
+
+    fn cut_stretches(&mut self) {
+        let count = self.sweep();
+        let is_few = count <= FEW_TOKENS;
+        for length in (2..=if is_few { count } else { LONGEST_STRETCH }).rev() {
+            for start in 0..=count - length {
+                self.attempt(|tokens| cut(tokens, &(start..start + length)));
+            }
+        }
+        for first in (0..count).filter(|_| is_few) {
+            for second in first + 2..count {
+                self.attempt(|tokens| (tokens[first].texts, tokens[second].texts) = (0, 0));
+            }
+        }
+    }
+}
