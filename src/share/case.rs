@@ -13,6 +13,7 @@ use crate::diagnose::{Contract, Formats, Schema};
 use crate::diff::Change;
 use crate::report::{Analysis, Comparison, Inspection};
 use crate::source::{Cancel, Cancelled, Side, Source, Span};
+use crate::transcript::Ending;
 
 /// No larger text is reduced.
 pub const LARGEST: usize = 16 << 20;
@@ -42,8 +43,8 @@ fn compile(form: Option<ContractForm>, text: &Bytes) -> Option<Arc<Contract>> {
 /// What must stay true between the two sides of a pair.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Difference {
-    /// The original, and each proven step with its usual cause and whether it damages the data.
-    pub chain: Option<(Side, Vec<([&'static str; 2], bool)>)>,
+    /// The original, and each proven step with whether it damages the data.
+    pub chain: Option<(Side, Vec<(&'static str, bool)>)>,
     pub same_value: Option<bool>,
     first_change: Option<Change>,
     has_scattered_loss: bool,
@@ -61,10 +62,7 @@ impl Difference {
     fn of(sides: &[Arc<Inspection>], cancel: &Cancel) -> Result<Option<Self>, Cancelled> {
         let Some(comparison) = comparison(sides, cancel) else { return Ok(None) };
         let chain = comparison.proof()?.map(|proof| {
-            (
-                proof.from,
-                proof.steps.iter().map(|step| ([step.name(), step.cause()], step.is_lossy())).collect(),
-            )
+            (proof.from, proof.steps.iter().map(|step| (step.name(), step.is_lossy())).collect())
         });
         let same_value = comparison.same_value();
         let values = if chain.is_none() && same_value == Some(false) { comparison.values()? } else { None };
@@ -150,10 +148,16 @@ impl Reader {
 }
 
 impl Case {
-    /// Of one text, or of two. Two that do not differ are one.
+    /// Of one text, or of two. Of two that have no difference to keep, the one that fails is taken.
     pub fn of(sides: &[Arc<Inspection>], cancel: &Cancel) -> Result<Self, NotShared> {
-        if sides.iter().any(|side| side.analysis.file.is_bare_error()) {
-            return Err(NotShared::Cannot("this is an error message that quotes no reply".into()));
+        let lacks_reply = |analysis: &Analysis| {
+            analysis.file.own_error().is_some()
+                && analysis.part().is_none_or(|part| matches!(part.ending, Ending::Clipped(_)))
+        };
+        if sides.iter().any(|side| lacks_reply(&side.analysis)) {
+            return Err(NotShared::Cannot(
+                "this is an error message, which does not hold the whole reply".into(),
+            ));
         }
         if sides.iter().any(|side| side.analysis.seen.len() > LARGEST) {
             return Err(NotShared::Cannot(format!("only a text of up to {} MiB is reduced", LARGEST >> 20)));
@@ -188,18 +192,19 @@ impl Case {
             };
             match (&case.difference, aim) {
                 (Some(Difference { chain: None, .. }) | None, Aim::Chain) => {}
-                (None, _) if sides.len() == 2 => {
-                    return Self::of(&sides[..1], cancel).map_err(|error| match error {
-                        NotShared::Passes(why) => {
-                            NotShared::Passes(format!("the two texts are the same, and {why}"))
-                        }
-                        other => other,
-                    });
-                }
+                (None, _) if sides.len() == 2 => break,
                 _ => return Ok(case),
             }
         }
-        Err(NotShared::Cannot("it does not fail in the same way once it is taken out of its file".into()))
+        match wanted.iter().position(Option::is_some) {
+            _ if sides.len() == 1 => Err(NotShared::Cannot(
+                "it does not fail in the same way once it is taken out of its file".into(),
+            )),
+            Some(failing) => Self::of(&sides[failing..=failing], cancel),
+            None => Err(NotShared::Passes(
+                "neither side fails, and the two texts that were compared hold no JSON that differs".into(),
+            )),
+        }
     }
 
     /// `None` if some side has no text that meets the aim.
@@ -224,8 +229,8 @@ impl Case {
                 let found = Expected::of(&reader, &inspection)?;
                 let is_same_text = inspection.analysis.seen.text() == side.analysis.seen.text();
                 let is_met = match (aim, found.signature().zip(wanted.as_ref())) {
-                    // A text that was not judged, such as prose in a chat, may be anything on its own.
-                    _ if !side.is_judged() => rank == 0,
+                    // On its own, the prose of a chat would be blamed for being no JSON.
+                    _ if !side.is_judged() => rank == 0 && found.signature().is_none(),
                     (Aim::SameComplaint, Some((found, wanted))) => {
                         is_same_text && found.complaint == wanted.complaint
                     }

@@ -105,8 +105,9 @@ impl Draft {
     }
 }
 
-fn is_in_word(character: char) -> bool {
-    character.is_alphanumeric() || character == '_' || is_combining_mark(character)
+/// With `$`, so that `$ref` is one word.
+pub fn is_in_word(character: char) -> bool {
+    character.is_alphanumeric() || matches!(character, '_' | '$') || is_combining_mark(character)
 }
 
 /// Words of any script, JSON's escapes, and every other character or invalid byte on its own.

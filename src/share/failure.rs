@@ -181,15 +181,21 @@ pub struct Expected {
     /// Our reader forgives a broken wrapper, and other readers do not, so a trial gains no new sort of line.
     line_forms: Option<BTreeSet<[bool; 3]>>,
     unread: usize,
-    oddities: [bool; 3],
+    oddities: [bool; 4],
 }
 
 /// What makes a text smaller, and would send its reader the wrong way unless the original had it too:
-/// no payload, a malformed fence, an empty key.
-fn oddities(analysis: &Analysis) -> [bool; 3] {
+/// no payload, a malformed fence, an empty key, half a CRLF.
+fn oddities(analysis: &Analysis) -> [bool; 4] {
     let (layout, text) = (analysis.layout(), analysis.text.view.text());
     let has_empty_key = ["\"\":", "'':"].iter().any(|key| text.contains_str(key));
-    [layout.payload().is_none(), layout.fences.iter().any(|fence| !fence.standard), has_empty_key]
+    let has_lone_return = text.find_iter("\r").any(|at| text.get(at + 1) != Some(&b'\n'));
+    [
+        layout.payload().is_none(),
+        layout.fences.iter().any(|fence| !fence.standard),
+        has_empty_key,
+        has_lone_return,
+    ]
 }
 
 fn kinds(analysis: &Analysis) -> BTreeSet<Kind> {

@@ -177,13 +177,20 @@ impl Share {
         }
         let has_unmatched_error = sides[0].settings.error.is_some()
             && !share.is_user_parser
-            && sides.iter().all(|side| side.error_match().is_none_or(|found| found.outcome.is_none()));
+            && sides.iter().all(|side| {
+                side.error_match()
+                    .is_none_or(|found| found.outcome.is_none() || found.preprocessing.is_some())
+            });
         let limits = [
+            (
+                share.texts.len() < sides.len(),
+                "The two sides have no difference that could be kept, so only the one that fails is shared.",
+            ),
             (was_cut_short, "Cutting stopped at its bound, so a smaller text may exist."),
             (case.lost_wrapper, "Its wrapper could not be kept, so the cause is that of the text alone."),
             (
                 has_unmatched_error,
-                "No consumer gives the pasted error on these bytes, so this is another failure.",
+                "No consumer gives the pasted error on these bytes as they are, so this may be another failure.",
             ),
         ];
         let limits =

@@ -4,7 +4,7 @@ use bytes::Bytes;
 use foldhash::HashSet;
 use memchr::memmem;
 
-use super::draft::{CONTRACT, Draft, Token, characters, pieces};
+use super::draft::{CONTRACT, Draft, Token, characters, is_in_word, pieces};
 use super::reduce::Reducer;
 use crate::diagnose::is_schema_word;
 use crate::source::char_at;
@@ -81,6 +81,7 @@ fn masked(word: &[u8], twin: &[u8]) -> Vec<u8> {
         let differs = twins.next().is_some_and(|twin| !twin.eq_ignore_ascii_case(character));
         let choices = match character {
             [b'_'] => ["_", "_"],
+            [b'$'] => ["$", "$"],
             [b'0'..=b'9'] => ["9", "8"],
             [b'A'..=b'Z'] => ["X", "Y"],
             [..0x80] => ["x", "y"],
@@ -195,7 +196,7 @@ impl Reducer<'_> {
         let tokens = std::mem::take(&mut self.draft.tokens);
         let is_letter = |token: Token| {
             let first = char_at(self.draft.spelling(token), 0);
-            token.is_private && first.is_some_and(|first| first.is_alphanumeric() || first == '_')
+            token.is_private && first.is_some_and(is_in_word)
         };
         let words: Vec<(Token, Vec<u8>)> = tokens
             .chunk_by(|&a, &b| a.texts == b.texts && is_letter(a) && is_letter(b))

@@ -134,6 +134,10 @@ fn a_pair_keeps_its_chain_and_loses_its_words() {
             assert!(!all.contains(word), "{word} in {all}");
         }
     }
+    let lines = shared(&[b"{\n\"name\": \"Ann\"\n}\n", b"{\r\n\"name\": \"Ann\"\r\n}\r\n"], "");
+    assert_eq!(text(&lines, 0).replace('\n', "\r\n"), text(&lines, 1));
+    let same = shared(&[b"[7,]", b"[7,]"], "");
+    assert!(same.texts.len() == 1 && same.limits[0].contains("only the one that fails"));
     let retyped = shared(&[reply.as_bytes(), reply.replace("41", "\"41\"").as_bytes()], "");
     assert_eq!([text(&retyped, 0), text(&retyped, 1)], [r#"{"x":1}"#, r#"{"x":"1"}"#]);
 }

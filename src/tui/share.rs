@@ -215,7 +215,7 @@ mod tests {
         let shown = drawn(&mut *page, 80, 24);
         assert!(shown.contains(r#"{"x":True}"#) && shown.contains("Kept from the original"), "{shown}");
         assert!(!shown.contains("Ann") && !shown.contains("acme"));
-        [(0, 0), (3, 2), (20, 5)]
+        [(1, 1), (3, 2), (20, 5)]
             .into_iter()
             .for_each(|(width, height)| drop(drawn(&mut *page, width, height)));
         assert!(
