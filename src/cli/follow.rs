@@ -31,7 +31,7 @@ pub fn run(path: PathBuf, fields: FieldOptions, options: &ShowOptions) -> anyhow
         time: fields.time,
         settings: options.settings()?,
         max_size: options.input.max_size,
-        window: if is_for_screen { Plan::SCREEN_WINDOW } else { Plan::PRINT_WINDOW },
+        window: Plan::WINDOW,
         is_for_screen,
     };
     if !is_for_screen {

@@ -24,6 +24,8 @@ use crate::transcript::Unread;
 
 /// Asking a file for its size this often costs next to nothing, and works on every file system.
 const POLL: Duration = Duration::from_millis(100);
+/// While nothing comes, the pause grows to this.
+const IDLE_POLL: Duration = Duration::from_millis(400);
 
 /// What to follow, and how to judge it.
 #[derive(Clone)]
@@ -42,8 +44,7 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub const SCREEN_WINDOW: usize = 32 << 20;
-    pub const PRINT_WINDOW: usize = 8 << 20;
+    pub const WINDOW: usize = 8 << 20;
 
     pub fn name(&self) -> String {
         self.path.to_string_lossy().into_owned()
@@ -106,8 +107,7 @@ impl Follower {
     /// Takes in what has arrived. There is a snapshot if any line of it is finished.
     pub fn step(&mut self) -> Result<(Standing, Option<Snapshot>), LoadError> {
         let started = Instant::now();
-        // Where the window cannot move, steps that grow with it keep the work linear.
-        let most = self.plan.window.max(self.window.size()) / 2;
+        let most = self.window.step(&self.plan);
         let arrival = self.tail.read(most).map_err(|error| LoadError::io(&self.plan.name(), &error))?;
         let (standing, bytes) = match arrival {
             Arrival::Bytes(bytes) if bytes.len() >= most => (Standing::Behind, bytes),
@@ -128,8 +128,11 @@ impl Follower {
             _ => self.window.read(&self.plan, false),
         };
         self.pause = match standing {
-            // A file that never stops growing then takes half a core at most.
-            Standing::Missing | Standing::Waiting => POLL.max(started.elapsed()),
+            Standing::Missing | Standing::Waiting if bytes.is_empty() => {
+                (self.pause + POLL / 20).clamp(POLL, IDLE_POLL)
+            }
+            // A file that never stops growing is then read for half of the time at most.
+            Standing::Waiting => POLL.max(started.elapsed()),
             _ => Duration::ZERO,
         };
         Ok((standing, snapshot))

@@ -95,11 +95,11 @@ fn half_a_line_or_half_a_stream_raises_no_alarm() {
         .map(String::as_str)
         .chain(["assets/demo/server.jsonl"])
     {
-        assert_as_whole(&read(name), 37, Log::new(Plan::PRINT_WINDOW, false));
+        assert_as_whole(&read(name), 37, Log::new(Plan::WINDOW, false));
     }
     let text = format!("\u{feff}{}", ["[1]", "[\"Ċ\",]", "[3]"].map(record).concat());
     let wide: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    assert_as_whole(&wide, 7, Log::new(Plan::PRINT_WINDOW, false));
+    assert_as_whole(&wide, 7, Log::new(Plan::WINDOW, false));
 }
 
 #[test]
@@ -126,7 +126,7 @@ fn a_moving_window_keeps_the_numbers_and_places_of_the_whole_file() {
 
 #[test]
 fn the_first_record_of_a_missing_file_is_shown_without_its_newline() {
-    let mut log = Log::new(Plan::PRINT_WINDOW, false);
+    let mut log = Log::new(Plan::WINDOW, false);
     assert_eq!(log.follower.step().unwrap().0, Standing::Missing);
     assert!(log.append("").is_empty() && log.append("{\"reply\": \"[1,]").is_empty());
     assert_eq!(log.append("\"}")[0]["cause"]["kind"], "trailing-comma");
@@ -137,7 +137,7 @@ fn the_first_record_of_a_missing_file_is_shown_without_its_newline() {
 #[cfg(unix)]
 #[test]
 fn nothing_is_lost_or_repeated_across_rotation_and_truncation() {
-    let mut log = Log::new(Plan::PRINT_WINDOW, false);
+    let mut log = Log::new(Plan::WINDOW, false);
     let (path, old) = (log.follower.plan.path.clone(), log.folder.path().join("log.1"));
     log.append(record("[1]"));
     fs::rename(&path, &old).unwrap();

@@ -56,6 +56,11 @@ impl Window {
         self.bytes.len() - self.gap.len()
     }
 
+    /// How many more to take at once. Steps that grow with what is held keep the work of catching up linear.
+    pub fn step(&self, plan: &Plan) -> usize {
+        (plan.window.max(self.size()) / 2).max(self.bytes.len() / 4)
+    }
+
     pub fn append(&mut self, mut more: &[u8], plan: &Plan) -> Result<(), LoadError> {
         // After a truncation, a writer that keeps its offset leaves a hole of NULs.
         if self.bytes.is_empty() && (self.shift.bytes > 0 || more.starts_with(&[0; 2])) {
@@ -200,14 +205,11 @@ impl Window {
     }
 
     fn note_on_gap(&self, file: &InputFile) -> Unread {
+        let last_line = Span::new(last_line_start(&self.bytes, self.gap.end.saturating_sub(2)), self.gap.end);
         let lines = counted(file.position(RawOffset::at(self.gap.end)).line - 1 + self.shift.lines, "line");
         let reason =
             format!("the first {lines}, with {}, have left this list", counted(self.faults_before, "fault"));
-        Unread::odd(
-            RawSpan::from_span(Span::at(self.gap.end)),
-            reason,
-            "To see them, open the file without --follow.",
-        )
+        Unread::odd(RawSpan::from_span(last_line), reason, "To see them, open the file without --follow.")
     }
 
     /// In the order of the file: what was not seen before, and what has since turned out to be a fault.

@@ -64,9 +64,9 @@ fn title(buffer: &mut Buffer, area: Rect, browser: &Browser) {
     let theme = browser.theme;
     let right = match browser.progress {
         Some(done) => {
-            let filled = (done * 10.0) as usize;
+            let filled = ((done * 10.0) as usize).min(10);
             let bar = if done > 0.0 {
-                format!("{:━<filled$}{:╌<1$} {2:.0}% ", "", 10 - filled.min(10), done * 100.0)
+                format!("{}{} {:.0}% ", "━".repeat(filled), "╌".repeat(10 - filled), done * 100.0)
             } else {
                 String::new()
             };

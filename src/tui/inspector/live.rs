@@ -352,14 +352,18 @@ impl Screen for Live {
             has_changed = true;
             self.show(page, end, made);
         }
+        // The next list waits for the work on this one, which would otherwise pile up.
+        let is_working = self.shown.as_mut().is_some_and(|(_, state)| state.tick());
         let is_new =
             |page: &&Page| self.shown.as_ref().is_none_or(|(shown, _)| !Arc::ptr_eq(&shown.file, &page.file));
-        if let Some(page) =
-            self.pages.back().filter(is_new).filter(|_| self.making.is_none() && self.is_following())
+        if let Some(page) = self
+            .pages
+            .back()
+            .filter(is_new)
+            .filter(|_| !is_working && self.making.is_none() && self.is_following())
         {
             self.make(page.clone(), NEXT);
         }
-        let is_working = self.shown.as_mut().is_some_and(|(_, state)| state.tick());
         let settings = self.settings();
         *self.settings.lock().unwrap_or_else(PoisonError::into_inner) = settings;
         let is_behind = self.latest.standing == Standing::Behind && self.trouble.is_none();
