@@ -17,7 +17,7 @@ use super::finished::{hold_back, last_line_start, whole_lines};
 use super::{Item, News, Plan, Shift, Snapshot};
 use crate::json::digest::ValueDigest;
 use crate::report::{InputFile, Judgement, Severity};
-use crate::source::{LoadError, RawOffset, RawSpan, Source, Span, View, ViewBuilder, counted};
+use crate::source::{Hasher, LoadError, RawOffset, RawSpan, Source, Span, View, ViewBuilder, counted};
 use crate::transcript::{self, Expectation, Packing, Part, ReadOptions, Transcript, Unread, Wrapper};
 
 /// A part or an unread place, from one reading to the next: its offset in the file, and its content.
@@ -48,6 +48,7 @@ pub struct Window {
     /// The window may not move past this offset.
     needed_from: Option<usize>,
     seen: HashMap<Key, Seen>,
+    hasher: Hasher,
 }
 
 impl Window {
@@ -199,6 +200,9 @@ impl Window {
         transcript.unread.extend(self.has_moved().then(|| self.note_on_gap(&file)));
         file.is_followed = !transcript.parts.is_empty() || !transcript.unread.is_empty();
         file.transcript = file.is_followed.then_some(transcript);
+        if plan.is_for_screen {
+            file.hash_with(&mut self.hasher);
+        }
         let file = Arc::new(file);
         let news = self.news(&file, places, plan);
         Some(Snapshot { file, news, under_way: open.len(), shift: self.shift })

@@ -5,8 +5,8 @@ use bytes::Bytes;
 use super::OpenOptions;
 use super::error_file::FileError;
 use crate::source::{
-    self, Decoded, Digest, Encoding, LineEndings, LineIndex, LoadError, Position, RawOffset, RawSpan, Source,
-    Span, View, visible,
+    self, Decoded, Digest, Encoding, Hasher, LineEndings, LineIndex, LoadError, Position, RawOffset, RawSpan,
+    Source, Span, View, visible,
 };
 use crate::transcript::{self, Part, ProgramEnd, Transcript, Unpacked, Unread};
 
@@ -176,6 +176,11 @@ impl InputFile {
     }
 
     fn hashes(&self) -> &(Digest, Digest) {
-        self.hashes.get_or_init(|| Digest::of_prefix_and_whole(&self.source.bytes, self.trimmed().end))
+        self.hash_with(&mut Hasher::default())
+    }
+
+    /// `hasher` may have seen the file when it was shorter.
+    pub fn hash_with(&self, hasher: &mut Hasher) -> &(Digest, Digest) {
+        self.hashes.get_or_init(|| hasher.prefix_and_whole(&self.source.bytes, self.trimmed().end))
     }
 }

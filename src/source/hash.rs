@@ -12,18 +12,28 @@ impl Digest {
         Self(Sha256::digest(bytes).into())
     }
 
-    /// The hashes of `bytes[..split]` and of all of `bytes`, in one pass.
-    pub fn of_prefix_and_whole(bytes: &[u8], split: usize) -> (Self, Self) {
-        let (head, tail) = bytes.split_at(split.min(bytes.len()));
-        let prefix = Sha256::new_with_prefix(head);
-        let whole = prefix.clone().chain_update(tail);
-        (Self(prefix.finalize().into()), Self(whole.finalize().into()))
-    }
-
     /// The first eight and last four digits.
     pub fn short(&self) -> String {
         let full = self.to_string();
         format!("{}…{}", &full[..8], &full[60..])
+    }
+}
+
+/// Hashes bytes that only grow, and reads each of them once.
+#[derive(Default)]
+pub struct Hasher {
+    state: Sha256,
+    length: usize,
+}
+
+impl Hasher {
+    /// The hashes of `bytes[..split]` and of all of `bytes`. `split` may not fall from one call to the next.
+    pub fn prefix_and_whole(&mut self, bytes: &[u8], split: usize) -> (Digest, Digest) {
+        let (head, tail) = bytes.split_at(split.min(bytes.len()));
+        self.state.update(head.get(self.length..).unwrap_or_default());
+        self.length = head.len();
+        let finish = |state: Sha256| Digest(state.finalize().into());
+        (finish(self.state.clone()), finish(self.state.clone().chain_update(tail)))
     }
 }
 
@@ -45,7 +55,9 @@ mod tests {
 
     #[test]
     fn one_pass_gives_both_hashes() {
-        let (prefix, whole) = Digest::of_prefix_and_whole(b"abc\n", 3);
+        let mut hasher = Hasher::default();
+        hasher.prefix_and_whole(b"ab", 1);
+        let (prefix, whole) = hasher.prefix_and_whole(b"abc\n", 3);
         assert_eq!(prefix.to_string(), "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
         assert_eq!(whole, Digest::of(b"abc\n"));
     }

@@ -14,7 +14,7 @@ pub mod visible;
 
 pub use cancel::{Cancel, Cancelled};
 pub use encoding::{BOM, Decoded, Encoding, decode, decode_as};
-pub use hash::Digest;
+pub use hash::{Digest, Hasher};
 pub use lines::{LineEndings, LineIndex, Position, filled_lines, line_at};
 pub use load::{DEFAULT_MAX_SIZE, Input, LoadError, Source, os_words};
 pub use printable::Printable;
