@@ -61,8 +61,8 @@ fn print_lines(plan: Plan, options: &ShowOptions) -> anyhow::Result<ExitCode> {
             out.flush()?;
             passes &= snapshot.news.iter().all(|news| news.severity != Some(Severity::Broken));
             let lines = || snapshot.file.position(RawOffset::at(snapshot.file.raw().len())).line;
-            has_hinted |= snapshot.is_telling() || snapshot.under_way > 0;
-            if !has_hinted && lines() > QUIET_LINES {
+            snapshot.exit.inspect(|exit| say(format!("the recorded program {}", exit.words())));
+            if snapshot.is_unknown && !has_hinted && lines() > QUIET_LINES {
                 has_hinted = true;
                 say(NO_TURN_YET);
             }

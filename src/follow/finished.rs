@@ -1,7 +1,7 @@
 //! What in a growing text is finished. The rest would look broken, and is only not all there yet.
 
 use crate::json::strict;
-use crate::source::{Encoding, RawOffset, Span, View, decode};
+use crate::source::{Encoding, RawOffset, RawSpan, Span, View, decode};
 use crate::transcript::{Ending, Part, Transcript, Unread, Wrapper};
 
 /// The length of the whole lines, and of a last one that lacks only its newline.
@@ -24,6 +24,31 @@ pub fn last_line_start(bytes: &[u8], at: usize) -> usize {
 
 /// Takes the turns that are still being written out of a transcript of `view`, and returns where each starts.
 pub fn hold_back(transcript: &mut Transcript, view: &View) -> Vec<RawOffset> {
+    match &transcript.program {
+        Some(program) if program.exit.is_some() => Vec::new(),
+        Some(program) => hold_back_exchanges(program.unfinished.clone(), transcript),
+        None => hold_back_turns(transcript, view),
+    }
+}
+
+/// A recording says which of its exchanges are open. `requests` are their first lines, in order.
+fn hold_back_exchanges(requests: Vec<RawSpan>, transcript: &mut Transcript) -> Vec<RawOffset> {
+    let starts: Vec<RawOffset> = requests.iter().map(|line| line.start).collect();
+    let request_of = |part: &Part| part.record.map(|record| record.span.start).unwrap_or_default();
+    // Turns are numbered in the order of their requests, so a reply that has not begun keeps a number free.
+    let mut unanswered = starts.clone();
+    for reply in transcript.parts.chunk_by(|one, next| one.record == next.record).filter_map(<[Part]>::last) {
+        unanswered.retain(|&start| reply.speaker.prompts() || start != request_of(reply));
+    }
+    transcript.parts.retain(|part| starts.binary_search(&request_of(part)).is_err());
+    for part in &mut transcript.parts {
+        part.turn += unanswered.partition_point(|&start| start < request_of(part));
+    }
+    transcript.unread.retain(|place| starts.binary_search(&place.span.start).is_err());
+    starts
+}
+
+fn hold_back_turns(transcript: &mut Transcript, view: &View) -> Vec<RawOffset> {
     let end = view.raw_offset(Span::new(0, view.len()).trimmed(view.text()).end);
     let is_open = |part: &Part| {
         let count =

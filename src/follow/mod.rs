@@ -21,6 +21,7 @@ use window::Window;
 use crate::report::{InputFile, Judgement, OpenOptions, Settings, Severity};
 use crate::source::LoadError;
 use crate::transcript::Unread;
+use crate::transcript::recording::Exit;
 
 /// Asking a file for its size this often costs next to nothing, and works on every file system.
 const POLL: Duration = Duration::from_millis(100);
@@ -64,6 +65,10 @@ pub struct Snapshot {
     pub news: Vec<News>,
     /// Turns that have begun and not ended.
     pub under_way: usize,
+    /// It has bytes, and no sign of a turn in them.
+    pub is_unknown: bool,
+    /// Set once, when a recording says how its program ended.
+    pub exit: Option<Exit>,
     pub shift: Shift,
 }
 
@@ -144,22 +149,22 @@ impl Follower {
 
     /// What had no turns to the end is judged as any other file.
     fn or_whole(&self, last: Snapshot) -> Result<Snapshot, LoadError> {
-        if last.file.is_followed || last.file.raw().is_empty() {
+        if !last.is_unknown {
             return Ok(last);
         }
         let file = Arc::new(InputFile::open(last.file.source.clone(), OpenOptions::default())?);
         let judgement = Judgement::of_file(&file, &self.plan.settings).0;
         let severity = Some(if judgement.status.fails() { Severity::Broken } else { Severity::Fine });
-        Ok(Snapshot { file, news: vec![News { item: Item::Whole(judgement), severity }], ..last })
+        Ok(Snapshot {
+            file,
+            news: vec![News { item: Item::Whole(judgement), severity }],
+            is_unknown: false,
+            ..last
+        })
     }
 }
 
 impl Snapshot {
-    /// It has turns or is judged whole, so there is something to show.
-    pub fn is_telling(&self) -> bool {
-        self.file.is_followed || !self.news.is_empty()
-    }
-
     pub fn new_turns(&self) -> usize {
         let turn = |news: &News| match news.item {
             Item::Part(index, _) => Some(self.file.parts()[index].turn),

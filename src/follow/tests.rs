@@ -106,6 +106,9 @@ fn half_a_line_or_half_a_stream_raises_no_alarm() {
 fn a_moving_window_keeps_the_numbers_and_places_of_the_whole_file() {
     let replies: String =
         (0..300).map(|n| record(&format!("[{n}{}]", if n % 7 == 0 { "," } else { "" }))).collect();
+    let noise = "2026-03-02 10:14:07 INFO all is well\n".repeat(60);
+    let sparse: String =
+        (0..4).map(|n| format!("2026-03-02 10:14:07 INFO raw reply: {{\"n\": {n}}}\n{noise}")).collect();
     let (mut history, mut requests) = (Vec::new(), String::new());
     for n in 0..12 {
         history.push(json!({"role": "user", "content": format!("Question {n}")}));
@@ -117,6 +120,7 @@ fn a_moving_window_keeps_the_numbers_and_places_of_the_whole_file() {
     for is_for_screen in [false, true] {
         assert_as_whole(replies.as_bytes(), 333, Log::new(1024, is_for_screen));
         assert_as_whole(replies.as_bytes(), usize::MAX, Log::new(1024, is_for_screen));
+        assert_as_whole(sparse.as_bytes(), 333, Log::new(1024, is_for_screen));
         assert_as_whole(requests.as_bytes(), 500, Log::new(4096, is_for_screen));
     }
     let mut log = Log::new(1024, false);
@@ -164,4 +168,49 @@ fn nothing_is_lost_or_repeated_across_rotation_and_truncation() {
     editor.set_modified(SystemTime::now()).unwrap();
     assert!(log.lines().is_empty());
     assert_eq!(log.fates, [Fate::Rotated, Fate::Truncated, Fate::Rewritten, Fate::Rewritten]);
+}
+
+#[test]
+fn a_recording_gives_each_exchange_when_it_ends_under_its_final_number() {
+    let event = |name: &str, id: usize, rest: Value| {
+        let mut event = json!({"event": name, "id": id, "ms": 1});
+        event.as_object_mut().unwrap().extend(rest.as_object().unwrap().clone());
+        format!("{event}\n")
+    };
+    let ask = |id: usize| {
+        let body = json!({"messages": [{"role": "user", "content": format!("Question {id}")}]});
+        event("request", id, json!({"route": "R", "method": "POST", "path": "/", "headers": []}))
+            + &event("sent", id, json!({"text": body.to_string()}))
+    };
+    let begin = |id| {
+        event("response", id, json!({"status": 200, "headers": []}))
+            + &event(
+                "chunk",
+                id,
+                json!({"text": r#"{"choices": [{"message": {"role": "assistant", "content": "[1"#}),
+            )
+    };
+    let end = |id| {
+        event("chunk", id, json!({"text": format!(r#", {id}]"}}, "finish_reason": "stop"}}]}}"#)}))
+            + &event("end", id, json!({"how": "complete"}))
+    };
+    let turns = |lines: Vec<Value>| {
+        lines.iter().map(|line| format!("{} {}", line["turn"], line["fault"])).collect::<Vec<_>>()
+    };
+    let head = "{\"fencescope_recording\":1}\n";
+    let mut log = Log::new(Plan::WINDOW, false);
+    assert!(
+        log.append(head).is_empty()
+            && log.append(ask(1) + &ask(2) + &ask(3) + &begin(2) + &begin(3)).is_empty()
+    );
+    assert_eq!(turns(log.append(end(3))), ["5 false", "6 false"]);
+    assert_eq!(turns(log.append(begin(1) + &end(1))), ["1 false", "2 false"]);
+    assert_eq!(turns(log.append(end(2))), ["3 false", "4 false"]);
+
+    let overlapping = (1..40).map(|id| ask(id + 1) + &begin(id) + &end(id)).collect::<String>();
+    let text = [head, &ask(1), &overlapping, &begin(40), &end(40)].concat();
+    for is_for_screen in [false, true] {
+        assert_as_whole(text.as_bytes(), 450, Log::new(4096, is_for_screen));
+        assert_as_whole(text.as_bytes(), 450, Log::new(16384, is_for_screen));
+    }
 }

@@ -24,7 +24,6 @@ use crate::transcript::{self, Expectation, Packing, Part, ReadOptions, Transcrip
 type Key = (usize, ValueDigest);
 
 struct Seen {
-    turn: usize,
     /// It is judged again if later lines change what is expected of it.
     expectation: Expectation,
     is_fault: bool,
@@ -44,11 +43,14 @@ pub struct Window {
     shift: Shift,
     /// Added to the reader's numbers, which start anew in each window.
     turn_shift: isize,
+    /// The reader's own number for the last turn, finished or not.
+    last_turn: usize,
     faults_before: usize,
     /// The window may not move past this offset.
     needed_from: Option<usize>,
     seen: HashMap<Key, Seen>,
     hasher: Hasher,
+    has_exited: bool,
 }
 
 impl Window {
@@ -112,19 +114,15 @@ impl Window {
             self.shift = Shift { bytes: self.shift.bytes + left.len(), lines: self.shift.lines + lines };
             (self.gap, self.read) = (Span::at(head), self.read - left.len());
         }
-        self.turn_shift = 0;
-        let (transcript, _) = self.transcript(&self.file(plan), plan, false);
-        let shift_of = |part: &Part| {
-            let seen = self.seen.get(&self.part_key(part)).filter(|seen| !seen.is_artefact)?;
-            Some(seen.turn.cast_signed() - part.turn.cast_signed())
-        };
-        self.turn_shift = transcript.parts.iter().rev().find_map(shift_of).unwrap_or(0);
+        // Both readings end on the same turn, whatever each calls it.
+        let (last_turn, file) = (self.last_turn, self.file(plan));
+        let (transcript, _) = self.transcript(&file, plan, false);
+        self.turn_shift += last_turn.cast_signed() - self.last_turn.cast_signed();
         let parts = transcript.parts.iter().map(|part| self.part_key(part));
         for key in
             parts.chain(transcript.unread.iter().map(|place| self.place_key(place))).collect::<Vec<_>>()
         {
-            let artefact =
-                Seen { turn: 0, expectation: Expectation::Never, is_fault: false, is_artefact: true };
+            let artefact = Seen { expectation: Expectation::Never, is_fault: false, is_artefact: true };
             self.seen.entry(key).or_insert(artefact);
         }
     }
@@ -157,11 +155,16 @@ impl Window {
     }
 
     /// What is finished after the gap, numbered as in the whole file; and where unfinished turns start.
-    fn transcript(&self, file: &InputFile, plan: &Plan, has_ended: bool) -> (Transcript, Vec<RawOffset>) {
+    fn transcript(&mut self, file: &InputFile, plan: &Plan, has_ended: bool) -> (Transcript, Vec<RawOffset>) {
         let view = self.view(file);
         let options =
             ReadOptions { text: plan.text.clone(), time: plan.time.clone(), ..ReadOptions::default() };
         let mut transcript = transcript::read_growing(&view, &options).unwrap_or_default();
+        self.last_turn = transcript.parts.last().map_or(0, |part| part.turn);
+        // An exchange that begins in the head has its end in the gap.
+        if let Some(program) = &mut transcript.program {
+            program.unfinished.retain(|request| request.start.0 >= self.gap.end);
+        }
         let mut open = if has_ended { Vec::new() } else { hold_back(&mut transcript, &view) };
         if self.has_moved() {
             let is_listed = |start: RawOffset| start.0 >= self.gap.end;
@@ -198,14 +201,21 @@ impl Window {
         }
         let places = transcript.unread.len();
         transcript.unread.extend(self.has_moved().then(|| self.note_on_gap(&file)));
+        let is_recording = transcript.program.is_some();
+        let exit = transcript.program.as_ref().and_then(|program| program.exit);
+        let exit = exit.filter(|_| !std::mem::replace(&mut self.has_exited, true));
         file.is_followed = !transcript.parts.is_empty() || !transcript.unread.is_empty();
         file.transcript = file.is_followed.then_some(transcript);
+        if self.has_exited && file.is_followed {
+            file.read_error(false);
+        }
         if plan.is_for_screen {
             file.hash_with(&mut self.hasher);
         }
         let file = Arc::new(file);
         let news = self.news(&file, places, plan);
-        Some(Snapshot { file, news, under_way: open.len(), shift: self.shift })
+        let is_unknown = !file.is_followed && !is_recording && open.is_empty() && !file.raw().is_empty();
+        Some(Snapshot { file, news, under_way: open.len(), is_unknown, exit, shift: self.shift })
     }
 
     fn note_on_gap(&self, file: &InputFile) -> Unread {
@@ -231,13 +241,10 @@ impl Window {
             if known.is_none() || is_fault {
                 news.push((part.span().start, News { item: Item::Part(index, judgement), severity }));
             }
-            self.seen.insert(
-                key,
-                Seen { turn: part.turn, expectation: part.expectation, is_fault, is_artefact: false },
-            );
+            self.seen.insert(key, Seen { expectation: part.expectation, is_fault, is_artefact: false });
         }
         for place in file.unread().take(places) {
-            let seen = Seen { turn: 0, expectation: Expectation::Never, is_fault: true, is_artefact: false };
+            let seen = Seen { expectation: Expectation::Never, is_fault: true, is_artefact: false };
             if self.seen.insert(self.place_key(place), seen).is_none() {
                 let severity = Some(if place.fails { Severity::Broken } else { Severity::Wary });
                 let after = news.partition_point(|(start, _)| *start <= place.span.start);

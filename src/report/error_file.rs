@@ -34,7 +34,7 @@ impl InputFile {
     }
 
     /// Follows [`Self::read_transcript`]. `is_error` is set if the user said that the text is one.
-    pub(super) fn read_error(&mut self, is_error: bool) {
+    pub fn read_error(&mut self, is_error: bool) {
         if let Some(program) = self.program() {
             let text = ErrorText::read(&program.stderr);
             self.error =

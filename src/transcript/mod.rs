@@ -98,7 +98,7 @@ pub fn read(view: &View) -> Option<Transcript> {
 /// Reads a file that is still growing. Its first record is then the start of a log, and no document.
 pub fn read_growing(view: &View, options: &ReadOptions) -> Option<Transcript> {
     let mut whole = options.text.is_none().then(|| read(view)).flatten().filter(|whole| !whole.is_document);
-    if let Some(mut whole) = whole.take_if(|whole| !whole.parts.is_empty()) {
+    if let Some(mut whole) = whole.take_if(|whole| !whole.parts.is_empty() || whole.program.is_some()) {
         date_log_entries(&mut whole, view, options.written);
         return Some(whole);
     }

@@ -12,6 +12,7 @@ use super::{Files, State, Tab};
 use crate::follow::{Fate, Follower, NO_TURN_YET, Plan, Standing};
 use crate::report::{FileReport, InputFile, OpenOptions, Settings};
 use crate::source::{LoadError, counted, visible};
+use crate::transcript::recording::Exit;
 use crate::tui::job::Job;
 use crate::tui::keymap::{Action, Motion, NEXT, PREVIOUS};
 use crate::tui::turns::{Entries, Turns};
@@ -26,7 +27,7 @@ const EARLIER_PAGES: usize = 4;
 const CATCHING_UP: Duration = Duration::from_secs(2);
 
 /// Of everything since the start.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Counts {
     turns: usize,
     faults: usize,
@@ -38,7 +39,19 @@ struct Update {
     file: Option<Arc<InputFile>>,
     counts: Counts,
     under_way: usize,
-    has_lines: bool,
+    is_unknown: bool,
+    exit: Option<Exit>,
+}
+
+impl Update {
+    const FIRST: Self = Self {
+        standing: Standing::Behind,
+        file: None,
+        counts: Counts { turns: 0, faults: 0 },
+        under_way: 0,
+        is_unknown: false,
+        exit: None,
+    };
 }
 
 /// The file as it was last read, between one rotation and the next.
@@ -77,30 +90,31 @@ pub struct Live {
 }
 
 fn follow(plan: Plan, settings: &Weak<Mutex<Settings>>, updates: &SyncSender<Result<Update, LoadError>>) {
-    let (mut follower, mut counts, mut under_way, mut has_lines) =
-        (Follower::new(plan), Counts::default(), 0, false);
-    let (mut before, mut last_sent, mut unsent) = (Standing::Behind, Instant::now(), None);
+    let (mut follower, mut state) = (Follower::new(plan), Update::FIRST);
+    let (mut last_sent, mut latest) = (Instant::now(), None);
     while let Some(settings) = settings.upgrade() {
         follower.plan.settings = settings.lock().unwrap_or_else(PoisonError::into_inner).clone();
         let (standing, snapshot) = match follower.step() {
             Ok(step) => step,
             Err(error) => return drop(updates.send(Err(error))),
         };
-        let is_news = snapshot.is_some() || std::mem::replace(&mut before, standing) != standing;
+        let has_changed = std::mem::replace(&mut state.standing, standing) != standing || snapshot.is_some();
         if let Some(snapshot) = snapshot {
-            counts = Counts {
-                turns: counts.turns + snapshot.new_turns(),
-                faults: counts.faults + snapshot.new_faults(),
-            };
-            (before, under_way, has_lines) = (standing, snapshot.under_way, !snapshot.file.raw().is_empty());
+            state.counts.turns += snapshot.new_turns();
+            state.counts.faults += snapshot.new_faults();
+            (state.under_way, state.is_unknown) = (snapshot.under_way, snapshot.is_unknown);
+            state.exit = snapshot.exit.or(state.exit).filter(|_| !matches!(standing, Standing::Restarted(_)));
             // A chunk or a line of bookkeeping changes nothing in the list.
-            unsent = (!snapshot.news.is_empty() || unsent.is_some() && snapshot.is_telling())
-                .then_some(snapshot.file);
+            let is_stale = !snapshot.news.is_empty()
+                || (snapshot.file.is_followed && (latest.is_some() || snapshot.exit.is_some()));
+            latest = is_stale.then_some(snapshot.file);
         }
-        let is_due = standing != Standing::Behind || last_sent.elapsed() > CATCHING_UP;
-        let file = unsent.take_if(|_| is_due).inspect(|_| last_sent = Instant::now());
-        let update = Update { standing, file, counts, under_way, has_lines };
-        if (is_news && updates.send(Ok(update)).is_err()) || standing == Standing::Ended {
+        let file = latest.take_if(|_| standing != Standing::Behind || last_sent.elapsed() > CATCHING_UP);
+        if file.is_some() {
+            last_sent = Instant::now();
+        }
+        if (has_changed && updates.send(Ok(Update { file, ..state })).is_err()) || standing == Standing::Ended
+        {
             return;
         }
         follower.rest();
@@ -114,14 +128,13 @@ impl Live {
         let (settings, (sender, updates)) = (Arc::new(Mutex::new(plan.settings.clone())), sync_channel(2));
         let shared = Arc::downgrade(&settings);
         std::thread::spawn(move || follow(plan, &shared, &sender));
-        let counts = Counts::default();
         Self {
             name,
             theme,
             open_options,
             settings,
             updates,
-            latest: Update { standing: Standing::Behind, file: None, counts, under_way: 0, has_lines: false },
+            latest: Update::FIRST,
             trouble: None,
             pages: VecDeque::new(),
             restarts: 0,
@@ -253,6 +266,7 @@ impl Live {
         let notes = [
             some(faults, "new fault").map(|words| Styled::new(words, theme.bad().bold())),
             history,
+            self.latest.exit.map(|exit| Styled::raw(format!("the program {}", exit.words()))),
             some(turns, "new turn").map(Styled::raw),
             some(*under_way, "turn").map(|words| Styled::raw(format!("{words} under way"))),
         ];
@@ -280,7 +294,7 @@ impl Live {
             Standing::Ended => format!("Nothing came from {name}."),
             _ => format!("Waiting for the first turn in {name}."),
         };
-        let is_stuck = latest.has_lines && latest.under_way == 0 && self.pages.is_empty();
+        let is_stuck = latest.is_unknown && self.pages.is_empty();
         let lines = [Some(Styled::new(sentence, theme.strong())), is_stuck.then(|| Styled::raw(NO_TURN_YET))];
         let spaced = |line: Styled| [vec![Vec::new()], words::wrap(&[line], area.width.into(), 3)].concat();
         words::put_lines(buffer, area, lines.into_iter().flatten().flat_map(spaced));

@@ -7,7 +7,7 @@ use data_encoding::BASE64;
 use super::body::{Body, ROOM_FOR_BODIES};
 use super::har::holds_no_reply;
 use crate::json::strict;
-use crate::source::{Span, View, ViewBuilder, filled_lines, visible};
+use crate::source::{RawSpan, Span, View, ViewBuilder, filled_lines, visible};
 use crate::transcript::part::RecordPlace;
 use crate::transcript::recording::{BodyLines, Exchange, Exit, Headers, How, Recording, starts_recording};
 use crate::transcript::wrapper::{Literal, Members, Quoted, Wrapper, json_string, open_data, text_start};
@@ -20,6 +20,8 @@ pub struct ProgramEnd {
     pub exit: Option<Exit>,
     pub stderr: View,
     pub requests: usize,
+    /// The lines of the requests whose exchanges have no end.
+    pub unfinished: Vec<RawSpan>,
 }
 
 /// `None` if the text is not a recording.
@@ -60,7 +62,12 @@ pub fn open(view: &View) -> Option<(Vec<Found>, Option<ProgramEnd>)> {
         Found::Unread(Unread { line: Some(number), fails: line.end < text.len(), ..unread })
     }));
     let stderr = joined(view, &recording.stderr);
-    Some((found, Some(ProgramEnd { exit: recording.exit, stderr, requests: recording.exchanges.len() })))
+    let unfinished = recording.exchanges.iter().filter(|exchange| exchange.end.is_none());
+    let unfinished = unfinished.map(|exchange| view.to_raw(exchange.line.1)).collect();
+    Some((
+        found,
+        Some(ProgramEnd { exit: recording.exit, stderr, requests: recording.exchanges.len(), unfinished }),
+    ))
 }
 
 /// The bytes that these lines hold.
