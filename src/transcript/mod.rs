@@ -98,6 +98,9 @@ pub fn read(view: &View) -> Option<Transcript> {
 /// Reads a file that is still growing. Its first record is then the start of a log, and no document.
 pub fn read_growing(view: &View, options: &ReadOptions) -> Option<Transcript> {
     let mut whole = options.text.is_none().then(|| read(view)).flatten().filter(|whole| !whole.is_document);
+    if whole.is_none() && options.text.is_none() {
+        whole = wrapper::open_growing_log(view).map(|found| assemble(view, wrapper::open_nested(found)));
+    }
     if let Some(mut whole) = whole.take_if(|whole| !whole.parts.is_empty() || whole.program.is_some()) {
         date_log_entries(&mut whole, view, options.written);
         return Some(whole);

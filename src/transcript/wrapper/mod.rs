@@ -22,6 +22,7 @@ pub use literal::{
     Literal, Members, append_as_json, as_json, is_elided, is_null, json_string, starts_at, string_view,
     word_of,
 };
+pub use log::open_growing as open_growing_log;
 pub use name::Wrapper;
 pub use packing::{Packing, Unpacked, has_zlib_header, unpack_file};
 pub use quoted::Quoted;

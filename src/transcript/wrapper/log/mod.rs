@@ -41,6 +41,8 @@ struct Log<'v> {
     view: &'v View,
     walker: Walker<'v>,
     is_stamped: bool,
+    /// More lines will come, so one reply is enough.
+    is_growing: bool,
     /// The label that an earlier line of this entry gave to what follows it.
     heading: Label,
     /// A label is looked for no further back than the last value.
@@ -83,6 +85,13 @@ pub fn open(view: &View, start: usize) -> Option<Vec<Found>> {
     Log::new(&plain, is_stamped).read(super::text_start(plain.text()))
 }
 
+/// Opens a stamped log that is being followed, from its first reply on.
+pub fn open_growing(view: &View) -> Option<Vec<Found>> {
+    (opening_origin(view.text(), super::text_start(view.text())) == LineOrigin::Log).then_some(())?;
+    let plain = without_colour(view);
+    Log { is_growing: true, ..Log::new(&plain, true) }.read(super::text_start(plain.text()))
+}
+
 /// A colour code in a reply would be escaped, so these are the logger's.
 fn without_colour(view: &View) -> View {
     let (mut plain, mut copied) = (ViewBuilder::new(view), 0);
@@ -106,6 +115,7 @@ impl<'v> Log<'v> {
             view,
             walker,
             is_stamped,
+            is_growing: false,
             heading: Label::default(),
             value_end: 0,
             known_entry_end: 0,
@@ -156,7 +166,7 @@ impl<'v> Log<'v> {
 
     fn is_convincing(&self) -> bool {
         self.has_sure_reply
-            || self.quoted_replies + self.bare_replies > 1
+            || self.quoted_replies + self.bare_replies > usize::from(!self.is_growing)
             || (!self.has_loose_payload && (self.quoted_replies > 0 || self.chunks.is_some()))
     }
 
