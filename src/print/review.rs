@@ -56,6 +56,21 @@ impl Reviewed<'_> {
         }
     }
 
+    /// How to go on from a review that has something to decide.
+    pub fn offer_to_decide(&self, out: &mut Out) -> io::Result<()> {
+        let review = &self.repair.review;
+        let order = match (review.reading_count(), review.flags().len()) {
+            _ if self.repair.objection.is_some() || self.repair.place.is_some() => return Ok(()),
+            (0, 0) => return Ok(()),
+            (0, _) => "POINTER=original|repair|drop|JSON",
+            _ => "reading=N",
+        };
+        out.line(format!(
+            "\n{}",
+            out.paint(Tone::Faint, format!("To write it as you decide, add --decide {order} -o FILE."))
+        ))
+    }
+
     fn facts(&self, out: &mut Out) -> io::Result<()> {
         let review = &self.repair.review;
         let verdict = [review.verdict.to_string(), review.summary()];
@@ -107,7 +122,7 @@ impl Reviewed<'_> {
                 .take(shown)
                 .flat_map(|flag| [flag].into_iter().chain(flag.members().filter(|_| all)))
         };
-        let rest = || review.values().skip(review.doubtful()).take(if all { usize::MAX } else { 0 });
+        let rest = || review.values().skip(review.flagged()).take(if all { usize::MAX } else { 0 });
         let indent = |flag: Flag| if flag.group().is_some() { "  " } else { "" };
         let places = flags().map(|flag| format!("{}{}", indent(flag), flag.value().place()));
         let places = padded_places(places.chain(rest().map(Traced::place)).collect());
@@ -116,10 +131,13 @@ impl Reviewed<'_> {
         }
         let rows = flags().map(|flag| (flag.value(), Some(flag))).chain(rest().map(|value| (value, None)));
         for ((value, flag), place) in rows.zip(places) {
-            let label = out.paint(tone(value.status()), format!("{:<10}", value.status()));
-            let (story, truth) = match flag.filter(|flag| flag.is_subtree()) {
-                Some(flag) => (flag.story(), truth_of_members(out, flag)),
-                None => (value.story(), truth(out, value)),
+            let label = out.paint(
+                tone(value.status()),
+                format!("{:<10}", flag.map_or(value.status().name(), Flag::label)),
+            );
+            let (story, truth) = match flag {
+                Some(flag) if flag.is_subtree() => (flag.story(), truth_of_members(out, flag)),
+                _ => (flag.map_or_else(|| value.story(), Flag::story), truth(out, value)),
             };
             out.line(format!("  {label}  {place}  {story}{truth}"))?;
             flag.filter(|flag| flag.index < SHOWN_IN_PLACE.min(shown))

@@ -9,7 +9,7 @@ use super::json::AnswerJson;
 use super::review::{Reviewed, SHOWN, fact};
 use super::review_json::ReviewJson;
 use super::{Out, Tone};
-use crate::repair::{Decision, Flag, Status};
+use crate::repair::{Decision, Flag};
 use crate::report::DecidedRepair;
 use crate::source::visible;
 
@@ -39,7 +39,7 @@ pub struct SavedJson<'a> {
 struct FlagJson {
     number: String,
     pointer: String,
-    status: Status,
+    status: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
     decision: Option<&'static str>,
 }
@@ -74,7 +74,7 @@ impl<'a> Saved<'a> {
         let total = self.undecided().count();
         if total > 0 {
             heading(out, "Undecided")?;
-            let rows = self.undecided().take(shown).map(|flag| (flag, flag.value().status().name()));
+            let rows = self.undecided().take(shown).map(|flag| (flag, flag.label(), flag.story()));
             list(out, Tone::Bad, rows.collect())?;
             rest_note(out, total, total.min(shown))?;
         }
@@ -84,7 +84,10 @@ impl<'a> Saved<'a> {
             list(
                 out,
                 Tone::Good,
-                made().take(shown).map(|(flag, decision)| (flag, decision.name())).collect(),
+                made()
+                    .take(shown)
+                    .map(|(flag, decision)| (flag, decision.name(), flag.effect(decision)))
+                    .collect(),
             )?;
             rest_note(out, made().count(), made().count().min(shown))?;
         }
@@ -109,7 +112,7 @@ impl<'a> Saved<'a> {
         let json = |flag: Flag, decision: Option<&Decision>| FlagJson {
             number: flag.number(),
             pointer: flag.value().pointer(usize::MAX),
-            status: flag.value().status(),
+            status: flag.label(),
             decision: decision.map(Decision::name),
         };
         SavedJson {
@@ -126,15 +129,15 @@ impl<'a> Saved<'a> {
     }
 }
 
-fn list(out: &mut Out, tone: Tone, rows: Vec<(Flag, &str)>) -> io::Result<()> {
-    let digits = rows.iter().map(|(flag, _)| flag.number().len()).max().unwrap_or(0);
-    let places = super::review::padded_places(rows.iter().map(|(flag, _)| flag.value().place()).collect());
-    for ((flag, word), place) in rows.into_iter().zip(places) {
+fn list(out: &mut Out, tone: Tone, rows: Vec<(Flag, &str, String)>) -> io::Result<()> {
+    let digits = rows.iter().map(|(flag, ..)| flag.number().len()).max().unwrap_or(0);
+    let places = super::review::padded_places(rows.iter().map(|(flag, ..)| flag.value().place()).collect());
+    for ((flag, word, story), place) in rows.into_iter().zip(places) {
         let (number, word) = (
             out.paint(Tone::Faint, format!("{:digits$}", flag.number())),
             out.paint(tone, format!("{word:<10}")),
         );
-        out.line(format!("  {number}  {word}  {place}  {}", flag.story()))?;
+        out.line(format!("  {number}  {word}  {place}  {story}"))?;
     }
     Ok(())
 }

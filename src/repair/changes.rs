@@ -22,6 +22,9 @@ impl Flag<'_> {
             }
             (Status::Invented, _) if !self.is_subtree() => return vec![[None, value.repaired()]],
             (Status::Altered, Some(pair)) if !self.is_subtree() => pair,
+            (Status::Normalized | Status::Kept, _) => {
+                return vec![[review.ambiguity.as_ref().map(|found| found.doubt.span), value.repaired()]];
+            }
             _ => return whole(),
         };
         let (original, repaired) = (&review.original, &review.repaired);

@@ -192,7 +192,7 @@ fn check(flag: Flag, decision: &Decision) -> Result<(), Impossible> {
         (Decision::Original, _) if flag.is_subtree() => {
             flag.members().try_for_each(|member| check(member, decision))
         }
-        (Decision::Original, Some(a)) if !is_absent && entry.status != Status::Unfinished => {
+        (Decision::Original, Some(a)) if !is_absent && entry.status.is_unfaithful() => {
             require(leaf_json(original, a).is_some(), Impossible::NoValue)?;
             if entry.status == Status::Moved || entry.repaired.is_none() { has_place(a) } else { Ok(()) }
         }

@@ -11,8 +11,6 @@ use super::changes::harm;
 use super::items::Sides;
 use super::outline::{Id, NodeKind, Outline};
 use super::{Review, Status, Traced};
-use crate::json::{Container, squeezed};
-use crate::source::{Span, counted, visible};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Form {
@@ -160,7 +158,7 @@ fn holder(original: &Outline, id: Id) -> Id {
 /// A key that has no value in the original, and the value that the repair gave it, are one question.
 fn flagged_entries(review: &Review) -> Vec<Entry> {
     let Sides { original, repaired } = review.sides();
-    let mut entries: Vec<Entry> = review.values().take(review.doubtful()).map(|value| value.entry).collect();
+    let mut entries: Vec<Entry> = review.values().take(review.flagged()).map(|value| value.entry).collect();
     let lone_keys = entries.iter().filter_map(|entry| entry.original);
     let lone_keys =
         lone_keys.filter(|&a| original.node(a).kind == NodeKind::Remnant && original.key(a).is_some());
@@ -268,50 +266,5 @@ impl<'r> Flag<'r> {
             Some(group) => format!("{}.{}", group.index + 1, self.index - group.row().members.start + 1),
             None => (self.index + 1).to_string(),
         }
-    }
-
-    /// What happened, as a phrase that is safe to print.
-    pub fn story(self) -> String {
-        let (value, review) = (self.value(), self.review);
-        if !self.is_subtree() {
-            return value.story();
-        }
-        let brief = |span: Span, text: &[u8]| {
-            visible::excerpt(&squeezed(span.of(text)).take(256).collect::<Vec<u8>>(), 32)
-        };
-        let before = value.original().map(|span| brief(span, &review.written));
-        let after = value.repaired().map(|span| brief(span, &review.repaired.text));
-        let (outline, id) = match value.entry {
-            Entry { repaired: Some(b), .. } => (&review.repaired, b),
-            Entry { original, .. } => (&review.original, original.unwrap_or_default()),
-        };
-        let is_object = outline.node(id).kind == NodeKind::Container(Container::Object);
-        let noun = if is_object { "an object" } else { "an array" };
-        let count = |status| self.members().filter(|member| member.value().status() == status).count();
-        let (alike, leaves) =
-            (count(value.status()), (id..outline.node(id).next).filter(|&id| outline.is_leaf(id)).count());
-        let values = counted(alike, "value");
-        match (before, after, value.status()) {
-            (Some(before), Some(after), _) => format!("{before} became {after}"),
-            (_, Some(after), Status::Invented) if alike == leaves => {
-                format!("{noun} of {values} is not in the original: {after}")
-            }
-            (Some(before), _, Status::Dropped) if alike >= leaves => {
-                format!("{noun} of {values} is gone: {before}")
-            }
-            (_, Some(after), status) => format!("{noun} is new, with {values} {status}: {after}"),
-            (before, _, status) => {
-                format!("{noun} is gone, with {values} {status}: {}", before.unwrap_or_default())
-            }
-        }
-    }
-
-    /// `at /a, 1 became 2`.
-    pub(super) fn sentence(self) -> String {
-        let flag = self
-            .member(0)
-            .filter(|_| self.members().len() == 1 && self.form() == Form::Subtree)
-            .unwrap_or(self);
-        format!("at {}, {}", flag.value().place(), flag.story())
     }
 }

@@ -15,6 +15,7 @@ mod changes;
 mod decisions;
 mod escapes;
 mod fitting;
+mod flag_words;
 mod flags;
 mod items;
 mod leaf;

@@ -86,6 +86,8 @@ pub struct Review {
     fitting: Fitting,
     /// The index of the fitting reading that the values are traced to.
     taken: usize,
+    /// No readings can be listed, so the value in doubt is flagged in their place.
+    flags_doubt: bool,
     flags: OnceLock<Flags>,
     /// The fingerprints of the original's values, once a story needs them.
     original_prints: OnceLock<HashSet<u64>>,
@@ -191,12 +193,14 @@ fn trace(
         root,
         fitting,
         taken,
+        flags_doubt: false,
         flags: OnceLock::new(),
         original_prints: OnceLock::new(),
         entries,
         counts,
         truth,
     };
+    review.flag_doubt();
     review.notes = words::notes(&review, original, repaired, &documents);
     review.notes.splice(0..0, words::reading_notes(&review, original, &review.fitting, taken));
     review.notes.extend(breach.zip(review.breach.as_ref()).map(|(error, words)| Note {
@@ -272,6 +276,29 @@ impl Review {
         }));
     }
 
+    /// Puts the value in doubt, if it needs no decision otherwise, right after those that do.
+    fn flag_doubt(&mut self) {
+        let Some(doubt) =
+            self.ambiguity.as_ref().filter(|found| found.readings.is_empty()).map(|found| found.doubt)
+        else {
+            return;
+        };
+        let first = self.doubtful();
+        let holds_doubt = |value: Traced| {
+            value.original().is_some_and(|span| span.covers(doubt.span) || span.overlaps(doubt.span))
+        };
+        let rank = self.values().skip(first).position(holds_doubt);
+        if let Some(rank) = rank {
+            self.entries[first..=first + rank].rotate_right(1);
+            self.flags_doubt = true;
+        }
+    }
+
+    /// How many of the first values belong to a flag.
+    pub fn flagged(&self) -> usize {
+        self.doubtful() + usize::from(self.flags_doubt)
+    }
+
     pub(super) fn sides(&self) -> Sides<'_> {
         Sides { original: &self.original, repaired: &self.repaired }
     }
@@ -282,7 +309,7 @@ impl Review {
 
     /// The fitting readings that a person can choose from. If none is listed, that is the one taken.
     fn choosable(&self) -> Vec<usize> {
-        match self.ambiguity.as_ref().filter(|_| self.invalid.is_none()) {
+        match self.ambiguity.as_ref().filter(|_| self.invalid.is_none() && !self.flags_doubt) {
             None => Vec::new(),
             Some(ambiguity) if ambiguity.readings.is_empty() => vec![self.taken],
             Some(_) => {

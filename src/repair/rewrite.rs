@@ -72,6 +72,10 @@ impl Decisions {
                 review.asides.omissions.count > 0,
                 "the original marks an omission, and what it left out is still missing",
             ),
+            (
+                first.ambiguity.as_ref().is_some_and(|found| found.is_open),
+                "not every reading of the original could be tried; elsewhere the likeliest was taken",
+            ),
             (!is_bare, "the result is the repair's JSON alone, without what stood around it"),
         ];
         plan.notes.extend(remarks.into_iter().filter(|remark| remark.0).map(|remark| remark.1.into()));
@@ -176,7 +180,7 @@ impl<'r> Plan<'r> {
                     .extend(value_json(original, a, self.spacing, |_| Pick::Own).map(|json| (b, json)));
             }
             (Some(Decision::Original), a, b) if flag.form() == Form::Leaf => match entry.status {
-                Status::Unfinished => {}
+                Status::Unfinished | Status::Normalized | Status::Kept => {}
                 Status::Invented => self.removed.extend(b),
                 Status::Moved | Status::Dropped => {
                     self.removed.extend(b);

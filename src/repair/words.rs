@@ -15,9 +15,9 @@ const LISTED: usize = 6;
 impl Ambiguity {
     pub fn next(&self) -> &'static str {
         match self.is_open {
-            true => "Correct that place by hand, or ask for the reply again.",
+            true => "Decide that value on the screen, or ask for the reply again.",
             false => {
-                "Choose a reading by hand, settle it with --schema or --keys, or ask for the reply again."
+                "Choose a reading on the screen, settle it with --schema or --keys, or ask for the reply again."
             }
         }
     }
@@ -156,7 +156,8 @@ impl Traced<'_> {
         let is_remnant =
             self.entry.original.is_some_and(|id| self.review.original.node(id).kind == NodeKind::Remnant);
         match self.status() {
-            Status::Extended | Status::Altered | Status::Normalized => format!("{before} became {after}"),
+            Status::Altered => self.misread_escape().unwrap_or_else(|| format!("{before} became {after}")),
+            Status::Extended | Status::Normalized => format!("{before} became {after}"),
             Status::Invented if self.occurs_in_original() => {
                 format!("{after} is in the original, but not in this place")
             }
@@ -178,15 +179,34 @@ impl Traced<'_> {
         }
     }
 
-    /// Both sides, from a little before where they part if they are long.
-    fn excerpts(self) -> (String, String) {
-        let Review { original, repaired, .. } = self.review;
-        let partings = match (self.status(), self.entry.original.zip(self.entry.repaired)) {
+    /// Where the two sides part, as an offset in each as it was written.
+    fn partings(self) -> [usize; 2] {
+        let Review { original, repaired, edited, .. } = self.review;
+        match (self.status(), self.entry.original.zip(self.entry.repaired)) {
             (Status::Extended | Status::Altered | Status::Unfinished, Some((a, b))) => {
-                leaf::parting(original, a, repaired, b)
+                let [in_edited, in_repair] = leaf::parting(original, a, repaired, b);
+                [edited.original_span(Span::sized(original.node(a).span.start, in_edited)).len(), in_repair]
             }
             _ => [0; 2],
-        };
+        }
+    }
+
+    /// The two sides may be spelled alike and still differ: `\times` is a word in one, and a tab and
+    /// `imes` in the other.
+    fn misread_escape(self) -> Option<String> {
+        let [in_original, in_repair] = self.partings();
+        let before = self.original()?.of(&self.review.written).get(in_original..)?;
+        let after = self.repaired()?.of(&self.review.repaired.text).get(in_repair..)?;
+        let is_alike =
+            matches!(after, [b'\\', b'b' | b'f' | b'n' | b'r' | b't', ..]) && before.starts_with(&after[..2]);
+        is_alike.then(|| {
+            format!("{}, though its backslash is meant literally", escape_words(after, Span::new(0, 2)))
+        })
+    }
+
+    /// Both sides, from a little before where they part if they are long.
+    pub(super) fn excerpts(self) -> (String, String) {
+        let (repaired, partings) = (&self.review.repaired, self.partings());
         let excerpt = |span: Option<Span>, text: &[u8], parting: usize| {
             let value = span.unwrap_or_default().of(text);
             let parting = parting.min(value.len());
@@ -209,7 +229,8 @@ fn place(pointer: &str) -> String {
     if pointer.is_empty() { "the root".into() } else { visible::excerpt(pointer.as_bytes(), 2 * QUOTED) }
 }
 
-fn doubtful_escape(text: &[u8], escape: Span) -> String {
+/// `\times is read as a tab and "imes"`.
+fn escape_words(text: &[u8], escape: Span) -> String {
     let meaning = match escape.of(text) {
         b"\\b" => "a backspace",
         b"\\f" => "a form feed",
@@ -221,7 +242,7 @@ fn doubtful_escape(text: &[u8], escape: Span) -> String {
         text[escape.end..].iter().take_while(|byte| byte.is_ascii_alphabetic()).take(QUOTED).count();
     let word = visible::line(&text[escape.start..escape.end + letters]);
     format!(
-        "{word} is read as {meaning}{}, but its backslash may be meant literally",
+        "{word} is read as {meaning}{}",
         match letters {
             0 => String::new(),
             _ => format!(" and \"{}\"", visible::line(Span::sized(escape.end, letters).of(text))),
@@ -288,7 +309,8 @@ pub(super) fn notes(review: &Review, original: Text, repaired: Text, documents: 
         }
     }
     let asides = review.asides;
-    let escape = doubtful_escape(&review.original.text, asides.escapes.first);
+    let escape = escape_words(&review.original.text, asides.escapes.first)
+        + ", but its backslash may be meant literally";
     for (Tally { count, first }, message) in [
         (asides.escapes, escape.as_str()),
         (asides.omissions, "the original marks an omission"),

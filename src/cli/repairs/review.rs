@@ -98,7 +98,11 @@ pub fn show(
         .with_context(|| pair_name(&files.files[0].file, &files.files[1].file))?;
     let reviewed = Reviewed { sides: &files.pair.comparison.sides, repair, mended: None };
     let mut out = output.stdout();
-    if output.json { out.report(&reviewed.json()) } else { reviewed.print(&mut out) }?;
+    if output.json {
+        out.report(&reviewed.json())
+    } else {
+        reviewed.print(&mut out).and_then(|()| reviewed.offer_to_decide(&mut out))
+    }?;
     out.flush()?;
     Ok(answer(repair.review.passes()))
 }

@@ -56,6 +56,7 @@ fn decisions_change_their_values_and_no_other_byte() {
         ("[1, 2,]", "Here:\n```json\n[1, 3]\n```\n", &["/1=original"], "[1, 2]\n"),
         (r#"{"t": ["new", "id": 7}"#, r#"{"t":["new"],  "id":7}"#, &["reading=1"], r#"{"t":["new"],  "id":7}"#),
         (r#"{"t": ["new", "id": 7}"#, r#"{"t":["new"],  "id":7}"#, &["reading=2"], r#"{"t":"new",  "id":7}"#),
+        (r#"{"n": 1/2, "m": 3}"#, r#"{"n": "1/2", "m": 3}"#, &["/n=0.5"], r#"{"n": 0.5, "m": 3}"#),
         (r#"{"t": ["new", "id": 7}"#, r#"{"t":["new"],"id":8}"#, &["reading=1", "/id=original"], r#"{"t":["new"],"id":7}"#),
     ];
     for (original, repaired, orders, wanted) in cases {
@@ -132,6 +133,16 @@ fn only_the_changed_characters_are_marked() {
         };
         assert_eq!(changes.into_iter().map(texts).collect::<Vec<_>>(), wanted, "{original}");
     }
+}
+
+#[test]
+fn an_escape_that_is_spelled_alike_on_both_sides_is_explained() {
+    let review = reviewed(r#"["\( \alpha \cdot 2 \times 3"]"#, r#"["\\( \\alpha \\cdot 2 \times 3"]"#);
+    assert!(
+        review.headline().contains(r#"\times is read as a tab and "imes", though"#),
+        "{}",
+        review.headline()
+    );
 }
 
 #[test]

@@ -22,6 +22,8 @@ use crate::tui::widgets::words::{self, Styled, Words};
 const MOST_MARKED: usize = 2000;
 /// The changes in longer values are not sought while drawing.
 const LONGEST_IN_A_ROW: usize = 1 << 16;
+/// In values longer than this they are sought only if the scene does not have them.
+const QUICK: usize = 1 << 10;
 
 pub fn draw(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &Scene, rows: &ReviewRows) {
     let (theme, columns) = (state.theme, Columns::of(area));
@@ -65,10 +67,8 @@ pub fn draw(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &Scen
                 for &span in changes.iter().take(MOST_MARKED) {
                     match span.is_empty() {
                         true => paint.mark(char_span(text, span.start), theme.accent().underlined()),
-                        false => paint.mark(
-                            span,
-                            change_style(theme, flag.value().status() == Status::Unfinished, span),
-                        ),
+                        false => paint
+                            .mark(span, change_style(theme, !flag.value().status().is_unfaithful(), span)),
                     }
                 }
                 let truth = flag.value().true_value().filter(|_| is_original);
@@ -77,7 +77,7 @@ pub fn draw(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &Scen
                 });
                 focus = focus.or(rows.repair.review.cut.filter(|_| is_original));
             }
-            _ => spans[side.index()].into_iter().for_each(|span| paint.mark(span, theme.selected())),
+            _ => spans[side.index()].into_iter().for_each(|span| paint.mark(span, theme.accent())),
         }
         caption.into_iter().for_each(|caption| words::put(buffer, padded(pane.take(1)), caption));
         in_place(buffer, padded(pane.rest()), theme, text, focus, &paint);
@@ -92,12 +92,18 @@ pub fn status(buffer: &mut Buffer, area: Rect, state: &State, scene: &Scene) {
             (rows.repair.review.ambiguity.as_ref().map_or("", |found| found.doubt.phrase).into(), 0)
         }
         Some(ReviewRow::Flag(flag)) => {
-            (format!("{}: {}", flag.value().status(), flag.story()), changes(scene, &rows, flag)[0].len())
+            let story =
+                rows.decisions.of(flag).map_or_else(|| flag.story(), |decision| flag.effect(decision));
+            (format!("{}: {story}", flag.label()), changes(scene, &rows, flag)[0].len())
         }
         Some(ReviewRow::Value(value)) => (format!("{}: {}", value.status(), value.story()), 0),
         None => return,
     };
-    let places = if count > 1 { format!("{} places", grouped(count)) } else { String::new() };
+    let places = match count {
+        0 | 1 => String::new(),
+        MOST_MARKED.. => "many places".into(),
+        _ => format!("{} places", grouped(count)),
+    };
     words::put_apart(
         buffer,
         padded(area),
@@ -143,22 +149,28 @@ fn contract_line(theme: Theme, rows: &ReviewRows) -> Words {
     vec![Styled::new("Contract: ", theme.accent()), verdict]
 }
 
-/// In A and in B. Finding them in megabytes would take longer than a frame, so the scene has those.
+/// In A and in B.
 fn changes(scene: &Scene, rows: &ReviewRows, flag: Flag) -> [Vec<Span>; 2] {
     let spans = rows.by_side([flag.value().original(), flag.value().repaired()]);
-    if spans.iter().flatten().any(|span| span.len() > LONGEST_IN_A_ROW) {
-        return Side::BOTH.map(|side| {
-            let known = spans[side.index()].map(|span| scene.changed(side, span).iter().copied());
-            known.into_iter().flatten().take(MOST_MARKED).collect()
+    let longest = spans.iter().flatten().map(|span| span.len()).max().unwrap_or(0);
+    if longest > QUICK && flag.value().status() == Status::Altered && !flag.is_subtree() {
+        let known = Side::BOTH.map(|side| {
+            let span = spans[side.index()].filter(|_| rows.decisions.reread().is_none());
+            let known =
+                span.map(|span| scene.changed(side, span).iter().filter(move |&&known| span.covers(known)));
+            known.into_iter().flatten().take(MOST_MARKED).copied().collect::<Vec<Span>>()
         });
+        if longest > LONGEST_IN_A_ROW || !known[0].is_empty() {
+            return known;
+        }
     }
     let changes = flag.changes();
     rows.by_side([0, 1].map(|role| changes.iter().filter_map(|change| change[role]).collect()))
 }
 
 /// A block of colour is unreadable over more than a few words.
-pub fn change_style(theme: Theme, is_unfinished: bool, span: Span) -> Style {
-    match (is_unfinished, span.len() <= 48 || !theme.colour) {
+pub fn change_style(theme: Theme, is_mild: bool, span: Span) -> Style {
+    match (is_mild, span.len() <= 48 || !theme.colour) {
         (true, true) => theme.doubt(),
         (true, false) => theme.warn(),
         (false, true) => theme.culprit(),
@@ -214,7 +226,7 @@ fn line(theme: Theme, scene: &Scene, rows: &ReviewRows, row: ReviewRow, columns:
         Some(decision) => Styled::new(format!("✓ {}", decision.name()), theme.good()),
         None if rows.decisions.is_decided(flag) => Styled::new("✓ one by one", theme.good()),
         None if value.status().is_unfaithful() => Styled::new(format!("✗ {}", value.status()), theme.bad()),
-        None => Styled::new(format!("! {}", value.status()), theme.warn()),
+        None => Styled::new(format!("! {}", flag.label()), theme.warn()),
     };
     let count = grouped(flag.members().len());
     let lead = match (flag.is_subtree(), rows.unfolded.contains(&flag.index), value.is_right()) {
@@ -268,7 +280,7 @@ fn excerpt(
     };
     for &change in changes.iter().take(cells) {
         piece(change.start, Style::new());
-        piece(change.end, change_style(theme, status == Status::Unfinished, change));
+        piece(change.end, change_style(theme, !status.is_unfaithful(), change));
     }
     piece(span.end, Style::new());
     line

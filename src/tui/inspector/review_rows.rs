@@ -41,7 +41,7 @@ impl ReviewRows<'_> {
 
     pub fn len(&self) -> usize {
         let review = self.review();
-        self.row_of(review.flags().len()) + review.values().len() - review.doubtful()
+        self.row_of(review.flags().len()) + review.values().len() - review.flagged()
     }
 
     pub fn get(&self, row: usize) -> Option<ReviewRow<'_>> {
@@ -57,7 +57,7 @@ impl ReviewRows<'_> {
             index -= self.member_count(open);
         }
         match index.checked_sub(review.flags().len()) {
-            Some(rest) => review.get(review.doubtful() + rest).map(ReviewRow::Value),
+            Some(rest) => review.get(review.flagged() + rest).map(ReviewRow::Value),
             None => review.flag(index).map(ReviewRow::Flag),
         }
     }

@@ -1,6 +1,5 @@
 //! The places that `e` visits: findings, schema errors, and a review's flagged values.
 
-use crate::repair::Status;
 use crate::report::{Analysis, Comparison, Inspection, Repair};
 use crate::source::{RawSpan, Span};
 
@@ -83,9 +82,9 @@ pub fn of_review(comparison: &Comparison, Repair { original, review, .. }: &Repa
         );
     }
     let mut changed = [Vec::new(), Vec::new()];
-    for flag in review.flags().take(MOST_MARKED) {
+    for flag in review.flags().take(MOST_MARKED).filter(|flag| flag.value().status().needs_decision()) {
         let (status, changes, story) = (flag.value().status(), flag.changes(), flag.story());
-        let level = if status == Status::Unfinished { Level::Doubtful } else { Level::Faulty };
+        let level = if status.is_unfaithful() { Level::Faulty } else { Level::Doubtful };
         let in_repair = changes.first().and_then(|change| change[1]).map(|span| (original.other(), span));
         let in_original = changes.first().and_then(|change| change[0]).map(|span| (*original, span));
         // Characters that were only taken out are best seen where they still are.

@@ -1,3 +1,4 @@
+mod deciding;
 mod keys;
 mod pictures;
 mod screens;
