@@ -40,7 +40,9 @@ pub fn report(out: &mut Out, report: &FileReport) -> io::Result<()> {
         }
     }
     facts(out, "", inspection)?;
-    culprits(out, "", inspection)?;
+    if !report.file.is_empty_recording() {
+        culprits(out, "", inspection)?;
+    }
     turns::parts(out, report)?;
     turns::unread(out, "", report)?;
     if !is_about_a_reply(inspection) {

@@ -71,6 +71,11 @@ impl InputFile {
         self.transcript.as_ref()?.program.as_ref()
     }
 
+    /// Its own lines are ours, so there is nothing in it to judge.
+    pub fn is_empty_recording(&self) -> bool {
+        self.program().is_some() && self.parts().is_empty()
+    }
+
     /// Whether it is judged part by part, and not as one text.
     pub fn has_turns(&self) -> bool {
         self.transcript.as_ref().is_some_and(|transcript| !transcript.is_document)

@@ -84,7 +84,10 @@ impl FilePair {
             report.settings.error.is_some()
                 && report.inspection().error_match().is_some_and(|found| found.outcome.is_some())
         };
-        Side::BOTH.into_iter().find(|side| gives_it(&self.files[side.index()]))
+        // Where both recorded programs failed, what the user wants to know is how the runs differ.
+        let have_both_failed =
+            self.files.iter().all(|report| report.file.program().is_some() && gives_it(report));
+        Side::BOTH.into_iter().find(|side| !have_both_failed && gives_it(&self.files[side.index()]))
     }
 
     /// The two texts as files of their own, where one is a turn among many and no steps turn one whole

@@ -185,6 +185,7 @@ impl Inspection {
     pub fn is_judged(&self) -> bool {
         self.analysis.is_chosen
             || match self.analysis.part().and_then(|part| self.settings.exemption(part)) {
+                _ if self.analysis.file.is_empty_recording() => false,
                 // The error shows that something did parse this chat.
                 Some(Status::Prose) => self.error_match().is_some_and(|found| found.outcome.is_some()),
                 exemption => exemption.is_none(),

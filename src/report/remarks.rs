@@ -3,7 +3,7 @@
 use super::answer::capitalised;
 use super::{FileReport, Judgement, Settings, Severity};
 use crate::error_text::{ErrorText, GET_THE_BYTES};
-use crate::source::{grouped, visible};
+use crate::source::{counted, grouped, visible};
 use crate::transcript::Part;
 
 #[derive(Clone, Debug)]
@@ -131,6 +131,13 @@ impl FileReport {
                     "Its error is none that a JSON parser gives; check how it uses the last reply.",
                 )
             }
+            None if self.parts().is_empty() => (
+                format!(
+                    "The recording has {}, and no reply of a model.",
+                    counted(program.requests, "request")
+                ),
+                "If the program asked a model too, that client's base URL is set some other way.",
+            ),
             None => return None,
         };
         Some(Remark { severity: Severity::Wary, sentence, next: next.into() })

@@ -79,6 +79,7 @@ impl Replayed {
             }
             None if self.requests == 0 => "No request came.".into(),
             None if self.requests == 1 => "The request is the recorded one.".into(),
+            None if self.requests == 2 => "Both requests are the recorded ones.".into(),
             None => format!("All {} requests are the recorded ones.", grouped(self.requests)),
         };
         let counts = [

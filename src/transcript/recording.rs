@@ -13,10 +13,11 @@ use data_encoding::BASE64;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::source::Span;
+use crate::source::{Span, line_at};
 
 pub const VERSION: u32 = 1;
-const FIRST_KEY: &[u8] = b"\"fencescope_recording\"";
+const FIRST_KEY: &[u8] = b"\"fencescope_recording\":";
+const LONGEST_SEARCH: usize = 4 << 10;
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
@@ -236,8 +237,10 @@ pub struct Recording {
     index_by_id: HashMap<u64, usize>,
 }
 
+/// We write the key first, but a tool may have sorted it elsewhere in its line.
 pub fn starts_recording(text: &[u8]) -> bool {
-    text.strip_prefix(b"{").is_some_and(|rest| rest.trim_ascii_start().starts_with(FIRST_KEY))
+    let start = &text[..text.len().min(LONGEST_SEARCH)];
+    start.starts_with(b"{") && memchr::memmem::find(line_at(start, 0).0.of(start), FIRST_KEY).is_some()
 }
 
 impl Recording {

@@ -63,6 +63,23 @@ fn a_response_that_the_sdk_cannot_use_is_named() {
 }
 
 #[test]
+fn an_exchange_that_is_no_chat_is_read_or_named_or_left_alone() {
+    let cases = [
+        (r#"{"inputs": "Go"}"#, "", r#"[{"generated_text": "{\"a\": 1,}"}]"#, "comma"),
+        (r#"{"odd": "Go"}"#, "", r#"{"odder": "{"}"#, "no form that is known"),
+        (r#"{"odd": "#, "", "{}", "the body of request 1 is not JSON"),
+        (r#"{"model": "m", "input": "Go"}"#, "Content-Type: audio/mpeg\r\n", "ID3\u{1}", "no reply"),
+        (r#"{"model": "m", "input": "Go"}"#, "", r#"{"data": [{"embedding": [1]}]}"#, "no reply"),
+    ];
+    for (request, headers, body, words) in cases {
+        let (host, upstream) = (Host::new(), Upstream::always(response("200 OK", headers, body)));
+        let program = host.record(&upstream);
+        read_rest(&mut program.send("/other", "Content-Type: application/json\r\n", request));
+        program.end("").says(words);
+    }
+}
+
+#[test]
 fn two_recordings_compare_turn_by_turn() {
     let host = Host::new();
     for (name, amount) in [("a", 10), ("b", 9999)] {

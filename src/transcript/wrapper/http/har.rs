@@ -3,17 +3,11 @@
 use data_encoding::{BASE64_NOPAD, HEXLOWER_PERMISSIVE};
 
 use super::body::{Body, packed_twice};
+use super::unknown_api::{holds_no_reply, open_unknown_api};
 use crate::json::Value;
-use crate::source::{Span, View, filled_lines, visible};
-use crate::transcript::api::message;
-use crate::transcript::wrapper::{Literal, Members, Wrapper, open_data, string_view};
+use crate::source::{Span, View, visible};
+use crate::transcript::wrapper::{Members, Wrapper, open_data, string_view};
 use crate::transcript::{Found, MAX_NESTING, Part, Role, Speaker, Unread, found, is_broken_json};
-
-/// Where APIs that have no list of messages keep a prompt, and the text that answers it.
-const PROMPTS: [&str; 4] = ["prompt", "inputText", "inputs", "message"];
-const TEXTS: [&[u8]; 5] = [b"text", b"outputText", b"completion", b"generation", b"generated_text"];
-/// Responses that have these hold vectors or images.
-const NOT_REPLIES: [&str; 5] = ["data", "embedding", "embeddings", "images", "input_tokens"];
 
 #[derive(Clone, Copy)]
 pub struct HarEntry<'t> {
@@ -81,7 +75,9 @@ impl<'t> HarEntry<'t> {
         let inner = &body.part.view;
         let mut found = open_data(inner, nesting + 1).unwrap_or_default();
         if !found::has_messages(&found) {
-            found.extend(self.open_unknown_api(view, inner, is_asked));
+            let sent =
+                self.request.member("postData").and_then(|data| string_view(view, data.member("text")?));
+            found.extend(sent.into_iter().flat_map(|sent| open_unknown_api(&sent, inner, is_asked)));
         }
         if found.is_empty() && is_broken_json(inner.text()) {
             let (role, name) = if is_asked {
@@ -109,56 +105,6 @@ impl<'t> HarEntry<'t> {
         found.extend(body.unread);
         found
     }
-
-    /// A response to a prompt is a reply, whoever's it is. Of a stream of lines, the last repeats the whole.
-    fn open_unknown_api(self, view: &View, body: &View, is_asked: bool) -> Vec<Found> {
-        let sent = self.request.member("postData").and_then(|data| string_view(view, data.member("text")?));
-        let Some(sent) = sent else { return Vec::new() };
-        let request = Literal::read(sent.text(), 0);
-        let prompt = request
-            .tree
-            .root()
-            .and_then(|root| root.first_of(&PROMPTS))
-            .filter(|prompt| prompt.string_body().is_some());
-        let Some(prompt) = prompt else { return Vec::new() };
-        let mut response = Literal::read(body.text(), 0);
-        if let Some((_, last)) = filled_lines(body.text(), response.end).last() {
-            response = Literal::read(body.text(), last.start);
-            if !response.tree.root().is_some_and(|root| root.has("response")) {
-                return Vec::new();
-            }
-        }
-        // The lists in which such a response repeats the prompt, its tokens or its sources.
-        let is_echo = |value: Value| {
-            matches!(value.plain_key(), b"prompt" | b"chat_history" | b"citations" | b"documents" | b"tokens")
-        };
-        let is_text = |value: &Value| {
-            TEXTS.contains(&value.plain_key())
-                && !std::iter::successors(value.parent(), |value| value.parent()).any(is_echo)
-        };
-        let texts = response
-            .tree
-            .values()
-            .filter(|_| response.is_strict)
-            .filter(is_text)
-            .filter_map(|text| string_view(body, text));
-        let mut found: Vec<Found> =
-            texts.map(|text| Part::new(Speaker::Model, Role::Text, Vec::new(), text).into()).collect();
-        if !found.is_empty() && !is_asked {
-            found.insert(
-                0,
-                Found::History {
-                    messages: vec![message::open_prompt(&sent, prompt, Speaker::User)],
-                    request: None,
-                },
-            );
-        }
-        found
-    }
-}
-
-pub fn holds_no_reply(body: &View) -> bool {
-    Literal::read(body.text(), 0).tree.root().is_some_and(|root| root.first_of(&NOT_REPLIES).is_some())
 }
 
 /// One piece, or a JSON array of them. Polly.js wrote hex before it wrote base64.

@@ -6,6 +6,7 @@ mod head;
 pub mod recorded;
 #[cfg(test)]
 mod tests;
+mod unknown_api;
 mod verbose;
 
 pub use body::ROOM_FOR_BODIES;

@@ -5,11 +5,13 @@ use std::sync::Arc;
 use data_encoding::BASE64;
 
 use super::body::{Body, ROOM_FOR_BODIES};
-use super::har::holds_no_reply;
+use super::unknown_api::{holds_no_reply, open_unknown_api};
 use crate::json::strict;
 use crate::source::{RawSpan, Span, View, ViewBuilder, filled_lines, visible};
 use crate::transcript::part::RecordPlace;
-use crate::transcript::recording::{BodyLines, Exchange, Exit, Headers, How, Recording, starts_recording};
+use crate::transcript::recording::{
+    BodyLines, Exchange, Exit, Headers, How, Recording, ResponseHead, header, starts_recording,
+};
 use crate::transcript::wrapper::{Literal, Members, Quoted, Wrapper, json_string, open_data, text_start};
 use crate::transcript::{Ending, Found, Part, Role, Speaker, Unread, found};
 
@@ -117,8 +119,7 @@ fn body_of(view: &View, exchange: &Exchange, lines: &BodyLines, headers: &Header
     body
 }
 
-fn open_request(view: &View, exchange: &Exchange, room: &mut usize) -> Vec<Found> {
-    let body = body_of(view, exchange, &exchange.sent, &exchange.request.headers, room);
+fn open_request(body: &Body, exchange: &Exchange) -> Vec<Found> {
     let mut found =
         open_data(&body.part.view, 1).filter(|found| found::has_messages(found)).unwrap_or_default();
     found::parts_mut(&mut found).for_each(|part| part.put_behind(&body.part.wrappers));
@@ -133,12 +134,27 @@ fn open_request(view: &View, exchange: &Exchange, room: &mut usize) -> Vec<Found
 }
 
 fn open_exchange(view: &View, exchange: &Exchange, number: usize, room: &mut usize) -> Vec<Found> {
-    let mut found = open_request(view, exchange, room);
+    let sent = body_of(view, exchange, &exchange.sent, &exchange.request.headers, room);
+    let (mut found, sent) = (open_request(&sent, exchange), sent.part.view);
     let (is_asked, place) = (!found.is_empty(), view.to_raw(exchange.line.1));
     let how = exchange.end.as_ref().map(|end| end.how);
     let why = exchange.end.as_ref().and_then(|end| end.why.as_deref()).unwrap_or("no reason was given");
     let why = visible::excerpt(why.as_bytes(), 200);
-    let mut response = match &exchange.response {
+    let is_json = header(&exchange.request.headers, "content-type").contains("json");
+    if is_json && !is_asked && !sent.text().is_empty() && !strict::is_valid(sent.text()) {
+        let next = "Find what builds that request, and have it use a JSON library.";
+        found.push(Found::Unread(Unread::odd(
+            place,
+            format!("the body of request {number} is not JSON"),
+            next,
+        )));
+    }
+    let is_media = |head: &&ResponseHead| {
+        ["audio/", "image/", "video/"]
+            .iter()
+            .any(|kind| header(&head.headers, "content-type").starts_with(kind))
+    };
+    let mut response = match exchange.response.as_ref().filter(|head| !is_media(head)) {
         Some(head) => {
             let mut body = body_of(view, exchange, &exchange.received, &head.headers, room);
             match how {
@@ -146,7 +162,7 @@ fn open_exchange(view: &View, exchange: &Exchange, number: usize, room: &mut usi
                 Some(How::Dropped) => (body.part.ending, body.unread) = (Ending::Dropped, Vec::new()),
                 _ => (body.part.ending, body.unread) = (Ending::Unfinished, Vec::new()),
             }
-            open_response(body, head.status, is_asked)
+            open_response(&sent, body, head.status, is_asked)
         }
         None => Vec::new(),
     };
@@ -191,7 +207,7 @@ fn open_exchange(view: &View, exchange: &Exchange, number: usize, room: &mut usi
     found
 }
 
-fn open_response(body: Body, status: u16, is_asked: bool) -> Vec<Found> {
+fn open_response(sent: &View, body: Body, status: u16, is_asked: bool) -> Vec<Found> {
     if status >= 400 {
         let mut found = body.into_error(format!("HTTP {status}"));
         found::parts_mut(&mut found).for_each(|part| (part.speaker, part.role) = (Speaker::Api, Role::Text));
@@ -208,12 +224,16 @@ fn open_response(body: Body, status: u16, is_asked: bool) -> Vec<Found> {
     }
     let Body { part: whole, unread, .. } = body;
     let mut found = open_data(&whole.view, 1).filter(|found| found::has_messages(found)).unwrap_or_default();
+    if found.is_empty() {
+        found = open_unknown_api(sent, &whole.view, is_asked);
+    }
     found::parts_mut(&mut found).for_each(|part| part.put_inside(&whole));
-    if found.is_empty() && is_asked && !holds_no_reply(&whole.view) {
+    // Whatever answers a posted document could be a reply.
+    if found.is_empty() && (is_asked || sent.text().starts_with(b"{")) && !holds_no_reply(&whole.view) {
         found.push(if status >= 300 {
             let next = "Set the base URL to where it leads, and record again.";
             Found::Unread(Unread::odd(whole.span(), "the server sent the program elsewhere", next))
-        } else if strict::is_valid(whole.text()) {
+        } else if !is_asked || strict::is_valid(whole.text()) {
             let next = "Take its text out with jq, and inspect that.";
             Found::Unread(Unread::odd(whole.span(), "a response is in no form that is known", next))
         } else {
