@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
-use std::process::{Command, ExitCode, ExitStatus};
+use std::process::{Command, ExitCode, ExitStatus, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
@@ -36,6 +36,7 @@ pub fn run_program(
         Command::new(program).args(arguments).envs(variables.iter().cloned()).stderr(theirs).spawn();
     let mut child = spawned.map_err(failed)?;
     relay.pass_to(child.id());
+    let spare = stderr.try_clone();
     let (send, news) = mpsc::sync_channel(0);
     let send_end = send.clone();
     std::thread::spawn(move || send_end.send(News::Ended(child.wait())));
@@ -43,7 +44,8 @@ pub fn run_program(
         let mut buffer = vec![0; 64 << 10];
         loop {
             match stderr.read(&mut buffer) {
-                Ok(length @ 1..) => send.send(News::Stderr(buffer[..length].to_vec()))?,
+                Ok(length @ 1..) if send.send(News::Stderr(buffer[..length].to_vec())).is_ok() => {}
+                Ok(length @ 1..) => _ = io::stderr().write_all(&buffer[..length]),
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 // A terminal's end is an error.
                 _ => return send.send(News::StderrClosed),
@@ -63,6 +65,10 @@ pub fn run_program(
             Err(RecvTimeoutError::Timeout) if ended.is_none() => on_stderr(&[]),
             Err(_) => break,
         }
+    }
+    // With no reader, that child would die of its next write once we are gone.
+    if let (true, Ok(spare)) = (is_open, spare) {
+        let _ = Command::new("cat").stdin(spare).stdout(io::stderr()).stderr(Stdio::null()).spawn();
     }
     ended.unwrap_or_else(|| Err(io::Error::other("its end was not seen"))).map_err(failed)
 }

@@ -100,6 +100,12 @@ struct Key {
     content: ValueDigest,
 }
 
+impl Key {
+    fn is_same(&self, other: &Self) -> bool {
+        self.content == other.content && self.target == other.target
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Match {
     Same(usize),
@@ -121,9 +127,14 @@ impl Matcher {
         self.0.iter().filter(|(_, used)| *used == Match::None).count()
     }
 
+    pub fn has(&self, asked: &Asked) -> bool {
+        let key = asked.key();
+        self.0.iter().any(|(known, _)| known.is_same(&key))
+    }
+
     pub fn take(&mut self, asked: &Asked) -> Match {
         let key = asked.key();
-        let is_same = |known: &Key| known.content == key.content && known.target == key.target;
+        let is_same = |known: &Key| known.is_same(&key);
         let unused = |fits: &dyn Fn(&Key) -> bool| {
             self.0.iter().position(|(known, used)| *used == Match::None && fits(known))
         };

@@ -11,13 +11,19 @@ pub struct RunEnd {
     exit: Exit,
     /// Its exception, if it failed or printed an error about JSON.
     error: Option<String>,
+    is_about_json: bool,
 }
 
 impl RunEnd {
     pub fn new(exit: Exit, stderr: Vec<u8>) -> Self {
         let error = ErrorText::read(&View::raw(stderr));
-        let matters = exit.status != 0 || error.complaint != Complaint::Unknown;
-        Self { exit, error: Some(error.message()).filter(|message| matters && !message.is_empty()) }
+        let is_about_json = error.complaint != Complaint::Unknown;
+        let matters = exit.status != 0 || is_about_json;
+        Self {
+            exit,
+            is_about_json,
+            error: Some(error.message()).filter(|message| matters && !message.is_empty()),
+        }
     }
 
     fn is_clean(&self) -> bool {
@@ -51,16 +57,21 @@ pub struct Replayed {
     pub unused: usize,
     /// Responses that were served, but were saved masked or in part.
     pub inexact: usize,
+    /// Responses that redirected the program to a real server.
+    pub led_away: usize,
     /// Each is `None` if that run had no command, or its recording stops first.
     pub here: Option<RunEnd>,
     pub recorded: Option<RunEnd>,
 }
 
 impl Replayed {
-    /// Whether the program asked what was recorded. One that no longer fails may well ask less.
     pub fn asked_the_same(&self) -> bool {
-        let had_failed = self.recorded.as_ref().is_some_and(|end| !end.is_clean());
-        self.mismatches == 0 && (self.unused == 0 || (had_failed && self.requests > 0))
+        self.mismatches + self.unused == 0
+    }
+
+    /// Only a run that got all the recorded bytes, and no others, says anything about a cause.
+    fn is_fair(&self) -> bool {
+        self.asked_the_same() && self.inexact + self.led_away == 0 && self.requests > 0
     }
 
     /// About the requests, then about the end.
@@ -86,12 +97,13 @@ impl Replayed {
             (self.mismatches.saturating_sub(1), "later request", "did not match either"),
             (self.unused, "recorded request", "never came"),
             (self.inexact, "response", "had been saved masked or in part"),
+            (self.led_away, "response", "sent the program on to a real server"),
         ];
         for (count, noun, rest) in counts.into_iter().filter(|&(count, ..)| count > 0) {
             sentence += &format!(" {} {rest}.", counted(count, noun));
         }
         let severity = match self.asked_the_same() {
-            true if self.unused + self.inexact == 0 && self.requests > 0 => Severity::Fine,
+            true if self.is_fair() => Severity::Fine,
             true => Severity::Wary,
             false => Severity::Broken,
         };
@@ -105,13 +117,15 @@ impl Replayed {
                 format!("The program {}. The recording does not say how its own ended.", here.words());
             return Some(Answer::new(Severity::Wary, sentence, None));
         };
-        // Only a run that got the recorded bytes for the recorded requests says anything about the cause.
-        let is_fair = self.mismatches + self.inexact == 0 && self.requests > 0;
-        let next = |words| is_fair.then_some(words);
+        let next = |words| self.is_fair().then_some(words);
         if here.exit.status == recorded.exit.status && here.error == recorded.error {
             let sentence = format!("This host ended as the recorded one did: the program {}.", here.words());
-            let same_failure =
-                "It fails on both hosts with these bytes, so look at the bytes and not at the hosts.";
+            let same_failure = match here.is_about_json {
+                true => "It fails on both hosts with these bytes, so look at the bytes and not at the hosts.",
+                false => {
+                    "The hosts are not the cause. That is no parser's error, so it may be the bytes or the program."
+                }
+            };
             return Some(match here.is_clean() {
                 true => Answer::new(Severity::Fine, sentence, None),
                 false => Answer::new(Severity::Broken, sentence, next(same_failure)),
@@ -122,11 +136,11 @@ impl Replayed {
             here.words(),
             recorded.words()
         );
-        let cause = match here.is_clean() || recorded.is_clean() {
-            true => {
+        let cause = match here.is_about_json && recorded.is_about_json {
+            false => {
                 "The bytes were the same, so it is the code: compare its versions and settings on the two hosts."
             }
-            false => "Both fail on these bytes. Another version of a parser may only word it differently.",
+            true => "Both fail on these bytes. Another version of a parser may only word it differently.",
         };
         Some(Answer::new(
             if here.is_clean() { Severity::Wary } else { Severity::Broken },

@@ -58,13 +58,15 @@ fn dotenv_sets(dotenv: &str, variable: &str) -> bool {
 }
 
 impl Routes {
-    /// `to` and `names` are the flags `--to` and `--env`, which pair in order. `dotenv` is the text of `.env`.
+    /// `to` and `names` are the flags `--to` and `--env`, which pair in order. `dotenvs` are the names and texts of `.env` files.
     pub fn plan(
         to: &[String],
         names: &[String],
         environment: impl Fn(&str) -> Option<String>,
-        dotenv: &str,
+        dotenvs: &[(String, String)],
     ) -> Result<Self, String> {
+        let file_that_sets =
+            |name: &str| dotenvs.iter().find(|(_, text)| dotenv_sets(text, name)).map(|(file, _)| file);
         let set = |name: &str| {
             let value =
                 environment(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())?;
@@ -90,12 +92,12 @@ impl Routes {
                 _ if names.iter().any(|named| named == name) => {}
                 (Some(url), _) => routes.add(name, url, false),
                 // A variable that is set wins over the file, so ours would send the traffic to the vendor.
-                _ if dotenv_sets(dotenv, name) => routes
-                    .notes
-                    .push(format!("{name} is set only in .env, so its requests were not recorded; export it first")),
+                _ if let Some(file) = file_that_sets(name) => routes.notes.push(format!(
+                    "{name} is set only in {file}, so its requests were not recorded; export it, or add --env {name} for its default"
+                )),
                 (None, None) => {}
                 // Node's Azure client prefers this variable to its own endpoint, and would send its key there.
-                _ if name == OPENAI && spare.is_none() && (set(AZURE).is_some() || dotenv_sets(dotenv, AZURE)) => {
+                _ if name == OPENAI && spare.is_none() && (set(AZURE).is_some() || file_that_sets(AZURE).is_some()) => {
                     routes.notes.extend(set("OPENAI_API_KEY").map(|_| {
                         format!("{AZURE} is set, so requests to OpenAI itself were not recorded; add --env {OPENAI}")
                     }))
@@ -148,7 +150,7 @@ mod tests {
         let owned = |words: &[&str]| words.iter().map(|word| word.to_string()).collect::<Vec<_>>();
         let environment =
             |name: &str| set.iter().find(|(known, _)| *known == name).map(|(_, value)| value.to_string());
-        let routes = Routes::plan(&owned(to), &owned(names), environment, dotenv)?;
+        let routes = Routes::plan(&owned(to), &owned(names), environment, &[(".env".into(), dotenv.into())])?;
         let lines = routes.list.iter().map(|route| format!("{}={}", route.variable, route.upstream));
         Ok(lines.chain(routes.notes).collect())
     }

@@ -28,11 +28,24 @@ const PLACEHOLDERS: [&str; 9] = [
 ];
 /// A signature is new in each request. Past this many spellings, the middle ones are forgotten.
 const MOST: usize = 512;
-/// A header or a query parameter with one of these in its name holds a credential, unless it has one of the others.
-const SECRET_WORDS: [&str; 10] =
-    ["auth", "key", "token", "secret", "cookie", "sig", "passw", "credential", "jwt", "session"];
-const HARMLESS_WORDS: [&str; 6] =
-    ["ratelimit", "tokens", "idempotency", "authenticate", "access-control", "websocket"];
+/// A header or a query parameter whose name ends in one of these holds a credential, unless it has one of the others.
+const SECRET_ENDINGS: [&str; 12] = [
+    "auth",
+    "authorization",
+    "key",
+    "token",
+    "secret",
+    "cookie",
+    "sig",
+    "signature",
+    "password",
+    "credential",
+    "jwt",
+    "session",
+];
+const HARMLESS_WORDS: [&str; 4] = ["idempotency", "cache", "access-control", "websocket"];
+/// A shorter number is a limit or a time, which a reply may well have too.
+const SHORTEST_NUMBER: usize = 14;
 /// Of a request, only the headers that start so are saved unmasked, since any other name may hide a key.
 const PLAIN_HEADERS: [&str; 10] = [
     "content-",
@@ -46,8 +59,10 @@ const PLAIN_HEADERS: [&str; 10] = [
     "x-stainless-",
     "x-goog-api-client",
 ];
-const SECRET_VARIABLES: [&str; 7] =
-    ["API_KEY", "APIKEY", "AUTH_TOKEN", "API_TOKEN", "ACCESS_TOKEN", "AD_TOKEN", "SECRET_ACCESS_KEY"];
+const SECRET_VARIABLES: [&str; 6] =
+    ["API_KEY", "APIKEY", "AUTH_TOKEN", "API_TOKEN", "ACCESS_TOKEN", "AD_TOKEN"];
+/// These also end names like `SORT_KEY`, so the value must look random too.
+const LIKELY_VARIABLES: [&str; 4] = ["_KEY", "_TOKEN", "_SECRET", "_PASSWORD"];
 const ESCAPED_IN_URL: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 #[derive(Debug, Default)]
@@ -59,8 +74,23 @@ pub struct Secrets {
 
 fn names_a_secret(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
-    let has = |words: &[&str]| words.iter().any(|word| name.contains(word));
-    has(&SECRET_WORDS) && !has(&HARMLESS_WORDS)
+    SECRET_ENDINGS.iter().any(|ending| name.ends_with(ending))
+        && !HARMLESS_WORDS.iter().any(|word| name.contains(word))
+}
+
+/// As `x-session-id` or `key_value` may. Such a value is masked where it stands, but not sought in bodies.
+fn may_name_a_secret(name: &str) -> bool {
+    name.split(['-', '_']).any(names_a_secret) && !HARMLESS_WORDS.iter().any(|word| name.contains(word))
+}
+
+fn is_short_number(text: &str) -> bool {
+    text.len() < SHORTEST_NUMBER && text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')
+}
+
+fn looks_random(value: &str) -> bool {
+    let has = |kind: fn(&u8) -> bool| usize::from(value.as_bytes().iter().any(kind));
+    let kinds = has(u8::is_ascii_digit) + has(u8::is_ascii_lowercase) + has(u8::is_ascii_uppercase);
+    value.len() >= 12 && kinds >= 2 && !value.starts_with(['/', '~', '.']) && !value.contains(' ')
 }
 
 fn stars(text: &str) -> String {
@@ -70,7 +100,10 @@ fn stars(text: &str) -> String {
 impl Secrets {
     pub fn learn(&mut self, secret: &str) {
         let secret = secret.trim().trim_matches('"');
-        if secret.len() < SHORTEST || PLACEHOLDERS.iter().any(|word| secret.eq_ignore_ascii_case(word)) {
+        if secret.len() < SHORTEST
+            || is_short_number(secret)
+            || PLACEHOLDERS.iter().any(|word| secret.eq_ignore_ascii_case(word))
+        {
             return;
         }
         let in_json = secret.replace('\\', "\\\\").replace('"', "\\\"");
@@ -95,7 +128,8 @@ impl Secrets {
     }
 
     pub fn learn_variable(&mut self, name: &str, value: &str) {
-        if SECRET_VARIABLES.iter().any(|ending| name.ends_with(ending)) {
+        let ends_in = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
+        if ends_in(&SECRET_VARIABLES) || (ends_in(&LIKELY_VARIABLES) && looks_random(value)) {
             self.learn(value);
         } else if name.to_ascii_lowercase().ends_with("_proxy") {
             self.mask_url(value);
@@ -147,6 +181,7 @@ impl Secrets {
                     format!("{cookie}={}{attributes}", stars(secret))
                 }
                 _ if names_a_secret(name) || !is_plain => stars(&value),
+                _ if may_name_a_secret(name) && !is_short_number(&value) => stars(&value),
                 _ if name == "location" => self.mask_url(&value),
                 _ => self.masked(&value),
             }
@@ -171,6 +206,9 @@ impl Secrets {
                     self.learn(value);
                     self.learn(&percent_decode_str(value).decode_utf8_lossy());
                     saved.push_str(&format!("{name}={}", stars(value)));
+                }
+                Some((name, value)) if may_name_a_secret(name) => {
+                    saved.push_str(&format!("{name}={}", stars(value)))
                 }
                 _ => saved.push_str(parameter),
             }
@@ -252,6 +290,14 @@ mod tests {
         secrets.mask_headers(&[("authorization", b"Bearer ollama"), ("api-key", b"EMPTY")], true);
         secrets.learn_variable("SORT_KEY", "timestamp");
         secrets.learn_variable("GEMINI_API_KEY", "AIza-123456");
+        secrets.learn_variable("HF_TOKEN", "hf_AbCdEfGh123");
+        secrets
+            .mask_headers(&[("x-portkey-provider", b"openai"), ("x-litellm-key-tpm-limit", b"100000")], true);
+        secrets.mask_headers(&[("set-cookie", b"seen=1767225600")], false);
+        assert_eq!(
+            secrets.masked("openai 100000 1767225600 hf_AbCdEfGh123"),
+            "openai 100000 1767225600 **************"
+        );
         assert_eq!(
             secrets.masked("fp_ollama EMPTY timestamp AIza-123456"),
             "fp_ollama EMPTY timestamp ***********"

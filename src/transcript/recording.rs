@@ -55,6 +55,9 @@ pub enum Event {
     End(End),
     Stderr {
         ms: f64,
+        /// How many bytes before these were not saved.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        skipped: Option<usize>,
         #[serde(flatten)]
         bytes: Piece,
     },
@@ -85,6 +88,14 @@ pub struct ResponseHead {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     pub headers: Headers,
+}
+
+impl ResponseHead {
+    /// Whether it redirects to a whole URL, which the program then asks without us.
+    pub fn leads_away(&self) -> bool {
+        let location = header(&self.headers, "location");
+        (300..400).contains(&self.status) && (location.contains("://") || location.starts_with("//"))
+    }
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]

@@ -104,11 +104,35 @@ fn after_a_kill_what_arrived_opens() {
 }
 
 #[test]
+fn a_child_that_is_left_behind_can_still_write_to_stderr() {
+    Host::new()
+        .start("record -o run.jsonl", &[])
+        .end("(sleep 1; echo late >&2; echo alive) &")
+        .says("late")
+        .says("alive");
+}
+
+#[test]
+fn a_variable_that_a_dotenv_beside_the_script_sets_is_left_to_it() {
+    let host = Host::new();
+    std::fs::create_dir(host.path("app")).unwrap();
+    std::fs::write(host.path("app/.env"), "OPENAI_BASE_URL=http://127.0.0.1:9/v1\n").unwrap();
+    std::fs::write(host.path("app/main.sh"), "echo \"<$OPENAI_BASE_URL>\"").unwrap();
+    host.run("record -o run.jsonl -- sh app/main.sh")
+        .says("<>")
+        .says("app/.env, so its requests were not recorded");
+}
+
+#[test]
 fn of_a_long_stderr_the_tail_is_saved() {
     let host = Host::new();
     let ended = host
         .start("record -o run.jsonl", &[])
         .end("yes 0123456789 | head -n 200000 >&2; echo last words >&2");
     assert_eq!(ended.stderr.matches("0123456789").count(), 200_000);
-    assert!(host.saved().len() < 1_000_000 && host.saved().contains("last words"));
+    assert!(
+        host.saved().len() < 1_000_000
+            && host.saved().contains("last words")
+            && host.saved().contains("\"skipped\"")
+    );
 }

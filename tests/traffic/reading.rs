@@ -43,7 +43,7 @@ fn the_requests_schema_applies_and_the_culprit_is_a_byte_of_the_file() {
     program.ask("Go");
     program.end("");
     let report: Value = serde_json::from_str(&host.run("inspect --json run.jsonl").stdout).unwrap();
-    assert_eq!(report["parts"][1]["cause"]["span"]["start"], host.saved().find('~').unwrap(), "{report}");
+    assert_eq!(report["parts"][1]["cause"]["span"][0], host.saved().find('~').unwrap(), "{report}");
 }
 
 #[test]

@@ -71,7 +71,46 @@ fn it_says_whether_it_is_the_bytes_or_the_code() {
         .says("Both fail");
     let (_, unfair) = replayed(&host, &["other"], "");
     assert!(!unfair.exits(1).stderr.contains("it is the code"));
+    let (_, cut_short) = replayed(&recorded(&["[1]", prompts[0]], &fails), &["[1]"], "");
+    assert!(!cut_short.exits(1).stderr.contains("it is the code"));
+    replayed(&recorded(&prompts, "exit 5"), &prompts, "exit 5").1.says("no parser's error");
     replayed(&recorded(&prompts, ""), &prompts, "exit 5").1.exits(5).says("it is the code");
+}
+
+#[test]
+fn a_stand_in_key_may_be_a_word_of_the_prompt() {
+    let host = recorded(&["for example"], "");
+    let program = host.start("replay run.jsonl", &[("OPENAI_API_KEY", "example")]);
+    program.ask("for example");
+    program.end("").exits(0);
+}
+
+#[test]
+fn a_redirect_on_the_same_server_is_recorded_and_one_to_another_is_named() {
+    let upstream = Upstream::new(|request, stream| {
+        let answer = match request.split(' ').nth(1) {
+            Some("/v1/old") => response("307 Temporary Redirect", "Location: /v2/new\r\n", ""),
+            Some("/v2/new") => response("200 OK", "", completion("[2]")),
+            _ => response("307 Temporary Redirect", "Location: http://127.0.0.1:9/\r\n", ""),
+        };
+        stream.write_all(&answer).unwrap();
+    });
+    let host = Host::new();
+    let follow = |program: Running| {
+        let mut stream = program.connect(&format!("GET {}/old HTTP/1.1\r\n\r\n", program.base().1));
+        assert!(read_until(&mut stream, "\r\n\r\n").contains("ocation: /v2/new\r\n"));
+        let next = "GET /v2/new HTTP/1.1\r\nConnection: close\r\n\r\n";
+        assert!(
+            text(&read_rest(&mut program.connect(next))).contains("404"),
+            "another caller has not shown the token"
+        );
+        stream.write_all(next.as_bytes()).unwrap();
+        assert_eq!(body_of(&read_rest(&mut stream)), completion("[2]").as_bytes());
+        program.ask("Go");
+        program.end("")
+    };
+    follow(host.record(&upstream)).says("request 3 sent the program elsewhere");
+    follow(host.replay()).says("! All 3 requests").says("on to a real server");
 }
 
 #[test]

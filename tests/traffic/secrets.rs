@@ -25,7 +25,7 @@ fn no_credential_is_saved_wherever_it_is_repeated() {
     let (host, url) = (Host::new(), upstream.url.replace("//", "//me:url-pass-5@"));
     let mut program =
         host.start("record -o run.jsonl", &[("OPENAI_BASE_URL", &url), ("OTHER_API_KEY", "env-key-6")]);
-    program.tell("echo early sk-header-1 >&2; echo told");
+    program.tell("printf 'early sk-head' >&2; sleep 0.3; echo er-1 >&2; sleep 0.3; echo told");
     program.line();
     let headers = "Authorization: Bearer sk-header-1\r\nCookie: c=cookie-val-3\r\nX-Mine: odd-head-7\r\n";
     let got =
@@ -69,7 +69,7 @@ fn a_compressed_body_that_repeats_a_key_is_saved_masked_and_replayed_plain() {
         };
         let program = host.record(&upstream);
         assert_eq!(body_of(&ask(&program)), packed);
-        program.end("").says("✓");
+        program.end("").says(if is_repeated { "saved as asterisks" } else { "✓" });
         let reply = host.run("extract --unwrap run.jsonl").stdout;
         assert_eq!(reply.trim(), if is_repeated { "[\"***********\"]" } else { "[\"sk-packed-1\"]" });
 

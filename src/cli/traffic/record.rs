@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{ExitCode, ExitStatus};
 
@@ -51,12 +53,31 @@ fn dated_name() -> PathBuf {
     (1..1000).map(name).find(|path| !path.exists()).unwrap_or_else(|| name(1))
 }
 
+/// The `.env` files that the program may load: those here, beside its script, or above either.
+fn dotenvs(command: &[OsString]) -> Vec<(String, String)> {
+    const NAMES: [&str; 4] = [".env", ".env.local", ".env.development", ".env.production"];
+    // `python -m app.main` and `uvicorn app.main:app` name the folder `app`.
+    let package =
+        |word: &OsString| PathBuf::from(word.to_string_lossy().split(['.', ':']).next().unwrap_or_default());
+    let named = command.iter().skip(1).flat_map(|word| [PathBuf::from(word), package(word)]);
+    let starts = named
+        .chain(command.first().map(PathBuf::from))
+        .chain([".".into()])
+        .filter_map(|path| path.canonicalize().ok());
+    let folders: BTreeSet<PathBuf> =
+        starts.flat_map(|path| path.ancestors().map(Path::to_owned).collect::<Vec<_>>()).collect();
+    let files =
+        folders.iter().flat_map(|folder| NAMES.map(|name| folder.join(name))).filter(|file| file.is_file());
+    let read = |file: PathBuf| {
+        Some((file.display().to_string(), String::from_utf8_lossy(&std::fs::read(file).ok()?).into_owned()))
+    };
+    files.filter_map(read).collect()
+}
+
 impl Record {
     /// The routes, each with what forwards it. A vendor's variable that holds no URL is left as it is.
     fn routes(&self) -> anyhow::Result<(Routes, Vec<Forward>)> {
-        let dotenv =
-            Path::new(".env").is_file().then(|| std::fs::read(".env").ok()).flatten().unwrap_or_default();
-        let planned = Routes::plan(&self.to, &self.env, environment, &String::from_utf8_lossy(&dotenv));
+        let planned = Routes::plan(&self.to, &self.env, environment, &dotenvs(&self.run.command));
         let (Routes { list, mut notes }, mut kept) =
             (planned.map_err(|why| anyhow!(why))?, (Vec::new(), Vec::new()));
         for route in list {

@@ -32,7 +32,7 @@ impl Forward {
     }
 
     /// `rest` is what the program put after the base URL.
-    fn target(&self, rest: &str) -> String {
+    pub(super) fn target(&self, rest: &str) -> String {
         let (base, (path, query)) = (&self.upstream.0, rest.split_at(rest.find('?').unwrap_or(rest.len())));
         let start = if path.is_empty() { base.path() } else { base.path().trim_end_matches('/') };
         match base.query() {
@@ -44,12 +44,12 @@ impl Forward {
     pub(super) async fn send(
         &self,
         mut request: Request<Body>,
-        rest: &str,
+        target: &str,
     ) -> Result<Response<Body>, Failure> {
         let connect = || Client::new(self.upstream.clone(), self.upstream.proxy(), true);
         let client = self.client.get_or_init(|| connect().map_err(|error| format!("{error:#}")));
         *request.version_mut() = Version::HTTP_11;
-        let response = client.as_ref().map_err(String::as_str)?.send(request, &self.target(rest)).await?;
+        let response = client.as_ref().map_err(String::as_str)?.send(request, target).await?;
         Ok(response.map(|body| body.map_err(Failure::from).boxed_unsync()))
     }
 }

@@ -1,25 +1,26 @@
 //! Writes a recording as things happen. Nothing reaches the file before its credentials are masked.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use hyper::HeaderMap;
 
+use super::remask::mask_in_place;
 use crate::host::files::{Overwrite, create_private};
 use crate::source::os_words;
 use crate::traffic::{BodySaver, Route, Secrets};
-use crate::transcript::recording::{Chunk, Event, Exit, Head, Headers, Piece, SavedRoute, VERSION};
+use crate::transcript::recording::{Event, Exit, Head, Headers, Piece, SavedRoute, VERSION};
 
 /// This much of stderr is saved as it comes. After that, only its last `TAIL` bytes, every `TAIL_PERIOD`.
 const EAGER_STDERR: usize = 256 << 10;
 const TAIL: usize = 64 << 10;
 const TAIL_PERIOD: Duration = Duration::from_secs(5);
-/// A credential may be used only after it was printed. A file up to this size is then masked again at once,
-/// and a larger one at the end.
-const SMALL_FILE: u64 = 1 << 20;
+/// A credential may be used only after it was printed. What was written is then masked again: at once
+/// until this many bytes have been reread, and after that at the end.
+const EAGER_REREADING: u64 = 2 << 20;
 
 type OnFailure = Box<dyn FnOnce(&str) + Send>;
 
@@ -36,6 +37,7 @@ pub(super) struct JournalState {
     pub secrets: Secrets,
     /// Up to this offset, the file was written without knowing every credential.
     unmasked_until: u64,
+    reread: u64,
     pub requests: u64,
     pub largest_response: u64,
     stderr: Stderr,
@@ -88,6 +90,7 @@ impl Journal {
             on_failure,
             secrets,
             unmasked_until: 0,
+            reread: 0,
             requests: 0,
             largest_response: 0,
             stderr,
@@ -160,7 +163,8 @@ impl JournalState {
         let saved_headers = self.secrets.mask_headers(&pairs, path.is_some());
         if path.is_some() && self.secrets.learned > known {
             self.unmasked_until = self.size;
-            if self.size <= SMALL_FILE {
+            self.reread = self.reread.saturating_add(self.size);
+            if self.reread <= EAGER_REREADING {
                 self.mask_again();
             }
         }
@@ -187,9 +191,10 @@ impl JournalState {
             stderr.tail.drain(..stderr.tail.len() - TAIL);
         }
         if let Some(mut due) = due {
+            let skipped = Some(stderr.unsaved - length).filter(|&skipped| skipped > 0);
             (stderr.unsaved, stderr.saved, stderr.last_save_ms) = (0, stderr.saved + length, ms);
             self.secrets.mask(&mut due);
-            self.write(&Event::Stderr { ms, bytes: Piece::of(due) });
+            self.write(&Event::Stderr { ms, skipped, bytes: Piece::of(due) });
         }
     }
 
@@ -197,39 +202,8 @@ impl JournalState {
     fn mask_again(&mut self) {
         let until = std::mem::take(&mut self.unmasked_until);
         if until > 0 && self.file.metadata().is_ok_and(|file| file.is_file()) {
-            let _ = self.mask_lines(until);
+            let _ = mask_in_place(&self.file, until, &self.secrets);
             let _ = self.file.seek(SeekFrom::End(0));
         }
-    }
-
-    fn mask_lines(&self, until: u64) -> io::Result<()> {
-        let (mut reader, mut line, mut at) = (BufReader::new(&self.file), Vec::new(), 0);
-        reader.rewind()?;
-        while at < until && reader.read_until(b'\n', &mut line)? > 0 {
-            if let Some(masked) = self.masked_line(&line) {
-                reader.seek(SeekFrom::Start(at))?;
-                reader.get_mut().write_all(&masked)?;
-            }
-            at += line.len() as u64;
-            line.clear();
-        }
-        Ok(())
-    }
-
-    /// A line of the same length, if this one has something to mask.
-    fn masked_line(&self, line: &[u8]) -> Option<Vec<u8>> {
-        let mut event = serde_json::from_slice(line).ok()?;
-        let (Event::Sent(Chunk { bytes, .. })
-        | Event::Chunk(Chunk { bytes, .. })
-        | Event::Stderr { bytes, .. }) = &mut event
-        else {
-            return None;
-        };
-        let mut text = bytes.clone().into_bytes()?;
-        *bytes = self.secrets.mask(&mut text).then(|| Piece::of(text))?;
-        let mut masked = serde_json::to_vec(&event).ok().filter(|masked| masked.len() < line.len())?;
-        masked.resize(line.len() - 1, b' ');
-        masked.push(b'\n');
-        Some(masked)
     }
 }

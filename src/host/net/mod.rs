@@ -11,6 +11,7 @@ mod endpoint;
 mod forward;
 mod journal;
 mod playback;
+mod remask;
 mod server;
 mod tap;
 mod tls;

@@ -20,7 +20,9 @@ use super::{Body, Failure};
 use crate::source::{BOM, Span, os_words};
 use crate::traffic::{Asked, Match, Matcher, Mismatch, Replayed, RunEnd};
 use crate::transcript::Packing;
-use crate::transcript::recording::{Exchange, How, Piece, Recording, RequestHead, from_latin1, header};
+use crate::transcript::recording::{
+    Exchange, How, Piece, Recording, RequestHead, ResponseHead, from_latin1, header,
+};
 
 /// Where the program gave up waiting, it is given this much longer to do so again.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -116,10 +118,12 @@ impl Playback {
     }
 
     /// Finds the exchange that answers a request, and notes how well it fits.
-    fn choose(&self, head: &RequestHead, body: &[u8]) -> io::Result<Option<&Exchange>> {
-        let asked = Asked::new(head, header(&head.headers, "content-encoding"), body);
+    fn choose(&self, head: &RequestHead, bodies: [&[u8]; 2]) -> io::Result<Option<&Exchange>> {
+        let [unmasked, asked] =
+            bodies.map(|body| Asked::new(head, header(&head.headers, "content-encoding"), body));
         let (matcher, replayed) = &mut *lock(&self.progress);
-        let found = matcher.take(&asked);
+        // The key of this run may be a plain word, which the prompt has too.
+        let found = matcher.take(if matcher.has(&unmasked) { &unmasked } else { &asked });
         let exchange = match found {
             Match::Same(index) | Match::ByOrder(index) => self.recording.exchanges.get(index),
             Match::None => None,
@@ -128,6 +132,8 @@ impl Playback {
             exchange.end.as_ref().is_none_or(|end| end.masked || end.how == How::Unsaved)
         };
         replayed.requests += 1;
+        let response = exchange.and_then(|exchange| exchange.response.as_ref());
+        replayed.led_away += usize::from(response.is_some_and(ResponseHead::leads_away));
         replayed.inexact += usize::from(exchange.is_some_and(is_inexact));
         replayed.mismatches += usize::from(!matches!(found, Match::Same(_)));
         if replayed.mismatches > 0 && replayed.first_mismatch.is_none() {
@@ -138,12 +144,13 @@ impl Playback {
         Ok(exchange)
     }
 
+    /// `bodies` are the request's as it came, and with its credentials masked.
     pub(super) async fn answer(
         self: &Arc<Self>,
         request: &RequestHead,
-        body: &[u8],
+        bodies: [&[u8]; 2],
     ) -> Result<Response<Body>, Failure> {
-        let Some(exchange) = self.choose(request, body)? else {
+        let Some(exchange) = self.choose(request, bodies)? else {
             return Ok(refusal("the recording has no response left for this request"));
         };
         let ending = Ending::of(exchange);

@@ -2,8 +2,8 @@
 
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
@@ -11,7 +11,7 @@ use anyhow::anyhow;
 use data_encoding::HEXLOWER;
 use http_body_util::BodyExt;
 use hyper::body::{Body as _, Incoming};
-use hyper::header::{CONNECTION, CONTENT_TYPE, HeaderValue, UPGRADE};
+use hyper::header::{CONNECTION, CONTENT_TYPE, HeaderValue, LOCATION, UPGRADE};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper::{HeaderMap, Request, Response, StatusCode};
@@ -52,6 +52,20 @@ struct Shared {
     variables: Vec<String>,
     backend: Backend,
     journal: Arc<Journal>,
+}
+
+/// One connection of the program's.
+struct Caller {
+    cut: Arc<AtomicBool>,
+    /// The route whose last response here was a redirect to a path such as `/v2/chat`. The request that
+    /// follows it has lost our token, but its caller has shown it.
+    redirected: Mutex<Option<usize>>,
+}
+
+impl Caller {
+    fn redirected(&self) -> MutexGuard<'_, Option<usize>> {
+        self.redirected.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 pub struct Server {
@@ -117,8 +131,8 @@ async fn accept(listener: TcpListener, shared: Arc<Shared>) {
         };
         let _ = stream.set_nodelay(true);
         let (wire, shared) = (Wire::new(TokioIo::new(stream), false), Arc::clone(&shared));
-        let cut = Arc::clone(&wire.cut);
-        let service = service_fn(move |request| Arc::clone(&shared).answer(request, Arc::clone(&cut)));
+        let caller = Arc::new(Caller { cut: Arc::clone(&wire.cut), redirected: Mutex::default() });
+        let service = service_fn(move |request| Arc::clone(&shared).answer(request, Arc::clone(&caller)));
         let connection = http1::Builder::new()
             .preserve_header_case(true)
             .auto_date_header(false)
@@ -165,12 +179,17 @@ impl Shared {
     async fn answer(
         self: Arc<Self>,
         mut request: Request<Incoming>,
-        cut: Arc<AtomicBool>,
+        caller: Arc<Caller>,
     ) -> Result<Response<Body>, Failure> {
         let upgrade = request.headers().contains_key(UPGRADE).then(|| hyper::upgrade::on(&mut request));
         let (mut parts, body) = request.into_parts();
         let uri = std::mem::take(&mut parts.uri);
-        let Some((route, path)) = uri.path_and_query().and_then(|target| self.route(target.as_str())) else {
+        let (target, redirected) =
+            (uri.path_and_query().map_or("", |target| target.as_str()), caller.redirected().take());
+        let own = self.route(target);
+        let Some((route, path)) =
+            own.or(redirected.filter(|_| target.starts_with('/')).map(|route| (route, target)))
+        else {
             return Ok(refusal("no such path; use the whole base URL"));
         };
         let (head, sent, mut received) = Tap::begin(&self.journal, &self.variables[route], path, &parts);
@@ -182,12 +201,14 @@ impl Shared {
                     body = whole_body(body.collect().await?.to_bytes());
                 }
                 drop_hop_by_hop(&mut parts.headers, upgrade.is_some());
-                routes[route].send(Request::from_parts(parts, body), path).await
+                let target = if own.is_some() { routes[route].target(path) } else { path.into() };
+                routes[route].send(Request::from_parts(parts, body), &target).await
             }
             Backend::Playback(playback) => {
-                let mut bytes = Vec::from(body.collect().await?.to_bytes());
-                self.journal.lock().secrets.mask(&mut bytes);
-                playback.answer(&head, &bytes).await
+                let bytes = body.collect().await?.to_bytes();
+                let mut masked = bytes.to_vec();
+                self.journal.lock().secrets.mask(&mut masked);
+                playback.answer(&head, [&bytes, &masked]).await
             }
         };
         let mut response = response.inspect_err(|failure| received.end(How::Dropped, Some(failure)))?;
@@ -203,8 +224,10 @@ impl Shared {
         }
         let (mut parts, body) = response.into_parts();
         received.save_response_head(&parts);
+        let leads_to_us = parts.headers.get(LOCATION).is_some_and(|place| place.as_bytes().starts_with(b"/"));
+        *caller.redirected() = (parts.status.is_redirection() && leads_to_us).then_some(route);
         drop_hop_by_hop(&mut parts.headers, is_upgrade);
         parts.version = hyper::Version::HTTP_11;
-        Ok(Response::from_parts(parts, received.around(body, Some(cut))))
+        Ok(Response::from_parts(parts, received.around(body, Some(Arc::clone(&caller.cut)))))
     }
 }

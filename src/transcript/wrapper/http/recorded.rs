@@ -170,6 +170,16 @@ fn open_exchange(view: &View, exchange: &Exchange, number: usize, room: &mut usi
     let has_whole_reply = found::has_replies(&response) && found::parts(&response).all(is_over);
     let what = format!("the response to request {number}");
     let trouble = match how {
+        _ if exchange.response.as_ref().is_some_and(ResponseHead::leads_away) => Some(Unread::odd(
+            place,
+            format!("{what} sent the program elsewhere, past the recorder"),
+            "Set the base URL to where it leads, and record again.",
+        )),
+        Some(How::Complete) if exchange.end.as_ref().is_some_and(|end| end.masked) => Some(Unread::odd(
+            place,
+            format!("{what} repeated a credential, which is saved as asterisks"),
+            "A fault at those asterisks is not the model's.",
+        )),
         Some(How::Complete) => None,
         // A client need not wait for what follows a stream's last event.
         Some(How::Left) if has_whole_reply => None,
@@ -219,7 +229,7 @@ fn open_response(sent: &View, body: Body, status: u16, is_asked: bool) -> Vec<Fo
             "a WebSocket passed through, and was not saved",
             next,
         ))];
-    } else if !body.is_readable {
+    } else if !body.is_readable || status >= 300 {
         return body.unread;
     }
     let Body { part: whole, unread, .. } = body;
@@ -230,10 +240,7 @@ fn open_response(sent: &View, body: Body, status: u16, is_asked: bool) -> Vec<Fo
     found::parts_mut(&mut found).for_each(|part| part.put_inside(&whole));
     // Whatever answers a posted document could be a reply.
     if found.is_empty() && (is_asked || sent.text().starts_with(b"{")) && !holds_no_reply(&whole.view) {
-        found.push(if status >= 300 {
-            let next = "Set the base URL to where it leads, and record again.";
-            Found::Unread(Unread::odd(whole.span(), "the server sent the program elsewhere", next))
-        } else if !is_asked || strict::is_valid(whole.text()) {
+        found.push(if !is_asked || strict::is_valid(whole.text()) {
             let next = "Take its text out with jq, and inspect that.";
             Found::Unread(Unread::odd(whole.span(), "a response is in no form that is known", next))
         } else {
