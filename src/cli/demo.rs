@@ -1,4 +1,4 @@
-//! Five incidents, built into the binary.
+//! Incidents, built into the binary.
 
 use std::process::ExitCode;
 
@@ -21,6 +21,10 @@ pub enum Case {
     Error,
     /// An agent refunds an order on the laptop and not on the server
     Runs,
+    /// One quote breaks a long reply that is all on one line
+    Quote,
+    /// The code in a long reply is garbled on its way
+    Garbled,
 }
 
 #[derive(clap::Args)]
@@ -57,6 +61,17 @@ impl Demo {
                     Settings { consumer, ..Settings::default() },
                     output,
                 )
+            }
+            Case::Quote => {
+                let consumer = Some(Consumer::Pipeline(Extractor::Whole, Parser::Python313));
+                show::sources(
+                    vec![asset!("review.json")],
+                    Settings { consumer, ..Settings::default() },
+                    output,
+                )
+            }
+            Case::Garbled => {
+                show::sources(vec![asset!("sent.json"), asset!("received.json")], Settings::default(), output)
             }
             Case::Error => show::sources(vec![asset!("traceback.txt")], Settings::default(), output),
             Case::Repair => {

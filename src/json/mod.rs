@@ -8,6 +8,7 @@ mod quotes;
 pub mod readings;
 pub mod strict;
 pub mod string;
+pub mod syntax;
 pub mod tolerant;
 mod tree;
 

@@ -116,6 +116,21 @@ fn for_each_piece(text: &[u8], body: Span, mut piece: impl FnMut(Span, Option<ch
     piece(Span::new(plain_start, body.end), None);
 }
 
+/// The escapes of the string `token` that touch `within`, found without reading it from its start.
+pub fn escapes_near(text: &[u8], token: Span, within: Span) -> Vec<(Span, char)> {
+    const LONGEST_ESCAPE: usize = 12;
+    let near = within.start.saturating_sub(LONGEST_ESCAPE).clamp(token.start, token.end);
+    // Whether a backslash starts an escape depends on how many stand before it.
+    let backslashes =
+        text[token.start..near].iter().rev().take(1024).take_while(|&&byte| byte == b'\\').count();
+    let end = (within.end + LONGEST_ESCAPE).clamp(near, token.end);
+    let mut escapes = Vec::new();
+    for_each_piece(text, Span::new(near - backslashes, end), |span, character| {
+        escapes.extend(character.filter(|_| span.overlaps(within)).map(|character| (span, character)));
+    });
+    escapes
+}
+
 /// The text of a string's body, which excludes its quotes.
 pub fn decode(body: &[u8]) -> Cow<'_, [u8]> {
     if memchr(b'\\', body).is_none() {

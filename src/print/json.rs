@@ -265,7 +265,7 @@ struct StopJson {
 
 impl StopJson {
     fn of(limits: &mut Limits, stop: StrictStop) -> Self {
-        let StrictStop { byte, position, found, expected, pointer, open } = stop;
+        let StrictStop { byte, position, found, expected, pointer, open, .. } = stop;
         let pointer = limits.text(&pointer);
         Self { byte, line: position.line, column: position.column, found, expected, pointer, open }
     }

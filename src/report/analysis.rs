@@ -5,8 +5,9 @@ use crate::consumer::{Consumer, ConsumerInput, Payload};
 use crate::diagnose::{Evidence, Findings, most_telling};
 use crate::error_text::GET_THE_BYTES;
 use crate::finding::{Finding, Kind};
+use crate::json::syntax::Syntax;
 use crate::shape::{Layout, Markup};
-use crate::source::{self, Decoded, Digest, LineIndex, Position, RawSpan, Span, View};
+use crate::source::{self, Decoded, Digest, LineIndex, Position, RawOffset, RawSpan, Span, View};
 use crate::transcript::{Part, Role, Wrapper, possible_error};
 
 /// The text that should have been JSON, and what holds for it whoever consumes it.
@@ -29,6 +30,7 @@ pub struct Analysis {
     /// For an inner text; the file has its own.
     lines: Option<LineIndex>,
     layout: OnceLock<Layout>,
+    syntax: OnceLock<Arc<Syntax>>,
     findings: OnceLock<Findings>,
     consumer_input: OnceLock<ConsumerInput>,
     matrix: OnceLock<Vec<ConsumerVerdict>>,
@@ -60,6 +62,7 @@ impl Analysis {
             text,
             limit,
             layout: OnceLock::new(),
+            syntax: OnceLock::new(),
             findings: OnceLock::new(),
             consumer_input: OnceLock::new(),
             matrix: OnceLock::new(),
@@ -90,10 +93,36 @@ impl Analysis {
         self.file.position(self.text.view.raw_offset(offset))
     }
 
-    /// The line of an offset, counted in the text itself, as its consumer counts.
-    pub fn text_line(&self, offset: usize) -> usize {
+    /// The line and column of an offset, counted in the text itself, as its consumer and the screen's gutter count.
+    pub fn text_position(&self, offset: usize) -> Position {
         let offset = offset.min(self.text.view.len());
-        self.lines.as_ref().map_or_else(|| self.position(offset), |lines| lines.position(offset)).line
+        self.lines.as_ref().map_or_else(|| self.position(offset), |lines| lines.position(offset))
+    }
+
+    pub fn text_line(&self, offset: usize) -> usize {
+        self.text_position(offset).line
+    }
+
+    pub fn text_position_of_raw(&self, raw: RawOffset) -> Position {
+        self.text_position(self.text.view.offset_of_raw(raw))
+    }
+
+    pub fn raw_of_text_position(&self, position: Position) -> Option<RawOffset> {
+        match &self.lines {
+            Some(lines) => Some(self.text.view.raw_offset(lines.offset(position)?)),
+            None => self.file.offset(position),
+        }
+    }
+
+    /// `3:14, byte 120`. The byte is the file's; where the text has lines of its own, it says so.
+    pub fn place_words(&self, raw: RawOffset) -> String {
+        let (in_text, in_file) = (self.text_position_of_raw(raw), self.file.position(raw));
+        // What is wrong with a wrapper has no place in the text.
+        let whole = self.to_raw(Span::new(0, self.text.view.len()));
+        match in_text != in_file && (whole.start..=whole.end).contains(&raw) {
+            true => format!("{in_text} of its text, byte {raw}"),
+            false => format!("{in_file}, byte {raw}"),
+        }
     }
 
     pub fn layout(&self) -> &Layout {
@@ -101,6 +130,10 @@ impl Analysis {
             true => Layout::of(&bytes::Bytes::new()),
             false => Layout::of(self.text.view.bytes()),
         })
+    }
+
+    pub fn syntax(&self) -> &Arc<Syntax> {
+        self.syntax.get_or_init(|| Arc::new(self.layout().syntax()))
     }
 
     /// The calls that were left in the text. A name and arguments are just data where a tool or a schema
@@ -189,15 +222,15 @@ impl Analysis {
         self.matrix().iter().filter(|verdict| verdict.consumer.is_some_and(|consumer| !consumer.extracts()))
     }
 
-    /// `python3.13 accepts it and node26 rejects it`, if the parsers do not all say the same.
+    /// `Python 3.13 accepts it and Node 26 rejects it`, if the parsers do not all say the same.
     pub fn parsers_disagree(&self) -> Option<String> {
         let real = || self.parser_verdicts().skip(1);
         let accepting = real().find(|verdict| verdict.accepted)?;
         match real().find(|verdict| !verdict.accepted) {
             Some(rejecting) => Some(format!(
                 "{} accepts it and {} rejects it",
-                accepting.short_name(),
-                rejecting.short_name()
+                accepting.versioned_name(),
+                rejecting.versioned_name()
             )),
             None => {
                 let (right, wrong) = (
@@ -206,8 +239,8 @@ impl Analysis {
                 );
                 Some(format!(
                     "{} returns the payload and {} {}",
-                    right.short_name(),
-                    wrong.short_name(),
+                    right.versioned_name(),
+                    wrong.versioned_name(),
                     wrong.words(80)
                 ))
             }

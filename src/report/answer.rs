@@ -97,7 +97,7 @@ impl Answer {
         let matched = inspection.error_match().filter(|found| found.outcome.is_some());
         let closeness = matched.map(|found| found.closeness);
         let lead = inspection.lead_culprit();
-        let (name, next) = (verdict.short_name(), lead.map(|lead| lead.next.as_str()));
+        let (name, next) = (verdict.plain_name(), lead.map(|lead| lead.next.as_str()));
         let blame = lead.map(|lead| blame(inspection, lead));
         let payload = inspection.analysis.layout().payload();
         if inspection.has_own_consumer() && !verdict.accepted {
@@ -109,12 +109,13 @@ impl Answer {
                 .error_match()
                 .into_iter()
                 .flat_map(|found| &found.ties)
-                .map(|parser| format!(" or {}", parser.name()))
+                .map(|parser| format!(" or {}", parser.versioned_name()))
                 .collect();
+            let versioned = verdict.versioned_name();
             let unmodelled =
                 inspection.error().and_then(|error| error.dialect).filter(|dialect| !dialect.is_modelled);
             let who = match closeness {
-                Some(Closeness::Exact) => format!("{name}{ties} gives exactly that error{how}"),
+                Some(Closeness::Exact) => format!("{versioned}{ties} gives exactly that error{how}"),
                 Some(_) if let Some(dialect) = unmodelled => {
                     format!("{} stops where strict JSON breaks{how}", dialect.label)
                 }
@@ -169,13 +170,8 @@ impl Answer {
             found.kind == Kind::StreamFraming || (found.kind == Kind::ApiError && part.api_error().is_some())
         })?;
         let severity = if inspection.passes() { Severity::Wary } else { Severity::Broken };
-        let place = |finding: &Finding| {
-            format!(
-                "({}, byte {})",
-                analysis.position(finding.span.start),
-                analysis.to_raw(finding.span).start
-            )
-        };
+        let place =
+            |finding: &Finding| format!("({})", analysis.place_words(analysis.to_raw(finding.span).start));
         let fault = findings.iter().find(|found| found.kind.category() == Category::Syntax);
         let sentence = match (around.kind, fault) {
             (Kind::ApiError, Some(fault)) => format!(
@@ -211,7 +207,7 @@ impl Answer {
         if inspection.has_own_consumer() {
             return Self::new(
                 Severity::Fine,
-                format!("{} accepts it, and nothing is suspect.", inspection.verdict().short_name()),
+                format!("{} accepts it, and nothing is suspect.", inspection.verdict().plain_name()),
                 None,
             );
         }
@@ -219,7 +215,7 @@ impl Answer {
             Some(verdict) => {
                 let sentence = format!(
                     "Valid JSON, but past a limit of {}: {}.",
-                    verdict.short_name(),
+                    verdict.versioned_name(),
                     verdict.words(120)
                 );
                 Self::new(
@@ -228,16 +224,10 @@ impl Answer {
                     Some("Use a parser without that limit, or change the data."),
                 )
             }
-            None if !inspection.settings.has_contract(inspection.analysis.part()) => Self::new(
-                Severity::Fine,
-                "Valid JSON. Every parser accepts it, and nothing is suspect.",
-                None,
-            ),
-            None => Self::new(
-                Severity::Fine,
-                "Valid JSON. Every parser accepts it, and the contract holds.",
-                None,
-            ),
+            None if !inspection.settings.has_contract(inspection.analysis.part()) => {
+                Self::new(Severity::Fine, "Valid JSON, and nothing is suspect.", None)
+            }
+            None => Self::new(Severity::Fine, "Valid JSON, and the contract holds.", None),
         }
     }
 }
@@ -249,6 +239,5 @@ pub(super) fn capitalised(phrase: &str) -> String {
 
 /// A culprit's message with its place.
 pub(super) fn blame(inspection: &Inspection, culprit: &Culprit) -> String {
-    let position = inspection.analysis.file.position(culprit.span.start);
-    format!("{} ({position}, byte {})", culprit.message, culprit.span.start)
+    format!("{} ({})", culprit.message, inspection.analysis.place_words(culprit.span.start))
 }

@@ -104,7 +104,7 @@ impl Inspection {
             let matched = self.error_match().and_then(|found| found.outcome.clone());
             let outcome =
                 matched.unwrap_or_else(|| self.analysis.consumer_input().run(self.named_consumer()));
-            let verdict = ConsumerVerdict::of(&self.analysis, &outcome);
+            let verdict = ConsumerVerdict { is_moot: false, ..ConsumerVerdict::of(&self.analysis, &outcome) };
             (outcome, verdict)
         })
     }

@@ -34,7 +34,11 @@ static ODDITIES: [Oddity; 5] = [
         words: |report, part, index| {
             let cause = report.cause(index)?;
             let place = report.file.position(cause.span.start);
-            Some(format!("{} holds broken JSON: {} ({place})", report.name_of(part), cause.message))
+            Some(format!(
+                "{} holds broken JSON: {} ({place} of the file)",
+                report.name_of(part),
+                cause.message
+            ))
         },
         next: Remark::BROKEN_TEXT_NEXT,
     },

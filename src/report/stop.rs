@@ -11,7 +11,9 @@ use super::InputFile;
 pub struct StrictStop {
     pub byte: RawOffset,
     pub position: Position,
+    /// By its Unicode name.
     pub found: String,
+    spelled: String,
     pub expected: &'static str,
     pub pointer: String,
     /// Innermost first.
@@ -40,6 +42,7 @@ impl StrictStop {
             byte,
             position: file.position(byte),
             found: visible::name_at(text, stop.at),
+            spelled: visible::spelled_at(text, stop.at),
             expected: stop.expected.words(),
             pointer: place.pointer(text),
             open: string.into_iter().chain(place.still_open()).collect(),
@@ -52,7 +55,7 @@ impl fmt::Display for StrictStop {
         write!(
             f,
             "byte {} ({}): expected {}, found {}",
-            self.byte, self.position, self.expected, self.found
+            self.byte, self.position, self.expected, self.spelled
         )?;
         if !self.pointer.is_empty() {
             write!(f, "; at {}", visible::excerpt(self.pointer.as_bytes(), 200))?;

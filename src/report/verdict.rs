@@ -1,8 +1,9 @@
 use std::fmt::Debug;
 
 use super::Analysis;
-use crate::consumer::{Closeness, Consumer, Outcome, match_error};
+use crate::consumer::{Closeness, Consumer, Extractor, Outcome, match_error};
 use crate::error_text::ErrorText;
+use crate::shape::Shape;
 use crate::source::{RawOffset, RawSpan, Span, visible};
 
 /// What one consumer made of a transcript.
@@ -23,6 +24,8 @@ pub struct ConsumerVerdict {
     pub value_differs: bool,
     /// With `value_differs`, completes "returns …".
     pub returned: Option<String>,
+    /// It only takes fenced JSON, and this is bare, so nobody would use it here. Lists leave it out.
+    pub(super) is_moot: bool,
     /// All that the user's own command said.
     pub(super) output: String,
 }
@@ -39,6 +42,9 @@ impl ConsumerVerdict {
             cause: analysis.evidence().cause(outcome),
             value_differs: outcome.value_differs,
             returned: outcome.returned.clone(),
+            is_moot: matches!(outcome.consumer, Consumer::Pipeline(Extractor::FirstFence, _))
+                && outcome.span.is_none_or(Span::is_empty)
+                && analysis.layout().shape == Shape::Raw,
             output: String::new(),
         }
     }
@@ -67,6 +73,23 @@ impl ConsumerVerdict {
         (self.accepted, taken, self.stop, self.cause, &self.message, &self.returned, self.consumer.is_some())
     }
 
+    /// For a headline: `Python`.
+    pub fn plain_name(&self) -> &str {
+        match self.consumer {
+            Some(Consumer::Pipeline(_, parser)) => parser.plain_name(),
+            Some(Consumer::Framework(framework)) => framework.plain_name(),
+            None => &self.name,
+        }
+    }
+
+    /// For a headline in which the version is the news: `Python 3.13`.
+    pub fn versioned_name(&self) -> String {
+        match self.consumer {
+            Some(Consumer::Pipeline(_, parser)) => parser.versioned_name(),
+            _ => self.plain_name().into(),
+        }
+    }
+
     /// The consumer's name, without the extractor that takes everything.
     pub fn short_name(&self) -> &str {
         self.name.strip_prefix("whole+").unwrap_or(&self.name)
@@ -83,7 +106,7 @@ impl<'a> VerdictGroup<'a> {
     /// Rejections come first, then wrong values, then the rest.
     pub fn all(verdicts: impl IntoIterator<Item = &'a ConsumerVerdict>) -> Vec<Self> {
         let mut groups: Vec<Self> = Vec::new();
-        for verdict in verdicts {
+        for verdict in verdicts.into_iter().filter(|verdict| !verdict.is_moot) {
             let same = |group: &&mut Self| group.first.outcome() == verdict.outcome();
             match groups.iter_mut().find(same) {
                 Some(group) => group.members.push(verdict),
@@ -140,6 +163,7 @@ impl ConsumerVerdict {
             cause: None,
             value_differs: false,
             returned: None,
+            is_moot: false,
             output: String::new(),
         };
         let Some((message, output)) = rejection else { return Ok(verdict) };

@@ -21,6 +21,7 @@ pub use walk::{THINK_TAGS, starts_with_html};
 
 use crate::json::readings::Readings;
 use crate::json::squeezed;
+use crate::json::syntax::Syntax;
 use crate::source::{Span, ansi, char_at, visible};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -219,6 +220,27 @@ impl Layout {
         } else {
             Readings::of(self.json_bytes(), whole)
         }
+    }
+
+    /// The tokens of every candidate but the mere mentions. The payload is read as its findings read it.
+    pub fn syntax(&self) -> Syntax {
+        const WEIGHED: usize = 1 << 20;
+        Syntax::of(self.json_bytes().clone(), |builder| {
+            for (index, candidate) in self.candidates.iter().enumerate() {
+                let (span, is_payload) = (candidate.span, self.payload == Some(index));
+                if !is_payload && matches!(candidate.standing, Standing::Mention | Standing::InlineCode) {
+                    continue;
+                }
+                if candidate.valid {
+                    builder.valid(span);
+                } else if is_payload && span.len() <= WEIGHED {
+                    builder
+                        .broken(Span::new(span.start, candidate.limit), self.readings(candidate).likeliest());
+                } else {
+                    builder.broken(span, &Default::default());
+                }
+            }
+        })
     }
 
     /// The payload's bytes, less the `> ` that a block quote puts before each of its lines.

@@ -135,6 +135,15 @@ pub fn name_at(text: &[u8], at: usize) -> String {
     }
 }
 
+/// Like [`name_at`], but a character that anyone can see and tell from others stands for itself.
+pub fn spelled_at(text: &[u8], at: usize) -> String {
+    match text.get(at) {
+        Some(b'`') => "a backtick".into(),
+        Some(&byte) if byte.is_ascii_graphic() => format!("`{}`", char::from(byte)),
+        _ => name_at(text, at),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

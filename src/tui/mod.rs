@@ -55,6 +55,14 @@ pub trait Screen {
     fn say(&mut self, message: String);
 }
 
+/// What to say with a [`Flow::Copy`]. By default tmux drops what a program copies, without a word.
+fn copied(what: &str) -> String {
+    match std::env::var_os("TMUX").filter(|_| !cfg!(test)) {
+        Some(_) => format!("Copied, if tmux has `set -g set-clipboard on`: {what}"),
+        None => format!("Copied {what}"),
+    }
+}
+
 /// Shows a screen until the user quits. The terminal is restored however that happens.
 pub fn run(screen: &mut impl Screen) -> anyhow::Result<()> {
     let mut screen = Stack::new(screen);

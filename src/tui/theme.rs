@@ -58,6 +58,34 @@ impl Theme {
         self.ink(Color::Magenta)
     }
 
+    /// Syntax keeps clear of the colours of differences and culprits.
+    pub fn key(self) -> Style {
+        self.accent()
+    }
+
+    pub fn string(self) -> Style {
+        self.ink(Color::Green)
+    }
+
+    /// Numbers, `true`, `false` and `null`.
+    pub fn literal(self) -> Style {
+        self.ink(Color::Magenta)
+    }
+
+    pub fn escape(self) -> Style {
+        self.faint()
+    }
+
+    /// A string from where it goes wrong, or all of one that never closes.
+    pub fn runaway(self) -> Style {
+        self.warn().italic()
+    }
+
+    /// The label of a fold.
+    pub fn folded(self) -> Style {
+        self.faint().italic()
+    }
+
     fn side_colour(side: Side) -> Color {
         [Color::Yellow, Color::Cyan][side.index()]
     }
@@ -72,7 +100,7 @@ impl Theme {
 
     /// For differences so long that a block of colour would be unreadable.
     pub fn long_difference(self, side: Side) -> Style {
-        if self.colour { self.side(side) } else { self.difference(side) }
+        if self.colour { self.side(side).bold() } else { self.difference(side) }
     }
 
     pub fn culprit(self) -> Style {

@@ -77,7 +77,7 @@ fn a_headline_says_all_that_is_known_and_no_more() {
     let fenced = "```\n{}\n```";
     assert!(
         headline(&["--error", "Expecting value: line 1 column 1 (char 0)"], fenced)
-            .contains("python3.13 or python3.11 gives exactly")
+            .contains("Python 3.13 or Python 3.11 gives exactly")
     );
     assert!(headline(&["--error", "KeyError: 'dry_run'"], "{}").contains("not one that we can check"));
     assert!(headline(&["--run", "exit 1"], "{}").contains("but your parser rejects it"));

@@ -127,12 +127,7 @@ fn ctrl_z_restores_the_terminal_and_fg_takes_it_again() {
 #[test]
 fn keys_work_when_the_transcript_is_piped_in() {
     let mut terminal = Terminal::run(&format!(r#"cat "$1" | "$0" - "$1"{THEN_WAIT}"#));
-    terminal
-        .wait_for("Identical bytes")
-        .press(":8\r")
-        .wait_for("LEFT CURLY BRACKET")
-        .press("Y")
-        .wait_for("Copied");
+    terminal.wait_for("Identical bytes").press(":8\r").wait_for("7b · {").press("Y").wait_for("Copied");
     assert!(String::from_utf8_lossy(&terminal.written).contains("\x1b]52;c;eyJzdGVw"));
     terminal.press("q").is_restored_at("ended 0");
 }

@@ -46,6 +46,17 @@ impl Framework {
         Some(&message[..message.find(last_words)? + last_words.len()])
     }
 
+    /// As people call it.
+    pub fn plain_name(self) -> &'static str {
+        match self {
+            Self::Langchain => "LangChain",
+            Self::Instructor => "Instructor",
+            Self::LlamaIndex => "LlamaIndex",
+            Self::PydanticAi => "Pydantic AI",
+            Self::Smolagents => "smolagents",
+        }
+    }
+
     pub(super) fn run(self, whole: Slice) -> Attempt {
         // They all take a `str`, which other bytes never become.
         if let Err(rejection) = python::decode(whole) {

@@ -58,6 +58,25 @@ impl Parser {
         }
     }
 
+    /// As people call it.
+    pub fn plain_name(self) -> &'static str {
+        match self {
+            Self::Strict => "Strict JSON",
+            Self::Python311 | Self::Python313 => "Python",
+            Self::Node20 | Self::Node26 => "Node",
+            Self::Jq16 | Self::Jq18 => "jq",
+            Self::Go => "Go",
+            Self::Serde => "serde_json",
+            Self::Pydantic => "Pydantic",
+        }
+    }
+
+    /// `Python 3.13`, for those that are modelled in several versions.
+    pub fn versioned_name(self) -> String {
+        let version = self.name().trim_start_matches(char::is_alphabetic);
+        format!("{} {version}", self.plain_name()).trim_end().to_owned()
+    }
+
     pub(super) fn named(name: &str) -> Option<Self> {
         match name {
             "python" => Some(Self::Python313),

@@ -18,7 +18,7 @@ fn fault(text: &[u8], Stop { at, expected }: Stop) -> Fault {
     let found = match expected {
         Expected::SurrogatePair => format!("only {}", visible::line(Span::sized(at, 6).of(text))),
         Expected::Utf8 => format!("byte 0x{:02x}", text.get(at).copied().unwrap_or_default()),
-        _ => visible::name_at(text, at),
+        _ => visible::spelled_at(text, at),
     };
     Fault::complete(at, format!("expected {}, found {found}", expected.words()))
 }

@@ -165,7 +165,7 @@ fn in_jq_1_6_a_nul_hides_the_rest_of_a_long_lines_piece() {
 #[test]
 fn strict_names_what_it_found() {
     for (text, message) in [
-        (&b"```"[..], "expected a value, found U+0060 GRAVE ACCENT"),
+        (&b"```"[..], "expected a value, found a backtick"),
         (b"{\"a\": 1", "expected a comma or }, found the end of the text"),
         (b"\"\\ud83d\"", "expected both halves of a surrogate pair, found only \\ud83d"),
         (b"\"\xff\"", "expected valid UTF-8, found byte 0xff"),

@@ -121,7 +121,7 @@ impl Runs {
                     format!(", which {} does not have,", side.other())
                 };
                 format!(
-                    "{noun}{other} {verb}: {} ({})",
+                    "{noun}{other} {verb}: {} ({} of the file)",
                     cause.message,
                     report.file.position(cause.span.start)
                 )

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
+use crate::json::syntax::Syntax;
 use crate::report::{Analysis, Inspection, Settings};
 use crate::source::{Span, View, char_span, char_start, visible};
 use crate::tui::Theme;
@@ -18,6 +19,7 @@ const MARKED: usize = 24;
 
 pub struct Preview {
     view: View,
+    syntax: Arc<Syntax>,
     culprit: Option<Span>,
 }
 
@@ -32,7 +34,7 @@ impl Preview {
             let first = char_span(text, found.start);
             Span::new(first.start, char_start(text, found.end.min(found.start + MARKED)).max(first.end))
         });
-        Self { view, culprit }
+        Self { view, syntax: Arc::clone(inspection.analysis.syntax()), culprit }
     }
 
     /// One line, with the culprit no further in than the middle.
@@ -51,8 +53,9 @@ impl Preview {
     }
 
     pub fn draw(&self, buffer: &mut Buffer, area: Rect, theme: Theme) {
-        let (mut paint, culprit) = (Paint::plain(theme), self.culprit.unwrap_or_default());
+        let (mut paint, culprit) =
+            (Paint::plain(theme).with_syntax(Some(&self.syntax)), self.culprit.unwrap_or_default());
         paint.mark(culprit, theme.culprit());
-        preview(buffer, area, theme, self.view.text(), culprit.start, &paint);
+        preview(buffer, area, self.view.text(), culprit.start, &paint);
     }
 }

@@ -188,7 +188,7 @@ impl Browser {
                 let Some(place) = self.selected().map(|item| self.listing.place(item)) else {
                     return Flow::Continue;
                 };
-                self.controls.say(format!("Copied {place}"));
+                self.controls.say(crate::tui::copied(&place));
                 return Flow::Copy(place);
             }
             Action::Escape if !self.marks.is_empty() => self.marks.clear(),

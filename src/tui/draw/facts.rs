@@ -3,6 +3,7 @@
 use ratatui::layout::Rect;
 
 use crate::report::Inspection;
+use crate::shape::Shape;
 use crate::source::{Digest, Side, counted};
 use crate::tui::Theme;
 use crate::tui::inspector::{Level, Scene, State};
@@ -18,65 +19,112 @@ fn mark(theme: Theme, good: bool, text: impl std::fmt::Display) -> Styled {
     }
 }
 
-/// One entry for each kind of fact, in the same order for both sides; an entry may have no lines.
-/// `is_roomy` adds what a small terminal has no rows for.
-pub fn of(state: &State, scene: &Scene, side: Side, width: usize, is_roomy: bool) -> Vec<Vec<Words>> {
-    let (theme, analysis) = (state.theme, scene.analysis(side));
-    let fact = |label: &str, text: Words, most| {
-        words::labelled(Styled::new(format!("{label:<LABEL$}"), theme.faint()), &text, width, most)
-    };
-    let pending = |what: &str| vec![Styled::new(format!("{what}…"), theme.warn())];
-    let size = counted(analysis.file.source.bytes.len(), "byte");
+/// One labelled entry. It has no lines if it has no words.
+pub struct Fact {
+    label: &'static str,
+    words: Words,
+    most_lines: usize,
+}
+
+impl Fact {
+    fn new(label: &'static str, words: impl IntoIterator<Item = Styled>, most_lines: usize) -> Self {
+        Self { label, words: words.into_iter().collect(), most_lines }
+    }
+
+    pub fn lines(&self, theme: Theme, width: usize) -> Vec<Words> {
+        let label = Styled::new(format!("{:<LABEL$}", self.label), theme.faint());
+        words::labelled(label, &self.words, width, self.most_lines)
+    }
+}
+
+fn pending(theme: Theme, what: &str) -> Words {
+    vec![Styled::new(format!("{what}…"), theme.warn())]
+}
+
+/// What the bytes are, in `width` cells. Both sides get the same entries in the same order.
+pub fn of_bytes(theme: Theme, scene: &Scene, side: Side, width: usize) -> Vec<Fact> {
+    let (analysis, file) = (scene.analysis(side), &scene.analysis(side).file);
+    let size = counted(file.source.bytes.len(), "byte");
     let digits =
-        |digest: Digest| if width >= LABEL + 66 + size.len() { digest.to_string() } else { digest.short() };
-    let hash =
-        scene.sha256(side).map_or_else(|| pending("hashing"), |digest| vec![Styled::raw(digits(digest))]);
-    let gap = " ".repeat(width.saturating_sub(LABEL + words::width(&hash) + size.len() + 1).max(1));
-    let mut facts = vec![
-        fact("sha256", [hash, vec![Styled::raw(gap), Styled::raw(size).unbroken()]].concat(), 2),
-        fact(
-            "inside",
-            analysis.wrapper_words().map(|words| Styled::new(words, theme.special())).into_iter().collect(),
-            2,
-        ),
-    ];
-    let Some(inspection) = scene.analysed(side) else {
-        facts.extend([
-            fact("shape", pending("parsing"), 1),
-            fact("parse", pending("parsing"), 1),
-            Vec::new(),
-            Vec::new(),
-            fact("payload", pending("parsing"), 1),
-        ]);
-        return facts;
-    };
-    let (file, verdict) = (&analysis.file, inspection.verdict());
-    let is_plain = !file.decoded.has_bom() && file.decoded.encoding == crate::source::Encoding::Utf8;
-    let shape = vec![
-        Styled::raw(format!("{} · ", analysis.shape_words())),
-        Styled::new(file.encoding_words(), if is_plain { Default::default() } else { theme.warn() }),
-        Styled::raw(format!(" · {}", file.line_ending_words())),
-    ];
-    let (parse, culprit) = parse_and_culprit(theme, inspection);
-    let payload = match analysis.layout().payload() {
-        Some(payload) => {
-            let hash = scene
-                .payload_sha256(side)
-                .filter(|_| is_roomy || width > 56)
-                .map(|digest| Styled::new(format!(" · {}", digest.short()), theme.faint()));
-            let state = mark(theme, payload.valid, if payload.valid { "valid" } else { "broken" });
-            [state, Styled::raw(format!(", bytes {}", analysis.to_raw(payload.span)))]
-                .into_iter()
-                .chain(hash)
-                .collect()
+        |digest: Digest| if width >= LABEL + 67 + size.len() { digest.to_string() } else { digest.short() };
+    let hash = scene
+        .sha256(side)
+        .map_or_else(|| pending(theme, "hashing"), |digest| vec![Styled::raw(digits(digest))]);
+    let (shape, payload) = match scene.analysed(side) {
+        None => (pending(theme, "parsing"), pending(theme, "parsing")),
+        Some(inspection) => {
+            let is_plain = !file.decoded.has_bom() && file.decoded.encoding == crate::source::Encoding::Utf8;
+            let shape = vec![
+                Styled::raw(format!("{} · ", analysis.shape_words())),
+                Styled::new(file.encoding_words(), if is_plain { Default::default() } else { theme.warn() }),
+                // A wrapper's line endings say nothing of the text in it.
+                Styled::raw(
+                    analysis
+                        .part()
+                        .map_or_else(|| format!(" · {}", file.line_ending_words()), |_| String::new()),
+                ),
+            ];
+            (shape, payload(theme, inspection, scene.payload_sha256(side).filter(|_| width > 52)))
         }
-        None if !inspection.is_judged() => Vec::new(),
-        None => vec![mark(theme, false, "none")],
     };
-    let says = (!verdict.accepted
-        && inspection.is_judged()
-        && (is_roomy || (inspection.has_own_consumer() && scene.comparison().is_none())))
-    .then(|| Styled::raw(verdict.words(240)));
+    vec![
+        Fact::new("sha256", hash.into_iter().chain([" · ".into(), Styled::raw(size).unbroken()]), 2),
+        Fact::new("inside", analysis.wrapper_words().map(|words| Styled::new(words, theme.special())), 2),
+        Fact::new("shape", shape, 2),
+        Fact::new("payload", payload, 2),
+    ]
+}
+
+fn payload(theme: Theme, inspection: &Inspection, hash: Option<Digest>) -> Words {
+    let layout = inspection.analysis.layout();
+    let Some(payload) = layout.payload() else {
+        return inspection.is_judged().then(|| mark(theme, false, "none")).into_iter().collect();
+    };
+    // Where the payload is all of the text, the parse says whether it is valid.
+    let validity = (layout.shape != Shape::Raw || payload.valid != inspection.verdict().accepted)
+        .then(|| [mark(theme, payload.valid, if payload.valid { "valid" } else { "broken" }), ", ".into()]);
+    let hash = hash.map(|digest| Styled::new(format!(" · {}", digest.short()), theme.faint()));
+    let bytes = Styled::raw(format!("bytes {}", inspection.analysis.to_raw(payload.span)));
+    validity.into_iter().flatten().chain([bytes]).chain(hash).collect()
+}
+
+/// What came of parsing them. `is_roomy` adds what a small terminal has no rows for.
+pub fn of_parsing(theme: Theme, scene: &Scene, side: Side, is_roomy: bool) -> Vec<Fact> {
+    let Some(inspection) = scene.analysed(side) else {
+        return vec![Fact::new("parse", pending(theme, "parsing"), 1)];
+    };
+    let (analysis, verdict, is_alone) =
+        (&inspection.analysis, inspection.verdict(), scene.comparison().is_none());
+    let lead = inspection.lead_culprit().filter(|lead| !(verdict.accepted && lead.is_mild));
+    let is_at_stop = lead.is_some_and(|lead| Some(lead.span.start) == verdict.stop);
+    let place = |offset| format!("byte {offset} ({})", analysis.text_position_of_raw(offset));
+    let (is_rejected, name) = (!verdict.accepted && inspection.is_judged(), verdict.short_name());
+    // The headline of a lone file has placed its culprit, and called its consumer by a plain name.
+    let parse = match (verdict.accepted, verdict.stop, lead) {
+        (false, _, None) if !inspection.is_judged() => vec![Styled::new("not judged", theme.faint())],
+        (true, ..) if verdict.value_differs => {
+            vec![Styled::new(format!("! {name} {}", verdict.words(80)), theme.warn())]
+        }
+        (true, ..) if inspection.has_own_consumer() => vec![mark(theme, true, format!("accepted by {name}"))],
+        (true, ..) => vec![mark(theme, true, "accepted")],
+        (_, stop, _) if is_alone => {
+            let stop = stop.filter(|_| !is_at_stop).map(|stop| format!(" stops at byte {stop}"));
+            vec![
+                mark(theme, false, name),
+                format!("{}: {}", stop.unwrap_or_default(), verdict.words(240)).into(),
+            ]
+        }
+        (_, Some(stop), Some(lead)) if is_at_stop => {
+            vec![mark(theme, false, format!("{} {}", place(stop), lead.kind))]
+        }
+        (_, Some(stop), _) => vec![mark(theme, false, format!("stops at {}", place(stop)))],
+        _ => vec![mark(theme, false, "rejected")],
+    };
+    let says = (is_rejected && !is_alone && (is_roomy || inspection.has_own_consumer()))
+        .then(|| Styled::raw(format!("{name}: {}", verdict.words(240))));
+    let culprit = lead
+        .filter(|_| !is_at_stop && !is_alone)
+        .map(|lead| Styled::new(format!("▲ {} {}", place(lead.span.start), lead.kind), theme.bad().bold()));
     let errors = inspection.schema_errors().total;
     let has_contract = inspection.is_judged()
         && inspection.settings.has_contract(analysis.part())
@@ -87,57 +135,22 @@ pub fn of(state: &State, scene: &Scene, side: Side, width: usize, is_roomy: bool
     let run = scene.user_verdict(side).map(|run| {
         run.map_or_else(|error| mark(theme, false, error), |run| mark(theme, run.accepted, run.words(120)))
     });
-    facts.extend([
-        fact("shape", shape, 2),
-        fact("parse", parse, 2),
-        fact("says", says.into_iter().collect(), 2),
-        fact("culprit", culprit, 2),
-        fact("payload", payload, 2),
-        fact(
-            "",
-            scene
-                .payload_stop(side)
-                .filter(|_| is_roomy)
-                .map(|stop| Styled::raw(stop.to_string()))
-                .into_iter()
-                .collect(),
-            3,
-        ),
-        fact("schema", schema.into_iter().collect(), 1),
-        fact("--run", run.into_iter().collect(), 1),
-        fact(
-            "note",
-            analysis
-                .limits_met()
-                .into_iter()
-                .map(|limit| Styled::new(format!("{limit}. "), theme.warn()))
-                .collect(),
-            2,
-        ),
-    ]);
-    facts
-}
-
-/// The stop is not the culprit, so the culprit has a line of its own unless both are at one byte.
-fn parse_and_culprit(theme: Theme, inspection: &Inspection) -> (Words, Words) {
-    let verdict = inspection.verdict();
-    let place = |offset| format!("byte {offset} ({})", inspection.analysis.file.position(offset));
-    let lead = inspection.lead_culprit().filter(|lead| !(verdict.accepted && lead.is_mild));
-    let is_at_stop = lead.is_some_and(|lead| Some(lead.span.start) == verdict.stop);
-    let parse = match (verdict.accepted, verdict.stop, lead) {
-        (false, _, None) if !inspection.is_judged() => Styled::new("not judged", theme.faint()),
-        (true, ..) if verdict.value_differs => Styled::new(format!("! {}", verdict.words(80)), theme.warn()),
-        (true, ..) => mark(theme, true, "accepted"),
-        (_, Some(stop), Some(lead)) if is_at_stop => {
-            mark(theme, false, format!("{} {}", place(stop), lead.kind))
-        }
-        (_, Some(stop), _) => mark(theme, false, format!("stops at {}", place(stop))),
-        _ => mark(theme, false, "rejected"),
-    };
-    let culprit = lead
-        .filter(|_| !is_at_stop)
-        .map(|lead| Styled::new(format!("▲ {} {}", place(lead.span.start), lead.kind), theme.bad().bold()));
-    (vec![parse], culprit.into_iter().collect())
+    let mut fixes =
+        scene.parsed(side).filter(|_| is_alone).into_iter().flat_map(|parsed| &parsed.what_ifs().rows);
+    let fix = fixes.find(|row| !row.fixes.is_empty() && row.passes() && !row.outcome.value_differs);
+    let fix =
+        fix.map(|row| [mark(theme, true, row.label()), Styled::new(", tried on a copy", theme.faint())]);
+    let limits =
+        analysis.limits_met().into_iter().map(|limit| Styled::new(format!("{limit}. "), theme.warn()));
+    vec![
+        Fact::new("parse", parse, 2),
+        Fact::new("says", says, 2),
+        Fact::new("culprit", culprit, 2),
+        Fact::new("fix", fix.into_iter().flatten(), 1),
+        Fact::new("schema", schema, 1),
+        Fact::new("--run", run, 1),
+        Fact::new("note", limits, 2),
+    ]
 }
 
 /// A line for each finding that fits in `area`, and the index of the first.
@@ -150,7 +163,7 @@ pub fn findings(state: &State, scene: &Scene, side: Side, area: Rect) -> (usize,
         .map_or(0, |index| (index + 1).saturating_sub(count));
     let shown = || spots.iter().enumerate().skip(first).take(count);
     let position =
-        |spot: &crate::tui::inspector::Spot| scene.analysis(side).file.position(spot.raw.start).to_string();
+        |spot: &crate::tui::inspector::Spot| scene.analysis(side).text_position(spot.text.start).to_string();
     let cells = shown().map(|(_, spot)| position(spot).len()).max().unwrap_or(0);
     let lines = shown().map(|(index, spot)| {
         let (glyph, style) = if matches!(spot.level, Level::Mild | Level::Doubtful) {
@@ -163,7 +176,11 @@ pub fn findings(state: &State, scene: &Scene, side: Side, area: Rect) -> (usize,
             Styled::new(format!("{glyph} "), style),
             Styled::new(format!("{:>cells$} ", position(spot)), theme.faint()),
             Styled::new(spot.kind, if selected == Some(index) { theme.selected() } else { style }),
-            Styled::raw(if area.width >= 44 { format!(" {message}") } else { String::new() }),
+            Styled::raw(if area.width >= 44 && !state.headline_says(message) {
+                format!(" {message}")
+            } else {
+                String::new()
+            }),
         ]
     });
     (first, lines.collect())

@@ -3,14 +3,15 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
-use crate::source::{self, RawSpan, char_span, char_start, grouped, visible};
+use crate::source::{self, RawSpan, char_at, char_span, char_start, grouped, visible};
+use crate::tui::grid::{Glyph, Look};
 use crate::tui::inspector::{Scene, State, Tab};
 use crate::tui::keymap::{Action, Asking, NEXT, PREVIOUS};
 use crate::tui::widgets::controls::Hint;
 use crate::tui::widgets::pane::padded;
 use crate::tui::widgets::words::{self, Styled};
 
-/// `byte 0 (0x0) · 1:1 · 60 · U+0060 GRAVE ACCENT`, and for an inner character the escape that it came from.
+/// `byte 0 (0x0) · 1:1 · 67 · g`, and for an inner character the escape that it came from.
 pub fn place_words(state: &State, scene: &Scene) -> String {
     let (analysis, offset) = (scene.analysis(state.side), state.offset);
     let (file, inner) = (&analysis.file, &analysis.text.view);
@@ -32,23 +33,44 @@ pub fn place_words(state: &State, scene: &Scene) -> String {
         }
         bytes => bytes.iter().fold(" ·".into(), |digits, byte| format!("{digits} {byte:02x}")),
     };
-    format!(
-        "byte {offset} ({:#x}) · {}{spelling} · {}",
-        offset.0,
-        file.position(offset),
-        visible::name_at(view.text(), at)
-    )
+    let position = match is_inner {
+        true => analysis.text_position(at).to_string(),
+        false => format!("{} of the file", file.position(offset)),
+    };
+    let character = match char_at(view.text(), at)
+        .and_then(|character| Glyph::at(view.text(), at).zip(Some(character)))
+    {
+        Some((glyph, character)) if glyph.look == Look::Text && character.is_ascii() => character.into(),
+        Some((glyph, character)) if glyph.look == Look::Text => {
+            format!("{character} U+{:04X}", u32::from(character))
+        }
+        Some((_, ' ')) => "space".into(),
+        _ => visible::name_at(view.text(), at),
+    };
+    format!("byte {offset} ({:#x}) · {position}{spelling} · {character}", offset.0)
+}
+
+/// The JSON Pointer of the value under the cursor, unless that is a root.
+pub fn pointer(state: &State, scene: &Scene) -> Option<String> {
+    let pointer = scene.syntax(state.side)?.pointer_at(state.text_offset(scene))?;
+    (!pointer.is_empty()).then(|| visible::line(pointer.as_bytes()))
 }
 
 pub fn status(buffer: &mut Buffer, area: Rect, state: &State, scene: &Scene) {
     let theme = state.theme;
     let letter =
         scene.comparison().map(|_| Styled::new(format!("{} ", state.side), theme.side(state.side).bold()));
-    let left = letter.into_iter().chain([Styled::raw(place_words(state, scene))]).collect();
+    let mut left: Vec<_> = letter.into_iter().chain([Styled::raw(place_words(state, scene))]).collect();
     let right = match state.difference(scene) {
         Some((Some(index), count)) => format!("difference {} of {}", grouped(index + 1), grouped(count)),
         _ => String::new(),
     };
+    if let Some(pointer) = pointer(state, scene) {
+        let room = usize::from(padded(area).width).saturating_sub(words::width(&left) + 3);
+        // The count of differences gives way before the pointer becomes too short to read.
+        let room = room.saturating_sub(right.len() + 1).max(room.min(16));
+        left.extend([Styled::raw("   "), Styled::new(words::tail(&pointer, room), theme.key())]);
+    }
     words::put_apart(buffer, padded(area), left, vec![Styled::new(right, theme.accent())], usize::MAX);
 }
 
@@ -65,16 +87,22 @@ pub fn hints(state: &State) -> Vec<Hint> {
     let (is_searching, review) =
         (state.found.is_some(), if state.is_reviewing() { "diff" } else { "review" });
     let next = if is_searching { "match" } else { "difference" };
+    let shows_text = matches!(state.tab, Tab::Overview | Tab::Text);
+    let has_findings = scene.sides().iter().any(|&side| !state.spots(scene, side).is_empty());
+    let is_long = scene.texts().iter().any(|text| text.len() > 512);
     vec![
         (state.can_go_back || state.returns_to_turns, &[Escape], "back"),
         (in_list, &[Enter], "jump"),
         (in_parsers, &[Ask(Asking::Consumer)], "choose consumer"),
         (in_parsers, &[Ask(Asking::SavePath)], "save fix"),
         (!in_list && (is_searching || is_pair), &[Difference(NEXT), Difference(PREVIOUS)], next),
-        (!in_list, &[Fault(NEXT)], "culprit"),
+        (!in_list && has_findings, &[Fault(NEXT)], "culprit"),
         (state.can_mend(), &[Mend], "repair"),
         (has_chain && !in_parsers, &[Step(NEXT), Step(PREVIOUS)], "steps"),
         (scene.repair().is_some() && !in_parsers, &[Review], review),
+        (shows_text && is_long, &[Fold], "fold"),
+        (shows_text && is_long, &[Decode], "decode"),
+        (shows_text && is_long, &[Layout], if state.is_structured { "bytes" } else { "structure" }),
         (is_wrapped, &[Unwrap], "outer/inner"),
         (state.turns.entries.has_tab(), &[Part(PREVIOUS), Part(NEXT)], "part"),
         (is_pair, &[SwitchSide], "side"),

@@ -99,7 +99,7 @@ fn tally(state: &State, scene: &Scene) -> Option<Words> {
                     ),
                 )
             }
-            (_, None, _) => ("Diff: ", "comparing…".into()),
+            (_, None, _) => ("Bytes: ", "comparing…".into()),
             (_, Some(_), Some(_)) if scene.raw_alignment().diff().is_some_and(|diff| diff.is_empty()) => {
                 let bytes = counted(scene.analysis(Side::A).file.raw().len(), "byte");
                 return Some(vec![
@@ -115,7 +115,7 @@ fn tally(state: &State, scene: &Scene) -> Option<Words> {
                 },
                 summary.into(),
             ),
-            (_, Some(summary), None) => ("Diff: ", summary.into()),
+            (_, Some(summary), None) => ("Bytes: ", summary.into()),
         };
     Some(vec![Styled::new(label, theme.accent()), Styled::raw(text)])
 }

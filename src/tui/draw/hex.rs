@@ -67,7 +67,7 @@ impl Format {
                     (
                         format!("{byte:02x}"),
                         visible::dump_glyph(byte),
-                        paint.style(Span::sized(offset, 1), own, matched, length).0,
+                        paint.style(Span::sized(offset, 1), [own, None], matched, length).0,
                     )
                 }
             };
@@ -117,19 +117,40 @@ impl Format {
     }
 }
 
-/// How many rows the longer head can fill.
-pub fn head_rows(width: u16, scene: &Scene) -> usize {
-    let longest = scene.sides().iter().map(|&side| scene.analysis(side).file.raw().len()).max().unwrap_or(0);
-    longest.div_ceil(Format::fitting(width, 0xff).per_row).max(1)
+/// The same for both sides.
+fn overview_format(width: u16, scene: &Scene) -> Format {
+    let longest = scene.sides().iter().map(|&side| scene.analysis(side).file.raw().len()).max();
+    Format::fitting(width, longest.unwrap_or(0))
 }
 
-/// The first bytes of a file, as `xxd | head` would show them. `width` is the same for both sides.
+/// How many of `most` cells the hexdump of the Overview needs.
+pub fn cells_used(most: u16, scene: &Scene) -> u16 {
+    let format = overview_format(most, scene);
+    rows(format.margin + 4 * format.per_row + 1).min(most)
+}
+
+/// How many rows the longer file can fill.
+pub fn head_rows(width: u16, scene: &Scene) -> usize {
+    let longest = scene.sides().iter().map(|&side| scene.analysis(side).file.raw().len()).max().unwrap_or(0);
+    longest.div_ceil(overview_format(width, scene).per_row).max(1)
+}
+
+/// The first bytes of the text on show, as the file has them. Half of the rows go to a culprit that lies beyond.
 pub fn head(buffer: &mut Buffer, area: Rect, width: u16, state: &mut State, scene: &Scene, side: Side) {
-    let count = usize::from(area.height) * Format::fitting(width, 0).per_row;
-    let format = Format::fitting(width, count.saturating_sub(1));
-    let offsets: Vec<_> =
-        (0..scene.analysis(side).file.raw().len().clamp(1, count.max(1))).map(Some).collect();
+    let (format, analysis, height) =
+        (overview_format(width, scene), scene.analysis(side), usize::from(area.height));
+    let (length, per_row) = (analysis.file.raw().len(), format.per_row);
+    let start = analysis.part().map_or(0, |_| analysis.text.view.raw_offset(0).0);
+    let culprit = state.spots(scene, side).iter().find(|spot| spot.leads).map(|spot| spot.raw.start.0);
+    let culprit = culprit.filter(|&at| at >= start + height * per_row && height > 1);
+    let around = culprit.map_or(0, |_| height / 2);
+    let from = culprit.map_or(0, |at| at - around * per_row / 2);
+    let starts = |first: usize, count| (0..count).map(move |row| first + row * per_row);
+    let starts: Vec<usize> = starts(start, height - around).chain(starts(from, around)).collect();
+    let end = (length + usize::from(culprit == Some(length))).max(start + 1);
+    let offsets: Vec<_> = starts.iter().flat_map(|&row| row..end.min(row + per_row)).map(Some).collect();
     format.draw(buffer, area, state, scene, side, &offsets);
+    state.geometry.hex_rows[side.index()] = starts;
 }
 
 pub fn draw(buffer: &mut Buffer, bodies: &[(Side, Rect)], state: &mut State, scene: &Scene) {

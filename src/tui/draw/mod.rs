@@ -1,9 +1,11 @@
 //! Paints the inspector. It changes the state only to scroll and to note where things were put.
 
+mod decoded;
 mod facts;
 mod footer;
 mod header;
 mod hex;
+mod ink;
 mod overview;
 mod paint;
 mod parsers;
@@ -17,7 +19,7 @@ use ratatui::Frame;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
-pub use footer::place_words;
+pub use footer::{place_words, pointer};
 pub use hex::hex_byte_in_cell;
 pub use paint::Paint;
 pub use text::preview;
@@ -49,8 +51,12 @@ pub fn inspector(frame: &mut Frame, state: &mut State) {
     let Geometry { text_width, hex_width, page, .. } = state.geometry;
     state.geometry = Geometry { text_width, hex_width, page, ..Geometry::default() };
     let is_on_turns = state.tab == Tab::Turns;
-    let (mut area, hints) =
-        (whole, if is_on_turns { turns::hints(state, whole.width) } else { footer::hints(state) });
+    let mut area = whole;
+    let hints = match &state.decoded {
+        Some(string) => decoded::hints(string),
+        None if is_on_turns => turns::hints(state, whole.width),
+        None => footer::hints(state),
+    };
     Controls::reserve(&mut area);
     if is_tiny(whole) {
         // No pane fits, but the answer may.
@@ -61,16 +67,16 @@ pub fn inspector(frame: &mut Frame, state: &mut State) {
     if let Some(line) = state.live_line.clone() {
         words::put(buffer, crate::tui::widgets::pane::padded(take_top(&mut area, 1)), line);
     }
-    let status = if is_on_turns {
-        turns::status
-    } else if state.is_deciding() {
-        review::status
-    } else {
-        footer::status
-    };
-    status(buffer, take_bottom(&mut area, 1), state, &scene);
+    let status = take_bottom(&mut area, 1);
+    match &state.decoded {
+        Some(string) => decoded::status(buffer, status, state, string),
+        None if is_on_turns => turns::status(buffer, status, state, &scene),
+        None if state.is_deciding() => review::status(buffer, status, state, &scene),
+        None => footer::status(buffer, status, state, &scene),
+    }
     header::answer(buffer, &mut area, state, &scene);
     match state.tab {
+        _ if state.decoded.is_some() => decoded::draw(buffer, area, state),
         Tab::Turns => turns::draw(buffer, area, state, &scene),
         Tab::Overview => overview::draw(buffer, area, state, &scene),
         Tab::Text | Tab::Hex => {

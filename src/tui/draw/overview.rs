@@ -3,11 +3,9 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
-use super::parsers::outcome_mark;
+use super::facts::Fact;
 use super::{facts, hex, side_areas, side_panes, side_title, strip, text};
-use crate::report::Inspection;
 use crate::source::{Side, grouped};
-use crate::tui::Theme;
 use crate::tui::inspector::{Follow, Scene, State};
 use crate::tui::widgets::pane::{Pane, indented, padded, rows, take_top};
 use crate::tui::widgets::words::{self, Styled, Words};
@@ -33,10 +31,13 @@ fn side_by_side(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &
     }
     let width = side_areas(area, state, scene)[0].1.width.saturating_sub(2);
     let mut panes = side_panes(buffer, area, state, scene);
-    let facts: Vec<_> = panes
-        .iter()
-        .map(|&(side, _)| facts::of(state, scene, side, width.saturating_sub(1).into(), is_roomy))
-        .collect();
+    let (theme, cells) = (state.theme, usize::from(width.saturating_sub(1)));
+    let lines_of = |&(side, _): &(Side, Pane)| -> Vec<Vec<Words>> {
+        let facts =
+            [facts::of_bytes(theme, scene, side, cells), facts::of_parsing(theme, scene, side, is_roomy)];
+        facts.iter().flatten().map(|fact| fact.lines(theme, cells)).collect()
+    };
+    let facts: Vec<_> = panes.iter().map(lines_of).collect();
     // Each fact takes the same rows on both sides, so that the eye can go straight across.
     for index in 0..facts.iter().map(Vec::len).max().unwrap_or(0) {
         let height = facts.iter().filter_map(|facts| facts.get(index)).map(Vec::len).max().unwrap_or(0);
@@ -49,10 +50,10 @@ fn side_by_side(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &
         }
     }
     let spare = panes[0].1.free_rows().saturating_sub(TEXT_ROWS + 1);
-    let most_spots = panes.iter().map(|&(side, _)| state.spots(scene, side).len()).max().unwrap_or(0);
-    let listed = if spare >= 11 { rows(most_spots).min(spare / 4) } else { 0 };
+    let listed = findings_rows(state, scene, spare);
     // The heads are worth a row of text, on any terminal that has six for the two.
-    let heads = (spare / 3)
+    let heads = (spare / 6)
+        .min(4)
         .max(if spare >= 2 { 2 } else { u16::from(panes[0].1.free_rows() >= 5) })
         .min(rows(hex::head_rows(width, scene)));
     let mut bodies = Vec::new();
@@ -74,62 +75,42 @@ fn side_by_side(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &
     panes.iter().for_each(|(side, pane)| strip::draw(buffer, pane.bottom_edge(), state, scene, *side));
 }
 
-/// The facts and the findings side by side, over the text at full width.
-fn one_file(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &Scene) {
-    let (theme, side, is_roomy) = (state.theme, Side::A, area.height >= ROOMY);
-    let left_width = (area.width / 2).max(44);
-    let facts = facts::of(state, scene, side, usize::from(left_width) - 3, is_roomy).concat();
-    let heads = (area.height / 8).min(rows(hex::head_rows(left_width - 2, scene))).max(1);
-    let height = (rows(facts.len()) + heads + 3).min(area.height - TEXT_ROWS);
-    let top = take_top(&mut area, height);
-    let mut pane = Pane::open(
-        buffer,
-        Rect { width: left_width, ..top },
-        side_title(state, scene, side, left_width),
-        theme.faint(),
+/// The facts beside the hexdump, over the text at full width.
+fn one_file(buffer: &mut Buffer, area: Rect, state: &mut State, scene: &Scene) {
+    const LEAST_FACT_CELLS: u16 = 39;
+    const MOST_DUMP_CELLS: u16 = 72;
+    let (theme, side) = (state.theme, Side::A);
+    let mut pane = Pane::open(buffer, area, side_title(state, scene, side, area.width), theme.faint());
+    let dump_cells = hex::cells_used(
+        (area.width - 2 - LEAST_FACT_CELLS.max(area.width / 2 - 3)).min(MOST_DUMP_CELLS),
+        scene,
     );
-    words::put_lines(buffer, indented(pane.take(rows(facts.len()))), facts);
-    pane.divide(buffer, Vec::new());
-    hex::head(buffer, pane.rest(), left_width - 2, state, scene, side);
-
-    let right = Rect { x: top.x + left_width, width: top.width - left_width, ..top };
-    let mut pane = Pane::open(buffer, right, findings_title(state, scene, side), theme.faint());
-    let listed = rows(state.spots(scene, side).len().max(1)).min(pane.free_rows());
-    list_findings(buffer, padded(pane.take(listed)), state, scene, side);
-    for (title, lines) in scene.parsed(side).into_iter().flat_map(|inspection| tallies(theme, inspection)) {
-        let wrapped = |line: &Words| {
-            words::labelled(line[0].clone(), &line[1..], right.width.saturating_sub(4).into(), 2)
-        };
-        let lines: Vec<Words> = lines.iter().flat_map(wrapped).collect();
-        if !lines.is_empty() && pane.free_rows() > rows(lines.len()) {
-            pane.divide(buffer, vec![Styled::new(title, theme.strong())]);
-            words::put_lines(buffer, padded(pane.take(rows(lines.len()))), lines);
-        }
+    let lines = |facts: Vec<Fact>, width: u16| -> Vec<Words> {
+        facts.iter().flat_map(|fact| fact.lines(theme, width.into())).collect()
+    };
+    let left = area.width - 4 - dump_cells;
+    let of_bytes = lines(facts::of_bytes(theme, scene, side, left.into()), left);
+    let top = pane.take(rows(of_bytes.len()));
+    words::put_lines(buffer, indented(top), of_bytes);
+    let dump = Rect { x: top.right() - dump_cells, width: dump_cells, ..top };
+    hex::head(buffer, dump, dump_cells, state, scene, side);
+    let of_parsing = lines(facts::of_parsing(theme, scene, side, area.height >= ROOMY), area.width - 4);
+    let height = rows(of_parsing.len()).min(pane.free_rows().saturating_sub(TEXT_ROWS));
+    words::put_lines(buffer, indented(pane.take(height)), of_parsing);
+    let listed = findings_rows(state, scene, pane.free_rows());
+    if listed > 0 {
+        pane.divide(buffer, findings_title(state, scene, side));
+        list_findings(buffer, padded(pane.take(listed)), state, scene, side);
     }
-
-    let mut pane = Pane::open(buffer, area, Vec::new(), theme.faint());
+    pane.divide(buffer, Vec::new());
     text::draw(buffer, &[(side, pane.rest())], state, scene);
     strip::draw(buffer, pane.bottom_edge(), state, scene, side);
 }
 
-/// The fixes that were tried, and how the consumers divide. Each line starts with its mark.
-fn tallies(theme: Theme, inspection: &Inspection) -> [(&'static str, Vec<Words>); 2] {
-    let fixes = inspection.what_ifs().rows.iter().skip(1);
-    let fixes = fixes.map(|row| {
-        vec![outcome_mark(theme, row.passes(), row.outcome.value_differs), Styled::raw(row.label())]
-    });
-    let kinds = [(true, false, "the payload"), (true, true, "something else"), (false, false, "an error")];
-    let consumers = kinds.into_iter().filter_map(|(accepted, differs, words)| {
-        let count = inspection
-            .modelled_verdicts()
-            .filter(|verdict| (verdict.accepted, verdict.value_differs) == (accepted, differs))
-            .count();
-        let verb = if count == 1 { "gives" } else { "give" };
-        (count > 0).then(|| {
-            vec![outcome_mark(theme, accepted, differs), Styled::raw(format!("{count} {verb} {words}"))]
-        })
-    });
-    [("What if", fixes.collect()), ("Consumers", consumers.collect())]
+/// How many of `free` rows list findings. A lone finding is marked in the text, and needs no list.
+fn findings_rows(state: &State, scene: &Scene, free: u16) -> u16 {
+    let most = scene.sides().iter().map(|&side| state.spots(scene, side).len()).max().unwrap_or(0);
+    if most > 1 && free >= 11 { rows(most).min(free / 5) } else { 0 }
 }
 
 fn findings_title(state: &State, scene: &Scene, side: Side) -> Words {
@@ -178,12 +159,12 @@ fn why(buffer: &mut Buffer, area: &mut Rect, state: &State, scene: &Scene) {
             .enumerate()
         {
             let lossy = Styled::new(if step.is_lossy() { "lossy: " } else { "" }, theme.bad().bold());
-            let detail = Some(step.detail())
-                .filter(|detail| !detail.is_empty())
-                .map_or_else(String::new, |detail| detail + "; ");
+            let (detail, cause) = (step.detail(), step.cause());
+            let cause = if state.headline_says(cause) { "" } else { cause };
+            let detail = if detail.is_empty() || cause.is_empty() { detail } else { detail + "; " };
             entries.push((
                 format!("{} {}", index + 1, step.name()),
-                vec![lossy, Styled::raw(detail), Styled::new(step.cause(), theme.faint())],
+                vec![lossy, Styled::raw(detail), Styled::new(cause, theme.faint())],
             ));
         }
         for entry in pair.diagnosis().unwrap_or_default() {

@@ -1,31 +1,70 @@
 //! The style of each byte, for the text and the hexdump alike.
 
+use std::sync::Arc;
+
 use ratatui::style::Style;
 
+use super::ink::Inks;
+use crate::json::syntax::Syntax;
 use crate::shape::Layout;
 use crate::source::{RawSpan, Side, Span, char_span};
 use crate::tui::Theme;
-use crate::tui::grid::Match;
+use crate::tui::grid::{Match, Row, TextGrid};
 use crate::tui::inspector::{Level, Scene, State, Tab};
 
 /// Up to this many bytes, a mark is a block of colour.
 const SHORT: usize = 48;
 
+/// More than a screen can show. What is visible may take in much more, behind a fold.
+const MOST_FENCES: usize = 256;
+
 /// The marks that touch what is visible of one text.
 pub struct Paint {
-    theme: Theme,
-    /// Fences and prose, which a difference covers.
+    pub theme: Theme,
+    /// For a preview, which is then coloured and structured.
+    pub syntax: Option<Arc<Syntax>>,
+    /// The text around the payload, which is faint where it is not JSON.
+    prose: Vec<Span>,
+    /// Where the broken payload goes wrong, in order.
+    faults: Vec<usize>,
+    /// Line feeds are drawn only where they differ.
+    pub hides_line_feeds: bool,
+    /// Fences and long culprits, which a difference covers.
     under: Vec<(Span, Style)>,
     /// Culprits and selections, which cover a difference. Later ones win.
     over: Vec<(Span, Style)>,
     /// The side, if its differences are shown.
-    differences: Option<Side>,
+    pub differences: Option<Side>,
     cursor: Option<usize>,
 }
 
 impl Paint {
     pub fn plain(theme: Theme) -> Self {
-        Self { theme, under: Vec::new(), over: Vec::new(), differences: None, cursor: None }
+        Self {
+            theme,
+            syntax: None,
+            prose: Vec::new(),
+            faults: Vec::new(),
+            hides_line_feeds: false,
+            under: Vec::new(),
+            over: Vec::new(),
+            differences: None,
+            cursor: None,
+        }
+    }
+
+    pub fn with_syntax(self, syntax: Option<&Arc<Syntax>>) -> Self {
+        Self { syntax: syntax.cloned(), ..self }
+    }
+
+    /// For a decoded string, which should read as the text or the code that it is.
+    pub fn decoded(theme: Theme, side: Side, is_compared: bool) -> Self {
+        Self { differences: is_compared.then_some(side), hides_line_feeds: true, ..Self::plain(theme) }
+    }
+
+    pub fn inks(&self, grid: &TextGrid, row: Row, side: Side, shown: Span) -> Inks {
+        let (text, tokens) = (grid.texts[side.index()], grid.tokens(row, side));
+        Inks::of(self.theme, text, shown, &tokens, &self.faults, self.differences.is_some())
     }
 
     /// For the part `visible` of a side's raw file if `is_raw`, else of its text.
@@ -38,6 +77,10 @@ impl Paint {
                 layout,
                 if is_raw { view.span_of_raw(RawSpan::from_span(visible)) } else { visible },
             );
+        }
+        if layout.and_then(Layout::payload).is_some_and(|payload| !payload.valid) {
+            let faults = scene.spots(side, false).iter().filter(|spot| spot.level == Level::Faulty);
+            paint.faults = faults.map(|spot| spot.text.start).collect();
         }
         if let Some((_, taken)) = state.shade.filter(|(shaded, _)| *shaded == side) {
             paint.mark_taken(taken, layout.and_then(Layout::payload).map(|payload| payload.span));
@@ -66,16 +109,13 @@ impl Paint {
         }
         paint.over.extend(state.twins[side.index()].map(|twin| (twin, theme.selected().underlined())));
         if is_raw {
-            paint
-                .under
-                .iter_mut()
-                .chain(&mut paint.over)
-                .for_each(|(span, _)| *span = view.to_raw(*span).as_span());
+            let marks = paint.under.iter_mut().chain(&mut paint.over).map(|(span, _)| span);
+            marks.chain(&mut paint.prose).for_each(|span| *span = view.to_raw(*span).as_span());
         }
         if let Some((_, found)) = state.found.filter(|(searched, _)| *searched == side) {
             paint.mark(if is_raw { found.as_span() } else { view.span_of_raw(found) }, theme.found());
         }
-        paint.differences = (!state.is_reviewing()).then_some(side);
+        paint.differences = (scene.comparison().is_some() && !state.is_reviewing()).then_some(side);
         paint.cursor = (state.side == side && state.tab != Tab::Turns)
             .then(|| if is_raw { state.offset.0 } else { state.text_offset(scene) });
         paint
@@ -105,12 +145,12 @@ impl Paint {
 
     fn mark_regions(&mut self, layout: &Layout, visible: Span) {
         let Some(payload) = layout.payload() else { return };
-        self.under.extend(
-            [Span::new(0, payload.span.start), Span::new(payload.span.end, layout.json_text().len())]
-                .map(|prose| (prose, self.theme.faint())),
-        );
+        self.prose =
+            vec![Span::new(0, payload.span.start), Span::new(payload.span.end, layout.json_text().len())];
         let first = layout.fences.partition_point(|fence| fence.span.end <= visible.start);
-        for fence in layout.fences[first..].iter().take_while(|fence| fence.span.start < visible.end) {
+        for fence in
+            layout.fences[first..].iter().take_while(|fence| fence.span.start < visible.end).take(MOST_FENCES)
+        {
             let marks =
                 [Span::new(fence.span.start, fence.body.start), Span::new(fence.body.end, fence.span.end)];
             self.under.extend(marks.map(|span| (span, self.theme.special())));
@@ -118,8 +158,14 @@ impl Paint {
     }
 
     /// The style for `span`, and whether anything singles it out. `own` is for bytes that have a
-    /// look of their own, and `length` is that of the hunk around it.
-    pub fn style(&self, span: Span, own: Option<Style>, matched: Match, length: usize) -> (Style, bool) {
+    /// look of their own, `ink` is their syntax's, and `length` is that of the hunk around them.
+    pub fn style(
+        &self,
+        span: Span,
+        [own, ink]: [Option<Style>; 2],
+        matched: Match,
+        length: usize,
+    ) -> (Style, bool) {
         let last = |marks: &[(Span, Style)]| {
             marks.iter().rfind(|(mark, _)| mark.overlaps(span)).map(|&(_, style)| style)
         };
@@ -127,8 +173,9 @@ impl Paint {
         let difference = differs.map(|side| {
             if length <= SHORT { self.theme.difference(side) } else { self.theme.long_difference(side) }
         });
+        let prose = || self.prose.iter().any(|prose| prose.overlaps(span)).then(|| self.theme.faint());
         let marked = last(&self.over).or(difference);
-        let style = marked.or(own).or_else(|| last(&self.under)).unwrap_or_default();
+        let style = marked.or(own).or_else(|| last(&self.under)).or(ink).or_else(prose).unwrap_or_default();
         let is_block = style.add_modifier.contains(ratatui::style::Modifier::REVERSED)
             || (differs.is_some() && length <= SHORT);
         (

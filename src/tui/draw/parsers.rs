@@ -1,10 +1,13 @@
 //! The what-ifs, the consumer matrix and the candidates, and for the selected row what was taken of the text.
 
+use std::sync::Arc;
+
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
 use super::paint::Paint;
 use super::{side_title, strip, text};
+use crate::json::syntax::Syntax;
 use crate::report::Analysis;
 use crate::source::{Span, counted, visible};
 use crate::tui::Theme;
@@ -14,7 +17,7 @@ use crate::tui::widgets::list::{Column, Row, Table};
 use crate::tui::widgets::pane::{Pane, padded, rows, take_top};
 use crate::tui::widgets::words::{self, Styled, Words};
 
-pub fn outcome_mark(theme: Theme, accepted: bool, value_differs: bool) -> Styled {
+fn outcome_mark(theme: Theme, accepted: bool, value_differs: bool) -> Styled {
     match (accepted, value_differs) {
         (false, _) => Styled::new("✗ ", theme.bad()),
         (true, true) => Styled::new("! ", theme.warn()),
@@ -70,7 +73,8 @@ fn row(theme: Theme, analysis: &Analysis, row: &ParserRow) -> Row {
         ),
         ParserRow::Candidate(candidate) => {
             let layout = analysis.layout();
-            let name = format!("{} at {}", layout.role(candidate), analysis.position(candidate.span.start));
+            let name =
+                format!("{} at {}", layout.role(candidate), analysis.text_position(candidate.span.start));
             (
                 outcome_mark(theme, candidate.valid, false),
                 name,
@@ -86,6 +90,7 @@ struct Shown<'a> {
     title: String,
     remarks: Vec<(&'static str, Words)>,
     text: &'a [u8],
+    syntax: Option<&'a Arc<Syntax>>,
     payload: Option<Span>,
     taken: Option<Span>,
     stop: Option<usize>,
@@ -107,6 +112,7 @@ impl<'a> Shown<'a> {
             title,
             remarks: Vec::new(),
             text: view.text(),
+            syntax: scene.syntax(state.side),
             payload,
             taken,
             stop: None,
@@ -119,7 +125,7 @@ impl<'a> Shown<'a> {
             (shown.stop, shown.culprit) =
                 (verdict.stop.map(|stop| view.offset_of_raw(stop)), cause.map(|cause| cause.span));
             shown.focus = shown.culprit.map(|span| span.start).or(shown.stop).unwrap_or(shown.focus);
-            let place = |offset| format!("byte {offset} ({})", analysis.file.position(offset));
+            let place = |offset| format!("byte {offset} ({})", analysis.text_position_of_raw(offset));
             let stop = verdict.stop.map_or_else(String::new, |stop| format!(" → stops at {}", place(stop)));
             shown
                 .remarks
@@ -151,7 +157,7 @@ impl<'a> Shown<'a> {
                 let first = row
                     .edits
                     .first()
-                    .map(|edit| format!(", the first at {}", analysis.position(edit.span.start)));
+                    .map(|edit| format!(", the first at {}", analysis.text_position(edit.span.start)));
                 let edits = format!(
                     "{}{}, then parsed again; s saves the copy",
                     counted(row.edits.len(), "edit"),
@@ -160,6 +166,7 @@ impl<'a> Shown<'a> {
                 Self {
                     remarks: vec![("tried", vec![Styled::raw(edits)])],
                     text: &row.copy,
+                    syntax: None,
                     payload: row.payload,
                     stop: row.outcome.stop,
                     focus: row.outcome.stop.or(row.edits.first().map(|edit| edit.span.start)).unwrap_or(0),
@@ -209,7 +216,7 @@ impl<'a> Shown<'a> {
         if pane.free_rows() > 3 {
             pane.divide(buffer, Vec::new());
         }
-        let mut paint = Paint::plain(theme);
+        let mut paint = Paint::plain(theme).with_syntax(self.syntax);
         paint.mark_taken(self.taken.unwrap_or_default(), self.payload);
         if let Some(stop) = self.stop {
             paint.mark(crate::source::char_span(self.text, stop), theme.doubt());
@@ -217,6 +224,6 @@ impl<'a> Shown<'a> {
         if let Some(culprit) = self.culprit {
             paint.mark_culprit(self.text, culprit);
         }
-        text::preview(buffer, padded(pane.rest()), theme, self.text, self.focus, &paint);
+        text::preview(buffer, padded(pane.rest()), self.text, self.focus, &paint);
     }
 }

@@ -49,13 +49,14 @@ pub fn draw(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &Scen
         if let Some(ReviewRow::Flag(flag)) = row { changes(scene, rows, flag) } else { Default::default() };
     for (side, mut pane) in side_panes(buffer, area, state, scene) {
         let (is_original, changes) = (side == rows.repair.original, &changes[side.index()]);
-        let (mut text, mut paint) = (scene.texts()[side.index()], Paint::plain(theme));
+        let (mut text, mut paint) =
+            (scene.texts()[side.index()], Paint::plain(theme).with_syntax(scene.syntax(side)));
         let mut focus = changes.first().copied().or(spans[side.index()]).map(|span| span.start);
         let mut caption = None;
         match row {
             Some(ReviewRow::Reading(index)) if !is_original => {
                 let (json, parting) = reading_in_place(rows, index, text);
-                (text, focus) = (json, Some(parting.start));
+                (text, focus, paint.syntax) = (json, Some(parting.start), None);
                 paint.mark(parting, theme.doubt());
                 caption = Some(vec![Styled::new(format!("as reading {}", index + 1), theme.accent())]);
             }

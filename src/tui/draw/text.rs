@@ -6,13 +6,14 @@ use unicode_width::UnicodeWidthStr;
 
 use super::paint::Paint;
 use crate::source::{Side, Span};
-use crate::tui::Theme;
 use crate::tui::grid::{Alignment, Look, Row, TextGrid};
 use crate::tui::inspector::{Follow, Level, Scene, Spot, State};
 use crate::tui::widgets::pane::rows;
 use crate::tui::widgets::words::{self, Styled};
 
 const END_MARK: &str = "∎";
+/// Marks the indents that are ours and not the file's.
+const GUIDE: &str = "┊";
 
 pub fn draw(buffer: &mut Buffer, bodies: &[(Side, Rect)], state: &mut State, scene: &Scene) {
     let last_line =
@@ -21,9 +22,11 @@ pub fn draw(buffer: &mut Buffer, bodies: &[(Side, Rect)], state: &mut State, sce
     let Some(&(_, first)) = bodies.first().filter(|(_, body)| !body.is_empty()) else { return };
     let gutter = rows(digits + 2).min(first.width / 2);
     let width = usize::from(first.width - gutter);
-    if width != state.geometry.text_width && state.follow == Follow::No {
+    let stage = scene.layout_stage();
+    if (width, stage) != (state.geometry.text_width, state.layout_stage) && state.follow == Follow::No {
         state.follow = Follow::Near;
     }
+    state.layout_stage = stage;
     (state.geometry.text_width, state.geometry.page) = (width, first.height.into());
     let grid = state.grid(scene);
     scroll(state, scene, &grid);
@@ -38,12 +41,10 @@ pub fn draw(buffer: &mut Buffer, bodies: &[(Side, Rect)], state: &mut State, sce
             if row.is_note {
                 note(buffer, area, state, state.spots(scene, side), &grid, (row, side));
             } else {
-                words::put(
-                    buffer,
-                    Rect { x: body.x, width: gutter, ..area },
-                    margin(state, scene, row, side, digits),
-                );
-                glyphs(buffer, area, &grid, (row, side), &paint, (state.theme, state.text_left));
+                let margin =
+                    margin(&paint, &grid, (row, side), digits, |at| scene.analysis(side).text_line(at));
+                words::put(buffer, Rect { x: body.x, width: gutter, ..area }, margin);
+                glyphs(buffer, area, &grid, (row, side), &paint, state.text_left);
             }
         }
     }
@@ -76,39 +77,51 @@ fn scroll(state: &mut State, scene: &Scene, grid: &TextGrid) {
 }
 
 /// `~` where the sides differ, `+` where only this one has bytes, and the number of a line that starts here.
-fn margin(state: &State, scene: &Scene, row: Row, side: Side, digits: usize) -> words::Words {
-    let (span, analysis) = (row.span(side), scene.analysis(side));
-    let mark =
-        match (row.differs && !state.is_reviewing(), span.is_empty(), row.span(side.other()).is_empty()) {
-            (false, ..) | (_, true, _) => " ",
-            (_, _, true) => "+",
-            _ => "~",
-        };
+pub(super) fn margin(
+    paint: &Paint,
+    grid: &TextGrid,
+    (row, side): (Row, Side),
+    digits: usize,
+    line_of: impl Fn(usize) -> usize,
+) -> words::Words {
+    let span = row.span(side);
+    let mark = match (
+        row.differs && paint.differences.is_some(),
+        span.is_empty(),
+        row.span(side.other()).is_empty(),
+    ) {
+        (false, ..) | (_, true, _) => " ",
+        (_, _, true) => "+",
+        _ => "~",
+    };
     let starts_line =
-        !span.is_empty() && (span.start == 0 || analysis.text.view.text()[span.start - 1] == b'\n');
-    let number = if starts_line { analysis.text_line(span.start).to_string() } else { String::new() };
+        !span.is_empty() && (span.start == 0 || grid.texts[side.index()][span.start - 1] == b'\n');
+    let number = if starts_line { line_of(span.start).to_string() } else { String::new() };
     vec![
-        Styled::new(mark, state.theme.side(side)),
-        Styled::new(format!("{number:>digits$}"), state.theme.faint()),
+        Styled::new(mark, paint.theme.side(side)),
+        Styled::new(format!("{number:>digits$}"), paint.theme.faint()),
     ]
 }
 
-fn glyphs(
+pub(super) fn glyphs(
     buffer: &mut Buffer,
     area: Rect,
     grid: &TextGrid,
     (row, side): (Row, Side),
     paint: &Paint,
-    (theme, left): (Theme, usize),
+    left: usize,
 ) {
-    let (width, whole) = (usize::from(area.width), row.span(side));
+    let (theme, width, whole) = (paint.theme, usize::from(area.width), row.span(side));
+    let guides = (0..row.indents[side.index()]).step_by(grid.steps[side.index()].max(2));
     let (row, skipped) = grid.clip_left(row, side, left);
+    let inks = paint.inks(grid, row, side, row.span(side));
     let (mut end, mut shown) = (skipped, Span::at(row.span(side).start));
     let mut put = |cell: usize, symbol: &str, style| {
         if let Some(x) = cell.checked_sub(left).filter(|&x| x < width) {
             buffer.set_stringn(area.x + rows(x), area.y, symbol, width - x, style);
         }
     };
+    guides.for_each(|cell| put(cell, GUIDE, theme.faint()));
     for (cell, glyph, matched, length) in grid.glyphs(row, side) {
         if skipped + cell + glyph.width > left + width && cell > 0 {
             break;
@@ -117,12 +130,19 @@ fn glyphs(
             Look::Text => None,
             Look::Blank => Some(theme.faint()),
             Look::StandIn => Some(theme.special()),
+            Look::Fold => Some(theme.folded()),
         };
-        let (style, is_singled_out) = paint.style(glyph.span, own, matched, length);
-        put(end, if glyph.symbol == " " && is_singled_out { "·" } else { &glyph.symbol }, style);
+        let (style, is_singled_out) =
+            paint.style(glyph.span, [own, inks.at(glyph.span.start)], matched, length);
+        let symbol = match (&*glyph.symbol, glyph.look, is_singled_out) {
+            (" ", _, true) => "·",
+            ("↵", Look::Blank, false) if paint.hides_line_feeds => " ",
+            (symbol, ..) => symbol,
+        };
+        put(end, symbol, style);
         (end, shown.end) = (end + glyph.width, glyph.span.end);
     }
-    if row.ends[side.index()] && shown.end == whole.end {
+    if row.ends[side.index()] && shown.end == whole.end && !paint.hides_line_feeds {
         put(end, END_MARK, paint.end_style(whole.end));
     }
     // In a window on a long line, the edges say whether a difference lies beyond them.
@@ -166,7 +186,11 @@ fn note(
         state.theme.bad()
     };
     let (before, after) = (cell.saturating_sub(1), width.saturating_sub(cell + 2));
-    let label = if spot.message.width() <= before.max(after) { &spot.message } else { spot.kind };
+    let label = if spot.message.width() <= before.max(after) && !state.headline_says(&spot.message) {
+        &spot.message
+    } else {
+        spot.kind
+    };
     let filler = |cells: usize| if spot.level == Level::Cut { "━" } else { " " }.repeat(cells);
     let line = if label.width() <= after || after >= before {
         format!("{}▲ {label} {}", filler(cell), filler(after.saturating_sub(label.width() + 1)))
@@ -183,12 +207,13 @@ fn note(
 }
 
 /// One text on its own, scrolled so that `focus` is in the middle.
-pub fn preview(buffer: &mut Buffer, area: Rect, theme: Theme, text: &[u8], focus: usize, paint: &Paint) {
+pub fn preview(buffer: &mut Buffer, area: Rect, text: &[u8], focus: usize, paint: &Paint) {
     let alignment = Alignment::unaligned([text.len(), 0]);
-    let grid = TextGrid::new([text, &[]], &alignment, area.width.into(), Default::default());
+    let grid = TextGrid::new([text, &[]], &alignment, area.width.into(), Default::default())
+        .with_syntax([paint.syntax.as_deref(), None], Some(Default::default()));
     let height = isize::try_from(area.height).unwrap_or(0);
     let top = grid.step(grid.step(grid.locate(Side::A, focus.min(text.len())), height / 2), 1 - height);
     for (row, cells) in grid.rows_from(top).zip(area.rows()) {
-        glyphs(buffer, cells, &grid, (row, Side::A), paint, (theme, 0));
+        glyphs(buffer, cells, &grid, (row, Side::A), paint, 0);
     }
 }

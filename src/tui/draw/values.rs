@@ -72,7 +72,7 @@ pub fn draw(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &Scen
 
     let spans = state.selected_spans(scene);
     for (side, mut pane) in side_panes(buffer, area, state, scene) {
-        let mut paint = Paint::plain(theme);
+        let mut paint = Paint::plain(theme).with_syntax(scene.syntax(side));
         let focus =
             spans[side.index()].inspect(|&span| paint.mark(span, theme.selected())).map(|span| span.start);
         in_place(buffer, padded(pane.rest()), theme, scene.texts()[side.index()], focus, &paint);
@@ -100,7 +100,7 @@ pub fn in_place(
     paint: &Paint,
 ) {
     match focus {
-        Some(focus) => text::preview(buffer, area, theme, text, focus, paint),
+        Some(focus) => text::preview(buffer, area, text, focus, paint),
         None => words::put(buffer, area, vec![Styled::new("Nothing here stands for it.", theme.faint())]),
     }
 }

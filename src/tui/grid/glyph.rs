@@ -16,6 +16,8 @@ pub enum Look {
     Blank,
     /// A label for something invisible or invalid.
     StandIn,
+    /// A label for what a fold hides.
+    Fold,
 }
 
 #[derive(Clone, Debug)]

@@ -12,7 +12,7 @@ impl State {
         {
             return flow;
         }
-        if let Some(flow) = self.obey_on_review(&command) {
+        if let Some(flow) = self.obey_on_decoded(&command).or_else(|| self.obey_on_review(&command)) {
             return flow;
         }
         match command {
@@ -73,6 +73,10 @@ impl State {
             Action::CopyPlace => return self.copy_place(),
             Action::CopyPayload => return self.copy_payload(),
             Action::Wrap => (self.wrap, self.text_left, self.follow) = (!self.wrap, 0, Follow::Centre),
+            Action::Layout => self.switch_layout(),
+            Action::Fold => self.fold(false),
+            Action::FoldAll => self.fold(true),
+            Action::Decode => self.decode_string(),
             Action::Unwrap => self.switch_layer(),
             Action::Review => self.switch_review(),
             Action::Mend => return self.open_built_in_repair(),
@@ -87,8 +91,7 @@ impl State {
             | Action::Preset
             | Action::Period
             | Action::FilterBy(_)
-            | Action::Follow
-            | Action::Fold => {}
+            | Action::Follow => {}
             Action::Escape if self.stepped.is_some() => self.step_to(|_| 0),
             Action::Escape if self.found.is_none() && self.shade.is_none() && self.twins == [None; 2] => {
                 if !self.returns_to_turns {

@@ -13,7 +13,7 @@ use crate::tui::job::Job;
 use crate::tui::share::SharePage;
 use crate::tui::turns::{Entries, Turns};
 use crate::tui::widgets::overlay::Overlay;
-use crate::tui::{Flow, draw};
+use crate::tui::{Flow, copied, draw};
 
 /// Terminals drop longer clipboard writes without a word.
 const MOST_COPIED: usize = 70_000;
@@ -131,12 +131,13 @@ impl State {
             spot.raw.start == self.offset || (spot.has_note() && spot.raw.contains(self.offset))
         });
         let finding = here.map_or_else(String::new, |spot| format!(" · {}", spot.message));
+        let pointer = draw::pointer(self, &scene).map_or_else(String::new, |pointer| format!(" · {pointer}"));
         let line = format!(
             "{}: {}{finding}",
             scene.analysis(self.side).file.name(),
-            draw::place_words(self, &scene)
+            draw::place_words(self, &scene) + &pointer
         );
-        self.say(format!("Copied: {line}"));
+        self.say(copied(&line));
         Flow::Copy(line)
     }
 
@@ -145,17 +146,24 @@ impl State {
             .scene()
             .analysed(self.side)
             .and_then(|inspection| inspection.analysis.layout().payload_bytes());
-        let refusal = match payload.as_deref().map(str::from_utf8) {
-            Some(Ok(text)) if text.len() <= MOST_COPIED => {
-                self.say(format!("Copied the payload, {}.", counted(text.len(), "byte")));
+        match payload {
+            Some(payload) => return self.copy("payload", &payload),
+            None => self.say("There is no payload to copy."),
+        }
+        Flow::Continue
+    }
+
+    pub(super) fn copy(&mut self, what: &str, bytes: &[u8]) -> Flow {
+        let refusal = match str::from_utf8(bytes) {
+            Ok(text) if text.len() <= MOST_COPIED => {
+                self.say(copied(&format!("the {what}, {}.", counted(text.len(), "byte"))));
                 return Flow::Copy(text.to_owned());
             }
-            Some(Ok(_)) => format!(
+            Ok(_) => format!(
                 "A terminal's clipboard takes at most {}; use `fencescope extract`.",
                 counted(MOST_COPIED, "byte")
             ),
-            Some(Err(_)) => "The payload is not UTF-8, so a clipboard would change it.".into(),
-            None => "There is no payload to copy.".into(),
+            Err(_) => format!("The {what} is not UTF-8, so a clipboard would change it."),
         };
         self.say(refusal);
         Flow::Continue

@@ -2,13 +2,14 @@
 
 use super::{Follow, Scene, State, Tab};
 use crate::source::{RawOffset, Side, char_start, grouped};
-use crate::tui::grid::{Alignment, Glyph, Match, Segment};
+use crate::tui::grid::{Alignment, Match, Segment};
 
 impl State {
     /// Puts the cursor on a raw byte.
     pub(super) fn put(&mut self, side: Side, offset: RawOffset, follow: Follow) {
         (self.side, self.offset, self.follow, self.aim, self.is_untouched) =
             (side, offset, follow, None, false);
+        self.reveal_cursor();
     }
 
     /// Like [`Self::put`] after a search or a choice, so on a tab that shows bytes.
@@ -88,12 +89,14 @@ impl State {
     pub(super) fn move_sideways(&mut self, forward: bool) {
         let scene = self.scene();
         let (text, at) = (scene.texts()[self.side.index()], self.text_offset(&scene));
+        let hidden = |at| self.folds(&scene)?.around(self.side, at);
+        let before = char_start(text, at.saturating_sub(1));
         let offset = match (self.tab, forward) {
             (Tab::Hex, true) => (self.offset.0 + 1).min(scene.analysis(self.side).file.raw().len()),
             (Tab::Hex, false) => self.offset.0.saturating_sub(1),
             // One character at a time, so that the status line can name a combining mark.
-            (_, true) => crate::source::char_span(text, char_start(text, at)).end,
-            (_, false) => char_start(text, at.saturating_sub(1)),
+            (_, true) => hidden(at).unwrap_or(crate::source::char_span(text, char_start(text, at))).end,
+            (_, false) => hidden(before).map_or(before, |hidden| hidden.start),
         };
         self.put(self.side, self.to_raw(&scene, self.side, offset), Follow::Near);
         self.home = self.side;
@@ -106,9 +109,9 @@ impl State {
             return self.land_in_column(&scene, column - column % width + if end { width - 1 } else { 0 });
         }
         let grid = self.grid(&scene);
-        let span = grid.row(grid.locate(self.side, self.text_offset(&scene))).span(self.side);
-        let last = Glyph::all(grid.texts[self.side.index()], span).last().filter(|_| end);
-        let offset = last.map_or(span.start, |glyph| glyph.span.start);
+        let row = grid.row(grid.locate(self.side, self.text_offset(&scene)));
+        let last = grid.glyphs(row, self.side).last().filter(|_| end);
+        let offset = last.map_or(row.span(self.side).start, |(_, glyph, ..)| glyph.span.start);
         self.put(self.side, self.to_raw(&scene, self.side, offset), Follow::Near);
     }
 

@@ -4,6 +4,7 @@ mod action;
 mod command;
 mod cursor;
 mod deciding;
+mod decoded;
 mod files;
 mod lists;
 mod live;
@@ -14,6 +15,7 @@ mod search;
 mod showing;
 mod spot;
 mod state;
+mod structure;
 #[cfg(test)]
 mod tests;
 mod turn_keys;
@@ -24,6 +26,7 @@ use std::sync::Arc;
 use crossterm::event::Event;
 use ratatui::Frame;
 
+pub use decoded::Decoded;
 pub use files::Files;
 pub use lists::ParserRow;
 pub use live::Live;

@@ -28,8 +28,10 @@ impl State {
                 match self.tab {
                     Tab::Hex => scene.raw_alignment().bytes_at(self.hex_top + column)[index]
                         .map(|offset| (RawOffset::at(offset), Follow::No)),
-                    _ => (column < scene.analysis(side).file.raw().len())
-                        .then_some((RawOffset::at(column), Follow::Centre)),
+                    _ => (geometry.hex_rows[index].get(row))
+                        .map(|start| start + column % geometry.hex_width)
+                        .filter(|&offset| offset < scene.analysis(side).file.raw().len())
+                        .map(|offset| (RawOffset::at(offset), Follow::Centre)),
                 }
             } else if let Some((cell, _)) = within(geometry.strips[index]) {
                 let offset = view.len() * cell / usize::from(geometry.strips[index].width);

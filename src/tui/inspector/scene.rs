@@ -6,20 +6,19 @@ use std::sync::{Arc, OnceLock};
 use super::Files;
 use super::spot::{self, ReviewMarks, Spot};
 use crate::diff::ValueTable;
-use crate::report::{
-    Analysis, Answer, Comparison, ConsumerVerdict, Inspection, PairReport, Repair, StrictStop,
-};
+use crate::json::syntax::Syntax;
+use crate::report::{Analysis, Answer, Comparison, ConsumerVerdict, Inspection, PairReport, Repair};
 use crate::source::{Cancel, Cancelled, Digest, RawOffset, Side, Span, counted};
-use crate::tui::grid::Alignment;
+use crate::tui::grid::{Alignment, Folds};
 use crate::tui::job::INSTANT;
 
 #[derive(Default)]
 struct SideProgress {
     /// Set once the layout, the findings and the verdict are ready.
     spots: OnceLock<Vec<Spot>>,
+    syntax: OnceLock<Arc<Syntax>>,
     sha256: OnceLock<Digest>,
     payload_sha256: OnceLock<Option<Digest>>,
-    payload_stop: OnceLock<Option<StrictStop>>,
     parsers: OnceLock<()>,
     user_parser: OnceLock<()>,
 }
@@ -34,6 +33,7 @@ struct Aligned {
 struct Progress {
     sides: [SideProgress; 2],
     aligned: OnceLock<Aligned>,
+    equal_values: OnceLock<Folds>,
     explained: OnceLock<()>,
     answer: OnceLock<Answer>,
     values: OnceLock<()>,
@@ -101,7 +101,8 @@ impl Scene {
         }
         if let Some(pair) = &scene.pair {
             scene.spawn(size, Arc::clone(pair), move |pair, progress| {
-                align(&pair.comparison, lengths, progress)
+                align(&pair.comparison, lengths, progress)?;
+                fold_equal_values(pair, progress)
             });
             scene.spawn(size, Arc::clone(pair), compare);
         }
@@ -202,6 +203,25 @@ impl Scene {
         self.progress.aligned.get().map_or(&self.unaligned[1], |aligned| &aligned.raw)
     }
 
+    /// Whether the alignment is the final one.
+    pub fn is_aligned(&self) -> bool {
+        self.pair.is_none() || self.progress.aligned.get().is_some()
+    }
+
+    pub fn syntax(&self, side: Side) -> Option<&Arc<Syntax>> {
+        self.side(side).syntax.get()
+    }
+
+    pub fn equal_values(&self) -> Folds {
+        self.progress.equal_values.get().cloned().unwrap_or_default()
+    }
+
+    /// Grows as the things arrive that move the rows of the text.
+    pub fn layout_stage(&self) -> usize {
+        let [a, b] = Side::BOTH.map(|side| self.syntax(side).is_some());
+        [a, b, self.progress.equal_values.get().is_some()].into_iter().map(usize::from).sum()
+    }
+
     /// `7 differences: fence ×2, whitespace ×5, nothing else`.
     pub fn diff_summary(&self) -> Option<&str> {
         self.progress.aligned.get().map(|aligned| aligned.summary.as_str())
@@ -233,10 +253,6 @@ impl Scene {
 
     pub fn payload_sha256(&self, side: Side) -> Option<Digest> {
         *self.side(side).payload_sha256.get()?
-    }
-
-    pub fn payload_stop(&self, side: Side) -> Option<&StrictStop> {
-        self.side(side).payload_stop.get()?.as_ref()
     }
 
     pub fn spots(&self, side: Side, of_review: bool) -> &[Spot] {
@@ -284,7 +300,8 @@ fn analyse(inspection: &Inspection, progress: &SideProgress, cancel: &Cancel) ->
     cancel.check()?;
     let _ = progress.spots.set(spot::of_culprits(inspection));
     cancel.check()?;
-    let _ = progress.payload_stop.set(analysis.payload_stop());
+    let _ = progress.syntax.set(Arc::clone(analysis.syntax()));
+    cancel.check()?;
     analysis.matrix();
     cancel.check()?;
     inspection.what_ifs();
@@ -321,6 +338,26 @@ fn align(
         ),
     };
     let _ = progress.aligned.set(Aligned { text, raw, summary });
+    Ok(())
+}
+
+/// A short pair is read whole, and in one with no difference nothing would be left.
+fn fold_equal_values(pair: &PairReport, progress: &Progress) -> Result<(), Cancelled> {
+    const SHORT: usize = 1024;
+    let texts = pair.sides.each_ref().map(|side| side.analysis.text.view.text());
+    let Some(Aligned { text: alignment, .. }) = progress.aligned.get() else { return Ok(()) };
+    if texts[0].len() < SHORT || alignment.outermost_hunk(true).is_none() {
+        return Ok(());
+    }
+    let mut culprits = Vec::new();
+    for side in Side::BOTH {
+        progress.cancel.check()?;
+        let in_a = |spot: &Spot| alignment.offsets_at(alignment.column_of(side, spot.text.start))[0];
+        culprits.extend(spot::of_culprits(pair.side(side)).iter().map(in_a));
+    }
+    culprits.sort_unstable();
+    let syntax = pair.sides[0].analysis.syntax();
+    let _ = progress.equal_values.set(Folds::of_equal_values(texts, alignment, syntax, &culprits));
     Ok(())
 }
 

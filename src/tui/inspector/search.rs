@@ -15,15 +15,19 @@ impl State {
     }
 
     pub(super) fn go_to(&mut self, place: &str) {
+        if place.starts_with('/') {
+            return self.go_to_pointer(place);
+        }
         let scene = self.scene();
-        let file = &scene.analysis(self.side).file;
+        let analysis = scene.analysis(self.side);
+        let file = &analysis.file;
         let number = |text: &str| text.replace([',', '_'], "").trim().parse::<usize>().ok();
         let offset = match (place.split_once(':'), place.strip_prefix("0x").or(place.strip_prefix("0X"))) {
             (Some((line, column)), _) => {
                 let column = if column.is_empty() { Some(1) } else { number(column) };
-                number(line)
-                    .zip(column)
-                    .map(|(line, column)| file.offset(Position { line, column: column.max(1) }))
+                number(line).zip(column).map(|(line, column)| {
+                    analysis.raw_of_text_position(Position { line, column: column.max(1) })
+                })
             }
             (None, Some(digits)) => {
                 usize::from_str_radix(digits, 16).ok().map(|byte| Some(RawOffset::at(byte)))
@@ -35,16 +39,17 @@ impl State {
             Some(Some(offset)) if offset.0 <= file.raw().len() => self.jump(self.side, offset),
             Some(_) => {
                 let (bytes, lines) =
-                    (file.raw().len(), file.position(RawOffset::at(file.raw().len().saturating_sub(1))).line);
+                    (file.raw().len(), analysis.text_line(analysis.text.view.len().saturating_sub(1)));
+                let whose = if analysis.part().is_some() { ", and this text" } else { " in" };
                 self.say(format!(
-                    "There is no {place}: the file has {} in {}.",
+                    "There is no {place}: the file has {}{whose} {}.",
                     counted(bytes, "byte"),
                     counted(lines, "line")
                 ));
             }
-            None => {
-                self.say(format!("`{place}` is no place. Give a byte such as 120 or 0x78, or line:column."))
-            }
+            None => self.say(format!(
+                "`{place}` is no place. Give a byte such as 120, line:column, or a pointer such as /a/0."
+            )),
         }
     }
 

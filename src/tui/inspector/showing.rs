@@ -112,6 +112,14 @@ impl State {
         }
     }
 
+    /// Whether these words are already on the screen, so that nothing under the headline need repeat them.
+    pub fn headline_says(&self, words: &str) -> bool {
+        let answer = self.headline().filter(|_| self.stepped.is_none());
+        answer.is_some_and(|(_, answer)| {
+            [Some(answer.sentence), answer.next].iter().flatten().any(|said| said.contains(words))
+        })
+    }
+
     /// The cursor stays on its byte of the file, so an inner character leads to the escape that it came from.
     pub(super) fn switch_layer(&mut self) {
         let entries = Arc::clone(&self.turns.entries);

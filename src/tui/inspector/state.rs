@@ -7,10 +7,10 @@ use ratatui::layout::Rect;
 
 use super::deciding::Sheet;
 use super::showing::Subject;
-use super::{Files, Scene, Spot};
+use super::{Decoded, Files, Scene, Spot};
 use crate::report::{Answer, OpenOptions};
 use crate::source::{RawOffset, RawSpan, Side, Span};
-use crate::tui::grid::{RowAt, TextGrid};
+use crate::tui::grid::{Folds, RowAt, TextGrid};
 use crate::tui::job::Job;
 use crate::tui::keymap::Scope;
 use crate::tui::turns::{Entries, Turns};
@@ -57,6 +57,8 @@ pub struct Geometry {
     pub tabs: Vec<(Rect, Tab)>,
     pub text: [Rect; 2],
     pub hex: [Rect; 2],
+    /// On the Overview, the offset that each row of a hexdump starts at.
+    pub hex_rows: [Vec<usize>; 2],
     pub strips: [Rect; 2],
     /// The findings on the Overview, each area with the index of its first.
     pub findings: [(Rect, usize); 2],
@@ -80,6 +82,7 @@ pub(super) enum Arrival {
 pub(super) enum Outcome {
     Message(String),
     Page(Overlay),
+    Decoded(Box<Decoded>),
 }
 
 pub struct State {
@@ -113,6 +116,14 @@ pub struct State {
     /// The first column of the alignment that the Hex tab shows.
     pub hex_top: usize,
     pub wrap: bool,
+    /// Long lines are broken and indented by their JSON.
+    pub is_structured: bool,
+    /// `None` until the user folds or opens something: a pair's equal values are then folded.
+    pub(super) chosen_folds: Option<Folds>,
+    /// The scene's, at the last frame.
+    pub layout_stage: usize,
+    /// Shown in place of the tab.
+    pub decoded: Option<Box<Decoded>>,
     /// The spot that `e` last went to.
     pub spot: Option<(Side, usize)>,
     pub parser_list: List,
@@ -183,6 +194,10 @@ impl State {
             text_left: 0,
             hex_top: 0,
             wrap: true,
+            is_structured: true,
+            chosen_folds: None,
+            layout_stage: 0,
+            decoded: None,
             spot: None,
             parser_list: List::default(),
             values_list: List::default(),
@@ -257,12 +272,9 @@ impl State {
                 .map(|(_, spot)| spot.text.start)
                 .collect()
         });
-        TextGrid::new(
-            scene.texts(),
-            scene.text_alignment(),
-            if self.wrap { self.geometry.text_width } else { usize::MAX },
-            notes,
-        )
+        TextGrid::new(scene.texts(), scene.text_alignment(), self.geometry.text_width, notes)
+            .wrapping(self.wrap)
+            .with_syntax(Side::BOTH.map(|side| scene.syntax(side).map(Arc::as_ref)), self.folds(scene))
     }
 
     /// The cursor, in the text of its side.
@@ -322,6 +334,7 @@ impl State {
             match errand.poll() {
                 Some(Ok(Outcome::Message(message))) => self.controls.say(message),
                 Some(Ok(Outcome::Page(page))) => self.controls.overlay = Some(page),
+                Some(Ok(Outcome::Decoded(string))) => self.decoded = Some(string),
                 Some(Err(error)) => self.controls.say(format!("{error:#}")),
                 None => return true,
             }
@@ -400,6 +413,7 @@ impl State {
             scene.abandon();
         }
         (self.spot, self.twins, self.shade, self.found) = (None, [None; 2], None, None);
+        (self.chosen_folds, self.decoded) = (None, None);
         (self.parser_list, self.values_list, self.follow) =
             (List::default(), List::default(), Follow::Centre);
     }

@@ -218,7 +218,7 @@ fn another_consumer_judges_every_record_and_the_place_is_kept() {
     let (folder, mut browser) = survey(280);
     let screen = after(&mut browser, "Gkcpython\n");
     assert!(screen.contains("rejects 280 of 280") && screen.contains("▶✗ line 279"), "{screen}");
-    assert!(after(&mut browser, "\n").contains("python3.13 rejects a valid payload"));
+    assert!(after(&mut browser, "\n").contains("Python rejects a valid payload"));
     assert!(after(&mut browser, "\x1bcpithon\n").contains("pithon"));
     write(folder.path(), "log.jsonl", "{\"reply\": \"[1]\"}\n{\"reply\": \"[2]\"}\n");
     assert!(after(&mut browser, "r").contains("accepts all 2"));

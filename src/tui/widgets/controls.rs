@@ -45,7 +45,7 @@ fn prompt_words(asking: Asking, scopes: &[Scope]) -> (&'static str, &'static str
             ("/", "speaker:model tool:refund status:rejected, or any word; -word excludes")
         }
         Asking::Filter => ("/", "words of the name, date, shape, verdict or cause; -word excludes"),
-        Asking::Place => (":", "a byte such as 120 or 0x78, or line:column"),
+        Asking::Place => (":", "a byte such as 120 or 0x78, line:column, or a pointer such as /items/0"),
         Asking::Error => ("error: ", "paste the error line or the whole traceback"),
         Asking::Consumer => ("consumer: ", "such as node, fence-or-braces+python or langchain"),
         Asking::SavePath if scopes.contains(&Scope::Share) => {

@@ -101,6 +101,8 @@ fn glyphs(theme: Theme, width: usize) -> Vec<Words> {
             ("‹CR›", theme.special(), "invisible"),
             ("‹ff›", theme.special(), "invalid"),
             ("∎", theme.faint(), "end"),
+            ("┊", theme.faint(), "not in the file"),
+            ("⋯", theme.faint(), "folded"),
             ("~", differs, "differs"),
             ("+", differs, "added"),
         ],

@@ -47,7 +47,7 @@ fn keys_move_the_one_cursor() {
 #[test]
 fn one_key_reaches_the_culprit_from_anywhere() {
     let mut session = Session::new(demo("verdict"), (80, 24));
-    session.press("g4e").shows("U+007B LEFT CURLY BRACKET").shows("orders_{before,after}");
+    session.press("g4e").shows("7b · {").shows("orders_{before,after}");
     assert_eq!((session.state().tab, session.state().offset.0), (Tab::Text, 2598));
     session.press("y");
     assert!(session.copied.unwrap().starts_with("verdict.txt: byte 2,598 (0xa26) · 31:43 · 7b"));
@@ -61,7 +61,7 @@ fn a_pasted_traceback_names_its_consumer_and_jumps() {
     session
         .send(Event::Paste("Extra data: line 9 column 9 (char 99)".into()))
         .shows("probably not the bytes");
-    session.press("cbraces+python\n").shows("braces+python3.13 rejects a valid payload");
+    session.press("cbraces+python\n").shows("Python rejects a valid payload").shows("✗ braces+python3.13");
     assert_eq!(session.state().offset.0, 14);
 }
 
@@ -100,9 +100,9 @@ fn an_inner_character_leads_to_its_escape() {
     let reply = br#"{"choices":[{"message":{"content":"{\"a\":\u00a01}"}},{"message":{"content":"[2]"}}]}"#;
     let mut session = Session::on(&[("reply", reply)]);
     session.press("\n").shows("openai-chat").shows(r"written \u00a0 · U+00A0 NO-BREAK SPACE");
-    session.press("u").shows("outer").shows("U+005C REVERSE SOLIDUS");
+    session.press("u").shows("outer").shows(r"5c · \");
     assert_eq!(session.state().offset.0, 42);
-    session.press("u>").shows("(2 of 2)").shows("[2]∎");
+    session.press("u>").shows("choice 1 (2 of").shows("[2]∎");
 }
 
 #[test]
@@ -160,7 +160,7 @@ fn a_difference_deep_in_one_long_line_is_in_sight_wrapped_or_not() {
 }
 
 fn event() -> impl Strategy<Value = (char, u16, u16)> {
-    const KEYS: &str = "012345jjkkhl^ztf$gGnNeE][d<>uvwyYi?/:cp \t\n\n\x1b\x04\x15\x06\x02MMWR";
+    const KEYS: &str = "012345jjkkhl^zZb\"tf$gGnNeE][d<>uvwyYi?/:cp \t\n\n\x1b\x04\x15\x06\x02MMWR";
     (prop::sample::select(KEYS.chars().collect::<Vec<_>>()), 0..130_u16, 0..45_u16)
 }
 

@@ -1,6 +1,7 @@
 mod deciding;
 mod keys;
 mod pictures;
+mod reading;
 mod screens;
 mod turns;
 
@@ -32,6 +33,12 @@ fn demo(case: &str) -> Request {
     let pair = |a, b| request(&[(a, &read(a)), (b, &read(b))]);
     match case {
         "hosts" => pair("laptop.json", "server.txt"),
+        "garbled" => pair("sent.json", "received.json"),
+        "valid" => request(&[("sent.json", &read("sent.json"))]),
+        "quote" => {
+            let settings = Settings { consumer: "python".parse().ok(), ..Settings::default() };
+            Request { settings, ..request(&[("review.json", &read("review.json"))]) }
+        }
         "runs" => pair("laptop.jsonl", "server.jsonl"),
         "repair" => Request { review: Some(None), ..pair("cut.json", "repaired.json") },
         _ => {

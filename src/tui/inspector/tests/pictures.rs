@@ -28,6 +28,7 @@ fn strokes(symbol: &str) -> Option<&'static str> {
     Some(match symbol {
         "─" => "m0 9h9",
         "│" => "m4.5 0v18",
+        "┊" => "m4.5 2v2m0 4v2m0 4v2",
         "├" => "m4.5 0v18m0-9h4.5",
         "┤" => "m4.5 0v18m0-9h-4.5",
         "╭" => "m9 9q-4.5 0-4.5 9",
@@ -76,9 +77,10 @@ fn svg(buffer: &Buffer) -> Result<String, std::fmt::Error> {
             }
             if !text.is_empty() {
                 let weight = if modifier.contains(Modifier::BOLD) { r#" font-weight="bold""# } else { "" };
+                let slant = if modifier.contains(Modifier::ITALIC) { r#" font-style="italic""# } else { "" };
                 write!(
                     out,
-                    r#"<text x="{}" y="{}" fill="{fill}"{weight}>{text}</text>"#,
+                    r#"<text x="{}" y="{}" fill="{fill}"{weight}{slant}>{text}</text>"#,
                     places.trim_end(),
                     top + 14
                 )?;
@@ -93,6 +95,10 @@ fn svg(buffer: &Buffer) -> Result<String, std::fmt::Error> {
 #[test]
 fn pictures_are_of_the_real_screen() {
     let pictures = [
+        ("quote", "quote", "", 31),
+        ("garbled", "garbled", "2kkkkkkkkkkkk", 31),
+        ("decoded", "garbled", "\"", 31),
+        ("structure", "valid", "2:/findings\nz:/patch/content\ngjz", 38),
         ("hosts", "hosts", "", 25),
         ("runs", "runs", "", 20),
         ("steps", "hosts", "3]]", 20),

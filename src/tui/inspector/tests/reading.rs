@@ -1,0 +1,112 @@
+//! Colour, structure, folds, pointers and decoded strings, on replies of a realistic size.
+
+use insta::assert_snapshot;
+use ratatui::style::{Color, Modifier};
+
+use super::{Session, demo};
+
+const VALID: &str = include_str!("../../../../assets/demo/sent.json");
+
+impl Session {
+    /// The colour and modifiers of the cell in which `text` starts.
+    fn look_of(&self, text: &str) -> (Color, Modifier) {
+        let screen = self.screen();
+        let (y, (before, _)) =
+            screen.lines().enumerate().find_map(|(y, line)| Some((y, line.split_once(text)?))).unwrap();
+        let cell = &self.buffer()[(before.chars().count() as u16, y as u16)];
+        (cell.fg, cell.modifier)
+    }
+
+    #[track_caller]
+    fn hides(&mut self, text: &str) -> &mut Self {
+        assert!(!self.screen().contains(text), "{text:?} is on the screen:\n{}", self.screen());
+        self
+    }
+}
+
+#[test]
+fn long_replies_on_a_small_and_a_large_terminal() {
+    let screens = [
+        ("quote", "", "quote"),
+        ("quote", "2b", "quote_as_it_lies"),
+        ("valid", "Z", "valid_folded"),
+        ("garbled", "2g", "garbled"),
+        ("garbled", "\"", "garbled_decoded"),
+    ];
+    for (case, keys, name) in screens {
+        for (size, suffix) in [((80, 24), ""), ((132, 40), "_large")] {
+            assert_snapshot!(format!("{name}{suffix}"), Session::new(demo(case), size).press(keys).screen());
+        }
+    }
+}
+
+#[test]
+fn colours_hold_past_a_fault_and_change_where_a_string_goes_wrong() {
+    let mut session = Session::new(demo("quote"), (120, 40));
+    let plain = Modifier::empty();
+    assert_eq!(session.press("2").look_of("When the provider"), (Color::Green, plain));
+    assert_eq!(session.look_of("and a status"), (Color::Yellow, Modifier::ITALIC));
+    assert_eq!(session.look_of("Answer 409"), (Color::Green, plain));
+    assert_eq!(session.look_of(r#""id": "R4""#), (Color::LightBlue, plain));
+    assert_eq!(session.look_of("134"), (Color::Magenta, plain));
+}
+
+#[test]
+fn a_pointer_leads_to_the_true_offset_in_either_layout() {
+    let mut session = Session::new(demo("valid"), (100, 30));
+    let offset = VALID.find("\"mail/refund_notice").unwrap();
+    session.press("2:/findings/4/file\n").shows("   /findings/4/file").shows("┊");
+    assert_eq!(session.state().offset.0, offset);
+    assert_eq!(session.press("b").hides("┊").state().offset.0, offset);
+    assert_eq!(session.press("bj^").state().offset.0, VALID.find("\"line\": 12,").unwrap());
+    session.press(":/findings/7\n").shows("There is no value at /findings/7.");
+    Session::new(demo("quote"), (80, 24)).press(":/checks/3/passed\n").shows("66 · f   /checks/3/passed");
+}
+
+#[test]
+fn a_fold_is_one_step_wide_and_opens_for_a_jump() {
+    let mut session = Session::new(demo("valid"), (100, 30));
+    session.press("2:/findings\nz").shows(r#""findings": [ ⋯ 7 items ],"#).hides("R1");
+    assert_eq!(session.press("l").state().offset.0, VALID.find("], \"patch\"").unwrap());
+    session.press("hz").shows("R1").press("Z").hides("R1").press("/one sock\n").shows("one sock");
+}
+
+#[test]
+fn equal_values_fold_away_but_no_difference_or_finding_does() {
+    let row = |index: usize| format!(r#"{{"id": {index}, "note": "much the same in both"}}"#);
+    let a = format!("[{}]", (0..900).map(row).collect::<Vec<_>>().join(", "));
+    let a = a.replace(r#""id": 20,"#, r#""id": 20, "id": 21,"#);
+    let b = a.replace(r#""id": 700,"#, r#""id": "late","#);
+    let mut session = Session::new(super::request(&[("a", a.as_bytes()), ("b", b.as_bytes())]), (140, 40));
+    session.press("2g").shows("⋯ 18 equal items").shows("⋯ 677 equal items").shows("⋯ 197 equal items");
+    session.shows(r#""late""#).shows(r#""id": 20, "id": 21"#).press("Z").hides("equal items");
+}
+
+#[test]
+fn a_string_is_decoded_beside_its_counterpart_wherever_that_stands() {
+    let (a, b) =
+        (br#"{"n": 1, "code": "if x:\n\tsay(\"a\")"}"#, br#"{"code": "if x:\n\tsay(\"b\")", "n": 1}"#);
+    let mut session = Session::on(&[("a", a), ("b", b)]);
+    session.press(":/code\n\"").shows(r#"→say("a")"#).shows(r#"→say("b")"#).shows("1 difference");
+    assert!(session.press("Y").copied.as_ref().unwrap().starts_with("if x:\n\tsay(\""));
+    session.press("\x1b").hides("decoded").press(":/n\n\"").shows("Put the cursor on a string");
+}
+
+#[test]
+fn places_in_a_wrapped_reply_agree_with_its_gutter() {
+    let reply = br#"{"choices":[{"message":{"content":"{\n  \"a\": 1,\n  \"b\": tru\n}"}}]}"#;
+    let mut session = Session::new(super::request(&[("reply", reply)]), (120, 24));
+    session
+        .shows("(3:8 of its text, byte 60)")
+        .shows("· 3:8 ·")
+        .shows(r#"3   "b": tru"#)
+        .shows("23  7b 5c 6e");
+    session.press(":2:8\n").shows("31 · 1   /a");
+}
+
+#[test]
+fn clean_bare_json_raises_no_warning() {
+    let mut session = Session::new(demo("valid"), (200, 40));
+    session.shows("✓ Valid JSON").hides("! ").press("4").hides("! ").hides("first-fence");
+    session.press("c\x15first-fence+jq\n").shows("! first-fence+jq1.8");
+}
