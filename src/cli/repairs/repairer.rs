@@ -35,14 +35,14 @@ pub struct RepairerOptions {
 
 pub enum OtherRepairer {
     Command(CommandRepairer),
-    Chat(ChatRepairer),
+    Chat(Box<ChatRepairer>),
 }
 
 impl OtherRepairer {
     pub fn as_dyn(&self) -> &dyn Repairer {
         match self {
             Self::Command(command) => command,
-            Self::Chat(chat) => chat,
+            Self::Chat(chat) => &**chat,
         }
     }
 }
@@ -65,7 +65,7 @@ impl RepairerOptions {
         };
         let endpoint =
             Endpoint::new(&url, variable("API_KEY")?.as_deref(), self.timeout, self.retries.unwrap_or(0))?;
-        Ok(Some(OtherRepairer::Chat(ChatRepairer::new(endpoint, self.model.clone()))))
+        Ok(Some(OtherRepairer::Chat(Box::new(ChatRepairer::new(endpoint, self.model.clone())))))
     }
 
     /// Says where the user's text is about to go.
