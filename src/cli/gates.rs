@@ -129,6 +129,10 @@ impl Files {
                 out.flush()?;
                 say(format!("{name}: {consumer} accepts, but returns {phrase}"));
             }
+            if let Some(words) = &check.wrong_shape {
+                out.flush()?;
+                say(format!("{name}: {words}"));
+            }
             for note in &check.schema_errors.notes {
                 out.flush()?;
                 let words = crate::source::visible::excerpt(note.sentence().as_bytes(), 300);

@@ -21,7 +21,7 @@ pub struct ShowOptions {
     pub contract: ContractOptions,
     /// An error line or traceback: explain it, or with a file find the byte that gives it
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    error: Option<String>,
+    pub error: Option<String>,
     #[command(flatten)]
     user_parser: UserParserOptions,
     /// Do not unwrap API responses, streams, logs or gzip

@@ -145,7 +145,8 @@ pub fn browse_or_show(
     let folders = match &plan.paths[..] {
         [a, b] if a.is_dir() && b.is_dir() => Some([a.clone(), b.clone()]),
         [path] if path.is_dir() || plan.text.is_some() => None,
-        [path] if is_surveyed(path) => None,
+        // An error asks about one turn, which the inspector finds.
+        [path] if options.error.is_none() && is_surveyed(path) => None,
         _ if plan.text.is_some() || plan.time.is_some() => {
             bail!("--text and --time are for one log or one folder")
         }

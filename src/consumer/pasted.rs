@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::text::{last_line, utf16_length};
 use super::{Consumer, ConsumerInput, Extractor, Framework, Outcome, Parser};
-use crate::error_text::{Complaint, ErrorText, Place};
+use crate::error_text::{Complaint, ErrorText, Place, Unit};
 use crate::json::string;
 use crate::source::{BOM, Encoding, Span, View, ViewBuilder, decode};
 
@@ -205,7 +205,7 @@ struct Pasted<'e> {
     error: &'e ErrorText,
     /// As pasted, and as if it came from inside a quoted string in a log; both with whitespace collapsed.
     forms: [String; 2],
-    position: Option<Position>,
+    position: Option<Place>,
 }
 
 fn collapsed(text: &str) -> String {
@@ -217,14 +217,16 @@ impl<'e> Pasted<'e> {
         let text = &*String::from_utf8_lossy(error.view.text());
         let unescaped = String::from_utf8_lossy(&string::decode(text.as_bytes())).replace("\\'", "'");
         let forms = [collapsed(text), collapsed(&unescaped)];
-        Self { position: Position::last_in(&forms[0]), forms, error }
+        // What an error quotes may name places of its own.
+        let words = if error.place.is_some() { collapsed(&error.message()) } else { forms[0].clone() };
+        Self { position: Place::last_in(words.as_bytes()), forms, error }
     }
 
     fn is_at_stop_of(&self, outcome: &Outcome, text: &[u8]) -> bool {
         let error = self.error;
         let is_foreign = error.dialect.is_some_and(|dialect| !dialect.is_modelled && dialect.name != "node");
         if !is_foreign {
-            return self.position.is_some_and(|position| position.is_stop_of(outcome, text));
+            return self.position.is_some_and(|position| is_stop_of(position, outcome, text));
         }
         let (Consumer::Pipeline(_, Parser::Strict), Some(span), Some(stop), Some(place)) =
             (outcome.consumer, outcome.span, outcome.stop, error.place)
@@ -269,61 +271,24 @@ fn is_one_step(between: &[u8]) -> bool {
     between.len() <= 256 && marks.count() <= 1
 }
 
-/// A position as error messages write it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Position {
-    /// Python: `line 1 column 9 (char 8)`.
-    Character { line: usize, column: usize, offset: usize },
-    /// JavaScript: `at position 8`.
-    Unit(usize),
-    /// Everyone else: `line 1 column 9`, with or without a comma.
-    Line { line: usize, column: usize },
-}
-
-/// The number that follows `label` at the start of `text`, and the text after it.
-fn labelled<'t>(text: &'t str, label: &str) -> Option<(usize, &'t str)> {
-    let rest = text.trim_start_matches([' ', ',', '(']).strip_prefix(label)?.trim_start_matches([' ', ':']);
-    let (digits, rest) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
-    Some((digits.parse().ok()?, rest))
-}
-
-impl Position {
-    /// A traceback's own `line 12, in main` has no column, and so is passed over.
-    fn last_in(text: &str) -> Option<Self> {
-        let text = text.to_ascii_lowercase();
-        let unit =
-            text.rmatch_indices("at position").find_map(|(at, _)| labelled(&text[at..], "at position"));
-        unit.map(|(offset, _)| Self::Unit(offset)).or_else(|| {
-            text.rmatch_indices("line").find_map(|(at, _)| {
-                let (line, rest) = labelled(&text[at..], "line")?;
-                let (column, rest) = labelled(rest, "column")?;
-                Some(match labelled(rest, "char") {
-                    Some((offset, _)) => Self::Character { line, column, offset },
-                    None => Self::Line { line, column },
-                })
-            })
-        })
-    }
-
-    fn is_stop_of(self, outcome: &Outcome, text: &[u8]) -> bool {
-        let (Consumer::Pipeline(_, parser), Some(span), Some(stop)) =
-            (outcome.consumer, outcome.span, outcome.stop)
-        else {
-            return false;
-        };
-        let before = Span::new(span.start, stop.max(span.start)).of(text);
-        let printed = outcome.message.as_deref().and_then(Self::last_in);
-        match self {
-            Self::Unit(offset) => {
-                matches!(parser, Parser::Node20 | Parser::Node26) && utf16_length(before) == offset
-            }
-            Self::Character { .. } => printed == Some(self),
-            Self::Line { .. } if matches!(printed, Some(Self::Line { .. })) => printed == Some(self),
-            Self::Line { .. } => {
-                let (line, on_line) = last_line(before);
-                self == Self::Line { line, column: bytecount::num_chars(on_line) + 1 }
-            }
+/// Whether a consumer stops at `place`, which comes from [`Place::last_in`].
+fn is_stop_of(place: Place, outcome: &Outcome, text: &[u8]) -> bool {
+    let (Consumer::Pipeline(_, parser), Some(span), Some(stop)) =
+        (outcome.consumer, outcome.span, outcome.stop)
+    else {
+        return false;
+    };
+    let before = Span::new(span.start, stop.max(span.start)).of(text);
+    let printed = outcome.message.as_deref().and_then(|message| Place::last_in(message.as_bytes()));
+    match place.offset {
+        Some(offset) if place.unit == Unit::Utf16 => {
+            matches!(parser, Parser::Node20 | Parser::Node26) && utf16_length(before) == offset
         }
+        None if printed.is_none_or(|printed| printed.offset.is_some()) => {
+            let (line, on_line) = last_line(before);
+            place.line_and_column == Some((line, bytecount::num_chars(on_line) + 1))
+        }
+        _ => printed == Some(place),
     }
 }
 

@@ -1,5 +1,7 @@
 //! From a complaint, and the little that its message adds, to the likely causes in order.
 
+use bstr::ByteSlice;
+
 use super::Complaint::{self, *};
 
 #[derive(Debug, PartialEq, Eq)]
@@ -37,6 +39,8 @@ causes! {
         "Check the server's chat template, stop tokens and tool-call parser."
     EVENTS "stream-framing" "a stream's framing, parsed as JSON" "it opens with data:, a colon or [DONE]"
         "Read the response as server-sent events and skip comments and [DONE], or turn streaming off."
+    SPLIT "stream-framing" "a stream's event that was split or glued on the way" "the text is half an event, or has data: in its middle"
+        "Buffer what is read until the blank line that ends an event, and check any proxy; the model did not write this."
     AFTER "prose-after" "prose after the JSON" "a sentence starts at that position"
         "Stop parsing where the value ends, or turn on the API's JSON mode."
     GLUED "concatenated" "several values in a row" "another { starts there: a stream's lines, parallel calls or a retry"
@@ -109,6 +113,8 @@ causes! {
         "Send the schema as the API's structured output, or loosen those fields."
     NESTED "wrong-nesting" "an answer at the wrong depth" "the fields sit under properties, a class's name or a list"
         "Send the schema as the API's structured output, not in the prompt, or unwrap that level."
+    ECHOED "wrong-nesting" "the schema itself, sent back in place of an answer" "the reply has a $schema key"
+        "Send the schema as the API's structured output, or put an example answer in the prompt in its place."
     STRINGIFIED "stringified-value" "an array or object sent as a string" "the field's value is JSON in quotes"
         "Parse that field before validating, or turn on strict tool calls."
     COMPLETED "truncated" "a cut reply that LangChain silently completed" "the missing fields are the last, and the stop reason is length"
@@ -130,7 +136,8 @@ const ANY_VALUE: &[Complaint] = &[Value, Syntax];
 /// Stands for anything that the message names, in a list of what was found.
 const NAMED: &[&str] = &[""];
 
-/// The complaints, the place, how what was found may begin (if that matters), and the causes.
+/// The complaints, the place, how what was found may begin (if that matters), and the causes. With a `$`
+/// at its end, a beginning is all that was found.
 type Rule = (&'static [Complaint], At, &'static [&'static str], &'static [&'static Cause]);
 
 /// The first rule that fits is the answer.
@@ -146,8 +153,10 @@ const RULES: &[Rule] = &[
     (&[Trailing], Anywhere, &["}", "]"], &[BRACKET, QUOTE]),
     (&[Trailing], Anywhere, &[",", ":"], &[BRACKET, GLUED]),
     (&[Trailing], Anywhere, &["<"], &[TOKEN, AFTER]),
-    (OUTSIDE_STRINGS, Anywhere, &["\u{feff}", "ï", "\\ufeff"], &[BOM]),
-    (ANY_VALUE, Anywhere, &["0xEF"], &[BOM, WIDE]),
+    (OUTSIDE_STRINGS, Anywhere, &["\u{feff}", "\\ufeff"], &[BOM]),
+    // A byte order mark and full-width punctuation share their first byte.
+    (ANY_VALUE, MaybeStart, &["ï", "0xEF"], &[BOM, WIDE]),
+    (&[Value, Key, Colon, Comma, Syntax], Anywhere, &["ï", "0xEF"], &[WIDE, QUOTE]),
     (OUTSIDE_STRINGS, Anywhere, &["\x1b", "\\x1b", "0x1B"], &[COLOUR]),
     (ANY_VALUE, MaybeStart, &["\x1f", "\\x1f", "0x1F", "\u{fffd}", "ÿ"], &[BYTES]),
     (OUTSIDE_STRINGS, Anywhere, &["\0", "\\x00", "0x00"], &[ZEROS]),
@@ -160,10 +169,15 @@ const RULES: &[Rule] = &[
     (ANY_VALUE, MaybeStart, &["<!", "<html", "<HTML", "<head", "<body", "<?xml", "<h1", "<br"], &[HTML]),
     (ANY_VALUE, MaybeStart, &["<|", "<tool", "<function"], &[TOKEN]),
     (ANY_VALUE, MaybeStart, &["<"], &[HTML, THINK, TOKEN]),
-    (ANY_VALUE, Anywhere, &["data", "event:", "DONE", "[DONE"], &[EVENTS]),
-    (ANY_VALUE, MaybeStart, &["d", ":"], &[EVENTS, PLAIN, BEFORE, BARE]),
+    (ANY_VALUE, Anywhere, &["data:", "event:", "DONE]", "DONE$", "[DONE"], &[EVENTS]),
+    (ANY_VALUE, Anywhere, &["data$", "event$"], &[EVENTS, PLAIN, BEFORE]),
+    (ANY_VALUE, MaybeStart, &["d$", ":"], &[EVENTS, PLAIN, BEFORE, BARE]),
     (&[Syntax], Offsets(0, 0), &["u"], &[NOTHING, PLAIN]),
     (&[Syntax], Offsets(1, 1), &["o"], &[PARSED, PLAIN]),
+    // At the start, these are more often a sentence's first word or a heading.
+    (ANY_VALUE, Offsets(0, 0), &["True", "False", "None"], &[BEFORE, PLAIN, PYTHON]),
+    (ANY_VALUE, Offsets(0, 0), &["Infinity ", "#"], &[BEFORE, PLAIN]),
+    (ANY_VALUE, MaybeStart, &["True", "False", "None"], &[PYTHON, BEFORE, PLAIN]),
     (ANY_VALUE, Anywhere, &["NaN", "Infinity", "-Inf"], &[NAN]),
     (ANY_VALUE, Anywhere, &["True", "False", "None"], &[PYTHON]),
     (&[Value, Key, Syntax], Anywhere, &["'", "\\'"], &[SINGLE]),
@@ -241,10 +255,71 @@ pub fn likely(complaint: Complaint, offset: Option<usize>, found: Option<&str>) 
             MaybeStart => offset.is_none_or(|offset| offset == 0),
             Offsets(first, last) => offset.is_some_and(|offset| (first..=last).contains(&offset)),
         };
-        let is_found = |start: &&str| found.is_some_and(|found| found.starts_with(start));
+        let is_found = |start: &&str| {
+            found.is_some_and(|found| {
+                start.strip_suffix('$').map_or(found.starts_with(start), |all| found == all)
+            })
+        };
         complaints.contains(&complaint) && is_there && (starts.is_empty() || starts.iter().any(is_found))
     };
     RULES.iter().find(fits).map(|rule| rule.3.to_vec()).unwrap_or_default()
+}
+
+/// The one cause that the text on both sides of the stop leaves, if there is one.
+pub fn at_stop(complaint: Complaint, before: &[u8], ahead: &[u8]) -> Option<&'static Cause> {
+    let word = ahead.iter().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_').count();
+    match (complaint, ahead.first()?) {
+        (Value | Key | Syntax, b']' | b'}') if before.trim_ascii_end().ends_with(b",") => Some(LAST_COMMA),
+        // In `"a, "b": 1` the quote opens a key, and it is the one before that is missing.
+        (Comma, _)
+            if before.ends_with(b"\"")
+                && word > 0
+                && !ahead[word..].starts_with(b"\":")
+                && ahead[word..].contains(&b'"') =>
+        {
+            (!ahead[word..].ends_with(b"\"")).then_some(QUOTE)
+        }
+        _ => None,
+    }
+}
+
+/// Code that parses something other than the model's text, known by its words in a traceback.
+pub struct Layer {
+    signs: &'static [&'static str],
+    /// What it parses.
+    pub name: &'static str,
+    /// What can go wrong there, likeliest first, and what is named if the message allows none of it.
+    causes: &'static [&'static Cause],
+    otherwise: &'static Cause,
+}
+
+#[rustfmt::skip]
+static LAYERS: [Layer; 2] = [
+    Layer {
+        signs: &["SseAsyncEnumerator", "SseParser", "Error parsing chunk", "/_streaming.py", "Could not parse message into JSON"],
+        name: "a stream's event",
+        causes: &[EVENTS, EMPTY, HTML, GLUED],
+        otherwise: SPLIT,
+    },
+    Layer {
+        signs: &["HttpTransporter", "requests.exceptions.JSONDecodeError", "httpx/_models.py", "client_reqrep.py", "parseJSONFromBytes"],
+        name: "an HTTP body",
+        causes: &[NOT_FOUND, HTML, EMPTY, PLAIN, EVENTS, GLUED, BYTES, BOM, ZEROS, CUT],
+        otherwise: PLAIN,
+    },
+];
+
+impl Layer {
+    pub fn of(traceback: &[u8]) -> Option<&'static Self> {
+        LAYERS.iter().find(|layer| layer.signs.iter().any(|sign| traceback.contains_str(sign)))
+    }
+
+    /// Those of `causes` that can arise here. The model's slips cannot: its text is still inside a string.
+    pub fn narrow(&self, causes: &[&'static Cause]) -> Vec<&'static Cause> {
+        let mut left: Vec<_> = self.causes.iter().copied().filter(|cause| causes.contains(cause)).collect();
+        left.extend(left.is_empty().then_some(self.otherwise));
+        left
+    }
 }
 
 /// What is certain, as words that follow the parser's name.

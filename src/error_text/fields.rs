@@ -1,6 +1,7 @@
 //! The fields that a validator names.
 
 use bstr::ByteSlice;
+use serde_json::Value;
 
 use super::causes::{Cause, FIELDS, NESTED, NOTHING, OBJECT, STRINGIFIED};
 use super::template::{self, Hit};
@@ -15,16 +16,71 @@ pub struct Field {
     pub problem: String,
     #[serde(skip)]
     pub(super) cause: &'static Cause,
+    #[serde(skip)]
+    pub(super) held: Held,
+}
+
+/// What the validator says that a field held.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Held {
+    Unsaid,
+    Nothing,
+    /// Python's `repr` of it, perhaps with `...` for its middle.
+    Repr(String),
+    /// zod's name for its type.
+    Type(String),
 }
 
 impl Field {
     fn new(path: &[u8], problem: &[u8], cause: &'static Cause) -> Self {
-        Self { path: visible::excerpt(path.trim_ascii(), 80), problem: visible::excerpt(problem, 160), cause }
+        Self {
+            path: visible::excerpt(path.trim_ascii(), 80),
+            problem: visible::excerpt(problem, 160),
+            cause,
+            held: Held::Unsaid,
+        }
+    }
+
+    /// Whether `answer` holds what the validator saw. `None` if it does not say what that was.
+    pub(super) fn is_as_in(&self, answer: &Value) -> Option<bool> {
+        let mut steps = self.path.split('.').filter(|step| !step.is_empty());
+        let value = steps.try_fold(answer, |value, step| {
+            value.get(step).or_else(|| value.get(step.parse::<usize>().ok()?))
+        });
+        Some(match (&self.held, value) {
+            (Held::Unsaid, _) => return None,
+            (held, None) => *held == Held::Nothing,
+            (Held::Nothing, Some(_)) => false,
+            (Held::Type(name), Some(value)) => name == type_name(value),
+            (Held::Repr(repr), Some(value)) => {
+                // Python and JSON differ in their quotes, escapes and spaces, and in three words.
+                let bare = |text: &str| {
+                    text.to_lowercase().replace("none", "null").replace(['\'', '"', '\\', ' '], "")
+                };
+                let (shown, own) = (bare(repr), bare(&value.to_string()));
+                match shown.split_once("...") {
+                    _ if value.is_object() => repr.starts_with('{'),
+                    Some((head, tail)) => own.starts_with(head) && own.ends_with(tail),
+                    None => shown == own && value.is_string() == repr.starts_with(['\'', '"']),
+                }
+            }
+        })
     }
 
     pub fn words(&self) -> String {
         let path = if self.path.is_empty() { "the whole value" } else { &self.path };
         format!("{path}: {}", self.problem)
+    }
+}
+
+fn type_name(value: &Value) -> &'static str {
+    match value {
+        Value::Null => "null",
+        Value::Bool(_) => "boolean",
+        Value::Number(_) => "number",
+        Value::String(_) => "string",
+        Value::Array(_) => "array",
+        Value::Object(_) => "object",
     }
 }
 
@@ -94,7 +150,12 @@ fn of_pydantic(text: &[u8]) -> Vec<Field> {
                 ([problem, b"; it is ", value].concat(), mismatch(problem, got, path.is_empty()))
             }
         };
-        fields.push(Field::new(std::mem::take(&mut path), &problem, cause));
+        let held = match value {
+            _ if is_missing => Held::Nothing,
+            b"" => Held::Unsaid,
+            repr => Held::Repr(repr.to_str_lossy().into_owned()),
+        };
+        fields.push(Field { held, ..Field::new(std::mem::take(&mut path), &problem, cause) });
     }
     fields
 }
@@ -114,7 +175,14 @@ fn of_zod(text: &[u8]) -> Vec<Field> {
         let message = Quoted::at(text, value_of(at + near.find("message")?, "message")?)?.body().of(text);
         let (wanted, got) = message.rsplit_once_str("received ").unwrap_or((message, b""));
         let path = steps.join(&b'.');
-        Some(Field::new(&path, message, mismatch(wanted, got, path.is_empty())))
+        let held = match got {
+            _ if got == b"undefined" || message == b"Required" => Held::Nothing,
+            b"null" | b"boolean" | b"number" | b"string" | b"array" | b"object" => {
+                Held::Type(got.to_str_lossy().into_owned())
+            }
+            _ => Held::Unsaid,
+        };
+        Some(Field { held, ..Field::new(&path, message, mismatch(wanted, got, path.is_empty())) })
     };
     let mut fields: Vec<Field> = text.find_iter("path").take(1000).filter_map(issue).collect();
     // Node prints the issues twice: in the message, and as a property.

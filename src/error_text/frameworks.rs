@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use super::Complaint::{self, *};
 use super::{stack, template};
 use crate::source::{Span, View};
-use crate::transcript::Quoted;
+use crate::transcript::{Quoted, pydantic_gap};
 
 /// A framework, its words, and what they prove where no parser's message is beside them. The first row
 /// that fits names the framework, and the first with a complaint gives that.
@@ -34,6 +34,8 @@ pub const FRAMEWORKS: &[(&str, &str, Option<Complaint>)] = &[
     ("Groq", "json_validate_failed", Some(NoPayload)),
     ("Groq", "tool_use_failed", Some(NoPayload)),
     ("Ollama", "error parsing tool call: raw=", Some(Syntax)),
+    ("Ollama", "tool call parsing failed", Some(Syntax)),
+    ("Spring AI", "Could not parse the given text to the desired target type", None),
     ("LlamaIndex", "Could not extract json string from output", Some(NoPayload)),
     ("smolagents", "The model output does not contain any JSON blob", Some(NoPayload)),
     ("smolagents", "The JSON blob you used is invalid", Some(Syntax)),
@@ -76,6 +78,9 @@ const QUOTATIONS: &[(&str, Form)] = &[
     ("LM Response: ", Verbatim(&[(" \n\nExpected to find output", true), ("\n\nExpected to find output", true)])),
     ("failed_generation%_: ", Literal("")),
     ("error parsing tool call: raw='", Verbatim(&[("', err=", true)])),
+    (" content=", Literal("tool call parsing failed")),
+    ("desired target type: \"", Verbatim(&[("\" into ", true)])),
+    ("desired target type:", Verbatim(&[(" into org.", true), (" into class ", true), (" into java.", true)])),
     ("Could not extract json string from output: ", Verbatim(&[("", true)])),
     ("JSON blob was: ", Verbatim(&[(", decoding failed on", true)])),
     ("json_invalid, input_value=", Literal("")),
@@ -90,13 +95,16 @@ pub fn quotations(view: &View) -> Vec<Quotation> {
     let text = view.text();
     let mut all = Vec::new();
     for (opening, form) in QUOTATIONS {
-        for hit in template::hits(text, opening).filter(|hit| !stack::is_source_code(text, hit.span.start)) {
+        let is_said = |at: usize| !stack::is_source_code(text, at) && !stack::is_in_repr(text, at);
+        for hit in template::hits(text, opening).filter(|hit| is_said(hit.span.start)) {
             let quotation = match form {
                 Verbatim(closers) => Some(verbatim(view, hit.span, closers)),
                 Literal(beside) => text.contains_str(beside).then(|| literal(view, hit.span)).flatten(),
             };
             all.extend(quotation.and_then(|found| match *opening {
                 RUBY => of_ruby(found),
+                // The row above it reads the newer spelling, which has quotes.
+                "desired target type:" if text[hit.span.end..].starts_with(b" \"") => None,
                 // Groq leaves the field empty when it has nothing to show.
                 _ if opening.starts_with("failed_generation") && found.view.len() == 0 => None,
                 _ => Some(found),
@@ -156,12 +164,4 @@ fn literal(view: &View, opening: Span) -> Option<Quotation> {
     }
     let clip = quoted.clip.or((!quoted.closed).then_some(Span::at(quoted.end)));
     Some(Quotation { view: quoted.decode(view), span: Span::new(start, quoted.end), clip, tail })
-}
-
-/// pydantic keeps 25 bytes of a long `repr`, then `...`, then its last 24. Gives the dots and the end.
-fn pydantic_gap(text: &[u8], start: usize) -> Option<(Span, usize)> {
-    let rest = &text[start..text.len().min(start + 70)];
-    let length = rest.find(", input_type=").filter(|length| (46..=52).contains(length))?;
-    let is_gap = |&at: &usize| rest[at..].starts_with(b"...") && (24..=27).contains(&(length - at));
-    Some((Span::sized(start + (22..=25).rev().find(is_gap)?, 3), start + length))
 }

@@ -78,6 +78,13 @@ const fn read(name: &'static str, label: &'static str, unit: Unit, messages: Row
     Dialect { name, label, unit, is_modelled: false, messages }
 }
 
+/// Messages that other programs give too. Each counts only on its own, or with one of these words.
+pub const SHARED: [(&str, &[&str]); 3] = [
+    ("Syntax error%$", &[".php", "PHP"]),
+    ("missing field `%f`", &["serde_json", "JSON", "\", line: "]),
+    ("unknown field `%f`", &["serde_json", "JSON", "\", line: "]),
+];
+
 /// Of two rows that fit the same words, the earlier wins.
 #[rustfmt::skip]
 pub static DIALECTS: &[Dialect] = &[
@@ -217,7 +224,9 @@ pub static DIALECTS: &[Dialect] = &[
         (Depth, "recursion limit exceeded at line"),
     ]),
     read("serde", "serde_json", Unit::Bytes, &[
+        (ContractSoFar, "missing field `%f` at line"),
         (ContractSoFar, "missing field `%f`"),
+        (ContractSoFar, "unknown field `%f`%_ at line"),
         (ContractSoFar, "unknown field `%f`"),
         (ContractSoFar, "unknown variant `%_ at line"),
         (ContractSoFar, "invalid type: %c, expected %_ at line"),

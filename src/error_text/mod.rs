@@ -6,6 +6,7 @@ mod fields;
 mod frameworks;
 mod messages;
 mod place;
+mod record;
 mod stack;
 mod template;
 mod wording;
@@ -16,13 +17,14 @@ pub use fields::Field;
 pub use frameworks::Quotation;
 pub use messages::{Complaint, Dialect, Unit};
 pub use place::Place;
+pub use stack::is_nodes_echo;
 
 use crate::json::strict;
 use crate::source::{RawSpan, Span, View, ViewBuilder};
 use crate::transcript::Quoted;
 use template::Hit;
 
-/// Of a longer text, only the end is read as an error.
+/// Of a longer text, only the end is read as an error, or else the beginning.
 pub const MAX_LENGTH: usize = 256 << 10;
 
 /// How to get the bytes that an error does not quote.
@@ -49,6 +51,12 @@ pub struct ErrorText {
     pub causes: Vec<&'static Cause>,
     pub fields: Vec<Field>,
     pub quotations: Vec<Quotation>,
+    /// What was being parsed, if the traceback shows that it was not the model's text.
+    layer: Option<&'static str>,
+    /// It was written as a JSON object.
+    pub is_record: bool,
+    /// The text was too long to read whole.
+    pub is_partial: bool,
 }
 
 impl ErrorText {
@@ -58,22 +66,48 @@ impl ErrorText {
     }
 
     pub fn read(view: &View) -> Self {
-        let view = unquoted(&view.slice(Span::new(view.len().saturating_sub(MAX_LENGTH), view.len())));
+        if view.len() <= MAX_LENGTH {
+            return Self::read_whole(view);
+        }
+        let mut error = Self::read_whole(&view.slice(Span::new(view.len() - MAX_LENGTH, view.len())));
+        if error.complaint == Complaint::Unknown {
+            // The end may be all of a long reply that the message quotes.
+            let mut head = Self::read_whole(&view.slice(Span::new(0, MAX_LENGTH)));
+            let end = head.view.text().trim_ascii_end().len();
+            for copy in head.quotations.iter_mut().filter(|copy| copy.span.end >= end) {
+                copy.clip = Some(Span::at(copy.span.end));
+            }
+            error = if head.complaint == Complaint::Unknown { error } else { head };
+        }
+        Self { is_partial: true, ..error }
+    }
+
+    fn read_whole(view: &View) -> Self {
+        let view = unquoted(view);
         let quotations = frameworks::quotations(&view);
         let text = view.text();
         let is_said = |hit: &Hit| {
             !stack::is_source_code(text, hit.span.start)
+                && !stack::is_in_repr(text, hit.span.start)
                 && !quotations.iter().any(|quotation| quotation.span.contains(hit.span.start))
+        };
+        let of_parser =
+            last_message(text, is_said).map(|(dialect, proves, hit)| (Some(dialect), proves, hit));
+        // A token limit that was met before a retry says nothing of the reply that came next.
+        let is_past = |hit: Hit| {
+            of_parser.is_some_and(|(.., last)| {
+                hit.span.start < last.span.start
+                    && !stack::is_one_chain(text, hit.span.start, last.span.start)
+            })
         };
         let wrappers: Vec<_> = frameworks::FRAMEWORKS
             .iter()
             .filter_map(|&(name, words, proves)| {
                 Some((name, template::hits(text, words).find(is_said)?, proves))
             })
+            .filter(|&(_, hit, proves)| proves != Some(Complaint::TokenLimit) || !is_past(hit))
             .collect();
         let of_wrapper = wrappers.iter().find_map(|&(_, hit, proves)| Some((None, proves?, hit)));
-        let of_parser =
-            last_message(text, is_said).map(|(dialect, proves, hit)| (Some(dialect), proves, hit));
         // A cut reply fails in the parser too, and the wrapper knows why it was cut.
         let limit = of_wrapper.filter(|&(_, proves, _)| proves == Complaint::TokenLimit);
         let said = limit.or(of_parser).or(of_wrapper);
@@ -92,6 +126,9 @@ impl ErrorText {
             causes: Vec::new(),
             fields: Vec::new(),
             quotations,
+            layer: None,
+            is_record: false,
+            is_partial: false,
             view,
         };
         match said {
@@ -99,6 +136,7 @@ impl ErrorText {
             Some((.., hit)) => {
                 error.read_stop(hit);
                 error.rank_causes();
+                error.heed_layer();
             }
             None => {}
         }
@@ -109,7 +147,14 @@ impl ErrorText {
     pub fn in_file(view: &View) -> Option<Self> {
         let text = view.text().trim_ascii();
         let end = &text[text.len().saturating_sub(MAX_LENGTH)..];
-        if end.len() < text.len() && (opens_as_json(text) || stack::next_start(end).is_none()) {
+        if text.starts_with(b"{")
+            && let Some(error) = Self::in_record(view)
+        {
+            return Some(error);
+        }
+        let has_stack =
+            || [end, &text[..MAX_LENGTH / 16]].into_iter().any(|part| stack::next_start(part).is_some());
+        if end.len() < text.len() && (opens_as_json(text) || !has_stack()) {
             return None;
         }
         // zod's message is itself JSON, but no reply opens a list with such an issue.
@@ -127,6 +172,31 @@ impl ErrorText {
         stack::is_error(error.view.text(), message, &quoted).then_some(error)
     }
 
+    /// The last of the file's error records that has a message that we know.
+    fn in_record(view: &View) -> Option<Self> {
+        const TRIED: usize = 32;
+        let end = Span::new(view.len().saturating_sub(MAX_LENGTH), view.len());
+        let mut errors =
+            record::error_records(view.text(), end).take(TRIED).map(|span| Self::read(&view.slice(span)));
+        errors
+            .find(|error| error.complaint != Complaint::Unknown)
+            .map(|error| Self { is_record: true, ..error })
+    }
+
+    /// False if a text is plainly no error. Far quicker than reading it.
+    pub fn may_be_in(text: &[u8]) -> bool {
+        ["rror", "RROR", "xception", " line ", "invalid character", "JSON input", "panic"]
+            .iter()
+            .any(|word| text.contains_str(word))
+    }
+
+    /// Whether `json` holds what a validator says that it was given. False if it says nothing of that.
+    pub fn fits_values_of(&self, json: &[u8]) -> bool {
+        let Ok(answer) = serde_json::from_slice(json) else { return false };
+        let mut verdicts = self.fields.iter().filter_map(|field| field.is_as_in(&answer)).peekable();
+        verdicts.peek().is_some() && verdicts.all(|fits| fits)
+    }
+
     /// Whether a pasted text is better read as a reply than as an error.
     pub fn is_reply(pasted: &str) -> bool {
         let is_error = Self::in_file(&View::raw(pasted.to_owned())).is_some();
@@ -137,9 +207,10 @@ impl ErrorText {
         let text = self.view.text();
         self.fields = fields::named(text, self.parser().unwrap_or_default(), hit);
         let specific = self.fields.iter().map(|field| field.cause).find(|&cause| cause != causes::FIELDS);
-        let is_missing =
-            |field: &Field| field.cause == causes::FIELDS && field.problem.starts_with("missing");
+        let is_missing = |field: &Field| field.cause == causes::FIELDS && field.held == fields::Held::Nothing;
         let completed = self.framework == Some("LangChain") && self.fields.iter().any(is_missing);
+        let is_echo = self.quotations.last().is_some_and(|copy| copy.view.text().contains_str("\"$schema\""));
+        let specific = specific.or(is_echo.then_some(causes::ECHOED));
         self.causes = specific.into_iter().chain([causes::FIELDS]).collect();
         self.causes.extend(completed.then_some(causes::COMPLETED));
     }
@@ -174,7 +245,7 @@ impl ErrorText {
             };
             self.distance = Some(place.distance().saturating_sub(passed));
         }
-        if dialect.name == "node" {
+        if dialect.name == "node" && self.complaint != Complaint::NotText {
             words_end = words_end.max(self.read_snippet(hit).unwrap_or(0));
             self.snippet = self.marked_line(hit).or(self.snippet.take());
         }
@@ -187,10 +258,9 @@ impl ErrorText {
         let above = text[..stack::line_around(text, hit.span.start).start].trim_ascii_end();
         let carets = stack::line_around(text, above.len().checked_sub(1)?);
         let line = stack::line_around(text, carets.start.checked_sub(1)?);
-        let heading = stack::line_around(text, line.start.checked_sub(1)?).of(text);
         let at = carets.of(text).find_byte(b'^').filter(|&at| at < line.len())?;
-        let is_of_json = heading.starts_with(b"<anonymous_script>:") || heading.starts_with(b"undefined:");
-        (is_of_json && line.of(text)[..at].is_ascii()).then(|| (self.view.slice(line), at))
+        (is_nodes_echo(text, line.start) && line.of(text)[..at].is_ascii())
+            .then(|| (self.view.slice(line), at))
     }
 
     /// V8 quotes ten characters on each side of the token, with dots where the text goes on.
@@ -234,11 +304,18 @@ impl ErrorText {
         let words = || (self.complaint == Complaint::NotText).then(|| self.message());
         let found = ahead.or_else(|| self.found.clone()).or_else(words);
         self.causes = causes::likely(self.complaint, self.distance, found.as_deref());
+        if let Some((view, at)) = self.snippet.as_ref().filter(|_| self.parser() == Some("node"))
+            && let Some(cause) = causes::at_stop(self.complaint, &view.text()[..*at], &view.text()[*at..])
+        {
+            self.causes = vec![cause];
+        }
         // One value to a line is a stream; prose mostly comes after a blank line or several of JSON.
         let is_next_line = self.place.is_some_and(|place| place.line_and_column == Some((2, 1)));
         let quotes_a_value =
             copy.is_some_and(|copy| copy.clip.is_none() && strict::is_valid(copy.view.text()));
-        if (is_next_line && self.complaint == Complaint::Trailing) || quotes_a_value {
+        // Nor does a model write prose after a call's arguments.
+        let is_of_call = || self.view.text().contains_str("tool call arguments");
+        if (self.complaint == Complaint::Trailing && (is_next_line || is_of_call())) || quotes_a_value {
             self.causes.sort_by_key(|&cause| cause != causes::GLUED);
         }
         // How the reply ends rules some causes out.
@@ -261,6 +338,15 @@ impl ErrorText {
             )
         {
             self.causes.retain(|&cause| cause != causes::CUT && cause != causes::EMPTY);
+        }
+    }
+
+    fn heed_layer(&mut self) {
+        let is_of_syntax =
+            self.dialect.is_some() && self.quotations.is_empty() && self.complaint != Complaint::NotText;
+        let traceback = stack::around(self.view.text(), self.message.start);
+        if let Some(layer) = causes::Layer::of(traceback).filter(|_| is_of_syntax) {
+            (self.layer, self.causes) = (Some(layer.name), layer.narrow(&self.causes));
         }
     }
 
@@ -300,9 +386,8 @@ impl ErrorText {
     /// Whether a string at `span` is the traceback's own: source code, or a validator's `repr`.
     pub fn is_own_text(&self, span: RawSpan) -> bool {
         let (text, at) = (self.view.text(), self.view.span_of_raw(span).start);
-        let line = &text[at.saturating_sub(400)..at];
         stack::is_source_code(text, at)
-            || line.rsplit_str("\n").next().is_some_and(|before| before.contains_str("input_value="))
+            || stack::is_in_repr(text, at)
             || self.quotations.iter().any(|quotation| quotation.span.covers(Span::at(at)))
     }
 
@@ -345,6 +430,11 @@ fn last_message(text: &[u8], is_said: impl Fn(&Hit) -> bool) -> Option<(&'static
     for dialect in messages::DIALECTS {
         for &(complaint, words) in dialect.messages {
             let Some(hit) = template::hits(text, words).find(&is_said) else { continue };
+            let needed = messages::SHARED.iter().find(|shared| shared.0 == words).map(|shared| shared.1);
+            let is_alone = text[..hit.span.start].trim_ascii().is_empty();
+            if !is_alone && needed.is_some_and(|signs| !signs.iter().any(|sign| text.contains_str(sign))) {
+                continue;
+            }
             // On one line the earlier row wins, since it is the more exact.
             let is_later = |(.., known): &(_, _, Hit)| {
                 hit.span.start > known.span.end && text[known.span.end..hit.span.start].contains(&b'\n')

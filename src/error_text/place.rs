@@ -35,6 +35,14 @@ impl Place {
         Some((place, text.len() - rest.len()))
     }
 
+    /// The last place in words of any parser. A traceback's own `line 12, in main` has no column, and so
+    /// is passed over. Only JavaScript says `at position`, and its unit marks that spelling.
+    pub fn last_in(text: &[u8]) -> Option<Self> {
+        let text = text.to_ascii_lowercase();
+        let last = |word: &str, unit| text.rfind_iter(word).find_map(|at| Self::at(&text[at..], unit));
+        last("at position", Unit::Utf16).or_else(|| last("line", Unit::Characters)).map(|(place, _)| place)
+    }
+
     fn at(text: &[u8], unit: Unit) -> Option<(Self, &[u8])> {
         if let Some((offset, rest)) = labelled(text, "at position ") {
             let in_lines = rest

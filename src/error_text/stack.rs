@@ -60,8 +60,6 @@ fn lines(text: &[u8]) -> impl DoubleEndedIterator<Item = Span> {
 
 /// Where the first stack trace in `text` begins.
 pub fn next_start(text: &[u8]) -> Option<usize> {
-    let is_link =
-        |line: &[u8]| line.starts_with(b"During handling of the") || line.starts_with(b"The above exception");
     lines(text).find(|line| is_frame(line.of(text)) || is_link(line.of(text))).map(|line| line.start)
 }
 
@@ -82,9 +80,50 @@ pub fn is_source_code(text: &[u8], at: usize) -> bool {
     let (before, above) = (lines.next().unwrap_or_default(), lines.next().unwrap_or_default());
     let indent = |line: &[u8]| line.len() - line.trim_ascii_start().len();
     (above.trim_ascii_start().starts_with(b"File \"") && indent(before) > indent(above))
-        || ["raise ", "throw new ", "= f\"", "(f\"", " f\"", " f'"]
-            .iter()
-            .any(|code| before.contains_str(code))
+        || before.trim_ascii_start().starts_with(b"raise ")
+        || before
+            .rsplit_once_str("raise ")
+            .is_some_and(|(_, rest)| rest.split_str(" ").next().is_some_and(|name| name.contains(&b'(')))
+        || ["throw new ", "= f\"", "(f\"", " f\"", " f'"].iter().any(|code| before.contains_str(code))
+}
+
+/// Whether `at` is in the value that a validator shows, which may say anything.
+pub fn is_in_repr(text: &[u8], at: usize) -> bool {
+    let line = text[at.saturating_sub(400)..at].rsplit_str("\n").next().unwrap_or_default();
+    line.rsplit_once_str("input_value=").is_some_and(|(_, value)| !value.contains_str(", input_type="))
+}
+
+/// Whether the line at `start` is one of the failing text, which Node prints under `undefined:1`.
+pub fn is_nodes_echo(text: &[u8], start: usize) -> bool {
+    let heading = start.checked_sub(1).map(|end| line_around(text, end).of(text));
+    heading.is_some_and(|heading| {
+        heading.starts_with(b"<anonymous_script>:") || heading.starts_with(b"undefined:")
+    })
+}
+
+/// Whether the error at `first` and the one at `second` are of one chain of exceptions.
+pub fn is_one_chain(text: &[u8], first: usize, second: usize) -> bool {
+    let between = &text[first.min(second)..first.max(second)];
+    !between.contains(&b'\n') || between.lines().any(|line| is_link(line) || line.starts_with(b"Caused by"))
+}
+
+/// The one traceback that has a message at `at`. Python's frames stand above it, and others' below.
+pub fn around(text: &[u8], at: usize) -> &[u8] {
+    let (line, start) = (line_around(text, at), text[..at].rfind(PYTHON));
+    let is_its = |line: &Span| {
+        line.of(text).first().is_none_or(|first| b" \t#".contains(first)) || line.of(text) == b"Stack trace:"
+    };
+    let end = lines(text)
+        .skip_while(|other| other.start <= line.start)
+        .take_while(is_its)
+        .last()
+        .unwrap_or(line)
+        .end;
+    &text[start.unwrap_or(line.start).min(line.start)..end]
+}
+
+fn is_link(line: &[u8]) -> bool {
+    line.starts_with(b"During handling of the") || line.starts_with(b"The above exception")
 }
 
 fn is_chat(line: &[u8]) -> bool {
@@ -100,7 +139,9 @@ fn is_chat(line: &[u8]) -> bool {
 /// Whether a program wrote `text` to report an error. `message` is the error's words if we know them,
 /// and `quoted` what it quotes of a reply, which may say anything.
 pub fn is_error(text: &[u8], message: Option<Span>, quoted: &[Span]) -> bool {
-    let is_own = |line: &Span| !quoted.iter().any(|span| span.contains(line.start));
+    let is_own = |line: &Span| {
+        !quoted.iter().any(|span| span.contains(line.start)) && !is_nodes_echo(text, line.start)
+    };
     let own: Vec<Span> = lines(text).filter(is_own).filter(|line| !line.trimmed(text).is_empty()).collect();
     let frame = own.iter().find(|line| is_frame(line.of(text)));
     let Some(first) = frame.map(|line| line.start).into_iter().chain(message.map(|span| span.start)).min()

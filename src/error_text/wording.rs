@@ -49,6 +49,6 @@ impl ErrorText {
         if !details.is_empty() {
             words += &format!(" ({})", details.join(" "));
         }
-        words
+        self.layer.map(|layer| format!("In {layer}, {words}")).unwrap_or(words)
     }
 }

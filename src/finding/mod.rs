@@ -18,13 +18,22 @@ pub struct Finding {
     pub message: String,
     /// The next move, as a sentence.
     pub next: String,
+    /// The next move is its own, and not the usual one for its kind.
+    pub has_own_next: bool,
     /// The smallest edits that remove it. Empty where any fix would make up or discard data.
     pub fix: Vec<Edit>,
 }
 
 impl Finding {
     pub fn new(kind: Kind, span: Span, message: impl Into<String>) -> Self {
-        Self { kind, span, message: message.into(), next: kind.next().into(), fix: Vec::new() }
+        Self {
+            kind,
+            span,
+            message: message.into(),
+            next: kind.next().into(),
+            has_own_next: false,
+            fix: Vec::new(),
+        }
     }
 
     pub fn with_fix(self, fix: impl IntoIterator<Item = Edit>) -> Self {
@@ -32,6 +41,6 @@ impl Finding {
     }
 
     pub fn with_next(self, next: impl Into<String>) -> Self {
-        Self { next: next.into(), ..self }
+        Self { next: next.into(), has_own_next: true, ..self }
     }
 }

@@ -126,7 +126,7 @@ pub(super) fn facts(out: &mut Out, side: &str, inspection: &Inspection) -> io::R
     for start in (0..file.raw().len().min(32)).step_by(16) {
         fact(out, if start == 0 { "head" } else { "" }, excerpt::hex_row(file.raw(), start))?;
     }
-    analysis.limits_met().iter().try_for_each(|limit| fact(out, "note", out.paint(Tone::Warn, limit)))
+    inspection.limits_met().iter().try_for_each(|limit| fact(out, "note", out.paint(Tone::Warn, limit)))
 }
 
 pub(super) fn culprits(out: &mut Out, side: &str, inspection: &Inspection) -> io::Result<()> {

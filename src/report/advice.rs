@@ -16,7 +16,7 @@ pub(super) fn name_setting(part: Option<&Part>, findings: &mut [Finding]) {
         Some(Role::Text | Role::Quoted) | None => "Turn on JSON mode or a response schema.",
         Some(_) => return,
     };
-    for found in findings.iter_mut().filter(|found| found.kind.is_slip() && found.next == found.kind.next()) {
+    for found in findings.iter_mut().filter(|found| found.kind.is_slip() && !found.has_own_next) {
         found.next = format!("{setting} {}", found.next);
     }
 }

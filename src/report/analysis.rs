@@ -289,7 +289,9 @@ impl Analysis {
             .layout()
             .approximate
             .then_some("the text has so many brackets that broken candidates may have been missed");
-        damage.into_iter().chain(search).map(str::to_owned).collect()
+        let calls = self.markup().filter(|markup| markup.is_partial());
+        let calls = calls.map(|_| "calls in the text are read only up to the 64th with broken JSON");
+        damage.into_iter().chain(search).chain(calls).map(str::to_owned).collect()
     }
 
     pub fn payload_sha256(&self) -> Option<Digest> {

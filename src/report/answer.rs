@@ -180,6 +180,11 @@ impl Answer {
                 fault.message,
                 place(fault)
             ),
+            (Kind::ApiError, None)
+                if let Some(call) = findings.iter().find(|found| found.kind == Kind::ToolCallMarkup) =>
+            {
+                format!("{}. {} {}.", capitalised(&around.message), capitalised(&call.message), place(call))
+            }
             (Kind::ApiError, None) => format!("{}.", capitalised(&around.message)),
             _ if inspection.passes() => format!("The {} is valid JSON, but {}.", part.noun(), around.message),
             _ => format!("{} {}.", capitalised(&around.message), place(around)),

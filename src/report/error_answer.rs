@@ -53,6 +53,19 @@ impl Inspection {
             && self.culprit_of_error().is_none()
     }
 
+    /// Whether the next move for an error on its own is to get the bytes.
+    pub fn error_leaves_only_bytes(&self) -> bool {
+        self.error().is_some_and(|error| {
+            !error.complaint.is_about_fields()
+                && if self.quotes_valid_json() { error.dialect.is_some() } else { error.causes.len() != 1 }
+        })
+    }
+
+    fn quotes_valid_json(&self) -> bool {
+        self.analysis.part().is_some_and(|part| !matches!(part.ending, Ending::Clipped(_)))
+            && self.has_valid_payload()
+    }
+
     /// Whether the error is the file itself, and not one that the user gave beside it.
     pub fn is_of_own_error(&self) -> bool {
         self.settings.error.is_none() && self.analysis.file.own_error().is_some()
@@ -71,7 +84,9 @@ impl Answer {
         match inspection.culprit_of_error() {
             Some(culprit) => {
                 let closeness = inspection.error_match().map(|found| found.closeness);
-                let doubt = match closeness == Some(Closeness::None) {
+                // A server's own parser rewrites markup before any JSON parser sees it.
+                let doubt = match closeness == Some(Closeness::None) && inspection.analysis.markup().is_none()
+                {
                     true => " This copy does not give that very message, so pasting may have changed it.",
                     false => "",
                 };
@@ -94,7 +109,7 @@ impl Answer {
                 );
                 Self::new(Severity::Broken, sentence, Some(&culprit.next))
             }
-            None if is_whole && inspection.has_valid_payload() && !error.complaint.is_about_fields() => {
+            None if inspection.quotes_valid_json() && !error.complaint.is_about_fields() => {
                 let (why, next) = match error.dialect {
                     None => (
                         "so its fields or its format are at fault",
@@ -151,7 +166,10 @@ impl Answer {
             }
             Closeness::Unknown if error.complaint.is_about_fields() => {
                 let next = self.next.clone().or(error.causes.first().map(|cause| cause.next.into()));
-                let answer = Self { severity: self.severity.max(Severity::Wary), next, ..self };
+                if self.severity == Severity::Fine {
+                    return Self::new(Severity::Wary, format!("{}.", error.proof()), next.as_deref());
+                }
+                let answer = Self { next, ..self };
                 with(answer, &format!("By the error: {}.", error.proof()))
             }
             Closeness::Unknown => {

@@ -4,6 +4,8 @@ use bytes::Bytes;
 
 use super::OpenOptions;
 use super::error_file::FileError;
+use crate::error_text::ErrorText;
+use crate::json::strict;
 use crate::source::{
     self, Decoded, Digest, Encoding, Hasher, LineEndings, LineIndex, LoadError, Position, RawOffset, RawSpan,
     Source, Span, View, visible,
@@ -25,6 +27,8 @@ pub struct InputFile {
     pub error: Option<FileError>,
     /// It is still being written, so it is a list of turns however few it has.
     pub is_followed: bool,
+    /// When it was written, for times that have no year.
+    pub written: jiff::Timestamp,
     lines: LineIndex,
     line_endings: OnceLock<LineEndings>,
     /// Of the input without its trailing whitespace, and of all of it.
@@ -56,10 +60,25 @@ impl InputFile {
 
     /// `written` is when the file was, for times that have no year.
     pub fn read_transcript(&mut self, written: jiff::Timestamp) {
-        self.transcript = transcript::read(&self.decoded.view);
+        (self.transcript, self.written) = (transcript::read(&self.decoded.view), written);
         if let Some(transcript) = &mut self.transcript {
             transcript::date_log_entries(transcript, &self.decoded.view, written);
         }
+    }
+
+    /// For many files at once: follows [`Self::read_transcript`], and spends little on one that is no error.
+    pub fn read_likely_error(&mut self) {
+        if ErrorText::may_be_in(self.decoded.view.text()) {
+            self.read_error(false);
+        }
+    }
+
+    /// The words of the error, if the file is one and no reply in it was opened. JSON is judged as it is.
+    pub fn error_in_place_of_reply(&self) -> Option<RawSpan> {
+        let view =
+            Some(&self.decoded.view).filter(|view| !self.has_turns() && !strict::is_valid(view.text()))?;
+        let error = ErrorText::may_be_in(view.text()).then(|| ErrorText::in_file(view))??;
+        (!error.is_record).then(|| error.message_span())
     }
 
     pub fn parts(&self) -> &[Part] {
@@ -117,6 +136,7 @@ impl InputFile {
             transcript: None,
             error: None,
             is_followed: false,
+            written: jiff::Timestamp::UNIX_EPOCH,
             damage,
             lines,
             line_endings: OnceLock::new(),

@@ -3,7 +3,7 @@ use std::sync::{Arc, OnceLock};
 use super::advice::who_returns_payload;
 use super::{Analysis, Answer, Cause, ConsumerVerdict, ParserNotRun, Settings, Status};
 use crate::consumer::{Closeness, Consumer, ErrorMatch, Outcome, match_error, says_error};
-use crate::diagnose::{SchemaErrors, WhatIfs, most_telling};
+use crate::diagnose::{Misfits, SchemaErrors, WhatIfs, most_telling};
 use crate::error_text::ErrorText;
 use crate::finding::{Finding, Kind};
 use crate::source::{RawSpan, visible};
@@ -35,7 +35,7 @@ pub struct Inspection {
     user_verdict: OnceLock<Option<Result<ConsumerVerdict, ParserNotRun>>>,
     what_ifs: OnceLock<WhatIfs>,
     schema_errors: OnceLock<SchemaErrors>,
-    misfits: OnceLock<Vec<Finding>>,
+    misfits: OnceLock<Misfits>,
     culprits: OnceLock<(Vec<Culprit>, Option<usize>)>,
     answer: OnceLock<Answer>,
 }
@@ -161,6 +161,18 @@ impl Inspection {
 
     /// The findings that explain the schema's errors, in offsets of the text.
     pub fn misfits(&self) -> &[Finding] {
+        &self.misfit_search().list
+    }
+
+    /// The bounds that were reached, as phrases.
+    pub fn limits_met(&self) -> Vec<String> {
+        let of_error =
+            self.error().filter(|error| error.is_partial).map(|_| "only 256 KiB of the error were read");
+        let own = self.misfit_search().limit.into_iter().chain(of_error).map(str::to_owned);
+        self.analysis.limits_met().into_iter().chain(own).collect()
+    }
+
+    fn misfit_search(&self) -> &Misfits {
         self.misfits.get_or_init(|| self.settings.misfits(&self.analysis, self.schema_errors()))
     }
 

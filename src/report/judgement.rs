@@ -176,7 +176,7 @@ impl Cause {
         }
         let outcome = analysis.consumer_input().run(settings.consumer_of(analysis));
         let breaches = settings.breaches(analysis, &outcome);
-        if let Some(misfit) = settings.misfits(analysis, &breaches).first() {
+        if let Some(misfit) = settings.misfits(analysis, &breaches).list.first() {
             return Some(of_finding(misfit));
         }
         if let Some(breach) = breaches.listed.first() {

@@ -7,8 +7,7 @@ use foldhash::HashMap;
 
 use super::{Analysis, Status, UserParser};
 use crate::consumer::{Consumer, Extractor, Framework, Outcome, Parser};
-use crate::diagnose::{Contract, Formats, Schema, SchemaErrors, misfits};
-use crate::finding::Finding;
+use crate::diagnose::{Contract, Formats, Misfits, Schema, SchemaErrors, misfits};
 use crate::json::{skip_whitespace, strict};
 use crate::shape::Markup;
 use crate::source::Span;
@@ -152,9 +151,9 @@ impl Settings {
     }
 
     /// What explains `breaches`, where the data is there but in the wrong shape.
-    pub fn misfits(&self, analysis: &Analysis, breaches: &SchemaErrors) -> Vec<Finding> {
+    pub fn misfits(&self, analysis: &Analysis, breaches: &SchemaErrors) -> Misfits {
         if breaches.total == 0 {
-            return Vec::new();
+            return Misfits::default();
         }
         let own = analysis.part().and_then(|part| self.schemas.of(part)?.ok());
         let contracts: Vec<&Contract> = [&*self.contract].into_iter().chain(own.as_deref()).collect();

@@ -44,6 +44,14 @@ fn line_ends(
     })
 }
 
+/// Where the last of these lines starts, if it may hold a call that was left as text.
+fn call_at_end(lines: &[u8]) -> Option<usize> {
+    let start = memchr::memrchr(b'\n', lines.strip_suffix(b"\n")?).map_or(0, |newline| newline + 1);
+    let has = |word: &str| memchr::memmem::find(&lines[start..], word.as_bytes()).is_some();
+    (has("assistant") && ["<", "\\u003c", "[TOOL", "Action", "\\\"name"].into_iter().any(has))
+        .then_some(start)
+}
+
 /// Cuts a file into blocks, as its bytes arrive.
 pub struct Blocks<R> {
     file: Arc<SurveyFile>,
@@ -150,7 +158,22 @@ impl<R: Read> Iterator for Blocks<R> {
                 && !self.is_finished
                 && !self.is_skipping
                 && self.pending.len() as u64 <= self.max_size;
-            let end = end.filter(|_| !is_waiting);
+            let mut end = end.filter(|_| !is_waiting);
+            // A call left as text is judged by whether a result follows, so no block ends between the two.
+            let may_hold = has_chunks
+                && !self.is_finished
+                && !self.is_skipping
+                && self.pending.len()
+                    < BLOCK.saturating_mul(4).min(self.max_size.try_into().unwrap_or(usize::MAX));
+            if let Some(held) =
+                end.filter(|_| may_hold).and_then(|end| call_at_end(&self.pending[..self.searched + end]))
+            {
+                if held == 0 {
+                    self.fill();
+                    continue;
+                }
+                (end, self.searched) = (Some(held), 0);
+            }
             let last = (self.is_finished && !self.pending.is_empty()).then_some(self.pending.len());
             if let Some(end) = end.map(|end| self.searched + end).or(last) {
                 if std::mem::take(&mut self.is_skipping) {

@@ -213,6 +213,7 @@ pub fn read_whole(read: &mut InputFile, file: &SurveyFile, plan: &Plan) -> Optio
     let Some((fields, transcript)) = of_field else {
         if !plan.raw {
             read.read_transcript(options.written);
+            read.read_likely_error();
         }
         return None;
     };
@@ -229,6 +230,9 @@ fn whole_file(mut file: SurveyFile, bytes: Bytes, plan: &Plan) -> Vec<Record> {
     {
         let cause = format!("has no {}", visible::excerpt(pointer.as_bytes(), 80));
         return vec![Record::new(&Arc::new(file), Err(cause))];
+    }
+    if read.own_error().is_some() {
+        return vec![Record::new(&Arc::new(file), Err("an error message, not a reply".into()))];
     }
     let modified = file.modified.map(Timestamp::as_second);
     let records = turns::records(&Arc::new(file), &Arc::new(read), plan).into_iter();

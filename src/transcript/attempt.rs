@@ -114,6 +114,23 @@ pub fn asks_for_json(prompt: &[u8]) -> bool {
     })
 }
 
+/// Whether a text is a struct as Go's `%+v` prints it, `[{Role:user Content:Hi}]`, with no JSON inside.
+fn is_go_struct(text: &[u8]) -> bool {
+    let is_field = |word: &[u8]| {
+        let name = word.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
+        word.first().is_some_and(u8::is_ascii_uppercase) && word.get(name) == Some(&b':')
+    };
+    let opening = text.iter().take_while(|byte| b"[&{".contains(byte)).count();
+    let words = || text[opening..].split(|&byte| byte == b' ');
+    opening > 0
+        && is_field(&text[opening..])
+        && words()
+            .zip(words().skip(1))
+            .find(|(_, word)| is_field(word))
+            .is_some_and(|(before, _)| !before.is_empty() && !before.ends_with(b","))
+        && !contains(text, b"\":")
+}
+
 /// Whether a text seems meant to hold JSON: a fence, an object with a key, or a leading array.
 pub fn holds_json(text: &[u8]) -> bool {
     // The text may still be escaped, once or several times.
@@ -136,7 +153,7 @@ pub fn holds_json(text: &[u8]) -> bool {
         let digits = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
         matches!(rest, [b'"' | b'{' | b'[', ..]) || (digits > 0 && rest.get(digits) == Some(&b','))
     };
-    is_array
-        || memchr::memchr_iter(b'{', text).any(|brace| starts_with_key(after(brace)))
+    ((is_array || memchr::memchr_iter(b'{', text).any(|brace| starts_with_key(after(brace))))
+        && !is_go_struct(text))
         || memchr::memmem::find(text, b"```").is_some()
 }

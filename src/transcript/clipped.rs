@@ -40,11 +40,13 @@ pub fn mark_clipped(parts: &mut [Part]) {
             grouped(cut.len()),
             grouped(longest)
         );
+        let next = format!(
+            "Store the whole reply: these end at exactly {} {unit}. Whatever fault one had is lost with the rest.",
+            grouped(longest)
+        );
         for &index in &cut {
             let finding = Finding::new(Kind::Truncated, Span::at(parts[index].view.len()), &message);
-            parts[index].faults.push(
-                finding.with_next("Store the whole reply. Whatever fault it had is lost with the rest."),
-            );
+            parts[index].faults.push(finding.with_next(&next));
         }
         return;
     }

@@ -64,6 +64,8 @@ impl Ending {
             Self::Normal(words)
         } else if is_among(&LIMITS) {
             Self::Limit(words)
+        } else if is_among(&["error"]) {
+            Self::Error(words)
         } else {
             Self::Stopped(words)
         }

@@ -41,7 +41,7 @@ pub use request::Request;
 pub use time::of_line as time_of_line;
 pub use wrapper::recorded::ProgramEnd;
 pub use wrapper::{
-    MAX_NESTING, Packing, Quoted, Unpacked, Wrapper, has_zlib_header, open_response, unpack_file,
+    MAX_NESTING, Packing, Quoted, Unpacked, Wrapper, has_zlib_header, open_response, pydantic_gap, unpack_file,
 };
 
 use crate::source::{RawSpan, View};
@@ -80,6 +80,14 @@ pub fn of_quotations(view: &View, copies: Vec<(View, Option<RawSpan>)>) -> Optio
         Found::from(Part { ending, ..Part::quoted(vec![Wrapper::ErrorMessage], copy) })
     };
     (!copies.is_empty()).then(|| assemble(view, copies.into_iter().map(found).collect()))
+}
+
+/// A list or a dict as Python's `str` writes it, in JSON.
+pub fn python_as_json(text: &[u8]) -> Option<Vec<u8>> {
+    let view = View::raw(text.to_vec());
+    let literal = wrapper::Literal::read(view.text(), 0);
+    let is_python = literal.closed && literal.end == text.len() && text.contains(&b'\'');
+    Some(wrapper::as_json(&view, literal.tree.root().filter(|_| is_python)?).text().to_vec())
 }
 
 /// Reads a decoded file. `None` means that it is one reply, or a document like any other.

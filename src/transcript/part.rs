@@ -391,7 +391,7 @@ impl Part {
                     Kind::Empty => evidence.clone(),
                     _ => format!("{evidence}; {}", found.message),
                 };
-                found.next = next.into();
+                (found.next, found.has_own_next) = (next.into(), true);
             }
         }
     }

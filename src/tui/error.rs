@@ -80,7 +80,7 @@ impl FirstScreen {
         let most = if is_tiny(area) { area.height.into() } else { 6 };
         let mut answer = report.answer().clone();
         // The pane ends with how to get the bytes, and has the room to say all of it.
-        if answer.next.as_ref().is_some_and(|next| next.ends_with(GET_THE_BYTES)) {
+        if report.inspection().error_leaves_only_bytes() {
             answer.next = Some("Get the bytes, as described below.".into());
         }
         let answer = headline::lines(theme, "", answer, width, most);

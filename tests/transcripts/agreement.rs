@@ -69,3 +69,15 @@ proptest! {
         prop_assert_eq!(&compared["a"]["parts"], &inspected.json()["parts"]);
     }
 }
+
+#[test]
+fn a_call_in_text_keeps_its_result_where_a_surveys_block_ends() {
+    let call = crate::said("assistant", "<tool_call>{\"name\": \"f\", \"arguments\": {}}</tool_call>");
+    // The results are the long lines, so every block would end just after a call.
+    let result = crate::said("user", &format!("<tool_response>{}</tool_response>", "x".repeat(40_000)));
+    let turns = std::iter::repeat_n([call, result], 30).flatten();
+    let log = crate::lines(
+        [crate::said("user", "Go.")].into_iter().chain(turns).chain([crate::said("assistant", "{\"a\": 1}")]),
+    );
+    assert_eq!((crate::run("inspect", &[&log]).code, crate::run("survey", &[&log]).code), (0, 0));
+}

@@ -26,8 +26,15 @@ fn an_error_body_never_gets_a_tick() {
         (json!({"statusCode": 401, "message": "Access denied"}), 1),
         (json!({"__type": "ValidationException", "message": "Too long"}), 1),
         (json!({"message": "Forbidden"}), 1),
+        (json!({"code": "InvalidApiKey", "message": "Invalid key.", "request_id": "r"}), 1),
+        (json!({"error_code": 110, "error_msg": "Access token invalid"}), 1),
+        (json!({"choices": null, "base_resp": {"status_code": 1008, "status_msg": "no funds"}}), 1),
+        (json!({"error parsing tool call": "invalid character 'c'"}), 1),
+        (json!({"choices": [{"error": {"code": 502, "message": "Gone"}, "message": {"content": "{}"}}]}), 1),
+        (json!({"choices": [{"finish_reason": "error", "message": {"content": "{}"}}]}), 1),
         // A model may have been asked for these, so they pass.
         (json!({"error": "not found"}), 0),
+        (json!({"message": "The security token is invalid."}), 0),
         (json!({"detail": [{"loc": ["body"], "msg": "field required"}]}), 0),
         (json!({"success": false, "errors": [{"code": 7000, "message": "No route"}], "result": null}), 0),
     ] {
@@ -40,6 +47,12 @@ fn an_error_body_never_gets_a_tick() {
     }
     for body in [
         json!({"message": "hi"}),
+        json!({"message": "Here is your quotation for the roof."}),
+        json!({"message": "Merge upstream changes"}),
+        json!({"message": "Your quota is 5 GB."}),
+        json!({"id": 7, "code": 501, "title": "Biology", "message": "Enrolled"}),
+        json!({"error_code": 0, "error_msg": "success"}),
+        json!({"choices": [{"message": {"content": "{}"}}], "base_resp": {"status_code": 0, "status_msg": ""}}),
         json!({"error": null, "result": 3}),
         json!({"steps": [{"error": "rate limit"}]}),
     ] {
@@ -55,6 +68,15 @@ fn the_reply_that_an_error_quotes_is_opened_and_never_passes() {
         kinds(&json!({"error": "error parsing tool call: raw='{n: 1}', err=invalid character 'n'"})),
         ["api-error", "unquoted-key"]
     );
+    let flat = json!({"message": "Failed", "code": "tool_use_failed", "failed_generation": "<function=f={}</function>"});
+    for body in [json!({"error": flat}), flat] {
+        let done = run("inspect", &[&body]);
+        assert!(
+            done.code == 1 && done.answer().contains("calls f, and is itself broken"),
+            "{}",
+            done.answer()
+        );
+    }
     for command in ["inspect", "check --unwrap", "lint --unwrap", "extract --unwrap", "survey"] {
         assert_eq!(run(command, &[&groq("{\"n\": 1}")]).code, 1, "{command}");
     }
@@ -105,7 +127,21 @@ fn parallel_calls_need_an_index_each() {
     assert_eq!(parts(&two(0.into(), 1.into())), ["1 model f ok", "1 model g ok"]);
     let one_with_two_ids =
         call(0.into(), "a", "f".into(), "{\"n\"") + &call(0.into(), "b", "f".into(), ": 1}") + &end;
-    assert!(kinds(&one_with_two_ids).is_empty());
+    assert_eq!(parts(&one_with_two_ids), ["1 model f ok"]);
+    assert!(run("inspect", &[&one_with_two_ids]).answer().contains("appends them gets `ff`"));
+}
+
+#[test]
+fn deltas_that_repeat_and_events_that_do_not_end_are_named() {
+    let stream = |pieces: &[&str]| {
+        let events = pieces.iter().map(|piece| event(json!({"content": piece}), Value::Null));
+        events.collect::<String>() + &event(json!({}), "stop".into())
+    };
+    let answer = |text: String| run("inspect", &[&text]).answer();
+    assert!(answer(stream(&["{\"a\"", "{\"a\":1", "{\"a\":1}"])).starts_with("✗ Each delta repeats"));
+    assert!(answer(stream(&["[", "[1]]"])).starts_with('✓'));
+    assert!(answer(stream(&["[1", "]"]).replace("\n\n", "\n")).contains("no blank line ends its events"));
+    assert!(answer(stream(&["[1", ",]"]).replace("\n\n", "\n")).contains("a comma"));
 }
 
 #[test]
@@ -125,6 +161,13 @@ fn an_answer_filed_under_reasoning_is_found_also_in_chat() {
     let message = json!({"role": "assistant", "content": null, "reasoning": "{\"n\": 1}"});
     let log = lines([said("user", "Go"), response(&message, "stop")]);
     assert!(run("inspect", &[&log]).answer().contains("filed under reasoning"));
+    for (reasoning, words) in [
+        ("Let me think. {\"n\": 1}", "the JSON answer was filed"),
+        ("I call.\n<tool_call>{\"name\": \"f\", \"arguments\": {}}</tool_call>", "a tool call was filed"),
+    ] {
+        let message = json!({"role": "assistant", "content": "\n\n", "reasoning_content": reasoning});
+        assert!(run("inspect", &[&response(&message, "stop")]).answer().contains(words), "{reasoning}");
+    }
 }
 
 #[test]
@@ -141,6 +184,6 @@ fn records_that_end_at_one_length_were_clipped_by_the_logger() {
     assert!(
         run("inspect", &[&log([77; 3])]).answer().contains("3 stored replies end at exactly 77 characters")
     );
-    assert!(run("survey", &[&log([100, 100, 60])]).answer().contains("Store the whole reply"));
+    assert!(run("survey", &[&log([100, 100, 60])]).answer().contains("end at exactly 100 characters"));
     assert!(!run("inspect", &[&log([77, 77, 90])]).answer().contains("logger"));
 }

@@ -223,3 +223,143 @@ fn an_error_that_is_cut_anywhere_still_gets_an_answer() {
         }
     }
 }
+
+fn node(line: &str, caret: usize, message: &str) -> String {
+    format!(
+        "<anonymous_script>:1\n{line}\n{}^\n\nSyntaxError: {message}\n    at JSON.parse (<anonymous>)\n",
+        " ".repeat(caret)
+    )
+}
+
+#[test]
+fn the_answer_says_no_more_and_no_less_than_the_error_shows() {
+    let limit = "LengthFinishReasonError: Could not parse response content as the length limit was reached";
+    let escape = "JSONDecodeError: Invalid \\escape: line 1 column 9 (char 8)";
+    let key = "JSONDecodeError: Expecting property name enclosed in double quotes: line 1 column 2 (char 1)";
+    let comma = "Expected ',' or '}' after property value in JSON at position 11";
+    for (text, words) in [
+        (node("```json", 0, "Unexpected token '`', \"```json\n{\"\"... is not valid JSON"), "points to a Markdown fence"),
+        (node("undefined", 0, "\"undefined\" is not valid JSON"), "an empty field"),
+        (node(r#"{"a": "so "hi" ok"}"#, 11, comma), "points to an unescaped quote"),
+        (node(r#"{"a": "x, "b": 1}"#, 11, comma), "a closing quote that is missing"),
+        ("Unexpected token 'N', \"None of th\"... is not valid JSON".into(), "first: prose before"),
+        ("Unexpected token 'd', \"database e\"... is not valid JSON".into(), "first: prose before"),
+        ("Unexpected token 'd', \"data: {\"id\"... is not valid JSON".into(), "points to a stream's framing"),
+        ("invalid character 'ï' after object key:value pair".into(), "first: full-width punctuation"),
+        (format!("Failed to raise invoice: {AT_START}"), "an empty reply"),
+        (format!("{limit}\nretrying\n{escape}"), "a backslash"),
+        (format!("{limit}\n\nDuring handling of the above exception:\n\n{escape}"), "the token limit"),
+        (format!("{TRACEBACK}psycopg2.ProgrammingError: Syntax error"), "no message of a JSON parser"),
+        (format!("RuntimeError: Error parsing chunk: {key}"), "In a stream's event"),
+        (format!("{TRACEBACK}requests.exceptions.{AT_START}"), "first: an HTML page"),
+        (
+            "1 validation error for Job\nretries\n  Input should be a valid integer [type=int_parsing, \
+             input_value='unexpected end of JSON input', input_type=str]".into(),
+            "The JSON was valid",
+        ),
+        (
+            r#"2026/03/02 10:00:00 DEBU sending messages="[{Role:user Content:Go} {Role:tool Content:failed: unexpected end of JSON input}]""#.into(),
+            "ran out of text",
+        ),
+        (
+            r#"level=WARN msg="gemma4 tool call parsing failed" error="invalid character '\\'' looking for beginning of value" content="call:f{a:<|\"|>x<|\"|>,b:'y'}""#.into(),
+            "Gemma 4 markup",
+        ),
+        (
+            "ERROR Could not parse the given text to the desired target type:{\"$schema\": \"s\"} into class a.B\n\
+             MismatchedInputException: Cannot deserialize value of type `a.B` from Object value".into(),
+            "the schema itself",
+        ),
+    ] {
+        let done = run("inspect", &[&text]);
+        assert_says(&done, words);
+        assert_eq!(done.code, 1, "{text}");
+    }
+    let rustc =
+        run_in(".".as_ref(), &["--error", "error[E0063]: missing field `name` in initializer of `Job`"]);
+    assert_says(&rustc, "no message of a JSON parser");
+}
+
+#[test]
+fn an_error_that_was_written_as_json_gets_no_tick() {
+    for record in [
+        json!({"name": "SyntaxError", "message": "Unexpected end of JSON input"}),
+        json!({"level": "ERROR", "msg": "bad reply", "error": AT_START}),
+        json!({"level": 50, "err": {"message": "Unexpected end of JSON input"}}),
+        json!({"levelname": "ERROR", "exc_info": format!("{TRACEBACK}{AT_START}")}),
+    ] {
+        for text in [
+            record.to_string(),
+            format!("{record:#}"),
+            lines([json!({"level": "info", "msg": "up"}), record]),
+        ] {
+            let done = run("inspect", &[&text]);
+            assert_says(&done, "an empty reply");
+            assert_eq!(done.code, 1, "{text}");
+        }
+    }
+    for reply in
+        [json!({"severity": "error", "message": AT_START}), json!({"level": "error", "msg": "disk full"})]
+    {
+        assert_says(&run("inspect", &[&reply]), "✓");
+    }
+}
+
+#[test]
+fn a_long_quoted_reply_does_not_hide_the_message() {
+    let text =
+        format!("{TRACEBACK}OutputParserException: Invalid json output: {{a: \"{}\"}}", "x".repeat(300_000));
+    let report = run("inspect --json", &[&text]).json();
+    assert_eq!(report["error"]["framework"], "LangChain");
+    assert!(report["limits"].to_string().contains("256 KiB"));
+}
+
+#[test]
+fn no_command_takes_a_tracebacks_own_braces_for_a_reply() {
+    let text = format!("{TRACEBACK}{AT_START}");
+    for command in ["repair", "lint", "extract", "survey"] {
+        let done = run(command, &[&text]);
+        let printed = done.stdout + &done.stderr;
+        assert!(done.code != 0 && printed.contains("an error message, not a reply"), "{command}: {printed}");
+    }
+}
+
+#[test]
+fn gates_explain_a_wrong_shape() {
+    for command in ["check", "lint", "extract"] {
+        let done = run(&format!("{command} --keys tags:list"), &[&json!({"tags": "[1]"})]);
+        assert!(
+            done.code == 1 && (done.stdout + &done.stderr).contains("JSON-encoded into a string"),
+            "{command}"
+        );
+    }
+}
+
+#[test]
+fn a_validators_error_finds_the_turn_that_has_its_values() {
+    let log = lines(
+        [json!({"age": 1}), json!({"age": "old"}), json!({})]
+            .map(|reply| json!({"response": reply.to_string()})),
+    );
+    let pydantic =
+        |details: &str| format!("1 validation error for P\nage\n  Wrong [type={details}, input_type=str]");
+    for (error, part) in [
+        (pydantic("int_parsing, input_value='old'"), 2),
+        (pydantic("missing, input_value={}"), 3),
+        (
+            r#"[{"code": "invalid_type", "path": ["age"], "message": "Expected number, received string"}]"#
+                .into(),
+            2,
+        ),
+    ] {
+        assert_eq!(beside(&log, &error, &["--json"]).json()["part"], part, "{error}");
+    }
+    assert_says(
+        &beside(&log, &pydantic("int_parsing, input_value='new'"), &[]),
+        "No turn could be tied to that error",
+    );
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("a.jsonl"), &log).unwrap();
+    let plain = run_in(folder.path(), &["a.jsonl", "--error", &pydantic("int_parsing, input_value='old'")]);
+    assert_says(&plain, "Turn 2's reply has the values");
+}

@@ -63,6 +63,13 @@ impl Arguments {
         let open_options = OpenOptions { part, ..open_options(unwrap, &self.input, &self.output) };
         let report = open_options.open_reports(vec![self.input.load(&self.file)?], &settings)?.remove(0);
         let original = Arc::new(report.analysis_of(report.worst()));
+        if !self.raw && report.file.error_in_place_of_reply().is_some() {
+            let reason =
+                "this is an error message, not a reply (--unwrap opens a reply that it quotes)".into();
+            let cause = Unmendable { reason, span: None, ambiguity: None };
+            let refusal = Refusal { original: &original, cause: &cause };
+            return self.conclude(Some(""), || refusal.json(), |out| refusal.print(out));
+        }
         let contract = settings.contract_of(original.part());
         let reply = repairer.as_ref().map(|repairer| self.ask(repairer, &original)).transpose()?;
         let name = repairer.as_ref().map_or("built-in".into(), |repairer| repairer.as_dyn().name());

@@ -9,7 +9,7 @@ use bytes::Bytes;
 
 use super::reshapes::{Guess, guesses};
 use super::{Contract, SchemaErrors, read};
-use crate::finding::{Edited, Finding};
+use crate::finding::{Edit, Edited, Finding};
 use crate::json::{Tree, Value};
 use crate::source::Span;
 
@@ -19,11 +19,23 @@ const MAX_ERRORS: usize = 10_000;
 const MAX_TRIALS: usize = 48;
 const MAX_TRIED_BYTES: usize = 16 << 20;
 
-/// The explanations for the value at `value`, in text order and in offsets of `text`.
-pub fn misfits(contracts: &[&Contract], text: &[u8], value: Span) -> Vec<Finding> {
+#[derive(Debug, Default)]
+pub struct Misfits {
+    /// In text order.
+    pub list: Vec<Finding>,
+    /// Set if the search reached a bound.
+    pub limit: Option<&'static str>,
+}
+
+/// The explanations for the value at `value`, in offsets of `text`.
+pub fn misfits(contracts: &[&Contract], text: &[u8], value: Span) -> Misfits {
     let trials = MAX_TRIALS.min(MAX_TRIED_BYTES / value.len().max(1));
-    let mut search =
-        Search { contracts, trials, names: contracts.iter().flat_map(|contract| contract.names()).collect() };
+    let mut search = Search {
+        contracts,
+        trials,
+        limit: None,
+        names: contracts.iter().flat_map(|contract| contract.names()).collect(),
+    };
     let (original, mut found) = (Bytes::copy_from_slice(value.of(text)), Vec::<Finding>::new());
     // Mending one may uncover another, as when the object under `properties` holds a stringified array.
     let holds = loop {
@@ -44,10 +56,15 @@ pub fn misfits(contracts: &[&Contract], text: &[u8], value: Span) -> Vec<Finding
         found.extend(more.into_iter().map(|finding| moved(finding, |span| edited.original_span(span))));
     };
     if let [only] = &mut found[..] {
-        only.message += if holds { "; with that undone, the contract holds" } else { "; and more is wrong" };
+        only.message += match (holds, search.limit) {
+            (true, _) => "; with that undone, the contract holds",
+            (false, None) => "; and more is wrong",
+            (false, Some(_)) => "; whether more is wrong was not checked",
+        };
     }
     found.sort_by_key(|finding| finding.span.start);
-    found.into_iter().map(|finding| moved(finding, |span| span.shifted(value.start))).collect()
+    let list = found.into_iter().map(|finding| moved(finding, |span| span.shifted(value.start))).collect();
+    Misfits { list, limit: search.limit.filter(|_| !holds) }
 }
 
 fn moved(mut finding: Finding, to: impl Fn(Span) -> Span) -> Finding {
@@ -61,6 +78,7 @@ struct Search<'c> {
     /// Every key that a contract names, at any depth.
     names: BTreeSet<String>,
     trials: usize,
+    limit: Option<&'static str>,
 }
 
 /// How many errors are about the value at each pointer.
@@ -91,14 +109,22 @@ impl Counts {
 impl Search<'_> {
     /// `None` once a bound is reached.
     fn errors(&mut self, text: &[u8]) -> Option<SchemaErrors> {
-        self.trials = self.trials.checked_sub(1)?;
+        if self.trials == 0 {
+            self.limit = Some("the search for a wrong shape stops at 48 copies or 16 MiB in all");
+            return None;
+        }
+        self.trials -= 1;
         let mut all = SchemaErrors::default();
         for contract in self.contracts {
             let mut errors = contract.check(text, Span::new(0, text.len()), MAX_ERRORS);
             all.total += errors.total;
             all.listed.append(&mut errors.listed);
         }
-        (all.total == all.listed.len()).then_some(all)
+        if all.total > all.listed.len() {
+            self.limit = Some("a wrong shape is not looked for past 10,000 schema errors");
+            return None;
+        }
+        Some(all)
     }
 
     /// The guesses that hold, at the least depth that has any. Values of one depth do not contain each
@@ -115,12 +141,13 @@ impl Search<'_> {
         }
         for places in depths.into_values() {
             let mut open: Vec<(&str, std::vec::IntoIter<Guess>)> = places
-                .into_iter()
-                .map(|(pointer, value)| {
+                .iter()
+                .map(|&(pointer, value)| {
                     (pointer, guesses(value, &self.names, sole_key.as_deref()).into_iter())
                 })
                 .collect();
-            let mut found = Vec::new();
+            // Where a type is wanted, `true` in the value's place is an error.
+            let (mut found, mut of_true) = (Vec::new(), None::<Counts>);
             loop {
                 let tried: Vec<Option<Guess>> = open.iter_mut().map(|(_, guesses)| guesses.next()).collect();
                 let edits = || {
@@ -128,10 +155,23 @@ impl Search<'_> {
                 };
                 let after = edits().next().and_then(|_| self.errors(&crate::finding::apply(text, edits())));
                 let Some(after) = after.as_ref().map(Counts::of) else { break };
+                let needs_type = |(guess, (pointer, _)): (&Option<Guess>, &(&str, _))| {
+                    guess.as_ref().is_some_and(|guess| guess.needs_type) && after.at_and_below(pointer) == 0
+                };
+                if of_true.is_none() && tried.iter().zip(&open).any(needs_type) {
+                    let edits: Vec<Edit> =
+                        places.iter().map(|(_, value)| Edit::replace(value.span(), "true")).collect();
+                    of_true = self.errors(&crate::finding::apply(text, &edits)).as_ref().map(Counts::of);
+                }
                 let mut tried = tried.into_iter();
                 open.retain(|(pointer, _)| {
                     let Some(guess) = tried.next().flatten() else { return false };
                     let holds = match guess.must_fit {
+                        _ if guess.needs_type
+                            && of_true.as_ref().is_none_or(|errors| errors.at(pointer) == 0) =>
+                        {
+                            false
+                        }
                         true => after.at_and_below(pointer) == 0,
                         false => after.at(pointer) < before.at(pointer),
                     };
@@ -161,7 +201,7 @@ mod tests {
         let offsets =
             marked.match_indices('⟨').enumerate().map(|(index, (at, mark))| at - index * mark.len());
         let text = marked.replace('⟨', "");
-        let found = misfits(&[contract], text.as_bytes(), Span::new(0, text.len()));
+        let found = misfits(&[contract], text.as_bytes(), Span::new(0, text.len())).list;
         let places: Vec<_> = found.iter().map(|finding| (finding.kind, finding.span.start)).collect();
         assert_eq!(places, kinds.iter().copied().zip(offsets).collect::<Vec<_>>(), "{marked}");
         let copy = crate::finding::apply(text.as_bytes(), found.iter().flat_map(|finding| &finding.fix));
@@ -178,6 +218,7 @@ mod tests {
         // `⟨` stands before each culprit.
         let cases: &[(&str, &[Kind])] = &[
             (r#"{"user_name": "[1]", "tags": ⟨"[\"a\"]"}"#, &[StringifiedValue]),
+            (r#"{"user_name": "a", "tags": ⟨"['x', None]"}"#, &[StringifiedValue]),
             (r#"{"user_name": "a", "tags": ⟨"\"[1]\""}"#, &[StringifiedValue]),
             (r#"{"user_name": "a", "tags": [], "home": {"zip": ⟨"[1]"}}"#, &[StringifiedValue]),
             (
@@ -209,10 +250,31 @@ mod tests {
     }
 
     #[test]
+    fn a_guess_neither_drops_data_nor_slips_past_a_schema_with_no_type() {
+        let untyped =
+            schema(r#"{"required": ["plan_a", "planB"], "properties": {"plan_a": {}, "planB": {}}}"#);
+        for text in [r#"{"plan_a": 1, "planC": 2}"#, r#"{"plan_c": 1, "planB": 2}"#, r#"{"result": [1]}"#] {
+            check(&untyped, text, &[], false);
+        }
+        let house = schema(r#"{"required": ["rooms"], "properties": {"name": {}, "rooms": {}}}"#);
+        let text = br#"{"name": "Villa", "properties": {"rooms": 3}}"#;
+        let found = misfits(&[&house], text, Span::new(0, text.len())).list;
+        assert_eq!(&crate::finding::apply(text, &found[0].fix)[..], br#"{"name": "Villa", "rooms": 3}"#);
+    }
+
+    #[test]
+    fn a_search_that_reaches_its_bound_says_so() {
+        let text = format!(r#"{{"user_name": "{}", "tags": "[1]"}}"#, "a".repeat(6 << 20));
+        let found = misfits(&[&schema(SCHEMA)], text.as_bytes(), Span::new(0, text.len()));
+        assert!(found.limit.is_some() && found.list[0].message.ends_with("was not checked"));
+    }
+
+    #[test]
     fn data_that_is_not_there_is_not_explained() {
         for text in [
             r#"{"user_name": "a", "tags": "a, b"}"#,
             r#"{"user_name": "a", "tags": "{}"}"#,
+            r#"{"user_name": "a", "tags": "[see above]"}"#,
             r#"{"error": {"code": 1}}"#,
             r#"{"errors": [1]}"#,
             r#"{"user_name": "a", "bags": []}"#,

@@ -14,7 +14,7 @@ mod validator;
 
 pub use dialect::is_schema_word;
 pub use keys::Keys;
-pub use misfits::misfits;
+pub use misfits::{Misfits, misfits};
 pub use schema::{Formats, Schema};
 
 use crate::json::{Visitor, strict, tolerant};

@@ -7,6 +7,7 @@ use bstr::ByteSlice;
 use crate::finding::{Edit, Finding, Kind};
 use crate::json::{Tree, Value, strict};
 use crate::source::{Span, visible};
+use crate::transcript::python_as_json;
 
 /// What a model copies along with `properties`, or writes beside its arguments. They hold no data.
 const FRAME_KEYS: [&str; 9] = [
@@ -29,6 +30,8 @@ pub struct Guess {
     pub findings: Vec<Finding>,
     /// No key of the contract speaks for it, so only a value that then fits does.
     pub must_fit: bool,
+    /// It leaves no object where there was one. A schema that names no type lets any such value pass.
+    pub needs_type: bool,
 }
 
 /// Likeliest first. `names` are the contract's keys, and `sole_key` the only one that its root requires.
@@ -41,11 +44,10 @@ pub fn guesses(value: Value, names: &Names, sole_key: Option<&str>) -> Vec<Guess
         inside.extend(children);
         level = level.end..inside.len();
     }
-    let in_place = |findings: Vec<Finding>| Guess { findings, must_fit: false };
-    let moving = |(finding, must_fit)| Guess { findings: vec![finding], must_fit };
+    let in_place = |findings: Vec<Finding>| Guess { findings, must_fit: false, needs_type: false };
     let mut all = vec![in_place(Vec::from_iter(stringified(value))), in_place(near_keys(value, names))];
-    all.extend(unwrappings(value, names).into_iter().map(moving));
-    all.extend(wrappings(value, names, sole_key).into_iter().map(|finding| moving((finding, true))));
+    all.extend(unwrappings(value, names));
+    all.extend(wrappings(value, names, sole_key));
     all.push(in_place(inside[1..].iter().copied().filter_map(stringified).collect()));
     all.push(in_place(inside[1..].iter().flat_map(|&inner| near_keys(inner, names)).collect()));
     all.retain(|guess| !guess.findings.is_empty());
@@ -69,14 +71,20 @@ fn decoded(value: Value) -> Option<String> {
         }
         text = serde_json::from_slice::<String>(&text).ok()?.into_bytes();
     }
-    (matches!(text[..], [b'{' | b'[', ..]) && strict::is_valid(&text))
-        .then(|| text.to_str_lossy().into_owned())
+    matches!(text[..], [b'{' | b'[', ..]).then_some(())?;
+    let json = if strict::is_valid(&text) {
+        text
+    } else {
+        python_as_json(&text).filter(|json| strict::is_valid(json))?
+    };
+    Some(json.to_str_lossy().into_owned())
 }
 
 fn stringified(value: Value) -> Option<Finding> {
     let json = decoded(value)?;
     let sort = if json.starts_with('{') { "an object" } else { "an array" };
-    let message = format!("{} is {sort} that was JSON-encoded into a string", place(value));
+    let how = if strict::is_valid(&value.string()?) { "JSON-encoded" } else { "written by Python's str" };
+    let message = format!("{} is {sort} that was {how} into a string", place(value));
     Some(
         Finding::new(Kind::StringifiedValue, value.span(), message)
             .with_fix([Edit::replace(value.span(), json)]),
@@ -96,18 +104,21 @@ fn holds_answer(object: Value, names: &Names) -> bool {
 }
 
 /// The one value in a container that is not mere framing.
-fn content(outer: Value) -> Option<Value> {
-    let is_frame = |member: &Value| FRAME_KEYS.iter().any(|key| member.has_key(key));
+fn content<'t>(outer: Value<'t>, names: &Names) -> Option<Value<'t>> {
+    // The contract's own `title` is data, unless it stands in what is plainly a copy of the schema.
+    let is_schema = outer.get("type").is_some_and(|sort| sort.spelling() == b"\"object\"");
+    let is_frame = |member: &Value| {
+        FRAME_KEYS.iter().any(|key| member.has_key(key)) && (is_schema || !is_named(*member, names))
+    };
     let is_copied = ["properties", "arguments", "parameters"].iter().any(|key| outer.get(key).is_some());
     let mut members = outer.children().filter(|member| !(is_copied && is_frame(member)));
     members.next().filter(|_| members.next().is_none())
 }
 
-/// Each with whether it must fit.
-fn unwrappings(value: Value, names: &Names) -> Vec<(Finding, bool)> {
+fn unwrappings(value: Value, names: &Names) -> Vec<Guess> {
     let (mut found, mut outer, mut layers) = (Vec::new(), value, Vec::new());
-    let culprit = content(value).and_then(Value::key_span).unwrap_or(value.span());
-    while let Some(inner) = content(outer).filter(|_| layers.len() < DEEPEST) {
+    let culprit = content(value, names).and_then(Value::key_span).unwrap_or(value.span());
+    while let Some(inner) = content(outer, names).filter(|_| layers.len() < DEEPEST) {
         layers.push(
             inner.key().map_or("in an array of one item".into(), |key| format!("under `{}`", shown(&key))),
         );
@@ -127,9 +138,12 @@ fn unwrappings(value: Value, names: &Names) -> Vec<(Finding, bool)> {
                 Edit::delete(Span::new(kept.end, whole.end)),
             ];
             let encoded = if spelled.is_some() { ", as a string" } else { "" };
+            let needs_type =
+                !inner.is_object() && !spelled.as_ref().is_some_and(|json| json.starts_with('{'));
             fix.extend(spelled.map(|json| Edit::replace(kept, json)));
             let message = format!("{} is nested too deep, {}{encoded}", place(value), layers.join(" and "));
-            found.push((nesting(inner, culprit, message).with_fix(fix), !inner.is_object()));
+            let findings = vec![nesting(inner, culprit, message).with_fix(fix)];
+            found.push(Guess { findings, must_fit: !inner.is_object(), needs_type });
         }
         outer = inner;
     }
@@ -148,7 +162,8 @@ fn unwrappings(value: Value, names: &Names) -> Vec<(Finding, bool)> {
             );
             let fix =
                 [Span::new(key.start, span.start + 1), Span::new(span.end - 1, span.end)].map(Edit::delete);
-            found.push((nesting(inner, key, message).with_fix(fix), false));
+            let findings = vec![nesting(inner, key, message).with_fix(fix)];
+            found.push(Guess { findings, must_fit: false, needs_type: false });
         }
     }
     found
@@ -165,12 +180,13 @@ fn nesting(inner: Value, culprit: Span, message: String) -> Finding {
     }
 }
 
-fn wrappings(value: Value, names: &Names, sole_key: Option<&str>) -> Vec<Finding> {
+fn wrappings(value: Value, names: &Names, sole_key: Option<&str>) -> Vec<Guess> {
     let (span, is_answer) = (value.span(), value.is_object() && holds_answer(value, names));
     let wrapped = |opener: String, closer: &'static str, message: String| {
-        Finding::new(Kind::WrongNesting, span, message)
+        let finding = Finding::new(Kind::WrongNesting, span, message)
             .with_fix([Edit::insert(span.start, opener), Edit::insert(span.end, closer)])
-            .with_next("Send the schema as response_format or a strict tool, or wrap the value before you validate it.")
+            .with_next("Send the schema as response_format or a strict tool, or wrap the value before you validate it.");
+        Guess { findings: vec![finding], must_fit: true, needs_type: closer == "]" }
     };
     let in_array = is_answer.then(|| {
         wrapped("[".into(), "]", format!("{} is one item, without the array around it", place(value)))
@@ -202,12 +218,26 @@ fn near_keys(object: Value, names: &Names) -> Vec<Finding> {
 
 /// The one name of the contract that a key which is none of them nearly is.
 fn wanted_key<'n>(member: Value, names: &'n Names) -> Option<&'n str> {
-    let key = letters(&member.key().filter(|_| !is_named(member, names))?.to_str_lossy());
-    let only = |fits: &dyn Fn(&[char]) -> bool| {
-        let mut fitting = names.iter().filter(|name| !key.is_empty() && fits(&letters(name)));
+    let spelling = member.key().filter(|_| !is_named(member, names))?.to_str_lossy().into_owned();
+    let key = letters(&spelling);
+    let only = |fits: &dyn Fn(&str) -> bool| {
+        let mut fitting = names.iter().filter(|name| !key.is_empty() && fits(name));
         fitting.next().filter(|_| fitting.next().is_none()).map(String::as_str)
     };
-    only(&|name| name == key).or_else(|| only(&|name| is_one_slip(name, &key)))
+    only(&|name| letters(name) == key).or_else(|| {
+        only(&|name| is_one_slip(&letters(name), &key) && lone_letters(name) == lone_letters(&spelling))
+    })
+}
+
+/// The words of one letter, which tell `point_x` from `point_y` and `planA` from `planB`.
+fn lone_letters(key: &str) -> Vec<char> {
+    let all: Vec<char> = [' '].into_iter().chain(key.chars()).chain([' ']).collect();
+    let is_gap =
+        |a: char, b: char| !a.is_alphabetic() || !b.is_alphabetic() || (a.is_lowercase() && b.is_uppercase());
+    let lone = all
+        .windows(3)
+        .filter(|three| three[1].is_alphabetic() && is_gap(three[0], three[1]) && is_gap(three[1], three[2]));
+    lone.flat_map(|three| three[1].to_lowercase()).collect()
 }
 
 /// A key without its case, its punctuation and any tags: `User_Name</arg_key>` gives `username`.

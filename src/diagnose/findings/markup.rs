@@ -34,7 +34,7 @@ pub(super) fn explain(layout: &Layout, limit: usize, all: &mut Findings) {
         Some(Flaw::Markup { at, phrase }) => {
             own.span = char_span(text, *at);
             own.message = format!("{what}, and is itself broken: {phrase}");
-            own.next = BROKEN_NEXT.into();
+            (own.next, own.has_own_next) = (BROKEN_NEXT.into(), true);
         }
         Some(Flaw::Json(json)) => {
             if !is_payload(json.span) {
@@ -54,7 +54,7 @@ pub(super) fn explain(layout: &Layout, limit: usize, all: &mut Findings) {
                     fault.kind = Kind::MismatchedBracket;
                 }
                 if fault.kind != Kind::Truncated {
-                    fault.next = BROKEN_NEXT.into();
+                    (fault.next, fault.has_own_next) = (BROKEN_NEXT.into(), true);
                 }
             }
         }
@@ -79,6 +79,9 @@ fn subject(markup: &Markup) -> String {
         ([], _) => "begins a call".into(),
         ([name], 1) => format!("calls {name}"),
         ([first, second], 2) => format!("calls {first} and {second}"),
+        ([first, ..], count) if markup.is_partial() => {
+            format!("makes at least {} calls, the first to {first}", grouped(count))
+        }
         ([first, ..], count) => format!("makes {} calls, the first to {first}", grouped(count)),
     };
     match markup.dialect {

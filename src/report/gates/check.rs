@@ -21,6 +21,8 @@ pub struct Check {
     pub returns_instead: Option<String>,
     /// Their spans are of the raw file.
     pub schema_errors: SchemaErrors,
+    /// What explains them, where the data is there but in the wrong shape. Safe to print.
+    pub wrong_shape: Option<String>,
     /// Why a reply may lie in what was not read.
     pub unread: Option<Printable>,
 }
@@ -49,6 +51,7 @@ impl Check {
         let has_judged = !report.file.has_turns() || report.judged().next().is_some();
         let api_error = || analysis.part().filter(|part| part.api_error().is_some())?.ending.evidence();
         let mut schema_errors = settings.breaches(&analysis, &outcome);
+        let wrong_shape = super::wrong_shape(&analysis, settings, &schema_errors).filter(|_| has_judged);
         schema_errors.listed.iter_mut().for_each(|error| error.span = analysis.to_raw(error.span).as_span());
         Self {
             part: analysis.part_index,
@@ -59,6 +62,7 @@ impl Check {
             json_error: outcome.message.or_else(api_error).filter(|_| has_judged),
             returns_instead: outcome.returned.filter(|_| outcome.value.is_some_and(Span::is_empty)),
             schema_errors: if has_judged { schema_errors } else { SchemaErrors::default() },
+            wrong_shape: wrong_shape.map(|(_, words)| words),
             unread: report.lost_reply().map(|unread| unread.reason.clone()),
         }
     }

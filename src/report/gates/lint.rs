@@ -2,7 +2,7 @@
 
 use memchr::memchr2_iter;
 
-use super::{Problem, Rule, breaches, invalidity, lost_reply, rivalry, texts};
+use super::{Problem, Rule, as_error, breaches, invalidity, lost_reply, rivalry, texts};
 use crate::consumer::Consumer;
 use crate::report::{Analysis, FileReport, Settings};
 use crate::shape::{Candidate, skip_blank};
@@ -66,6 +66,9 @@ impl Lint {
             unlisted += braces.count();
         }
         problems.sort_by_key(|problem| problem.span.start);
+        if let Some(error) = problems.first().and_then(|_| as_error(analysis)) {
+            (problems, unlisted) = (vec![error], 0);
+        }
         let total = problems.len() + unlisted;
         problems.truncate(analysis.limit);
         Self { problems, total, is_approximate: analysis.layout().approximate }

@@ -12,7 +12,7 @@ pub use lint::Lint;
 use serde::Serialize;
 
 use super::{Analysis, FileReport, Settings};
-use crate::diagnose::most_telling;
+use crate::diagnose::{SchemaErrors, most_telling};
 use crate::finding::{Category, Finding, Kind};
 use crate::source::{Encoding, Position, RawSpan, Span, char_span, visible};
 
@@ -62,6 +62,20 @@ fn texts(report: &FileReport) -> impl Iterator<Item = Arc<Analysis>> {
     let whole = (!report.file.has_turns() && report.chosen.is_none()).then_some(None);
     let parts = report.judged().map(Some).filter(move |_| whole.is_none());
     whole.into_iter().chain(parts).map(|part| Arc::new(report.analysis_of(part)))
+}
+
+/// The one problem of a file that fails and is an error: what looks like JSON in it is the error's own.
+fn as_error(analysis: &Analysis) -> Option<Problem> {
+    let span = analysis.text.view.span_of_raw(analysis.file.error_in_place_of_reply()?);
+    let message = "this is an error message, not a reply; `fencescope inspect` explains it";
+    Some(Problem { kind: Some(Kind::NoJson), ..Problem::new(analysis, Rule::Valid, span, message) })
+}
+
+/// What explains `errors`, where the data is there but in the wrong shape.
+fn wrong_shape(analysis: &Analysis, settings: &Settings, errors: &SchemaErrors) -> Option<(Kind, String)> {
+    let misfits = settings.misfits(analysis, errors).list;
+    let phrases: Vec<&str> = misfits.iter().take(3).map(|misfit| misfit.message.as_str()).collect();
+    Some((misfits.first()?.kind, phrases.join("; ")))
 }
 
 fn lost_reply(report: &FileReport) -> Option<Problem> {
@@ -141,5 +155,9 @@ fn breaches(analysis: &Analysis, settings: &Settings) -> (Vec<Problem>, usize) {
     let problems = errors.listed.iter().map(|error| {
         Problem::new(analysis, Rule::Contract, error.span, visible::line(error.sentence().as_bytes()))
     });
-    (problems.collect(), errors.total - errors.listed.len())
+    let mut problems: Vec<Problem> = problems.collect();
+    if let Some((first, (kind, words))) = problems.first_mut().zip(wrong_shape(analysis, settings, &errors)) {
+        (first.kind, first.message) = (Some(kind), format!("{} ({words})", first.message));
+    }
+    (problems, errors.total - errors.listed.len())
 }

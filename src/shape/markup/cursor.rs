@@ -120,7 +120,9 @@ impl<'t> Cursor<'t> {
                     own = own.strip_suffix(b"json").filter(|_| is_last).unwrap_or(own);
                     own = own.strip_suffix(b"commentary").unwrap_or(own);
                 }
-                (own.len(), own.len())
+                let ends_sentence =
+                    own.ends_with(b".") && near.get(own.len()).is_some_and(u8::is_ascii_whitespace);
+                if ends_sentence { (0, 0) } else { (own.len(), own.len()) }
             }
             "KEY" => {
                 let length = run(|byte| !b"<>\"\n".contains(byte));
@@ -141,30 +143,12 @@ impl<'t> Cursor<'t> {
     }
 }
 
-/// `get_time` in `get_time{…}` is like a tool; `Sure` and the `json` of a lost fence are not.
+/// `get_time` in `get_time{…}` is like a tool, and so is `getTime`; a plain word such as `here` is not.
 fn is_like_tool(name: &[u8]) -> bool {
-    const LABELS: [&str; 16] = [
-        "json",
-        "assistant",
-        "model",
-        "final",
-        "answer",
-        "output",
-        "response",
-        "result",
-        "data",
-        "text",
-        "python",
-        "javascript",
-        "undefined",
-        "null",
-        "true",
-        "false",
-    ];
     name.len() >= 4
         && name[0].is_ascii_lowercase()
         && name.last().is_some_and(u8::is_ascii_alphanumeric)
-        && (name.contains(&b'_') || !LABELS.iter().any(|label| name.starts_with(label.as_bytes())))
+        && name.iter().any(|&byte| byte == b'_' || byte.is_ascii_uppercase())
 }
 
 /// Mistral's call ids are nine letters and digits, which join the name once the token between is gone.

@@ -5,6 +5,7 @@ use bstr::ByteSlice;
 use super::Flaw;
 use super::cursor::Cursor;
 use crate::json::{number, string};
+use crate::source::Span;
 
 /// The reader recurses, so deeper values are refused.
 const MAX_DEPTH: usize = 64;
@@ -126,6 +127,12 @@ impl Literals<'_, '_> {
             return Ok(None);
         };
         let (text, mut decoded) = (self.cursor.text, Vec::new());
+        let start = self.cursor.at - quote.len();
+        // Where the tokens were stripped, a quote may be the string's own.
+        let near = Span::sized(start.saturating_sub(256), 512).of(text);
+        if let Some(delimiter) = self.delimiter.filter(|delimiter| near.contains_str(delimiter)) {
+            self.cursor.note(start, format!("this string opens with {quote} in place of `{delimiter}`"));
+        }
         while !text[self.cursor.at..].starts_with(quote.as_bytes()) {
             let at = self.cursor.at;
             let escape = match text[at..] {

@@ -89,6 +89,11 @@ impl Markup {
         })
     }
 
+    /// Whether reading stopped at its bound, so that more calls may follow.
+    pub fn is_partial(&self) -> bool {
+        self.json.iter().filter(|json| !json.valid).count() >= MAX_BROKEN
+    }
+
     pub fn span(&self) -> Span {
         let ends = self.blocks.first().zip(self.blocks.last());
         ends.map_or_else(Span::default, |(first, last)| Span::new(first.start, last.end))
@@ -176,7 +181,7 @@ fn marked(text: &[u8], found: &Found) -> Option<Markup> {
         let is_in_place = match word {
             b"Action:" => start == 0 || text[start - 1] == b'\n',
             b"call:" | b"functions." => start == read_to || !text[start - 1].is_ascii_alphanumeric(),
-            _ => true,
+            _ => !is_in_sentence(&text[..start], &text[opener.end()..]),
         };
         // A dialect that reads it whole wins over an earlier one that finds it cut.
         let block = (is_in_place && !is_only_shown(text, found, start, read_to))
@@ -210,6 +215,15 @@ fn marked(text: &[u8], found: &Found) -> Option<Markup> {
         }
     }
     all
+}
+
+/// Whether a marker stands between two plain words, as in `Use <tool_call> tags.`
+fn is_in_sentence(before: &[u8], after: &[u8]) -> bool {
+    let Some(after) = after.strip_prefix(b" ") else { return false };
+    let word = after.iter().take_while(|byte| byte.is_ascii_alphabetic()).count();
+    matches!(before, [.., last, b' '] if last.is_ascii_alphabetic())
+        && word > 0
+        && matches!(after[word..], [b'.' | b',' | b':', b' ' | b'\n', ..] | [b' ', b'a'..=b'z', ..])
 }
 
 /// Whether a marker stands in code, in a JSON string or in a draft. What opens before `read_to` lies in

@@ -101,11 +101,18 @@ fn broken_markup_has_its_culprit() {
         (r#"<function=f⟨={"n": 1}</function>"#, ToolCallMarkup),
         ("<function=f><parameter=a>1⟨<parameter=b>2</parameter></function>", ToolCallMarkup),
         ("<tool_call>f<arg_key>a</arg_key>⟨1</arg_value></tool_call>", ToolCallMarkup),
+        (r#"call:f{a:<|"|>x<|"|>,b:⟨'y'}"#, ToolCallMarkup),
         (r#"[say(text="a "⟨b" c")]"#, ToolCallMarkup),
         ("<tool_call>\n⟨please run it\n</tool_call>", ToolCallMarkup),
     ] {
         assert_eq!(lead(&marked.replace('⟨', "")), (kind, marked.find('⟨').unwrap()), "{marked}");
     }
+}
+
+#[test]
+fn a_count_that_reached_its_bound_is_a_least_one() {
+    let text = "<tool_call>{\"name\": \"f\", \"arguments\": {,}}</tool_call>\n".repeat(100);
+    assert!(findings(text.as_bytes()).1.list.iter().any(|found| found.message.contains("at least 64 calls")));
 }
 
 #[test]
@@ -129,6 +136,10 @@ fn markup_that_is_only_shown_is_no_call() {
         "Action: none is needed.",
         "Your call: functions. The assistant gave an analysis",
         "[see(1)]",
+        r#"Use <tool_call> tags. {"a": 1}"#,
+        r#"<tool_call> tags. {"a": 1}"#,
+        r#"Wrap it in <tool_call> like: {"a": 1}"#,
+        r#"here{"a": 1}"#,
         r#"json{"a": 1}"#,
         r#"undefined{"a": 1}"#,
         r#"{"name": "f", "parameters": {"type": "object", "properties": {}}}"#,

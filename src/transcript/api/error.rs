@@ -1,5 +1,6 @@
 //! The bodies that APIs send in place of a reply.
 
+use bstr::ByteSlice;
 use memchr::memmem;
 
 use crate::json::Value;
@@ -8,7 +9,11 @@ use crate::transcript::Ending;
 use crate::transcript::wrapper::{Literal, Members, string_view, text_start, word_of};
 
 /// What may stand beside the error itself, with no `_` and in lower case.
-const COMPANIONS: [&str; 24] = [
+const COMPANIONS: [&str; 28] = [
+    "errormsg",
+    "errcode",
+    "errmsg",
+    "logid",
     "error",
     "errors",
     "message",
@@ -35,33 +40,27 @@ const COMPANIONS: [&str; 24] = [
     "path",
 ];
 /// What servers complain of, and a model that was asked for `{"error": …}` hardly would.
-const COMPLAINTS: [&str; 26] = [
-    "rate limit",
-    "rate-limit",
-    "ratelimit",
-    "too many requests",
-    "quota",
-    "throttl",
-    "overloaded",
-    "api key",
-    "api_key",
-    "unauthorized",
-    "forbidden",
-    "not authenticated",
-    "security token",
-    "context length",
-    "context window",
-    "context size",
-    "try pulling",
-    "currently loading",
-    "internal server error",
-    "bad gateway",
-    "gateway time",
-    "service unavailable",
-    "upstream",
-    "error parsing tool call",
-    "insufficient credit",
-    "out of memory",
+#[rustfmt::skip]
+const COMPLAINTS: &[&str] = &[
+    "rate limit", "rate limited", "rate limits", "ratelimit", "too many requests", "quota", "throttled",
+    "throttling", "overloaded", "api key", "access token", "unauthorized", "forbidden", "not authenticated",
+    "security token", "context length", "context window", "context size", "try pulling", "currently loading",
+    "internal server error", "bad gateway", "gateway timeout", "gateway time out", "service unavailable",
+    "upstream", "error parsing tool call", "insufficient credit", "insufficient credits",
+    "insufficient balance", "out of memory",
+];
+/// Words that tell `Quota exceeded` from `Your quota is 5 GB`.
+#[rustfmt::skip]
+const FAILURES: &[&str] = &[
+    "error", "invalid", "incorrect", "exceeded", "exceeds", "reached", "failed", "expired", "denied",
+    "missing", "not found", "not exist", "too many", "timed out", "timeout", "unavailable", "unauthorized",
+    "forbidden", "overloaded", "throttled", "insufficient",
+];
+/// The keys that hold an error, those that say so first.
+#[rustfmt::skip]
+const ERROR_KEYS: [&str; 10] = [
+    "error", "errors", "errorMessage", "error_message", "error_msg", "errmsg", "base_resp", "detail",
+    "message", "Message",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,52 +70,97 @@ pub enum Likeness {
     Sure,
 }
 
+/// The member that holds the error. Ollama has also sent a lone key such as `error parsing tool call`.
+fn error_member(value: Value<'_>) -> Option<Value<'_>> {
+    let lone = || value.children().next().filter(|_| value.children().nth(1).is_none());
+    value.first_of(&ERROR_KEYS).or_else(|| lone().filter(|only| only.plain_key().starts_with(b"error ")))
+}
+
+/// A text's words in lower case, with one space around each.
+fn spaced(text: &[u8]) -> Vec<u8> {
+    let words = text.split(|byte| !byte.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    [b" ", &bstr::join(" ", words).to_ascii_lowercase()[..], b" "].concat()
+}
+
+/// Whether an object has the keys of some vendor's error.
+fn is_vendors(error: Value) -> bool {
+    let is_constant = |word: &[u8]| word.iter().all(|byte| matches!(byte, b'A'..=b'Z' | b'_'));
+    let is_openai = error.names("code") && error.word("type").is_some_and(|kind| kind.ends_with(b"_error"));
+    let is_google = error.number("code").is_some() && error.word("status").is_some_and(is_constant);
+    is_openai
+        || is_google
+        || error.names("param")
+        || matches!(
+            error.word("type"),
+            Some(b"invalid_request_error" | b"server_error" | b"rate_limit_error")
+        )
+}
+
 /// How sure it is that an object is an error body.
 pub fn likeness(value: Value) -> Option<Likeness> {
-    // vLLM's has no `error` around it.
-    if value.is("object", "error") && value.has("message") {
+    let error = error_member(value)?;
+    // MiniMax sends this with every response, and 0 for success.
+    if error.has_key("base_resp") {
+        return error.number("status_code").filter(|&status| status != 0).map(|_| Likeness::Sure);
+    }
+    // vLLM's and Cerebras's have no `error` around them.
+    let is_flat =
+        value.is("object", "error") || (value.is("type", "invalid_request_error") && value.names("param"));
+    if (is_flat && value.has("message")) || value.has("failed_generation") || error.has("failed_generation") {
         return Some(Likeness::Sure);
     }
-    let error = value.first_of(&["error", "errors", "detail", "message", "Message", "errorMessage"])?;
     let is_companion = |member: Value| {
         let name: Vec<u8> =
             member.plain_key().iter().filter(|&&byte| byte != b'_').map(u8::to_ascii_lowercase).collect();
-        COMPANIONS.iter().any(|known| known.as_bytes() == name)
-            && (member.is_leaf() || member.index() == error.index() || name == b"details")
+        member.index() == error.index()
+            || (COMPANIONS.iter().any(|known| known.as_bytes() == name)
+                && (member.is_leaf() || name == b"details"))
     };
-    if !value.children().all(is_companion) || value.is("success", "true") {
+    let is_success =
+        value.is("success", "true") || value.first_word(&["error_code", "errcode"]) == Some(b"0");
+    if is_success || !value.children().all(is_companion) {
         return None;
     }
-    let said = message(error)?.string().filter(|said| !said.is_empty())?.to_ascii_lowercase();
-    let is_openai = error.names("param")
-        || (error.names("code") && error.word("type").is_some_and(|kind| kind.ends_with(b"_error")));
-    let is_constant = |word: &[u8]| word.iter().all(|byte| matches!(byte, b'A'..=b'Z' | b'_'));
-    let is_google = error.number("code").is_some() && error.word("status").is_some_and(is_constant);
-    let is_known_kind =
-        matches!(error.word("type"), Some(b"invalid_request_error" | b"server_error" | b"rate_limit_error"));
-    if error.has_key("error")
-        && error.is_object()
-        && (value.is("type", "error") || is_openai || is_google || is_known_kind)
-    {
+    let said = message(error)?.string().filter(|said| !said.is_empty())?;
+    if error.has_key("error") && error.is_object() && (value.is("type", "error") || is_vendors(error)) {
         return Some(Likeness::Sure);
     }
     // The looser layouts are also those of ordinary data, so they count only as a whole body.
     value.parent().is_none_or(|parent| parent.is_array() && parent.parent().is_none()).then_some(())?;
-    let status = [error, value]
-        .into_iter()
-        .flat_map(|holder| ["code", "status", "statusCode", "status_code"].map(|key| holder.number(key)))
-        .flatten()
-        .find(|status| (400..600).contains(status));
-    let complains = COMPLAINTS.iter().any(|words| memmem::find(&said, words.as_bytes()).is_some());
-    let is_named_so = !error.has_key("message")
-        && !error.has_key("Message")
-        && (!error.has_key("detail") || value.children().count() == 1 || status.is_some());
-    match status {
-        Some(401..=403 | 408 | 413 | 429 | 500..) => Some(Likeness::Sure),
-        _ if value.has("__type") || (complains && (is_named_so || value.children().count() == 1)) => {
-            Some(Likeness::Sure)
-        }
-        _ => (is_named_so || status.is_some()).then_some(Likeness::Possible),
+    loose_likeness(value, error, &said)
+}
+
+fn loose_likeness(value: Value, error: Value, said: &[u8]) -> Option<Likeness> {
+    let status_under = |keys: &[&str]| {
+        let mut numbers = keys.iter().flat_map(|key| [error.number(key), value.number(key)]).flatten();
+        numbers.find(|status| matches!(status, 400..=431 | 451 | 498..=511 | 520..=530))
+    };
+    let http_status = status_under(&["statusCode", "status_code"]);
+    let status = http_status.or_else(|| status_under(&["code", "status"]));
+    let is_servers = |status: Option<usize>| matches!(status, Some(401..=403 | 408 | 413 | 429 | 500..));
+    let (key, title) = (error.plain_key(), value.word("title").unwrap_or_default());
+    let sentence_key = if key.contains(&b' ') { key } else { b"" };
+    let words = spaced(&[sentence_key, title, said].join(&b' '));
+    let has = |phrases: &[&str]| phrases.iter().any(|phrase| words.contains_str(format!(" {phrase} ")));
+    let (complains, fails) = (has(COMPLAINTS), has(FAILURES));
+    let is_alone = value.children().count() == 1;
+    let is_named_so = key.starts_with(b"err") || (key == b"detail" && (is_alone || status.is_some()));
+    let is_sure = if is_named_so {
+        complains || is_servers(status)
+    } else {
+        // Any reply may have a `message`, so two signs must agree.
+        let is_stock = is_alone && COMPLAINTS.iter().any(|phrase| words.trim_ascii() == phrase.as_bytes());
+        let is_traced = value.has("code") && value.first_of(&["request_id", "requestId"]).is_some();
+        is_servers(http_status)
+            || (is_stock && fails)
+            || (status.is_some() && complains)
+            || ((is_servers(status) || is_traced) && fails)
+    };
+    let is_bare_status = status.is_some() && !value.has("id") && !value.has("title");
+    match is_sure || value.has("__type") {
+        true => Some(Likeness::Sure),
+        false => (is_named_so || is_bare_status || (fails && (complains || status.is_some())))
+            .then_some(Likeness::Possible),
     }
 }
 
@@ -124,7 +168,7 @@ pub fn likeness(value: Value) -> Option<Likeness> {
 fn message(error: Value<'_>) -> Option<Value<'_>> {
     let error = if error.is_array() { error.children().next()? } else { error };
     if error.is_object() {
-        error.first_of(&["message", "Message", "errorMessage", "msg", "detail"])
+        error.first_of(&["message", "Message", "errorMessage", "msg", "status_msg", "detail"])
     } else {
         Some(error)
     }
@@ -132,8 +176,9 @@ fn message(error: Value<'_>) -> Option<Value<'_>> {
 
 /// An error's kind and message.
 pub fn ending(error: Value) -> Ending {
-    let error = error.first_of(&["error", "errors"]).unwrap_or(error);
-    let said = message(error).map(|said| message(said).unwrap_or(said)).unwrap_or(error);
+    let error = error.first_of(&["error", "errors", "base_resp"]).unwrap_or(error);
+    let said = message(error).or_else(|| error_member(error));
+    let said = said.map_or(error, |said| message(said).unwrap_or(said));
     let words = visible::excerpt(&said.string().unwrap_or(said.spelling().into()), 300);
     let kinds = || {
         ["code", "type", "status", "statusCode", "__type"]
@@ -148,7 +193,11 @@ pub fn ending(error: Value) -> Ending {
 
 /// What the model wrote, where the error quotes it: Groq's `failed_generation`, or Ollama's `raw='…'`.
 pub fn quoted_reply(view: &View, error: Value) -> Option<View> {
-    if let Some(generation) = error.member("failed_generation") {
+    if let Some(generation) = [Some(error), error.parent()]
+        .into_iter()
+        .flatten()
+        .find_map(|holder| holder.member("failed_generation"))
+    {
         return string_view(view, generation);
     }
     let said = string_view(view, message(error)?)?;
@@ -160,7 +209,7 @@ pub fn quoted_reply(view: &View, error: Value) -> Option<View> {
 /// The words of a small document that has the layout of an error body, though it may be a reply.
 pub fn possible_error(text: &[u8]) -> Option<String> {
     const LARGEST: usize = 16 << 10;
-    let has_sign = [&b"rror"[..], b"\"detail\"", b"\"status", b"\"code\""]
+    let has_sign = [&b"rror"[..], b"errmsg", b"essage\"", b"\"detail\"", b"\"status", b"\"code\""]
         .iter()
         .any(|word| text.len() <= LARGEST && memmem::find(text, word).is_some());
     let literal =

@@ -53,7 +53,7 @@ impl ApiForm {
                 b"candidates" | b"promptFeedback" | b"prompt_feedback" => 16,
                 b"done" | b"created_at" => 32,
                 b"stopReason" => 64,
-                b"error" | b"errors" | b"message" | b"Message" | b"detail" | b"errorMessage" => 128,
+                b"message" | b"Message" | b"detail" | b"base_resp" | [b'e', b'r', b'r', ..] => 128,
                 _ => 0,
             };
         }
@@ -82,7 +82,9 @@ fn finder(words: &[&str]) -> Option<AhoCorasick> {
 
 /// False if `text` holds no reply, no list of messages and no string of JSON. Far quicker than reading it.
 pub fn has_telltale(text: &[u8]) -> bool {
-    const WORDS: [&str; 31] = [
+    const WORDS: [&str; 33] = [
+        "base_resp",
+        "failed_generation",
         "assistant",
         "choices",
         "candidates",

@@ -49,5 +49,7 @@ pub fn read(reply: &mut Reply, value: Value) {
         }
         // Inspect's logs rename it.
         reply.stop(choice, item, if item.has("finish_reason") { "finish_reason" } else { "stop_reason" });
+        // OpenRouter passes a provider's failure on inside the choice.
+        item.member("error").filter(|error| error.is_closed()).inspect(|&error| reply.fail(error));
     }
 }

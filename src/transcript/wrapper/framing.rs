@@ -1,5 +1,6 @@
 //! Server-sent events that a plain client, which parses each `data:` line alone, cannot read.
 
+use bstr::ByteSlice;
 use memchr::memchr2;
 
 use super::Wrapper;
@@ -8,7 +9,7 @@ use crate::finding::{Finding, Kind};
 use crate::json::{skip_whitespace, strict};
 use crate::source::{Span, View, ViewBuilder, visible};
 use crate::transcript::api::ApiForm;
-use crate::transcript::{Part, Role, Speaker};
+use crate::transcript::{Found, Part, Role, Speaker, found};
 
 /// An event is put together from at most this many pieces.
 const MOST_PIECES: usize = 16;
@@ -27,6 +28,26 @@ pub fn data_of(text: &[u8], line: Span) -> Option<Span> {
 
 pub fn is_end_mark(data: &[u8]) -> bool {
     data == b"[DONE]"
+}
+
+/// Warns of events with no blank line between them. A capture often loses those, so this is said only
+/// of a file that is the stream itself, and of a reply that has no other fault.
+pub fn note_missing_blank_lines(view: &View, found: &mut [Found]) {
+    let text = view.text();
+    let is_own_file = view.to_raw(Span::new(0, text.len())).as_span() == Span::new(0, text.len());
+    let has_blank_line = || ["\n\n", "\n\r\n", "\r\r"].iter().any(|gap| text.trim_ascii().contains_str(gap));
+    let is_event = |line: &&[u8]| line.strip_prefix(b"data:").is_some_and(strict::is_valid);
+    if !is_own_file || has_blank_line() || text.lines().filter(is_event).nth(1).is_none() {
+        return;
+    }
+    let is_sound =
+        |part: &&mut Part| !part.has_faults() && !part.ending.is_abnormal() && strict::is_valid(part.text());
+    if let Some(part) = found::parts_mut(found).last().filter(is_sound) {
+        let message =
+            "no blank line ends its events, so a client that follows the standard joins them and fails";
+        let next = "If the capture dropped the blank lines, all is well; else have the server end each event with one.";
+        part.faults.push(Finding::new(Kind::StreamFraming, Span::at(0), message).with_next(next));
+    }
 }
 
 /// The stream with each event whole on one line, and a part for each that a client would choke on.

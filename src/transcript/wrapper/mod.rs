@@ -26,6 +26,7 @@ pub use log::open_growing as open_growing_log;
 pub use name::Wrapper;
 pub use packing::{Packing, Unpacked, has_zlib_header, unpack_file};
 pub use quoted::Quoted;
+pub use quoted::pydantic_gap;
 
 use super::api::{ApiForm, has_telltale};
 use super::found::{self, Found, Unread};

@@ -277,3 +277,11 @@ fn escape(text: &[u8], at: usize) -> Option<(char, usize)> {
         _ => string::escape(text, at).ok(),
     }
 }
+
+/// pydantic keeps 25 bytes of a long `repr`, then `...`, then its last 24. Gives the dots and the end.
+pub fn pydantic_gap(text: &[u8], start: usize) -> Option<(Span, usize)> {
+    let rest = &text[start..text.len().min(start + 70)];
+    let length = memchr::memmem::find(rest, b", input_type=").filter(|length| (46..=52).contains(length))?;
+    let is_gap = |&at: &usize| rest[at..].starts_with(b"...") && (24..=27).contains(&(length - at));
+    Some((Span::sized(start + (22..=25).rev().find(is_gap)?, 3), start + length))
+}

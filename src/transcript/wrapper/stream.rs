@@ -1,6 +1,6 @@
 //! Streams: server-sent events, one chunk a line, or an array of chunks.
 
-use super::framing::{data_of, event_line, is_end_mark, mend};
+use super::framing::{data_of, event_line, is_end_mark, mend, note_missing_blank_lines};
 use super::literal::{Literal, Members, starts_at};
 use super::{Wrapper, head};
 use crate::json::{Value, skip_whitespace};
@@ -15,7 +15,9 @@ pub fn open(view: &View, start: usize) -> Option<Vec<Found>> {
         .iter()
         .any(|field| text[start..].starts_with(field));
     if is_events {
-        has_telltale(text).then(|| open_events(view, start, false))?
+        let mut found = has_telltale(text).then(|| open_events(view, start, false))??;
+        note_missing_blank_lines(view, &mut found);
+        Some(found)
     } else {
         open_chunks(view, start)
     }

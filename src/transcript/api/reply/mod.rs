@@ -48,6 +48,7 @@ struct Draft {
     ending: Option<Ending>,
     /// Where a stream began another call under this one's index, and how many calls it then holds.
     shared: Option<(usize, usize)>,
+    deltas: faults::Deltas,
 }
 
 impl Draft {
@@ -167,6 +168,7 @@ impl<'v> Reply<'v> {
                 is_error: false,
                 ending: None,
                 shared: None,
+                deltas: faults::Deltas::default(),
             });
             self.drafts.len() - 1
         });
@@ -194,7 +196,11 @@ impl<'v> Reply<'v> {
             }
             return;
         };
+        let is_delta = self.is_streamed() && !quoted.body().is_empty();
         let draft = self.draft(slot);
+        if is_delta {
+            draft.deltas.note(view.text(), quoted.body());
+        }
         if let Some(mark) = quoted.clip {
             draft.ending = Some(Ending::Clipped(view.to_raw(mark)));
         } else if !piece.is_closed() {
@@ -232,7 +238,9 @@ impl<'v> Reply<'v> {
         let slot = Slot { choice, role: Role::ToolCall, index };
         self.text_index += usize::from(self.find(slot).is_none());
         let (view, id) = (self.view, name(call.id));
+        let is_delta = self.form.is_some_and(|form| form.is_chunk && form.api == Wrapper::OpenAiChat);
         let draft = self.draft(slot);
+        draft.deltas.repeats_name |= is_delta && draft.tool.is_some() && draft.tool == name(call.name);
         // Some servers repeat the name, or a new id, with each piece of one call.
         if name(call.name).is_some()
             && draft.tool.is_some()

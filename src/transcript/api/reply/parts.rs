@@ -129,6 +129,9 @@ impl Reply<'_> {
             let message = format!("{count} parallel calls are streamed under one index or none, so a plain client joins their arguments");
             Finding::new(Kind::StreamFraming, Span::at(at), message).with_next("Have the server give each call its own index; until then, start a new call at each new id.")
         }));
+        if faults.is_empty() && draft.role != Role::Reasoning {
+            faults.extend(draft.deltas.fault(view.text(), draft.tool.as_deref()));
+        }
         let speaker = match draft.role {
             Role::ToolResult => Speaker::Tool,
             Role::Stray => Speaker::Unknown,

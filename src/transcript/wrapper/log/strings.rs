@@ -8,7 +8,7 @@ use super::{Line, Log};
 use crate::json::skip_whitespace;
 use crate::source::{Span, View, ViewBuilder};
 use crate::transcript::attempt::holds_json;
-use crate::transcript::wrapper::quoted::is_quote;
+use crate::transcript::wrapper::quoted::{is_quote, pydantic_gap};
 use crate::transcript::wrapper::{Literal, Quoted, Wrapper, escaped, open_data};
 use crate::transcript::{Ending, Part, Role, Speaker, api, found};
 
@@ -17,7 +17,9 @@ impl Log<'_> {
     pub(super) fn read_string(&mut self, mut quoted: Quoted, at: usize, line: &Line) -> usize {
         let (text, end) = (self.view.text(), quoted.end);
         self.work += end - at;
-        if let Some(mark) = text[..at].ends_with(b"input_value=").then(|| pydantic_mark(text, at)).flatten() {
+        if let Some((mark, _)) =
+            text[..at].ends_with(b"input_value=").then(|| pydantic_gap(text, at)).flatten()
+        {
             quoted.clip_at(mark);
         } else if !ends_cleanly(text, &quoted) {
             // As in `-d '{'model': …}'`, where an object was put between quotes as it is.
@@ -167,16 +169,6 @@ fn is_unescaped(body: &[u8]) -> bool {
 fn is_unbalanced(text: &[u8]) -> bool {
     let count = |byte: u8| bytecount::count(text, byte);
     count(b'{') + count(b'[') > count(b'}') + count(b']')
-}
-
-/// pydantic keeps 25 bytes of a long input's `repr`, then `...`, then its last 24.
-fn pydantic_mark(text: &[u8], start: usize) -> Option<Span> {
-    let rest = &text[start..text.len().min(start + 70)];
-    let length = memmem::find(rest, b", input_type=").filter(|length| (46..=52).contains(length))?;
-    let dots = (22..=25)
-        .rev()
-        .find(|&at| rest[at..].starts_with(b"...") && (21..=24).contains(&(length - at - 3)))?;
-    Some(Span::sized(start + dots, 3))
 }
 
 /// What loggers put where they stop: `...`, `…`, or a remark such as `... [truncated 12 bytes]`.
