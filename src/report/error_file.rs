@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use super::InputFile;
 use crate::consumer::{Closeness, Consumer, ConsumerInput, match_error};
-use crate::error_text::{Complaint, ErrorText, Quotation};
+use crate::error_text::{Complaint, ErrorText, Quotation, is_nodes_echo};
 use crate::source::{RawSpan, Span, View};
 use crate::transcript::{self, Part, Role, Speaker};
 
@@ -72,7 +72,14 @@ impl InputFile {
             stands_alone
         } else {
             let mut copies = best_copies(&error);
-            let printed = copies.is_empty().then(|| printed_reply(view, &error)).flatten();
+            // A record is JSON itself, and may hold the reply in a field of any name.
+            let in_field =
+                || self.parts().iter().map(|part| &part.view).find(|field| gives(field, &error)).cloned();
+            let printed = match copies.is_empty() {
+                true if error.is_record => in_field(),
+                true => printed_reply(view, &error),
+                false => None,
+            };
             let has_other_json = printed.as_ref().is_some_and(|reply| !gives(reply, &error));
             copies.extend(printed.map(|reply| (reply, None)));
             if is_error || !has_other_json {
@@ -110,12 +117,7 @@ fn printed_reply(view: &View, error: &ErrorText) -> Option<View> {
     let opens = |&at: &usize| matches!(text[at..], [b'{', ..] | [b'`', b'`', b'`', b'j' | b'J', ..]);
     let start = starts().find(opens).filter(|_| !error.complaint.is_about_fields())?;
     let end = if start < own_line { stack.min(own_line).max(start) } else { text.len() };
-    // Node prints the text's failing line by itself, under `undefined:1`.
-    let is_nodes_line =
-        text[..start].trim_ascii_end().lines().next_back().is_some_and(|above| {
-            above.starts_with(b"undefined:") || above.starts_with(b"<anonymous_script>:")
-        });
-    (!is_nodes_line).then(|| view.slice(Span::new(start, end).trimmed(text)))
+    (!is_nodes_echo(text, start)).then(|| view.slice(Span::new(start, end).trimmed(text)))
 }
 
 fn gives(reply: &View, error: &ErrorText) -> bool {

@@ -24,7 +24,7 @@ impl FileReport {
     pub(super) fn find_error_turn(&self) -> Option<ErrorTurn> {
         let pasted = self.settings.error.as_deref().map(ErrorText::of);
         let error = pasted.as_ref().or(self.file.error.as_ref().map(|error| &error.text))?;
-        let (parts, time) = (self.parts(), time_of(error));
+        let (parts, time) = (self.parts(), time_of(error, self.file.written));
         let prose = (0..parts.len()).filter(|&index| self.judgements()[index].status == Status::Prose);
         let by_message = |mut candidates: Vec<usize>| {
             candidates.retain(|&index| !strict::is_valid(parts[index].text()));
@@ -51,6 +51,7 @@ impl FileReport {
                 self.judged().last().filter(|_| pasted.is_none() && self.file.own_error().is_some())?;
             Some(ErrorTurn { part, caveat: None })
         };
+        let by_values = || pasted.as_ref().and_then(|error| self.by_values(error, time));
         // Only the program knows the rule that valid JSON broke.
         let last_reply = || {
             self.file.program().filter(|_| error.complaint.is_about_fields())?;
@@ -60,8 +61,43 @@ impl FileReport {
             Some(ErrorTurn { part, caveat: self.judged().nth(1).map(|_| caveat) })
         };
         // A log's own error must not draw the report away from a part that fails.
-        let found = by_message(self.judged().collect()).or_else(last_copy).or_else(last_reply);
+        let found = by_values()
+            .or_else(|| by_message(self.judged().collect()))
+            .or_else(last_copy)
+            .or_else(last_reply);
         found.or_else(|| pasted.as_ref().and_then(|_| by_message(prose.collect()).or_else(by_time)))
+    }
+
+    /// The sentence for a pasted error that picks none of several parts.
+    pub(super) fn missing_turn_caveat(&self) -> Option<String> {
+        let inspection = self.inspection();
+        let is_open = self.settings.error.is_some()
+            && self.error_turn().is_none()
+            && self.judged().nth(1).is_some()
+            && inspection.error_match().is_some_and(|found| found.closeness == Closeness::Unknown);
+        let shown = inspection.analysis.part().filter(|_| is_open)?;
+        Some(format!("No turn could be tied to that error; {} is shown.", self.name_of(shown)))
+    }
+
+    /// The part that holds the values which a validator says that it was given.
+    fn by_values(&self, error: &ErrorText, time: Option<i64>) -> Option<ErrorTurn> {
+        let fits = |&index: &usize| {
+            self.analysis_of(Some(index))
+                .layout()
+                .payload_bytes()
+                .is_some_and(|json| error.fits_values_of(&json))
+        };
+        let mut candidates: Vec<usize> = self.judged().filter(|_| !error.fields.is_empty()).collect();
+        if self.file.program().is_some() {
+            candidates.reverse();
+        }
+        candidates.sort_by_key(|&index| self.wait(index, time).unwrap_or(i64::MAX));
+        let mut fitting = candidates.into_iter().filter(fits);
+        let (part, name) = (fitting.next()?, |index: usize| self.name_of(&self.parts()[index]));
+        let rival = fitting.next().map_or_else(String::new, |rival| format!(", and so has {}", name(rival)));
+        let caveat =
+            format!("{} has the values that it names{rival}.", super::answer::capitalised(&name(part)));
+        Some(ErrorTurn { part, caveat: self.judged().nth(1).map(|_| caveat) })
     }
 
     /// How long before `time` a part was logged, if it was shortly before.
@@ -101,7 +137,6 @@ impl FileReport {
 }
 
 /// The time on the error's line, or on the nearest line above it that has one.
-fn time_of(error: &ErrorText) -> Option<i64> {
-    let now = jiff::Timestamp::now();
+fn time_of(error: &ErrorText, now: jiff::Timestamp) -> Option<i64> {
     error.lines_upwards().take(500).find_map(|line| time_of_line(line, now)).map(jiff::Timestamp::as_second)
 }

@@ -224,7 +224,9 @@ impl FileReport {
                 remarks.remove(0);
             }
             let mut answer = self.about_parts(!remarks.is_empty());
-            if let Some(caveat) = self.error_turn().and_then(|turn| turn.caveat.as_ref()) {
+            if let Some(caveat) =
+                self.error_turn().and_then(|turn| turn.caveat.clone()).or_else(|| self.missing_turn_caveat())
+            {
                 answer.sentence = format!("{} {caveat}", answer.sentence).into();
             }
             // Where nothing could be read, that is all there is to say.
@@ -257,6 +259,14 @@ impl FileReport {
                 return Answer::new(Severity::Fine, self.summary(), None);
             }
             _ if is_lone => return own,
+            // An event is no turn, so it is not counted against the replies.
+            Severity::Broken
+                if part.role == Role::Event
+                    && self.failing().all(|index| self.parts()[index].role == Role::Event) =>
+            {
+                let has_reply = self.failing().count() < judged;
+                format!("{}{}", own.sentence, if has_reply { " What the model wrote parses." } else { "" })
+            }
             Severity::Broken => {
                 let others = match self.failing().count() {
                     0 | 1 if judged == 1 => String::new(),

@@ -41,7 +41,8 @@ pub use request::Request;
 pub use time::of_line as time_of_line;
 pub use wrapper::recorded::ProgramEnd;
 pub use wrapper::{
-    MAX_NESTING, Packing, Quoted, Unpacked, Wrapper, has_zlib_header, open_response, pydantic_gap, unpack_file,
+    MAX_NESTING, Packing, Quoted, Unpacked, Wrapper, has_zlib_header, open_response, pydantic_gap,
+    unpack_file,
 };
 
 use crate::source::{RawSpan, View};
