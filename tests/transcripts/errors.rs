@@ -251,7 +251,7 @@ fn the_answer_says_no_more_and_no_less_than_the_error_shows() {
         (format!("{limit}\n\nDuring handling of the above exception:\n\n{escape}"), "the token limit"),
         (format!("{TRACEBACK}psycopg2.ProgrammingError: Syntax error"), "no message of a JSON parser"),
         (format!("RuntimeError: Error parsing chunk: {key}"), "In a stream's event"),
-        (format!("{TRACEBACK}requests.exceptions.{AT_START}"), "first: an HTML page"),
+        (format!("{TRACEBACK}{}", AT_START.replace("json.decoder", "requests.exceptions")), "first: an HTML page"),
         (
             "1 validation error for Job\nretries\n  Input should be a valid integer [type=int_parsing, \
              input_value='unexpected end of JSON input', input_type=str]".into(),
