@@ -9,7 +9,9 @@ mod evidence;
 mod findings;
 mod what_if;
 
-pub use contract::{Contract, Formats, Keys, Misfits, Schema, SchemaError, SchemaErrors, is_schema_word, misfits};
+pub use contract::{
+    Contract, Formats, Keys, Misfits, Schema, SchemaError, SchemaErrors, is_schema_word, misfits,
+};
 pub use evidence::Evidence;
 pub use findings::{Findings, most_telling};
 pub use what_if::{WhatIf, WhatIfs};

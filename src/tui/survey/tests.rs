@@ -134,7 +134,7 @@ fn a_pair_of_runs_opens_side_by_side_and_any_of_its_turns_may_give_the_error() {
     assert!(screen.contains("that error in 1 of 6"), "{screen}");
     let screen = after(&mut browser, "\n");
     assert!(
-        screen.contains("At turn 4 B's call to pay is rejected") && screen.contains("▶~✗ 4 model"),
+        screen.contains("On B: Turn 4's call to pay fails") && screen.contains("▶~✗ 4 model"),
         "{screen}"
     );
     assert!(after(&mut browser, "\n\x1b\x1b").contains("that error in 1 of 6"));
