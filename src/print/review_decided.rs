@@ -58,7 +58,9 @@ impl<'a> Saved<'a> {
         let mut facts: Vec<(String, String)> = Vec::new();
         if let Some(ambiguity) = first.ambiguity.as_ref().filter(|_| first.reading_count() > 0) {
             facts.push(("in doubt".into(), ambiguity.doubt.phrase.into()));
-            let is_listed = |index: &usize| decisions.reading().is_none_or(|chosen| chosen == *index);
+            let is_listed = |index: &usize| {
+                decisions.reading().map_or(decided.obstacle.is_some(), |chosen| chosen == *index)
+            };
             let readings = (0..first.reading_count()).filter(is_listed);
             facts.extend(
                 readings.map(|index| (format!("reading {}", index + 1), ambiguity.reading(index).into())),

@@ -148,6 +148,9 @@ fn harm_to_text(before: &[u8], after: &[u8]) -> (usize, usize) {
         () if differ_in(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii()) => 120,
         () => 40,
     };
+    if before.len() + after.len() < 256 {
+        return (kind, before.len().abs_diff(after.len()));
+    }
     let mut surplus = [0_isize; 256];
     before.iter().for_each(|&byte| surplus[usize::from(byte)] += 1);
     after.iter().for_each(|&byte| surplus[usize::from(byte)] -= 1);

@@ -45,6 +45,10 @@ pub enum Impossible {
     NoPlace,
     #[error("that would leave no JSON at all")]
     NothingLeft,
+    #[error(
+        "the original can be read in several ways there; choose a reading, type a value or take the repair's"
+    )]
+    InDoubt,
 }
 
 /// A copy is a state to go back to.
@@ -80,12 +84,12 @@ impl Decisions {
     }
 
     pub fn lacks_reading(&self, first: &Review) -> bool {
-        first.reading_count() > 0 && self.reading.is_none()
+        first.needs_reading() && self.reading.is_none()
     }
 
     /// How many decisions there are to make in all. The choice of a reading is one.
     pub fn total(&self, first: &Review) -> usize {
-        self.review(first).flags().len() + usize::from(first.reading_count() > 0)
+        self.review(first).flags().len() + usize::from(first.needs_reading())
     }
 
     pub fn left(&self, first: &Review) -> usize {
@@ -127,6 +131,10 @@ impl Decisions {
     pub fn decide(&mut self, flag: Flag, decision: Decision) -> Result<(), Impossible> {
         let flag = flag.unit();
         check(flag, &decision)?;
+        if decision == Decision::Original && self.reading.is_none() && !flag.value().status().needs_decision()
+        {
+            return Err(Impossible::InDoubt);
+        }
         let outer = flag.group().unwrap_or(flag);
         self.settled -= usize::from(self.is_decided(outer));
         match (flag.group(), self.made.remove(&outer.index)) {
@@ -154,12 +162,18 @@ impl Decisions {
     /// Takes the reading at `index`, of [`Review::reading_count`]. Another reading has other values, so
     /// deciding starts anew. `texts` are the original and the repair.
     pub fn with_reading(&self, first: &Review, texts: [Text; 2], index: usize) -> Result<Self, TooLarge> {
-        if index == self.reading.unwrap_or_else(|| first.reading_taken()) {
-            return Ok(Self { reading: Some(index), ..self.clone() });
+        let mut chosen = match index {
+            _ if index == self.reading.unwrap_or_else(|| first.reading_taken()) => self.clone(),
+            _ if index == first.reading_taken() => Self::default(),
+            _ => Self { reread: Some(Arc::new(first.under_reading(texts, index)?)), ..Self::default() },
+        };
+        chosen.reading = Some(index);
+        let reread = chosen.reread();
+        for flag in
+            reread.as_deref().unwrap_or(first).flags().filter(|flag| !flag.value().status().needs_decision())
+        {
+            let _ = chosen.decide(flag, Decision::Original);
         }
-        let reread =
-            (index != first.reading_taken()).then(|| first.under_reading(texts, index)).transpose()?;
-        let mut chosen = Self { reading: Some(index), reread: reread.map(Arc::new), ..Self::default() };
         // If the repair is just another reading, all that differs from this one follows from the choice.
         if chosen.reread.is_some() && first.is_a_reading() {
             chosen.decide_rest(first, &Decision::Original, |flag| flag.value().status().is_unfaithful());

@@ -6,6 +6,7 @@ use super::original::{Extent, extents};
 use super::outline::Outline;
 use crate::diagnose::Contract;
 use crate::diff::{common_prefix, same_value};
+use crate::finding::{Edit, apply};
 use crate::json::readings::{Doubt, Reading, Readings};
 use crate::json::squeezed;
 use crate::source::{Span, char_start, visible};
@@ -90,6 +91,20 @@ impl Fitting {
     /// The index of the reading that `json` takes.
     pub fn taken_by(&self, json: &[u8]) -> Option<usize> {
         self.fits.iter().position(|fit| fit.gives(json))
+    }
+
+    /// Whether the readings are equal but for the value at `pointer`.
+    pub fn differ_only_at(&self, pointer: &str) -> bool {
+        let without_it = |json: &Vec<u8>| {
+            let outline = Outline::of_valid(&json.clone().into(), 0).ok()?;
+            Some(apply(json, &[Edit::replace(outline.node(outline.find(0, pointer)?).span, "null")]))
+        };
+        let mut rests = self.fits.iter().flat_map(|fit| &fit.json).map(without_it);
+        let first = rests.next().flatten();
+        rests.all(|rest| {
+            rest.zip(first.as_ref())
+                .is_some_and(|(rest, first)| same_value(rest.trim_ascii(), first.trim_ascii()))
+        })
     }
 
     pub fn ambiguity(&self) -> Option<Ambiguity> {

@@ -227,9 +227,7 @@ impl<'r> Names<'r> {
                 flag.value().place()
             );
         }
-        match repaired.has_pointer(0, name)
-            || self.review.root.is_some_and(|root| original.has_pointer(root, name))
-        {
+        match repaired.find(0, name).or_else(|| original.find(self.review.root?, name)).is_some() {
             true => format!("{} is not flagged, so there is nothing to decide there", shown(name)),
             false => format!("neither the original nor the repair has {}", shown(name)),
         }

@@ -129,7 +129,8 @@ impl Outline {
         std::iter::successors(within(0), move |&id| within(self.node(id).next))
     }
 
-    pub fn has_pointer(&self, root: Id, pointer: &str) -> bool {
+    /// The value at a JSON Pointer, in the document at `root`.
+    pub fn find(&self, root: Id, pointer: &str) -> Option<Id> {
         let step = |id: Id, token: &str| {
             let token = token.replace("~1", "/").replace("~0", "~");
             let is_it = |&(rank, child): &(usize, Id)| match self.key(child) {
@@ -138,7 +139,7 @@ impl Outline {
             };
             self.children(id).enumerate().find(is_it).map(|(_, child)| child)
         };
-        self.ids().contains(&root) && pointer.split('/').skip(1).try_fold(root, step).is_some()
+        self.ids().contains(&root).then(|| pointer.split('/').skip(1).try_fold(root, step))?
     }
 
     pub fn children(&self, id: Id) -> impl Iterator<Item = Id> + '_ {

@@ -86,7 +86,7 @@ pub struct Review {
     fitting: Fitting,
     /// The index of the fitting reading that the values are traced to.
     taken: usize,
-    /// No readings can be listed, so the value in doubt is flagged in their place.
+    /// The readings differ in one value, which is flagged for that reason alone.
     flags_doubt: bool,
     flags: OnceLock<Flags>,
     /// The fingerprints of the original's values, once a story needs them.
@@ -276,22 +276,24 @@ impl Review {
         }));
     }
 
-    /// Puts the value in doubt, if it needs no decision otherwise, right after those that do.
+    /// Puts the value in doubt, if it needs no decision otherwise, right after those that do. Where the
+    /// readings also differ elsewhere, as with a lost bracket, no one value stands for the choice.
     fn flag_doubt(&mut self) {
-        let Some(doubt) =
-            self.ambiguity.as_ref().filter(|found| found.readings.is_empty()).map(|found| found.doubt)
-        else {
-            return;
-        };
+        let Some(Ambiguity { doubt, .. }) = &self.ambiguity else { return };
         let first = self.doubtful();
-        let holds_doubt = |value: Traced| {
+        let holds_doubt = |(_, value): &(usize, Traced)| {
             value.original().is_some_and(|span| span.covers(doubt.span) || span.overlaps(doubt.span))
         };
-        let rank = self.values().skip(first).position(holds_doubt);
-        if let Some(rank) = rank {
-            self.entries[first..=first + rank].rotate_right(1);
+        let Some((index, value)) = self.values().enumerate().skip(first).find(holds_doubt) else { return };
+        if self.fitting.differ_only_at(&value.pointer(usize::MAX)) {
+            self.entries[first..=index].rotate_right(1);
             self.flags_doubt = true;
         }
+    }
+
+    /// Whether a reading must be chosen, since no flagged value stands for that choice.
+    pub fn needs_reading(&self) -> bool {
+        !self.flags_doubt && self.reading_count() > 0
     }
 
     /// How many of the first values belong to a flag.
@@ -309,16 +311,18 @@ impl Review {
 
     /// The fitting readings that a person can choose from. If none is listed, that is the one taken.
     fn choosable(&self) -> Vec<usize> {
-        match self.ambiguity.as_ref().filter(|_| self.invalid.is_none() && !self.flags_doubt) {
+        match self.ambiguity.as_ref().filter(|_| self.invalid.is_none()) {
             None => Vec::new(),
-            Some(ambiguity) if ambiguity.readings.is_empty() => vec![self.taken],
+            Some(ambiguity) if ambiguity.readings.is_empty() => {
+                Some(self.taken).filter(|_| !self.flags_doubt).into_iter().collect()
+            }
             Some(_) => {
                 (0..self.fitting.fits.len()).filter(|&fit| self.fitting.fits[fit].json.is_some()).collect()
             }
         }
     }
 
-    /// 0 unless a reading has to be chosen.
+    /// How many readings there are to choose from.
     pub fn reading_count(&self) -> usize {
         self.choosable().len()
     }

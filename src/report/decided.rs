@@ -1,8 +1,22 @@
 //! A review, a person's decisions on it, and what came of them.
 
-use super::{Answer, Severity};
+use super::{Answer, Inspection, Repair, Severity};
 use crate::repair::{Decided, Decisions, Review};
 use crate::source::{counted, grouped};
+
+impl Repair {
+    /// What the decisions come to, under the contract that holds for the original.
+    pub fn decided(&self, decisions: &Decisions, [original, repaired]: [&Inspection; 2]) -> Decided {
+        let mut decided =
+            decisions.carry_out(&self.review, &original.settings.contract_of(original.analysis.part()));
+        if !repaired.analysis.text.view.is_raw() {
+            decided.notes.push(
+                "the repair's file has a wrapper or another encoding; the result is plain UTF-8".into(),
+            );
+        }
+        decided
+    }
+}
 
 #[derive(Clone, Copy)]
 pub struct DecidedRepair<'a> {

@@ -51,7 +51,7 @@ fn contract_of(scene: &Scene, side: Side) -> Arc<Contract> {
 
 fn carry_out(scene: &Scene, decisions: &Decisions) -> Option<Decided> {
     let repair = scene.repair()?;
-    Some(decisions.carry_out(&repair.review, &contract_of(scene, repair.original)))
+    Some(repair.decided(decisions, roles(repair).map(|side| scene.inspection(side))))
 }
 
 impl State {
@@ -121,12 +121,13 @@ impl State {
             }
             return answer;
         };
+        let all = if repair.place.is_some() || repair.objection.is_some() { "This part" } else { "All" };
         let outcome = DecidedRepair { first, decisions, decided };
         match &decided.obstacle {
             _ if left > 0 => Answer { next: Some(to_decide.into()), ..answer },
             Some(obstacle) => Answer::new(
                 Severity::Broken,
-                format!("All is decided, but {obstacle}."),
+                format!("{all} is decided, but {obstacle}."),
                 Some("Change a decision, or ask for the reply again."),
             ),
             None => {
@@ -138,7 +139,7 @@ impl State {
                 };
                 Answer::new(
                     outcome.severity(),
-                    format!("All is decided{caveat}. {}", outcome.supplied()),
+                    format!("{all} is decided{caveat}. {}", outcome.supplied()),
                     Some(next),
                 )
             }

@@ -64,7 +64,9 @@ impl ReviewRows<'_> {
 
     pub fn is_undecided(&self, row: usize) -> bool {
         match self.get(row) {
-            Some(ReviewRow::Reading(index)) => index == 0 && self.decisions.reading().is_none(),
+            Some(ReviewRow::Reading(index)) => {
+                index == 0 && self.decisions.lacks_reading(&self.repair.review)
+            }
             Some(ReviewRow::Flag(flag)) => !self.decisions.is_decided(flag),
             _ => false,
         }
