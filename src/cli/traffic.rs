@@ -14,6 +14,7 @@ use super::options::{Colour, OutputOptions};
 use crate::host::{self, Journal};
 use crate::print;
 use crate::report::Answer;
+use crate::transcript::recording::Exit;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -122,10 +123,8 @@ impl RunOptions {
         OutputOptions { json: false, plain: self.plain, all: false, color: self.color }
     }
 
-    /// Not after Ctrl-c or `kill`, by which the user asked for an end.
-    fn may_open_screen(&self, status: Option<ExitStatus>) -> bool {
-        let was_stopped =
-            status.and_then(ending).is_some_and(|(status, _)| matches!(status, 129..=131 | 143));
+    fn may_open_screen(&self, exit: Option<Exit>) -> bool {
+        let was_stopped = exit.is_some_and(Exit::was_stopped);
         self.output().wants_screen() && io::stderr().is_terminal() && host::is_in_foreground() && !was_stopped
     }
 

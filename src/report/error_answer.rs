@@ -156,6 +156,14 @@ impl Answer {
             ..answer
         };
         match found.closeness {
+            Closeness::None if inspection.analysis.file.program().is_some() => Self::new(
+                Severity::Broken,
+                format!(
+                    "No recorded reply gives the program's error: {}.",
+                    visible::excerpt(error.message().as_bytes(), 160)
+                ),
+                Some("Look at what else it parses, or at how it changes a reply before parsing it."),
+            ),
             Closeness::None => Self::new(
                 Severity::Wary,
                 "No consumer gives that error here, so these are probably not the bytes that failed.",

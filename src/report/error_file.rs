@@ -36,7 +36,7 @@ impl InputFile {
     /// Follows [`Self::read_transcript`]. `is_error` is set if the user said that the text is one.
     pub fn read_error(&mut self, is_error: bool) {
         if let Some(program) = self.program() {
-            let text = ErrorText::read(&program.stderr);
+            let text = ErrorText::read(&program.last_words());
             self.error =
                 (text.complaint != Complaint::Unknown).then_some(FileError { text, stands_alone: false });
             return;

@@ -60,11 +60,12 @@ impl FileReport {
             let caveat = format!("{name} was chosen only as the last before the program ended.");
             Some(ErrorTurn { part, caveat: self.judged().nth(1).map(|_| caveat) })
         };
+        // A recorded program parses whatever it likes, so its last prose is as likely as its last JSON.
+        let mut first_tried: Vec<usize> =
+            self.judged().chain(prose.clone().filter(|_| self.file.program().is_some())).collect();
+        first_tried.sort_unstable();
         // A log's own error must not draw the report away from a part that fails.
-        let found = by_values()
-            .or_else(|| by_message(self.judged().collect()))
-            .or_else(last_copy)
-            .or_else(last_reply);
+        let found = by_values().or_else(|| by_message(first_tried)).or_else(last_copy).or_else(last_reply);
         found.or_else(|| pasted.as_ref().and_then(|_| by_message(prose.collect()).or_else(by_time)))
     }
 

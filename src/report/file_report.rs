@@ -60,7 +60,7 @@ impl FileReport {
         all.filter(|&index| self.judgements()[index].status.is_judged()).chain(self.chosen)
     }
 
-    fn failing(&self) -> impl Iterator<Item = usize> {
+    pub(super) fn failing(&self) -> impl Iterator<Item = usize> {
         self.judged().filter(|&index| self.judgements()[index].status.fails())
     }
 
@@ -229,6 +229,19 @@ impl FileReport {
             {
                 answer.sentence = format!("{} {caveat}", answer.sentence).into();
             }
+            // What ended the program leads, ahead of a fault that it got over.
+            let has_failed = self
+                .file
+                .program()
+                .and_then(|program| program.exit)
+                .is_some_and(|exit| exit.status != 0 && !exit.was_stopped());
+            if let Some(ending) = self
+                .program_remark()
+                .filter(|_| has_failed && answer.severity == Severity::Broken && self.lost_reply().is_none())
+            {
+                remarks.retain(|remark| remark.sentence != ending.sentence);
+                answer.sentence = format!("{} {}", ending.sentence, answer.sentence).into();
+            }
             // Where nothing could be read, that is all there is to say.
             match remarks.first().filter(|_| self.file.has_turns() && self.parts().is_empty()) {
                 Some(first) => Answer::new(first.severity, first.sentence.as_str(), Some(&first.next)),
@@ -288,7 +301,10 @@ impl FileReport {
             self.judged().filter(|&index| wanted(&self.parts()[index])).count()
         };
         let (all, calls) = (count(&|_| true), count(&|part| part.role.is_call()));
-        let prose = self.judgements().iter().filter(|judgement| judgement.status == Status::Prose).count();
+        let is_prose = |(part, judgement): &(&Part, &Judgement)| {
+            judgement.status == Status::Prose && part.api_error().is_none()
+        };
+        let prose = self.parts().iter().zip(self.judgements()).filter(is_prose).count();
         if all == 0 {
             return format!(
                 "{}, with no tool call and no reply that should be JSON.",

@@ -4,7 +4,7 @@ use super::answer::capitalised;
 use super::{FileReport, Judgement, Settings, Severity};
 use crate::error_text::{ErrorText, GET_THE_BYTES};
 use crate::source::{counted, grouped, visible};
-use crate::transcript::Part;
+use crate::transcript::{Expectation, Part, Speaker};
 
 #[derive(Clone, Debug)]
 pub struct Remark {
@@ -114,37 +114,64 @@ impl FileReport {
         })
     }
 
-    /// A recorded program that failed, where no error about JSON says so already.
-    fn program_remark(&self) -> Option<Remark> {
+    /// How a recorded program ended, where no error about JSON says so already.
+    pub(super) fn program_remark(&self) -> Option<Remark> {
         let program = self.file.program().filter(|_| self.chosen.is_none())?;
-        let failure = program.exit.filter(|exit| exit.status != 0 && self.file.error.is_none());
-        let (sentence, next) = match failure {
+        let exit = program.exit.filter(|_| self.file.error.is_none());
+        let (sentence, next) = match exit {
             _ if program.requests == 0 => (
                 "No request reached the recorder.".into(),
                 "Have the program take its base URL from the environment, and record again.",
             ),
-            Some(exit) => {
-                let said = ErrorText::read(&program.stderr).message();
-                let said = if said.is_empty() {
-                    said
-                } else {
-                    format!(": {}", visible::excerpt(said.as_bytes(), 160))
+            Some(exit) if exit.was_stopped() => {
+                ("The program was interrupted.".into(), "Let it run to its end to see the rest.")
+            }
+            Some(exit) if exit.status != 0 => {
+                let said = visible::excerpt(ErrorText::read(&program.last_words()).message().as_bytes(), 160);
+                let next = match self.parts().last().and_then(Part::api_error) {
+                    Some(_) => "Deal with the API's error: the program got no reply.",
+                    None if self.lost_reply().is_some() => "Its last request may have got no whole response.",
+                    None => "That is no parser's error. Check how the program uses the last reply.",
                 };
                 (
-                    format!("The program {}{said}.", exit.words()),
-                    "Its error is none that a JSON parser gives; check how it uses the last reply.",
+                    format!("The program {}{}{said}.", exit.words(), if said.is_empty() { "" } else { ": " }),
+                    next,
                 )
             }
-            None if self.parts().is_empty() => (
+            _ if self.parts().is_empty() => (
                 format!(
                     "The recording has {}, and no reply of a model.",
                     counted(program.requests, "request")
                 ),
                 "If the program asked a model too, that client's base URL is set some other way.",
             ),
-            None => return None,
+            Some(_) if self.settings.consumer.is_none() && self.failing().next().is_some() => (
+                "The program exited with status 0, so it may cope with that.".into(),
+                "Name its extractor with --consumer.",
+            ),
+            _ => return None,
         };
         Some(Remark { severity: Severity::Wary, sentence, next: next.into() })
+    }
+
+    /// With nothing judged, a ✓ would speak for prose that was meant to be JSON.
+    fn prose_remark(&self) -> Option<Remark> {
+        let has_nothing_judged = self.judged().next().is_none() && self.settings.tool.is_none();
+        let is_prompted =
+            |part: &&Part| part.expectation == Expectation::Prompted && part.speaker == Speaker::Model;
+        let part = self
+            .parts()
+            .iter()
+            .filter(|_| has_nothing_judged && self.error_turn().is_none())
+            .find(is_prompted)?;
+        Some(Remark {
+            severity: Severity::Wary,
+            sentence: format!(
+                "{} is prose, though its prompt speaks of JSON.",
+                capitalised(&self.name_of(part))
+            ),
+            next: "If the program parses it, judge it with --consumer python.".into(),
+        })
     }
 
     /// One for each kind, about the first part that it applies to.
@@ -161,7 +188,9 @@ impl FileReport {
             Some(Remark { severity: Severity::Wary, sentence, next: oddity.next.into() })
         };
         let of_file =
-            [self.unread_remark(), self.logged_error_remark(), self.program_remark()].into_iter().flatten();
+            [self.unread_remark(), self.logged_error_remark(), self.program_remark(), self.prose_remark()]
+                .into_iter()
+                .flatten();
         of_file.chain(ODDITIES.iter().filter_map(remark)).collect()
     }
 }

@@ -89,6 +89,10 @@ impl Replayed {
                 format!("Request {number} ({target}) is not in the recording, and got an error.")
             }
             None if self.requests == 0 => "No request came.".into(),
+            None if self.unused > 0 => format!(
+                "The program stopped after {}, as recorded so far.",
+                counted(self.requests, "request")
+            ),
             None if self.requests == 1 => "The request is the recorded one.".into(),
             None if self.requests == 2 => "Both requests are the recorded ones.".into(),
             None => format!("All {} requests are the recorded ones.", grouped(self.requests)),
@@ -107,7 +111,8 @@ impl Replayed {
             true => Severity::Wary,
             false => Severity::Broken,
         };
-        Answer::new(severity, sentence, None)
+        let unseen = "If it did ask a model, its base URL is set in code, and that was the real one.";
+        Answer::new(severity, sentence, (self.requests == 0).then_some(unseen))
     }
 
     fn about_the_end(&self) -> Option<Answer> {

@@ -144,6 +144,11 @@ pub struct Exit {
 }
 
 impl Exit {
+    /// By a hang-up, Ctrl-c, Ctrl-\ or `kill`, which is someone's wish and no failure.
+    pub fn was_stopped(self) -> bool {
+        matches!(self.status, 129..=131 | 143)
+    }
+
     pub fn words(self) -> String {
         match self.signal {
             Some(signal) => format!("was ended by signal {signal}"),

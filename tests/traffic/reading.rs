@@ -6,7 +6,7 @@ use super::*;
 fn the_programs_error_is_matched_to_the_turn_that_caused_it() {
     let (host, upstream) = (Host::new(), Upstream::parrot());
     let program = host.record(&upstream);
-    for reply in ["{'forgiven': 1}", "{\"a\": 1}", "Sorry, I cannot.", "{\"b\": 2}"] {
+    for reply in ["```json\n{\"forgiven\": 1}\n```", "{\"a\": 1}", "Sorry, I cannot.", "{\"b\": 2}"] {
         program.ask(reply);
     }
     let ended = program.end(&python_fails("Expecting value: line 1 column 1 (char 0)"));
@@ -22,6 +22,55 @@ fn a_program_that_fails_for_its_own_reasons_takes_the_tick_away() {
     program.ask("{\"a\": 1}");
     let ended = program.end("printf '%s\\n' 'Traceback (most recent call last):' 'KeyError: 7' >&2; exit 1");
     assert!(!ended.says("The program exited with status 1: KeyError: 7").stderr.contains('✓'));
+
+    let host = Host::new();
+    let program = host.record(&upstream);
+    program.ask("{\"a\": 1,}");
+    let caught = python_fails("Extra data: line 1 column 2 (char 1)").replace("exit 1", "");
+    let ended = program.end(&format!(
+        "{caught} printf '%s\\n' 'Traceback (most recent call last):' 'KeyError: 7' >&2; exit 1"
+    ));
+    ended.says("✗ The program exited with status 1: KeyError: 7. Turn 2's reply fails");
+}
+
+#[test]
+fn the_headline_says_only_what_the_recording_shows() {
+    let extra = python_fails("Extra data: line 9 column 2 (char 99)");
+    let cases = [
+        ("{\"a\": 1}", &*extra, "No recorded reply gives the program's error"),
+        ("{\"a\": 1,}", "", "so it may cope with that"),
+        ("Answer in JSON only.", "", "! Turn 2's reply is prose, though its prompt speaks of JSON"),
+        ("{\"a\": 1}", "exit 130", "The program was interrupted"),
+    ];
+    for (reply, ending, words) in cases {
+        let (host, upstream) = (Host::new(), Upstream::parrot());
+        let program = host.record(&upstream);
+        program.ask(reply);
+        program.end(ending).says(words);
+    }
+}
+
+#[test]
+fn requests_that_were_under_way_at_once_compare_in_any_order() {
+    let host = Host::new();
+    for (name, prompts) in [("a", ["[1]", "[2]"]), ("b", ["[2]", "[1]"])] {
+        let both_have_come = std::sync::Barrier::new(2);
+        let upstream = Upstream::new(move |request, stream| {
+            both_have_come.wait();
+            stream
+                .write_all(&response(
+                    "200 OK",
+                    "",
+                    completion(if request.contains("[1]") { "{}" } else { "[]" }),
+                ))
+                .unwrap();
+        });
+        let program = host.start(&format!("record -o {name}.jsonl"), &[("OPENAI_BASE_URL", &upstream.url)]);
+        let streams =
+            prompts.map(|content| (program.send("/chat", "", &prompt(content)), upstream.request()));
+        let _ = (streams.map(|(mut stream, _)| read_rest(&mut stream)), program.end(""));
+    }
+    host.run("compare a.jsonl b.jsonl").says("The runs agree in all 4 turns");
 }
 
 #[test]

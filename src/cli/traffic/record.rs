@@ -13,6 +13,7 @@ use crate::host::{self, Backend, Forward, Journal, Overwrite, Server};
 use crate::report::{OpenOptions, Settings};
 use crate::source::{Source, counted};
 use crate::traffic::{Route, Routes};
+use crate::transcript::recording::Exit;
 
 #[derive(clap::Args)]
 #[command(
@@ -116,7 +117,7 @@ impl Record {
         let status = self.run.run(variables, &url_lines(&routes.list, &server.urls), &journal);
         server.stop();
         let status = status?;
-        let (_, totals) = journal.finish(status.and_then(ending));
+        let (exit, totals) = journal.finish(status.and_then(ending));
         routes.notes.iter().for_each(say);
         if totals.requests == 0 {
             say(why_no_request(&routes.list, status));
@@ -127,7 +128,7 @@ impl Record {
                 if totals.largest_response > LARGEST_JUDGED_RESPONSE { 0 } else { self.input.max_size };
             match journal.read_back(limit) {
                 Some(bytes) if !bytes.is_empty() => {
-                    let reported = self.report(Source::new(name, bytes), settings, status);
+                    let reported = self.report(Source::new(name, bytes), settings, exit);
                     reported.unwrap_or_else(|error| say(format!("{error:#}")));
                 }
                 _ if totals.is_whole && path.is_file() => {
@@ -140,17 +141,12 @@ impl Record {
     }
 
     /// The headline on stderr, after the screen if something failed.
-    fn report(
-        &self,
-        recording: Source,
-        settings: Settings,
-        status: Option<ExitStatus>,
-    ) -> anyhow::Result<()> {
+    fn report(&self, recording: Source, settings: Settings, exit: Option<Exit>) -> anyhow::Result<()> {
         let options = OpenOptions { max_size: self.input.max_size, ..OpenOptions::default() };
         for report in options.open_reports(vec![recording.clone()], &settings)? {
             self.run.tell(&[report.answer().clone()]);
-            let has_failed = !report.passes() || status.is_some_and(|status| !status.success());
-            if has_failed && self.run.may_open_screen(status) {
+            let has_failed = !report.passes() || exit.is_some_and(|exit| exit.status != 0);
+            if has_failed && self.run.may_open_screen(exit) {
                 show::sources(vec![recording.clone()], settings.clone(), &self.run.output())?;
             }
         }

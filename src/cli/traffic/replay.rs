@@ -63,7 +63,7 @@ impl Replay {
         let is_worth_opening = (has_failed.is_some() || !replayed.asked_the_same())
             && replayed.requests > 0
             && totals.largest_response <= LARGEST_JUDGED_RESPONSE;
-        if is_worth_opening && self.run.may_open_screen(status) {
+        if is_worth_opening && self.run.may_open_screen(exit) {
             let recorded = playback.read_back(self.input.max_size).map(|bytes| Source::new(name, bytes));
             let here = journal.read_back(self.input.max_size).map(|bytes| Source::new("this run", bytes));
             // With the same requests, this run has the recorded turns, and its own error.

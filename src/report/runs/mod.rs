@@ -6,7 +6,7 @@ mod requests;
 use std::ops::Range;
 use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 pub use requests::SettingChange;
 use serde::Serialize;
 
@@ -121,6 +121,35 @@ impl<'r> Turns<'r> {
         Self { report, parts, spellings: items.iter().map(|item| item.content.stable).collect(), items }
     }
 
+    /// Each exchange's turns, with a hash of what it asked.
+    fn exchanges(&self) -> Vec<(Vec<usize>, u64)> {
+        let first_part = |turn: usize| &self.report.parts()[self.parts[turn].start];
+        let turns: Vec<usize> = (0..self.parts.len()).collect();
+        let asked = |turns: &[usize]| {
+            let prompts = turns.iter().filter(|&&turn| first_part(turn).speaker.prompts());
+            prompts.fold(ValueDigest::of_leaf(()), |all, &turn| all.then(self.items[turn].content)).stable
+        };
+        let exchanges = turns.chunk_by(|&one, &next| first_part(one).record == first_part(next).record);
+        exchanges.map(|turns| (turns.to_vec(), asked(turns))).collect()
+    }
+
+    /// Requests that are under way at once arrive in any order. One that `other` lacks stays behind the one
+    /// before it.
+    fn take_order_of(&mut self, other: &Self) {
+        let mut places: HashMap<u64, Vec<usize>> = HashMap::default();
+        for (place, (_, asked)) in other.exchanges().into_iter().enumerate().rev() {
+            places.entry(asked).or_default().push(place);
+        }
+        let (mut place, mut placed) = (0, Vec::new());
+        for (turns, asked) in self.exchanges() {
+            place = places.get_mut(&asked).and_then(Vec::pop).unwrap_or(place);
+            placed.extend(turns.into_iter().map(|turn| (place, turn)));
+        }
+        placed.sort_unstable();
+        (self.parts, self.items) =
+            placed.into_iter().map(|(_, turn)| (self.parts[turn].clone(), self.items[turn])).unzip();
+    }
+
     fn by_value(&self, turn: usize) -> Item {
         turn_item(self.report, &self.parts[turn], Part::content_digest)
     }
@@ -148,7 +177,12 @@ impl Runs {
 
     pub fn of(files: [Arc<FileReport>; 2]) -> Self {
         let read = |side: usize| (files[side].judgements(), Turns::of(&files[side])).1;
-        let (a, b) = rayon::join(|| read(0), || read(1));
+        let (a, mut b) = rayon::join(|| read(0), || read(1));
+        if let [Some(one), Some(other)] = files.each_ref().map(|report| report.file.program())
+            && (one.is_concurrent || other.is_concurrent)
+        {
+            b.take_order_of(&a);
+        }
         let (a_items, b_items) = rayon::join(|| a.items_against(&b), || b.items_against(&a));
         let mut runs = Self {
             files: files.clone(),

@@ -22,8 +22,25 @@ pub struct ProgramEnd {
     pub exit: Option<Exit>,
     pub stderr: View,
     pub requests: usize,
+    /// Some request was sent before the one before it was answered.
+    pub is_concurrent: bool,
     /// The lines of the requests whose exchanges have no end.
     pub unfinished: Vec<RawSpan>,
+}
+
+impl ProgramEnd {
+    /// The part of stderr that tells how it ended. Of a Python program that failed, that is its last
+    /// traceback and those chained to it: an earlier one was caught.
+    pub fn last_words(&self) -> View {
+        const CHAINS: [&str; 2] = ["another exception occurred:", "of the following exception:"];
+        let text = self.stderr.text();
+        let is_chained =
+            |&at: &usize| CHAINS.iter().any(|words| text[..at].trim_ascii_end().ends_with(words.as_bytes()));
+        let starts = memchr::memmem::rfind_iter(text, b"Traceback (most recent call last):");
+        let start =
+            starts.filter(|_| self.exit.is_some_and(|exit| exit.status != 0)).find(|at| !is_chained(at));
+        self.stderr.slice(Span::new(start.unwrap_or(0), text.len()))
+    }
 }
 
 /// `None` if the text is not a recording.
@@ -64,11 +81,20 @@ pub fn open(view: &View) -> Option<(Vec<Found>, Option<ProgramEnd>)> {
         Found::Unread(Unread { line: Some(number), fails: line.end < text.len(), ..unread })
     }));
     let stderr = joined(view, &recording.stderr);
+    let overlap =
+        |pair: &[Exchange]| pair[0].response.as_ref().is_some_and(|head| head.ms > pair[1].request.ms);
+    let is_concurrent = recording.exchanges.windows(2).any(overlap);
     let unfinished = recording.exchanges.iter().filter(|exchange| exchange.end.is_none());
     let unfinished = unfinished.map(|exchange| view.to_raw(exchange.line.1)).collect();
     Some((
         found,
-        Some(ProgramEnd { exit: recording.exit, stderr, requests: recording.exchanges.len(), unfinished }),
+        Some(ProgramEnd {
+            exit: recording.exit,
+            stderr,
+            is_concurrent,
+            requests: recording.exchanges.len(),
+            unfinished,
+        }),
     ))
 }
 
@@ -186,7 +212,7 @@ fn open_exchange(view: &View, exchange: &Exchange, number: usize, room: &mut usi
         Some(How::Left) => {
             let seconds = exchange.end.as_ref().map_or(0.0, |end| end.ms - exchange.request.ms) / 1e3;
             let reason = format!("the program stopped waiting for {what} after {seconds:.1} s");
-            Some(Unread::odd(place, reason, "If it did not mean to, raise its timeout."))
+            Some(Unread::odd(place, reason, "Unless it was interrupted or meant to, raise its timeout."))
         }
         Some(How::Dropped) if exchange.response.is_none() => Some(Unread::failing(
             place,
