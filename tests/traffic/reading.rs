@@ -12,7 +12,7 @@ fn the_programs_error_is_matched_to_the_turn_that_caused_it() {
     let ended = program.end(&python_fails("Expecting value: line 1 column 1 (char 0)"));
     ended.exits(1).says("✗ Turn 6's reply");
     host.run("run.jsonl").exits(1).says("✗ Turn 6's reply");
-    host.run("survey run.jsonl").exits(1);
+    host.run("survey run.jsonl --consumer python").exits(1).says("2 of 4");
 }
 
 #[test]
