@@ -73,7 +73,10 @@ fn only_agreement_on_every_reply_passes() {
         assert_eq!(survey(&folder, parser, &[]).status.code(), Some(code), "{parser}");
     }
     let unloaded = survey(&folder, "echo \"ModuleNotFoundError: No module named 'x'\" >&2; exit 1", &[]);
+    let uncompiled =
+        survey(&folder, r#"printf '  File "p.py", line 1\nSyntaxError: invalid syntax\n' >&2; exit 1"#, &[]);
     assert!(unloaded.status.code() == Some(2) && unloaded.stdout.is_empty());
+    assert!(uncompiled.status.code() == Some(2) && uncompiled.stdout.is_empty());
     let slow = trials(&folder, "sleep 600", &["--timeout", "0.05"]);
     assert!(slow.len() == 3 && slow.iter().all(|trial| trial["outcome"] == "no-verdict"));
 }

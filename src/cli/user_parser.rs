@@ -72,7 +72,10 @@ impl UserParser for CommandParser {
             let message = telling_line(&output)
                 .map_or_else(|| format!("ended with {}", finished.status), str::to_owned);
             // A rejection may quote the reply, and a reply may be about such an error.
-            if LOAD_FAILURES.iter().any(|words| message.contains(words) && !bytes.contains_str(words)) {
+            let is_said = |words: &&str| message.contains(words) && !bytes.contains_str(words);
+            // Python prints no traceback for a script that it cannot compile.
+            let is_bad_script = output.starts_with("  File \"") && message.starts_with("SyntaxError");
+            if LOAD_FAILURES.iter().any(is_said) || is_bad_script {
                 return Err(ParserNotRun(format!("cannot run `{}`: {message}", self.command)));
             }
             UserOutcome::Rejected { message, output }

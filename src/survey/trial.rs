@@ -16,8 +16,6 @@ use crate::source::{Cancel, Span, visible};
 /// One slow reply holds up the output, but so many after it are still tried.
 const UNDER_WAY: usize = 1024;
 const MESSAGE_LENGTH: usize = 200;
-/// Of two values, so many differences are looked at.
-const DIFFERENCES: usize = 1000;
 
 /// How the command's result stands to the consumer's. Of a turn's parts, the greatest counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -164,7 +162,7 @@ fn first_difference(value: &[u8], printed: &[u8]) -> Option<String> {
         return None;
     }
     let whole = |text| (text, Span::new(0, <[u8]>::len(text)));
-    let table = ValueTable::of(whole(value), whole(printed), DIFFERENCES, &Cancel::default()).ok()?;
+    let table = ValueTable::of(whole(value), whole(printed), usize::MAX, &Cancel::default()).ok()?;
     // Every parser reads a long decimal as the nearest float, and prints that in fewer digits.
     let is_same_float = |row: &ValueRow| {
         let float = |text: &[u8]| str::from_utf8(text).ok()?.parse::<f64>().ok();
