@@ -159,6 +159,14 @@ impl Case {
                 "this is an error message, which does not hold the whole reply".into(),
             ));
         }
+        if let [side] = sides
+            && side.analysis.part().is_none()
+            && side.analysis.file.has_turns()
+        {
+            return Err(NotShared::Cannot(
+                "no reply could be read from it; --raw takes the file as it is".into(),
+            ));
+        }
         if sides.iter().any(|side| side.analysis.seen.len() > LARGEST) {
             return Err(NotShared::Cannot(format!("only a text of up to {} MiB is reduced", LARGEST >> 20)));
         }

@@ -143,6 +143,15 @@ fn a_pair_keeps_its_chain_and_loses_its_words() {
 }
 
 #[test]
+fn what_holds_no_whole_reply_is_refused() {
+    let recording = "interactions:\n- request:\n    method: POST\n  response:\n    body: Ann\n";
+    for text in [recording, "json.decoder.JSONDecodeError: Expecting value: line 1 column 1 (char 0)\n"] {
+        let share = Share::of(&sides(&[text.as_bytes()], ""), &Cancel::default());
+        assert!(matches!(share, Err(NotShared::Cannot(_))), "{share:?}");
+    }
+}
+
+#[test]
 fn a_bound_is_said_and_lets_no_word_through() {
     let sides = sides(&[long_reply().as_bytes()], "");
     let share = Share::within(&sides, [0, TRIALS], &Cancel::default()).unwrap();

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::showing::Subject;
 use super::state::{Arrival, Outcome};
 use super::{Files, Scene, State};
 use crate::host::{self, Overwrite};
@@ -191,7 +192,9 @@ impl State {
             self.say("Still opening that text; press S again.");
             return Flow::Continue;
         }
-        Flow::Open(Box::new(SharePage::open(self.base.inspections().to_vec(), self.theme)))
+        let sides =
+            if self.wanted == Subject::Outer { self.files().leads() } else { self.base.inspections() };
+        Flow::Open(Box::new(SharePage::open(sides.to_vec(), self.theme)))
     }
 
     pub(super) fn show_doctor(&mut self) {
