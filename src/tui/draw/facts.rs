@@ -64,7 +64,14 @@ pub fn of_bytes(theme: Theme, scene: &Scene, side: Side, width: usize) -> Vec<Fa
                         .map_or_else(|| format!(" · {}", file.line_ending_words()), |_| String::new()),
                 ),
             ];
-            (shape, payload(theme, inspection, scene.payload_sha256(side).filter(|_| width > 52)))
+            (
+                shape,
+                payload(
+                    theme,
+                    inspection,
+                    scene.payload_sha256(side).filter(|&own| width > 52 && Some(own) != scene.sha256(side)),
+                ),
+            )
         }
     };
     vec![

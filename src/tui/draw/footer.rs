@@ -52,7 +52,12 @@ pub fn place_words(state: &State, scene: &Scene) -> String {
 
 /// The JSON Pointer of the value under the cursor, unless that is a root.
 pub fn pointer(state: &State, scene: &Scene) -> Option<String> {
-    let pointer = scene.syntax(state.side)?.pointer_at(state.text_offset(scene))?;
+    let (offset, text) = (state.text_offset(scene), scene.texts()[state.side.index()]);
+    // The label of a folded container stands for the container, not for its first member.
+    let hidden = state.folds(scene).and_then(|folds| folds.around(state.side, offset));
+    let opener =
+        hidden.and_then(|hidden| hidden.start.checked_sub(1)).filter(|&at| b"[{".contains(&text[at]));
+    let pointer = scene.syntax(state.side)?.pointer_at(opener.unwrap_or(offset))?;
     (!pointer.is_empty()).then(|| visible::line(pointer.as_bytes()))
 }
 

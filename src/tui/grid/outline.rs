@@ -96,11 +96,18 @@ impl Outline {
         let token = self.tokens.get(self.tokens.partition_point(|token| token.span.end <= at));
         let from = at.saturating_sub(REACH);
         let line = memrchr(b'\n', &text[from..at]).map_or(from, |newline| from + newline + 1);
+        let spaces = text[at..].iter().take(REACH).take_while(|&&byte| byte == b' ').count();
         match token.filter(|token| token.depth > 0 || token.kind == TokenKind::Close) {
-            Some(token) if token.kind == TokenKind::Close => {
-                (token.depth + usize::from(at < token.span.start)) * self.step
+            // Where the other side forced the break, the text's own spaces make up a part of the indent.
+            Some(token)
+                if at + spaces == token.span.start
+                    && (token.starts_member || token.kind == TokenKind::Close) =>
+            {
+                (token.depth * self.step).saturating_sub(spaces)
             }
-            Some(token) if at <= token.span.start && token.starts_member => token.depth * self.step,
+            Some(token) if at < token.span.start && token.starts_member => token.depth * self.step,
+            Some(token) if token.kind == TokenKind::Close => (token.depth + 1) * self.step,
+
             Some(token) if line <= token.span.start.max(from) => token.depth * self.step + HANG,
             // Prose, code and a string with raw line breaks keep the margins that they were written with.
             _ => match text[line..at].iter().take_while(|&&byte| byte == b' ').count() {

@@ -6,7 +6,7 @@ use crate::tui::grid::Folds;
 
 impl State {
     /// Those of the structured layout; `None` while the bytes are shown as they lie.
-    pub(super) fn folds(&self, scene: &Scene) -> Option<Folds> {
+    pub fn folds(&self, scene: &Scene) -> Option<Folds> {
         self.is_structured.then(|| self.chosen_folds.clone().unwrap_or_else(|| scene.equal_values()))
     }
 

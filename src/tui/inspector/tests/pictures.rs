@@ -95,10 +95,10 @@ fn svg(buffer: &Buffer) -> Result<String, std::fmt::Error> {
 #[test]
 fn pictures_are_of_the_real_screen() {
     let pictures = [
-        ("quote", "quote", "", 31),
-        ("garbled", "garbled", "2kkkkkkkkkkkk", 31),
-        ("decoded", "garbled", "\"", 31),
-        ("structure", "valid", "2:/findings\nz:/patch/content\ngjz", 38),
+        ("quote", "quote", "", 29),
+        ("garbled", "garbled", "2ge", 29),
+        ("decoded", "garbled", "\"", 29),
+        ("structure", "valid", "2:/findings\nzgjzg", 38),
         ("hosts", "hosts", "", 25),
         ("runs", "runs", "", 20),
         ("steps", "hosts", "3]]", 20),
@@ -108,7 +108,8 @@ fn pictures_are_of_the_real_screen() {
         ("values", "repair", "5", 24),
     ];
     for (name, case, keys, rows) in pictures {
-        let picture = svg(Session::new(demo(case), (96, rows)).press(keys).buffer()).unwrap();
+        let columns = if matches!(case, "quote" | "garbled" | "valid") { 112 } else { 96 };
+        let picture = svg(Session::new(demo(case), (columns, rows)).press(keys).buffer()).unwrap();
         let path = format!("{}/docs/pictures/{name}.svg", env!("CARGO_MANIFEST_DIR"));
         if std::env::var_os("UPDATE_PICTURES").is_some() {
             std::fs::write(&path, &picture).unwrap();

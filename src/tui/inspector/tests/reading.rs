@@ -66,7 +66,11 @@ fn a_pointer_leads_to_the_true_offset_in_either_layout() {
 #[test]
 fn a_fold_is_one_step_wide_and_opens_for_a_jump() {
     let mut session = Session::new(demo("valid"), (100, 30));
-    session.press("2:/findings\nz").shows(r#""findings": [ ⋯ 7 items ],"#).hides("R1");
+    session
+        .press("2:/findings\nz")
+        .shows(r#""findings": [ ⋯ 7 items ],"#)
+        .hides("R1")
+        .shows("   /findings\n");
     assert_eq!(session.press("l").state().offset.0, VALID.find("], \"patch\"").unwrap());
     session.press("hz").shows("R1").press("Z").hides("R1").press("/one sock\n").shows("one sock");
 }
@@ -80,6 +84,18 @@ fn equal_values_fold_away_but_no_difference_or_finding_does() {
     let mut session = Session::new(super::request(&[("a", a.as_bytes()), ("b", b.as_bytes())]), (140, 40));
     session.press("2g").shows("⋯ 18 equal items").shows("⋯ 677 equal items").shows("⋯ 197 equal items");
     session.shows(r#""late""#).shows(r#""id": 20, "id": 21"#).press("Z").hides("equal items");
+}
+
+#[test]
+fn one_line_beside_its_pretty_twin_is_indented_alike() {
+    let pretty =
+        serde_json::to_string_pretty(&serde_json::from_str::<serde_json::Value>(VALID).unwrap()).unwrap();
+    let mut session =
+        Session::new(super::request(&[("a", pretty.as_bytes()), ("b", VALID.as_bytes())]), (120, 30));
+    let screen = session.press("2g").screen();
+    let column =
+        |key| screen.lines().find_map(|line| Some(line.rsplit_once(key)?.0.chars().count())).unwrap();
+    assert_eq!(["\"title\"", "\"author\""].map(column), [column("\"number\""); 2]);
 }
 
 #[test]
