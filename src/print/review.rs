@@ -150,11 +150,8 @@ impl Reviewed<'_> {
     /// The first characters that changed. A made-up part is shown beside the cut that it follows.
     fn both_in_place(&self, out: &mut Out, flag: Flag) -> io::Result<()> {
         let (value, changes) = (flag.value(), flag.changes());
-        let end = |span: Span| Span::new(span.end.saturating_sub(16).max(span.start), span.end);
-        let spans = match value.status() {
-            Status::Unfinished => [value.original().map(end), None],
-            _ => changes.first().copied().unwrap_or_default(),
-        };
+        let [original, repaired] = changes.first().copied().unwrap_or_default();
+        let spans = [original, repaired.filter(|_| value.status() != Status::Unfinished)];
         for ((label, analysis), span) in ["original", "repair"].into_iter().zip(self.sides).zip(spans) {
             span.map(|span| in_place(out, label, analysis, span, tone(value.status()))).transpose()?;
         }

@@ -25,6 +25,10 @@ impl Flag<'_> {
             (Status::Normalized | Status::Kept, _) => {
                 return vec![[review.ambiguity.as_ref().map(|found| found.doubt.span), value.repaired()]];
             }
+            (Status::Unfinished, _) => {
+                let ends = [(value.original(), &review.written), (value.repaired(), &review.repaired.text)];
+                return vec![ends.map(|(span, text)| span.map(|span| last_characters(text, span)))];
+            }
             _ => return whole(),
         };
         let (original, repaired) = (&review.original, &review.repaired);
@@ -38,6 +42,11 @@ impl Flag<'_> {
         let change = |[a, b]: [Span; 2]| [Some(review.edited.original_span(a)), Some(b)];
         if pairs.is_empty() { whole() } else { pairs.into_iter().map(change).collect() }
     }
+}
+
+/// Of an unfinished value, only the end is in question.
+fn last_characters(text: &[u8], value: Span) -> Span {
+    Span::new(char_start(text, value.end.saturating_sub(16)).max(value.start), value.end)
 }
 
 /// A string's text, and the way back to its spelling.

@@ -59,6 +59,11 @@ impl Decisions {
         for order in orders {
             let &Order::Reading(index) = order else { continue };
             decisions = match first.reading_count() {
+                0 if first.ambiguity.is_some() => {
+                    return Err(
+                        "the readings cannot be listed; decide the flagged value that is in doubt".into()
+                    );
+                }
                 0 => return Err("the original is not ambiguous, so there is no reading to choose".into()),
                 count if index >= count => {
                     return Err(format!("there is no reading {}: the review lists {count}", index + 1));

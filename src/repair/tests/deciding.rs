@@ -86,6 +86,7 @@ fn what_cannot_be_saved_says_why() {
         ("[00417]", "[417]", &[], "1 decision is still to be made"),
         ("[00417]", "[417]", &["/0=original"], "several ways"),
         (r#"[true, "xx", "y",]"#, r#"["xz", "y"]"#, &["/0=original"], "give the number 1"),
+        (r#"{"n": 1/2}"#, r#"{"n": "1/2"}"#, &["reading=1"], "cannot be listed"),
         ("[NaN]", "[null]", &["/0=original"], "no JSON value"),
         ("[1]\n[2, 3]", "[1]", &["1=original"], "no place"),
         ("12,", "13", &["=drop"], "no JSON at all"),

@@ -217,7 +217,7 @@ fn line(theme: Theme, scene: &Scene, rows: &ReviewRows, row: ReviewRow, columns:
             };
             let json = rows.repair.review.ambiguity.as_ref().map_or("", |found| found.reading(index));
             return Row::Across(vec![
-                Styled::new(format!("{glyph} reading {:<3}", index + 1), style),
+                Styled::new(format!("{glyph} reading {:<5}", index + 1), style),
                 json.into(),
             ]);
         }
