@@ -257,7 +257,7 @@ mod tests {
         let sent: [(&str, &[u8]); 5] = [
             ("authorization", b"Bearer sk-a/b+c123"),
             ("proxy-authorization", b"Basic dXNlcjpodW50ZXIy"),
-            ("cookie", b"theme=purple; sid=0123456789"),
+            ("cookie", b"theme=purple; sid=0123456789ab"),
             ("x-tenant", b"acme-ltd"),
             ("content-type", b"application/json"),
         ];
@@ -276,9 +276,15 @@ mod tests {
             secrets.mask_url("https://me:pass%20word@host/v1?apiKey=AIza%2F12&alt=sse"),
             "https://host/v1?apiKey=*********&alt=sse"
         );
-        for secret in
-            [r"sk-a\/b+c123", "sk-a%2Fb%2Bc123", "hunter2", "0123456789", "abcdefgh1", "pass word", "AIza/12"]
-        {
+        for secret in [
+            r"sk-a\/b+c123",
+            "sk-a%2Fb%2Bc123",
+            "hunter2",
+            "0123456789ab",
+            "abcdefgh1",
+            "pass word",
+            "AIza/12",
+        ] {
             assert_eq!(secrets.masked(&format!("<{secret}>")), format!("<{}>", stars(secret)));
         }
         assert_eq!(secrets.masked("purple acme-ltd 3000000"), "purple acme-ltd 3000000");
