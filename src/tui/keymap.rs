@@ -278,7 +278,7 @@ mod tests {
 
     #[test]
     fn every_action_has_a_key_of_its_own_and_the_manual_has_it() {
-        let manual = include_str!("../../docs/screen.md");
+        let manual = include_str!("../../docs/reference/screen.md");
         for scopes in [
             &[Inspector, Tabs][..],
             &[Decisions, Inspector, Tabs],

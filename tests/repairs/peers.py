@@ -1,4 +1,4 @@
-"""Scores fencescope, json_repair and jsonrepair on the same fixtures, as docs/bench.md shows them.
+"""Scores fencescope, json_repair and jsonrepair on the same fixtures, as docs/reference/accuracy.md shows them.
 
 Fails if we invent a value or are less often correct than a peer in any class.
 """

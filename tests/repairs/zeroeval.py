@@ -1,4 +1,4 @@
-"""Scores fencescope and json_repair on the broken replies of ZeroEval, as docs/repair.md shows them.
+"""Scores fencescope and json_repair on the broken replies of ZeroEval, as docs/reference/accuracy.md shows them.
 
     python3 tests/repairs/zeroeval.py CLONE --fencescope PATH [--models NAME,...]
 
