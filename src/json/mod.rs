@@ -13,7 +13,7 @@ pub mod tolerant;
 mod tree;
 
 pub use nodes::{Node, Nodes, ValueKind};
-pub use place::{Place, push_pointer_token};
+pub use place::{Place, pointer_index, pointer_tokens, push_pointer_token};
 pub use quotes::{Quotes, squeezed, unopened_closers};
 pub use tree::{Tree, Value};
 

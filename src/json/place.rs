@@ -1,3 +1,5 @@
+use std::borrow::Cow;
+
 use super::strict::{self, Stop};
 use super::{Container, Scalar, Visitor, string};
 use crate::source::{Span, counted};
@@ -9,6 +11,19 @@ const NAMED_LEVELS: usize = 256;
 pub fn push_pointer_token(pointer: &mut String, token: &[u8]) {
     pointer.push('/');
     pointer.push_str(&String::from_utf8_lossy(token).replace('~', "~0").replace('/', "~1"));
+}
+
+/// The keys and indexes that a JSON Pointer names, with their escapes undone.
+pub fn pointer_tokens(pointer: &str) -> impl Iterator<Item = Cow<'_, str>> {
+    pointer.split('/').skip(1).map(|token| match token.contains('~') {
+        true => token.replace("~1", "/").replace("~0", "~").into(),
+        false => token.into(),
+    })
+}
+
+/// The item that a pointer's token names. `01` and `+1` name none.
+pub fn pointer_index(token: &str) -> Option<usize> {
+    token.parse().ok().filter(|_| token == "0" || !token.starts_with(['0', '+']))
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -1,7 +1,10 @@
 use std::borrow::Cow;
 
 use super::strict::{self, Stop};
-use super::{Container, Node, Nodes, Scalar, ValueKind, Visitor, push_pointer_token, string};
+use super::{
+    Container, Node, Nodes, Scalar, ValueKind, Visitor, pointer_index, pointer_tokens, push_pointer_token,
+    string,
+};
 use crate::source::Span;
 
 /// A document's values, with the text that gives them their meaning.
@@ -168,13 +171,11 @@ impl<'a> Value<'a> {
 
     /// Follows a JSON Pointer from this value. As a token of it, `-` is an array's last item.
     pub fn at_pointer(self, pointer: &str) -> Option<Self> {
-        let mut tokens = pointer.split('/');
-        tokens.next().filter(|before| before.is_empty())?;
-        tokens.try_fold(self, |value, token| match token {
+        let start = (pointer.is_empty() || pointer.starts_with('/')).then_some(self)?;
+        pointer_tokens(pointer).try_fold(start, |value, token| match &*token {
             "-" if value.is_array() => value.children().last(),
-            _ if value.is_array() => value.children().nth(token.parse().ok()?),
-            _ if token.contains('~') => value.get(&token.replace("~1", "/").replace("~0", "~")),
-            _ => value.get(token),
+            index if value.is_array() => value.children().nth(pointer_index(index)?),
+            key => value.get(key),
         })
     }
 

@@ -11,7 +11,10 @@ use foldhash::fast::FixedState;
 
 use super::leaf::Meaning;
 use crate::json::digest::{DigestFolder, ValueDigest};
-use crate::json::{Container, Nodes, Scalar, ValueKind, Visitor, push_pointer_token, strict, string};
+use crate::json::{
+    Container, Nodes, Scalar, ValueKind, Visitor, pointer_index, pointer_tokens, push_pointer_token, strict,
+    string,
+};
 use crate::source::{Span, grouped};
 
 pub const MAX_DEPTH: usize = 10_000;
@@ -131,15 +134,14 @@ impl Outline {
 
     /// The value at a JSON Pointer, in the document at `root`.
     pub fn find(&self, root: Id, pointer: &str) -> Option<Id> {
-        let step = |id: Id, token: &str| {
-            let token = token.replace("~1", "/").replace("~0", "~");
+        let step = |id: Id, token: Cow<str>| {
             let is_it = |&(rank, child): &(usize, Id)| match self.key(child) {
                 Some(key) => *key == *token.as_bytes(),
-                None => rank.to_string() == token,
+                None => pointer_index(&token) == Some(rank),
             };
             self.children(id).enumerate().find(is_it).map(|(_, child)| child)
         };
-        self.ids().contains(&root).then(|| pointer.split('/').skip(1).try_fold(root, step))?
+        self.ids().contains(&root).then(|| pointer_tokens(pointer).try_fold(root, step))?
     }
 
     pub fn children(&self, id: Id) -> impl Iterator<Item = Id> + '_ {

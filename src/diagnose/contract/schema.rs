@@ -203,10 +203,7 @@ impl<'a> Finder<'a> {
     }
 
     pub fn find(&mut self, pointer: &str) -> Option<Value<'a>> {
-        let mut tokens = pointer.split('/').skip(1);
-        tokens.try_fold(self.root?, |value, token| {
-            self.child(value, &token.replace("~1", "/").replace("~0", "~"))
-        })
+        crate::json::pointer_tokens(pointer).try_fold(self.root?, |value, token| self.child(value, &token))
     }
 
     fn place(&mut self, pointer: String, error: &ValidationError, fallback: Span) -> SchemaError {

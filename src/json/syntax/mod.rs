@@ -10,10 +10,10 @@ mod walk;
 
 use bytes::Bytes;
 
-pub use walk::Walk;
+pub use walk::{FOLLOWED_LEVELS, Walk};
 
 use self::walk::Trail;
-use super::{Container, Scalar, push_pointer_token, string};
+use super::{Container, Scalar, pointer_index, pointer_tokens, push_pointer_token, string};
 use crate::source::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,9 +106,9 @@ impl Syntax {
         let mut walk = self.walk_from(root);
         let mut value =
             walk.find(|token| token.kind != TokenKind::Close).filter(|token| token.span.start <= root)?;
-        for name in pointer.split('/').skip(1).map(|name| name.replace("~1", "/").replace("~0", "~")) {
+        for name in pointer_tokens(pointer) {
             let TokenKind::Open(container) = value.kind else { return None };
-            let index = name.parse::<usize>().ok().filter(|_| container == Container::Array);
+            let index = pointer_index(&name).filter(|_| container == Container::Array);
             if container == Container::Array {
                 walk.leap(value.depth, index?);
             }

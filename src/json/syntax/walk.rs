@@ -5,7 +5,7 @@ use crate::json::{Container, Scalar, strict};
 use crate::source::Span;
 
 /// Deeper containers are only counted.
-const FOLLOWED_LEVELS: usize = 64;
+pub const FOLLOWED_LEVELS: usize = 64;
 /// A token that ends further than this from the last is stored, so that lexing never takes long.
 pub(super) const LONGEST_LEXED: usize = 1024;
 

@@ -145,26 +145,15 @@ impl Folds {
     }
 
     /// Folds each member of the document at `start`; where that would leave one label, each member of that.
-    pub fn outline(
+    pub fn of_members(
         (texts, alignment): ([&[u8]; 2], &Alignment),
         syntax: &Syntax,
         side: Side,
         start: usize,
     ) -> Self {
-        let members_of = |start: usize| {
-            let (mut walk, mut found) = (syntax.walk_from(start), Vec::new());
-            let depth = walk.find(|token| token.kind != TokenKind::Close).map_or(0, |opener| opener.depth);
-            for _ in 0..MOST_FOLDS {
-                let Some(token) = walk.next().filter(|token| token.depth > depth) else { break };
-                let hidden = Hidden::inside(texts[side.index()], token, &mut walk);
-                found.extend(
-                    hidden.filter(|hidden| hidden.span.len() > STRING_HEAD).map(|hidden| (token, hidden)),
-                );
-            }
-            found
-        };
+        let members_of = |start| hidden_members(syntax, texts[side.index()], start);
         let mut found = members_of(start);
-        while let [(only, _)] = found[..]
+        while let [(only, Hidden { is_run: false, .. })] = found[..]
             && !only.is_string()
             && only.depth < DEEPEST
             && let inner @ [_, ..] = &members_of(only.span.start)[..]
@@ -199,6 +188,31 @@ impl Folds {
         hidden.sort_by_key(|hidden| hidden.span.start);
         Self(hidden.into_iter().map(|hidden| Fold::new(texts, alignment, Side::A, hidden)).collect())
     }
+}
+
+/// The inside of each member of the container at `start`, with its first token. Past [`MOST_FOLDS`]
+/// of them, all the rest are hidden as one.
+fn hidden_members(syntax: &Syntax, text: &[u8], start: usize) -> Vec<(Token, Hidden)> {
+    let (mut walk, mut found) = (syntax.walk_from(start), Vec::new());
+    let Some(Token { kind: TokenKind::Open(container), depth, .. }) =
+        walk.find(|token| token.kind != TokenKind::Close)
+    else {
+        return found;
+    };
+    let mut passed = 0;
+    while let Some(token) = walk.next().filter(|token| token.depth > depth) {
+        if token.starts_member && found.len() == MOST_FOLDS {
+            found.extend(walk.close(depth).map(|(closer, members)| {
+                let rest = Span::new(token.span.start, closer.span.start).trimmed(text);
+                (token, Hidden::members(container, rest, members.saturating_sub(passed), true))
+            }));
+            break;
+        }
+        passed += usize::from(token.starts_member);
+        let inside = Hidden::inside(text, token, &mut walk).filter(|inside| inside.span.len() > STRING_HEAD);
+        found.extend(inside.map(|inside| (token, inside)));
+    }
+    found
 }
 
 /// Members of one container that follow each other.

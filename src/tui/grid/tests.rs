@@ -84,7 +84,7 @@ proptest! {
         let alignment = if is_pair { aligned(&a, &b) } else { Alignment::unaligned([a.len(), 0]) };
         let (texts, syntax) = ([&a[..], &b], [&a, &b].map(|text| Layout::of(text).syntax()));
         let equal = Folds::of_equal_values(texts, &alignment, &syntax[0], &[]);
-        let outline = Folds::outline((texts, &alignment), &syntax[0], Side::A, 0);
+        let outline = Folds::of_members((texts, &alignment), &syntax[0], Side::A, 0);
         let toggled = toggles.iter().fold(equal.clone(), |folds, at| {
             let side = Side::BOTH[at % 2 * usize::from(is_pair)];
             let offset = at % texts[side.index()].len();

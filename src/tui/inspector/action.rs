@@ -21,7 +21,7 @@ impl State {
             Command::Submit(Asking::Search, text) => self.search_for(text),
             Command::Submit(Asking::Error, text) => self.judge_anew(self.settings().with_error(&text)),
             Command::Submit(_, text) if text.trim().is_empty() => {}
-            Command::Submit(Asking::Place, text) => self.go_to(text.trim()),
+            Command::Submit(Asking::Place, text) => self.go_to(text.trim_start()),
             Command::Submit(Asking::Consumer, name) => match self.settings().with_consumer(&name) {
                 Ok(settings) => self.judge_anew(settings),
                 Err(problem) => self.say(problem),

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::state::Outcome;
 use super::{Scene, State};
 use crate::diff::Diff;
 use crate::json::Scalar;
@@ -14,7 +13,6 @@ use crate::shape::{Layout, Standing};
 use crate::source::{Cancel, LineIndex, Side, Span};
 use crate::tui::Flow;
 use crate::tui::grid::{Alignment, RowAt, TextGrid};
-use crate::tui::job::Job;
 use crate::tui::keymap::{Action, Motion};
 use crate::tui::widgets::controls::Command;
 
@@ -108,10 +106,10 @@ impl State {
         let Some(token) = scene.syntax(side).and_then(|syntax| syntax.string_at(cursor)) else {
             return self.say("Put the cursor on a string or its key to see it decoded.");
         };
-        self.is_untouched = false;
-        self.errands.push(Job::start(token.span.len(), move || {
-            Ok(Outcome::Decoded(Box::new(Decoded::of(&scene, side, token, cursor)?)))
-        }));
+        self.work_out(
+            move |scene| Decoded::of(scene, side, token, cursor),
+            |state, decoded| state.decoded = Some(Box::new(decoded)),
+        );
     }
 
     /// `None` for a command that is not about the decoded string, which then closes.

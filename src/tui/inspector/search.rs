@@ -16,9 +16,9 @@ impl State {
 
     pub(super) fn go_to(&mut self, place: &str) {
         if place.starts_with('/') {
-            return self.go_to_pointer(place);
+            return self.go_to_pointer(place.into());
         }
-        let scene = self.scene();
+        let (scene, place) = (self.scene(), place.trim_end());
         let analysis = scene.analysis(self.side);
         let file = &analysis.file;
         let number = |text: &str| text.replace([',', '_'], "").trim().parse::<usize>().ok();

@@ -11,7 +11,7 @@ use super::{Decoded, Files, Scene, Spot};
 use crate::report::{Answer, OpenOptions};
 use crate::source::{RawOffset, RawSpan, Side, Span};
 use crate::tui::grid::{Folds, RowAt, TextGrid};
-use crate::tui::job::Job;
+use crate::tui::job::{FRAME, Job};
 use crate::tui::keymap::Scope;
 use crate::tui::turns::{Entries, Turns};
 use crate::tui::widgets::controls::{Command, Controls};
@@ -82,7 +82,8 @@ pub(super) enum Arrival {
 pub(super) enum Outcome {
     Message(String),
     Page(Overlay),
-    Decoded(Box<Decoded>),
+    /// A change that holds only while this scene is on show.
+    InScene(Arc<Scene>, Box<dyn FnOnce(&mut State) + Send>),
 }
 
 pub struct State {
@@ -321,6 +322,22 @@ impl State {
         flow
     }
 
+    /// Runs `work` on another thread, and gives its result to `then` if the scene is still on show.
+    pub(super) fn work_out<T: Send + 'static>(
+        &mut self,
+        work: impl FnOnce(&Scene) -> anyhow::Result<T> + Send + 'static,
+        then: impl FnOnce(&mut Self, T) + Send + 'static,
+    ) {
+        let scene = self.scene();
+        let mut errand = Job::start(scene.size(), move || {
+            let result = work(&scene)?;
+            Ok(Outcome::InScene(scene, Box::new(|state| then(state, result))))
+        });
+        errand.wait(FRAME);
+        self.is_untouched = false;
+        self.errands.push(errand);
+    }
+
     /// True while work is running.
     pub(super) fn tick(&mut self) -> bool {
         if let Some(arrival) = self.arrival.as_mut().and_then(Job::poll) {
@@ -330,16 +347,18 @@ impl State {
                 Err(error) => self.say(format!("{error:#}")),
             }
         }
-        self.errands.retain_mut(|errand| {
+        for mut errand in std::mem::take(&mut self.errands) {
             match errand.poll() {
-                Some(Ok(Outcome::Message(message))) => self.controls.say(message),
+                Some(Ok(Outcome::Message(message))) => self.say(message),
                 Some(Ok(Outcome::Page(page))) => self.controls.overlay = Some(page),
-                Some(Ok(Outcome::Decoded(string))) => self.decoded = Some(string),
-                Some(Err(error)) => self.controls.say(format!("{error:#}")),
-                None => return true,
+                Some(Ok(Outcome::InScene(scene, change))) if Arc::ptr_eq(&scene, &self.scene()) => {
+                    change(self)
+                }
+                Some(Ok(Outcome::InScene(..))) => {}
+                Some(Err(error)) => self.say(format!("{error:#}")),
+                None => self.errands.push(errand),
             }
-            false
-        });
+        }
         self.follow_wanted();
         self.follow_decisions();
         self.choose_keys();

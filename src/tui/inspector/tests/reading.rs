@@ -64,6 +64,22 @@ fn a_pointer_leads_to_the_true_offset_in_either_layout() {
 }
 
 #[test]
+fn a_pointer_is_taken_to_the_letter() {
+    let mut session = Session::on(&[("a", br#"{"a": [5, 6], "b ": 7, "b": 8}"#)]);
+    session.press(":/a/01\n").shows("no value at /a/01.").press(":/a/+1\n").shows("no value at /a/+1.");
+    assert_eq!(session.press(":/b \n").state().offset.0, 20);
+    assert_eq!(session.press(":/a/1 \n").state().offset.0, 10);
+    let deep = "[".repeat(70) + &"]".repeat(70);
+    Session::on(&[("a", deep.as_bytes())]).press(&format!(":{}\n", "/0".repeat(65))).shows("for 64 levels");
+}
+
+#[test]
+fn members_past_the_most_folds_become_one_row() {
+    let long = format!("[{}]", vec![r#"["a value worth folding"]"#; 20_005].join(",\n"));
+    Session::on(&[("a", long.as_bytes())]).press("2ZG").shows("⋯ 5 items").hides("worth folding");
+}
+
+#[test]
 fn a_fold_is_one_step_wide_and_opens_for_a_jump() {
     let mut session = Session::new(demo("valid"), (100, 30));
     session
