@@ -1,5 +1,7 @@
 //! Generators shared by the property tests.
 
+pub mod docs;
+
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;

@@ -39,10 +39,10 @@ expect() {
     fi
 }
 
-# Prints the code block that follows a heading of docs/install.md, so that the page itself is tried.
+# Prints the code block that follows a heading of the manual, so that the page itself is tried.
 recipe() {
     awk -v heading="## $1" '$0 == heading { found = 1 } found && /^```/ { if (inside++) exit; next } inside' \
-        "$repo/docs/install.md"
+        "$repo/docs/install.md" "$repo/docs/gates.md"
 }
 
 expect 0 proven fencescope demo hosts

@@ -6,8 +6,11 @@ mod follow;
 mod gates;
 mod hosts;
 mod input;
+mod jobs;
 mod manual;
 mod options;
+#[cfg(test)]
+mod reference;
 mod repairs;
 mod share;
 mod show;
@@ -36,6 +39,7 @@ Examples:
 #[derive(Parser)]
 #[command(version, about = OPENING, long_about = None, arg_required_else_help = true, args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
 #[command(after_help = "Exit 0 is yes, 1 is no, and 2 means that the job could not be done.")]
+#[command(help_template = jobs::help_template())]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,

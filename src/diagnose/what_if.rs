@@ -369,4 +369,11 @@ mod tests {
             }
         }
     }
+
+    #[test]
+    fn the_docs_have_every_fix() {
+        use crate::testing::docs::{code, keep_table};
+        let named = Kind::ALL.iter().filter(|&&kind| fix_name(kind) != fix_name(Kind::Syntax));
+        keep_table("consumers.md", "fixes", named.map(|&kind| [code(kind), code(fix_name(kind))]));
+    }
 }

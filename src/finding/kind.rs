@@ -17,6 +17,9 @@ macro_rules! kinds {
         pub enum Kind { $($kind),* }
 
         impl Kind {
+            #[cfg(test)]
+            pub const ALL: &[Self] = &[$(Self::$kind),*];
+
             pub fn name(self) -> &'static str {
                 match self { $(Self::$kind => $name),* }
             }

@@ -145,6 +145,13 @@ impl Route {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::testing::docs::{code, keep_table};
+
+    #[test]
+    fn the_docs_have_every_variable() {
+        let rows = VENDORS.map(|(name, default)| [code(name), default.map_or("not recorded".into(), code)]);
+        keep_table("recordings.md", "variables", rows);
+    }
 
     fn plan(to: &[&str], names: &[&str], set: &[(&str, &str)], dotenv: &str) -> Result<Vec<String>, String> {
         let owned = |words: &[&str]| words.iter().map(|word| word.to_string()).collect::<Vec<_>>();

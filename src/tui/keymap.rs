@@ -275,10 +275,24 @@ pub fn help(scopes: &[Scope]) -> [(&'static str, Vec<(String, &'static str)>); 4
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::testing::docs::{code, keep_table};
 
     #[test]
-    fn every_action_has_a_key_of_its_own_and_the_manual_has_it() {
-        let manual = include_str!("../../docs/reference/screen.md");
+    fn the_docs_have_every_key() {
+        let row = |&(_, keys, meaning): &Binding| {
+            let names =
+                |&(names, _): &(&str, Action)| names.split(' ').map(code).collect::<Vec<_>>().join(" ");
+            [keys.iter().map(names).collect::<Vec<_>>().join(", "), meaning.to_owned()]
+        };
+        let bindings = || KEYMAP.iter().flat_map(|group| group.1);
+        for (scope, ..) in bindings() {
+            let rows = bindings().filter(|binding| binding.0 == *scope).map(row);
+            keep_table("keys.md", &format!("{scope:?}"), rows);
+        }
+    }
+
+    #[test]
+    fn every_action_has_a_key_of_its_own() {
         for scopes in [
             &[Inspector, Tabs][..],
             &[Decisions, Inspector, Tabs],
@@ -289,7 +303,6 @@ mod tests {
             for (_, action) in keys(scopes) {
                 let first = keys_for(&[action], scopes).unwrap();
                 assert_eq!(keys(scopes).find(|key| key.0 == first), Some((&*first, action)));
-                assert!(matches!(action, Show(_)) || manual.contains(&format!("`{first}`")), "{first}");
             }
         }
     }

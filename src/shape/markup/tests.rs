@@ -165,3 +165,15 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn the_docs_have_every_dialect() {
+    use crate::testing::docs::{code, keep_table};
+    let row = |dialect: &Dialect| {
+        let [vllm, sglang] =
+            dialect.parsers.map(|name| if name.is_empty() { "none".into() } else { code(name) });
+        [code(dialect.name), dialect.title.into(), vllm, sglang]
+    };
+    let rows: std::collections::BTreeSet<_> = DIALECTS.iter().map(row).collect();
+    keep_table("tool-calls.md", "dialects", rows);
+}

@@ -1,11 +1,23 @@
-//! The pictures in the docs are the real screen, drawn as SVG. `UPDATE_PICTURES=1 cargo test pictures` redraws them.
+//! The pictures in the docs are the real screen, drawn as SVG. `UPDATE_DOCS=1 cargo test docs` redraws them.
 
 use std::fmt::Write;
 
+use crossterm::event::{Event, KeyCode};
+use ratatui::Terminal;
+use ratatui::backend::TestBackend;
 use ratatui::buffer::{Buffer, Cell};
 use ratatui::style::{Color, Modifier};
 
-use super::{Session, demo};
+use super::{Request, demo, request};
+use crate::diagnose::{Contract, Formats, Schema};
+use crate::report::{OpenOptions, Settings};
+use crate::source::{DEFAULT_MAX_SIZE, Source};
+use crate::survey::{DEFAULT_CONSUMER, Plan};
+use crate::testing::docs::keep_current;
+use crate::tui::stack::Stack;
+use crate::tui::{Browser, FirstScreen, Screen, Theme};
+
+const THEME: Theme = Theme { colour: true };
 
 const CELL: (usize, usize) = (9, 18);
 const PAPER: &str = "#1d1f21";
@@ -92,31 +104,64 @@ fn svg(buffer: &Buffer) -> Result<String, std::fmt::Error> {
     Ok(out + "</svg>\n")
 }
 
-#[test]
-fn pictures_are_of_the_real_screen() {
-    let pictures = [
-        ("quote", "quote", "", 29),
-        ("garbled", "garbled", "2ge", 29),
-        ("decoded", "garbled", "\"", 29),
-        ("structure", "valid", "2:/findings\nzgjzg", 38),
-        ("hosts", "hosts", "", 25),
-        ("runs", "runs", "", 20),
-        ("steps", "hosts", "3]]", 20),
-        ("verdict", "verdict", "", 25),
-        ("parsers", "verdict", "4", 34),
-        ("repair", "repair", "", 25),
-        ("values", "repair", "5", 24),
-    ];
-    for (name, case, keys, rows) in pictures {
-        let columns = if matches!(case, "quote" | "garbled" | "valid") { 112 } else { 96 };
-        let picture = svg(Session::new(demo(case), (columns, rows)).press(keys).buffer()).unwrap();
-        let path = format!("{}/docs/pictures/{name}.svg", env!("CARGO_MANIFEST_DIR"));
-        if std::env::var_os("UPDATE_PICTURES").is_some() {
-            std::fs::write(&path, &picture).unwrap();
+/// Draws the screen as it stands after these keys. `\n` is Enter.
+fn keep_picture(name: &str, screen: impl Screen, keys: &str, (columns, rows): (u16, u16)) {
+    let mut terminal = Terminal::new(TestBackend::new(columns, rows)).unwrap();
+    let mut screen = Stack::new(Box::new(screen));
+    for key in [None].into_iter().chain(keys.chars().map(Some)) {
+        if let Some(key) = key {
+            screen.handle(Event::Key(if key == '\n' { KeyCode::Enter } else { KeyCode::Char(key) }.into()));
         }
-        assert!(
-            std::fs::read_to_string(&path).unwrap() == picture,
-            "{name}.svg is stale: run UPDATE_PICTURES=1 cargo test pictures"
-        );
+        while screen.tick().unwrap() {
+            std::thread::sleep(std::time::Duration::from_millis(2));
+        }
+        terminal.draw(|frame| screen.draw(frame)).unwrap();
     }
+    keep_current(&format!("pictures/{name}.svg"), |_| svg(terminal.backend().buffer()).unwrap());
+}
+
+fn sample(name: &str) -> Vec<u8> {
+    std::fs::read(format!("{}/assets/demo/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+#[test]
+fn the_docs_have_pictures_of_the_real_screen() {
+    let file = |name| request(&[(name, &sample(name))]);
+    let schema = Source::new("job.schema.json", sample("job.schema.json"));
+    let contract = Contract { keys: None, schema: Schema::compile(&schema, None, Formats::Noted).ok() };
+    let settings =
+        Settings { consumer: "python".parse().ok(), contract: contract.into(), ..Settings::default() };
+    let pictures = [
+        ("quote", demo("quote"), "", (112, 29)),
+        ("share", demo("quote"), "S", (96, 20)),
+        ("garbled", demo("garbled"), "2ge", (112, 29)),
+        ("decoded", demo("garbled"), "\"", (112, 29)),
+        ("structure", demo("valid"), "2:/findings\nzgjzg", (112, 38)),
+        ("hosts", demo("hosts"), "", (96, 25)),
+        ("keys", demo("hosts"), "?", (96, 28)),
+        ("steps", demo("hosts"), "3]]", (96, 20)),
+        ("runs", demo("runs"), "", (96, 20)),
+        ("verdict", demo("verdict"), "", (96, 25)),
+        ("parsers", demo("verdict"), "4", (96, 34)),
+        ("repair", demo("repair"), "", (96, 25)),
+        ("values", demo("repair"), "5", (96, 24)),
+        ("error", file("traceback.txt"), "", (96, 25)),
+        ("turns", file("server.jsonl"), "", (96, 28)),
+        ("recording", file("recording.jsonl"), "", (96, 25)),
+        ("contract", Request { settings, ..file("job.json") }, "", (96, 22)),
+    ];
+    for (name, request, keys, size) in pictures {
+        keep_picture(name, FirstScreen::open(request, THEME), keys, size);
+    }
+    let plan = Plan {
+        paths: vec!["assets/demo/replies.jsonl".into()],
+        text: None,
+        time: None,
+        settings: Settings { usual_consumer: Some(DEFAULT_CONSUMER), ..Settings::default() },
+        raw: false,
+        max_size: DEFAULT_MAX_SIZE,
+        keep: true,
+        jobs: None,
+    };
+    keep_picture("survey", Browser::survey(plan, OpenOptions::default(), THEME), "", (96, 30));
 }
