@@ -13,24 +13,29 @@ if ! dpkg -s "${packages[@]}" >/dev/null 2>&1 || [[ ! -x $cache/sshd/usr/sbin/ss
     (cd "$cache/sshd" && rm -f ./*.deb && apt-get download -qq openssh-server 2>/dev/null && dpkg -x ./*.deb .)
 fi
 [[ -x $cache/bin/pip ]] || python3 -m venv "$cache"
-"$cache/bin/pip" install --quiet --disable-pip-version-check duckdb-cli==2.0.1
+"$cache/bin/pip" install --quiet --disable-pip-version-check duckdb-cli==2.0.1 uv==0.13.15
+PATH=$cache/bin:$PATH
 
 work=$(mktemp -d)
 server=
 trap '[[ -z $server ]] || kill "$server"; rm -rf "$work"' EXIT
 
-# The README's commands, as debug builds: those find everything already compiled.
-cargo() {
-    case $1 in
-    run) command cargo run --quiet "${@:3}" ;;
-    install) command cargo "$@" --quiet --debug --root "$work" ;;
-    esac
-}
-{
+# The ways to build and install, as debug builds: those find the dependencies already compiled.
+.ci/wheel --quiet --profile dev --compression-method stored --out "$work/wheels"
+python3 -m venv "$work/wheels/venv"
+(
+    cd "$work/wheels"
+    # shellcheck source=/dev/null
+    . venv/bin/activate
+    export UV_TOOL_DIR=$PWD/uv UV_TOOL_BIN_DIR=$PWD/uv-bin
+    pip install fencescope-*.whl --quiet --no-index --disable-pip-version-check
+    uv tool install fencescope-*.whl --quiet --no-index --no-cache
+)
+(
+    cargo() { command cargo run --quiet "${@:3}"; }
     cargo run --release -- demo quote
-} | grep -F 'a quote inside a string' >/dev/null
-cargo install --locked --path .
-unset -f cargo
+) | grep -F 'a quote inside a string' >/dev/null
+cargo install --locked --path . --quiet --debug --root "$work"
 
 cp -r assets/demo "$work/home"
 cp "$cache/sshd/usr/sbin/sshd" "$work"
@@ -58,5 +63,5 @@ for _ in {1..300}; do
     sleep 0.1
 done
 
-PATH=$work/bin:$cache/bin:$PATH cargo test --quiet --test manual -- --ignored
+PATH=$work/bin:$PATH cargo test --quiet --test manual -- --ignored
 echo "manual: ok"

@@ -26,32 +26,30 @@ fn is_unfinished(line: &str) -> bool {
 }
 
 /// `note` is the comment above the block, such as `<!-- needs python; exits 0 1 -->`.
-fn examples_in(language: &str, block: &str, note: &str) -> Vec<Example> {
+fn examples_in(block: &str, note: &str) -> Vec<Example> {
     let mut examples: Vec<Example> = Vec::new();
-    let mut statuses = note.split_once("exits ").map_or("", |(_, rest)| rest).split_whitespace();
     for line in block.lines() {
-        let typed = if language == "console" { line.strip_prefix("$ ") } else { Some(line) };
+        let typed = if block.starts_with("$ ") { line.strip_prefix("$ ") } else { Some(line) };
         match (typed, examples.last_mut()) {
-            (_, Some(last)) if is_unfinished(&last.line) => {
-                last.line += &format!("\n{line}");
-            }
+            (_, Some(last)) if is_unfinished(&last.line) => last.line += &format!("\n{line}"),
             (Some(line), _) => examples.push(Example {
                 line: line.split("  # ").next().unwrap().trim_end().into(),
-                status: statuses
-                    .next()
-                    .filter(|&word| word != "-->")
-                    .map_or(Some(0), |word| word.parse().ok()),
                 needs_other_programs: note.contains("needs "),
                 ..Example::default()
             }),
-            (None, last) => last.expect("output with no command").shown += &format!("{line}\n"),
+            (None, last) => last.unwrap().shown += &format!("{line}\n"),
         }
+    }
+    let noted = note.split_once("exits ").map_or("", |(_, rest)| rest.trim_end().trim_end_matches("-->"));
+    let mut statuses = noted.split_whitespace().map(|word| (word != "never").then(|| word.parse().unwrap()));
+    for example in &mut examples {
+        example.status = statuses.next().unwrap_or(Some(example.shown.starts_with('✗').into()));
     }
     examples
 }
 
-/// The commands of a page, less those that CI runs: a line of a script in `.ci`, or a block that
-/// such a script takes from under its heading.
+/// The commands of a page, less those that CI runs: the start of a line of a script in `.ci`, or a block
+/// that such a script takes from under its heading.
 fn examples(page: &str) -> Vec<Example> {
     let scripts: String = files(".ci").iter().map(read).collect();
     let (mut found, mut text) = (Vec::new(), String::new());
@@ -69,29 +67,30 @@ fn examples(page: &str) -> Vec<Example> {
             Event::End(TagEnd::Heading(_)) => heading = text.clone(),
             Event::End(TagEnd::CodeBlock) => {
                 let [heading, note, language] = [&mut heading, &mut note, &mut language].map(std::mem::take);
-                let looks_typed =
-                    text.lines().any(|line| line.starts_with("$ ") || line.starts_with("fencescope "));
-                let is_data = ["text", "json"].contains(&&*language) && !looks_typed;
+                let starts = ["$ ", "fencescope ", "cargo ", "python", "pip "];
+                let looks_typed = text.lines().any(|line| starts.iter().any(|start| line.starts_with(start)));
+                let is_data = ["", "text", "json"].contains(&&*language) && !looks_typed;
                 if !is_data && !scripts.contains(&format!("recipe '{heading}'")) {
-                    found.extend(examples_in(&language, &text, &note));
+                    found.extend(examples_in(&text, &note));
                 }
             }
             _ => {}
         }
     }
     found.retain(|Example { line, .. }| {
-        let is_in_ci = line == ".ci/run" || scripts.lines().any(|run| run.trim() == line);
+        let is_run_by = |run: &str| format!("{} ", run.trim()).starts_with(&format!("{line} "));
+        let is_in_ci = line == ".ci/run" || !line.starts_with("fencescope") && scripts.lines().any(is_run_by);
         !is_in_ci && !RUN_BY_HAND.iter().any(|start| line.starts_with(start))
     });
     found
 }
 
-/// Blank space does not count, and `…` stands for any text. Where nothing is shown, anything goes.
+/// Blank space does not count. `…` stands for any text, and an output that has one may also go on.
 fn fits(shown: &str, output: &str) -> bool {
     let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
     let pieces: Vec<_> = shown.split('…').map(|piece| regex::escape(&words(piece))).collect();
-    shown.is_empty()
-        || regex::Regex::new(&format!("^{}$", pieces.join(".*"))).unwrap().is_match(&words(output))
+    let end = if shown.is_empty() || shown.contains('…') { "" } else { "$" };
+    regex::Regex::new(&format!("^{}{end}", pieces.join(".*"))).unwrap().is_match(&words(output))
 }
 
 /// The commands of one page run in order, in one folder.

@@ -133,7 +133,7 @@ fn the_docs_have_pictures_of_the_real_screen() {
         Settings { consumer: "python".parse().ok(), contract: contract.into(), ..Settings::default() };
     let pictures = [
         ("quote", demo("quote"), "", (112, 29)),
-        ("share", demo("quote"), "S", (96, 20)),
+        ("share", demo("quote"), "S", (96, 12)),
         ("garbled", demo("garbled"), "2ge", (112, 29)),
         ("decoded", demo("garbled"), "\"", (112, 29)),
         ("structure", demo("valid"), "2:/findings\nzgjzg", (112, 38)),
@@ -145,7 +145,7 @@ fn the_docs_have_pictures_of_the_real_screen() {
         ("parsers", demo("verdict"), "4", (96, 34)),
         ("repair", demo("repair"), "", (96, 25)),
         ("values", demo("repair"), "5", (96, 24)),
-        ("error", file("traceback.txt"), "", (96, 25)),
+        ("error", file("traceback.txt"), "", (96, 23)),
         ("turns", file("server.jsonl"), "", (96, 28)),
         ("recording", file("recording.jsonl"), "", (96, 25)),
         ("contract", Request { settings, ..file("job.json") }, "", (96, 22)),
