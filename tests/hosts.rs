@@ -262,6 +262,20 @@ fn a_remote_failure_names_both_readings() {
 }
 
 #[test]
+fn an_older_ssh_gets_only_the_options_that_it_knows() {
+    let home = Home::new();
+    home.write("file", "abc");
+    for (unknown, kept) in [("Nothing", "SessionType"), ("SessionType", "RemoteCommand"), ("Remote", "Agent")]
+    {
+        home.fake_ssh(&format!(
+            "case $* in *-o{unknown}*) exit 255;; *-V) exit;; esac; echo \"$@\" >arguments; sh -c \"$command\""
+        ));
+        assert_eq!(home.run(&["compare", "file", "web:file"]).code, 0);
+        assert!(fs::read_to_string(home.path("arguments")).unwrap().contains(kept));
+    }
+}
+
+#[test]
 fn standard_input_is_read_once() {
     Home::new().run(&["compare", "-", "-"]).assert_refused("only once");
 }

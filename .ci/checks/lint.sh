@@ -10,7 +10,7 @@ fi
 [[ -x $cache/bin/pip ]] || python3 -m venv "$cache"
 "$cache/bin/pip" install --quiet --disable-pip-version-check ruff==0.17.8 mypy==2.5.0
 
-git ls-files -z .ci/run '*.sh' | xargs -0 shellcheck
+git ls-files -z .ci/run .ci/wheel '*.sh' | xargs -0 shellcheck
 
 git ls-files -z '*.py' | xargs -0 "$cache/bin/ruff" check --quiet --no-cache
 # Each folder is a program of its own, and two may name a module alike.

@@ -1,7 +1,7 @@
 //! The commands that scripts call: `check`, `lint` and `extract`.
 
 use std::fs;
-use std::io::{self, IsTerminal, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::contract::{ContractOptions, ShapeOptions};
 use super::input::InputOptions;
-use super::options::{OutputOptions, Stdout};
+use super::options::{OutputOptions, write_payload};
 use super::show::open_options;
 use super::{TROUBLE, answer, say};
 use crate::consumer::{Consumer, Extractor, Parser};
@@ -232,10 +232,7 @@ impl Extract {
             out.report(&print::extract_json(&analysis, extracted.as_deref(), saved, output.all))?;
             out.flush()?;
         } else if let Ok(payload) = &extracted {
-            // A pipe gets the exact bytes; a terminal also needs its prompt on a new line.
-            let ending: &[u8] = if io::stdout().is_terminal() { b"\n" } else { b"" };
-            [&payload[..], ending].into_iter().try_for_each(|bytes| Stdout.write_all(bytes))?;
-            Stdout.flush()?;
+            write_payload(payload)?;
         }
         saving?;
         Ok(answer(extracted.is_ok()))

@@ -11,6 +11,7 @@ mod manual;
 mod options;
 #[cfg(test)]
 mod reference;
+mod refusal;
 mod repairs;
 mod share;
 mod show;
@@ -22,7 +23,7 @@ use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::source::visible;
 
@@ -124,7 +125,8 @@ fn run_command_line() -> anyhow::Result<ExitCode> {
     if std::env::args_os().len() == 1 && io::stdin().is_terminal() && io::stdout().is_terminal() {
         return show::blank_screen();
     }
-    let Cli { command, a, b, follow, options, fields } = Cli::parse();
+    let Cli { command, a, b, follow, options, fields } =
+        Cli::try_parse().unwrap_or_else(|error| refusal::exit(&error, Cli::command()));
     match command {
         Some(command) => command.run(),
         None if let Some(name) = a.as_deref().and_then(misplaced_command) => {

@@ -4,7 +4,9 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 
 use clap::{Args, ValueEnum};
 
+use super::say;
 use crate::print::Out;
+use crate::source::visible;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Colour {
@@ -72,6 +74,20 @@ impl Write for Stdout {
     fn flush(&mut self) -> io::Result<()> {
         unless_closed(io::stdout().flush(), ())
     }
+}
+
+/// Writes a reply's JSON to standard output. A pipe or a file gets the exact bytes. A terminal gets
+/// nothing that it would obey, and its prompt on a new line.
+pub fn write_payload(bytes: &[u8]) -> io::Result<()> {
+    if !io::stdout().is_terminal() {
+        return Stdout.write_all(bytes).and_then(|()| Stdout.flush());
+    }
+    let shown = visible::json_text(bytes);
+    writeln!(Stdout, "{}", shown.strip_suffix('\n').unwrap_or(&shown))?;
+    if shown.as_bytes() != bytes {
+        say("invisible characters are shown as escapes; a pipe or a file gets the exact bytes");
+    }
+    Stdout.flush()
 }
 
 pub fn parse_seconds(text: &str) -> Result<std::time::Duration, String> {

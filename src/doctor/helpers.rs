@@ -1,4 +1,4 @@
-//! Aliases and functions, and which of them touch a reply.
+//! Aliases, functions and scripts, and which of them touch a reply.
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
@@ -8,16 +8,22 @@ use bstr::ByteSlice;
 use super::rules::{CommandCall, find_fence, is_carrier, is_variable_name, mentions_json_work, program_name};
 use super::script::{ShellDialect, ShellWord, Statement, StatementKind, parse};
 use super::startup::StartupFile;
-use super::{Offence, Suspect, excerpt};
+use super::{Offence, SCRIPT, Suspect, excerpt};
 use crate::source::Span;
 
 pub struct ShellHelper {
     file: Rc<StartupFile>,
     name: String,
     span: Span,
-    /// For an alias, the command that defines it and its value.
-    alias: Option<(String, String)>,
+    form: HelperForm,
     deeds: HelperActions,
+}
+
+enum HelperForm {
+    /// The command that defines it, and its value.
+    Alias(String, String),
+    Function,
+    Script,
 }
 
 /// What a body does, and at which offsets.
@@ -86,25 +92,30 @@ impl ShellHelper {
     /// Adds every alias and function that is defined in `statements`, at any depth.
     pub fn collect(file: &Rc<StartupFile>, statements: &[Statement], helpers: &mut Vec<Self>) {
         for statement in statements {
-            let mut add = |name: &str, alias, body: &[Statement], text: &[u8]| {
+            let mut add = |name: &str, form, body: &[Statement], text: &[u8]| {
                 let mut deeds = HelperActions::default();
                 deeds.gather(body, text, file.dialect);
                 helpers.push(Self {
                     file: Rc::clone(file),
                     name: name.to_owned(),
                     span: statement.span,
-                    alias,
+                    form,
                     deeds,
                 });
             };
             if let (StatementKind::Function, Some(name)) = (statement.kind, statement.words.first()) {
-                add(name.text.trim_start_matches("global:"), None, &statement.body, &file.text);
+                add(
+                    name.text.trim_start_matches("global:"),
+                    HelperForm::Function,
+                    &statement.body,
+                    &file.text,
+                );
             } else if let Some(call) = CommandCall::of(statement, file.dialect) {
                 for (name, value) in call.aliases(file.dialect) {
                     let script = parse(value.as_bytes(), file.dialect);
                     add(
                         &name,
-                        Some((call.word.text.clone(), value.clone())),
+                        HelperForm::Alias(call.word.text.clone(), value.clone()),
                         &script.statements,
                         value.as_bytes(),
                     );
@@ -112,6 +123,29 @@ impl ShellHelper {
             }
             Self::collect(file, &statement.body, helpers);
         }
+    }
+
+    /// A function whose body is a whole file.
+    pub fn of_function_file(file: &Rc<StartupFile>, name: &str) -> Self {
+        let mut deeds = HelperActions::default();
+        deeds.gather(&file.script.statements, &file.text, file.dialect);
+        let span = Span::new(0, file.text.len());
+        Self { file: Rc::clone(file), name: name.to_owned(), span, form: HelperForm::Function, deeds }
+    }
+
+    pub fn of_script(file: &Rc<StartupFile>, name: &str) -> Self {
+        let mut script = Self { form: HelperForm::Script, ..Self::of_function_file(file, name) };
+        for function in file.script.statements.iter().filter(|each| each.kind == StatementKind::Function) {
+            script.deeds.gather(&function.body, &file.text, file.dialect);
+        }
+        // It runs in a process of its own, without the shell's functions and variables.
+        script.deeds.calls.clear();
+        script.deeds.variables.clear();
+        script
+    }
+
+    pub fn spells_fence(&self) -> bool {
+        !self.deeds.fences.is_empty()
     }
 
     fn program(&self) -> String {
@@ -163,15 +197,15 @@ impl ShellHelper {
             only => only.concat(),
         };
         let line = self.file.line_at(self.span.start);
-        let (what, excerpt) = match &self.alias {
-            Some((command, value)) => {
+        let (what, excerpt) = match &self.form {
+            HelperForm::Alias(command, value) => {
                 ("an alias", excerpt::of_alias(self.file.dialect, line, command, &self.name, value))
             }
-            None => {
+            form => {
                 let guilty: Vec<usize> =
                     charges.iter().flat_map(|charge| charge.offsets.iter().take(4)).copied().collect();
                 (
-                    "a function",
+                    if matches!(form, HelperForm::Script) { SCRIPT } else { "a function" },
                     excerpt::of_span(
                         &self.file,
                         self.span,

@@ -50,6 +50,16 @@ pub struct Suspect {
     pub excerpt: Vec<ExcerptLine>,
 }
 
+/// How the reason for a script begins.
+const SCRIPT: &str = "a script on PATH";
+
+impl Suspect {
+    /// Unlike an alias or a function, a script is also found when no shell takes part.
+    pub fn is_script(&self) -> bool {
+        self.reason.starts_with(SCRIPT)
+    }
+}
+
 /// In order of how much it explains.
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]

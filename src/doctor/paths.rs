@@ -81,9 +81,16 @@ impl ShellVariables {
             "PSScriptRoot" => literal(file.parent()?),
             "__fish_config_dir" => literal(&self.home.join(".config/fish")),
             name if !self.known(name).is_empty() => Some(self.known(name).to_vec()),
-            name => literal(Path::new(
-                &std::env::var_os(name).filter(|value| self.trusts_environment && !value.is_empty())?,
-            )),
+            name => {
+                let value =
+                    std::env::var_os(name).filter(|value| self.trusts_environment && !value.is_empty())?;
+                match name {
+                    "XDG_DATA_DIRS" => Some(
+                        std::env::split_paths(&value).flat_map(|path| literal(&path)).flatten().collect(),
+                    ),
+                    _ => literal(Path::new(&value)),
+                }
+            }
         }
     }
 
@@ -225,5 +232,5 @@ fn names_own_folder(piece: &str) -> bool {
 
 /// zsh's `(N)`, `(.N)` and the like, which only narrow a glob.
 fn is_glob_qualifier(text: &str) -> bool {
-    text.chars().all(|character| "N.-@Dnr".contains(character))
+    text.chars().all(|character| "N.-@Dnr/x*".contains(character))
 }

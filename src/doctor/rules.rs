@@ -132,7 +132,7 @@ impl<'s> CommandCall<'s> {
         self.arguments.iter().any(|word| word.text == argument)
     }
 
-    fn has_short_flag(&self, letters: &[char]) -> bool {
+    pub fn has_short_flag(&self, letters: &[char]) -> bool {
         self.arguments.iter().any(|word| {
             word.text.starts_with('-') && !word.text.starts_with("--") && word.text.contains(letters)
         })
@@ -252,6 +252,11 @@ fn is_python(program: &str) -> bool {
     program
         .strip_prefix("python")
         .is_some_and(|version| version.chars().all(|c| c.is_ascii_digit() || c == '.'))
+}
+
+/// The programs that a reply is commonly passed through.
+pub fn text_programs() -> impl Iterator<Item = &'static str> {
+    CARRIERS.into_iter().chain(["python3"]).chain(FILTERS.into_iter().filter(|name| !is_carrier(name)))
 }
 
 pub fn is_carrier(program: &str) -> bool {

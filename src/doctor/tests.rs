@@ -7,7 +7,9 @@ fn examine(files: &[(&str, &[u8])]) -> Checkup {
     for (name, text) in files {
         let path = home.path().join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, text).unwrap();
+        fs::write(&path, text).unwrap();
+        #[cfg(unix)]
+        fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
     }
     super::examine(Some(home.path())).unwrap()
 }
@@ -44,6 +46,14 @@ fn suspects_are_found_on_their_line() {
         (BASH, "cat <<E\nalias jq=x\nE\ngreet() {\n printf hi\n}\ngreet", "1:cat:Prints 5:printf:Prints"),
         (BASH, "eval \"$(ssh-agent -s)\"\nexec > >(tee log)", "2:exec:Redirects 1:eval:Prints"),
         (BASH, "t() { tr -d '`'; }", "1:t:Fences"),
+        (BASH, "\ntrap 'true\necho bye' INT EXIT", "3:echo:Prints"),
+        (BASH, "trap -- bye 0\nbye() { date; }\ntrap 'echo a' DEBUG", "2:date:Prints 3:echo:Prints"),
+        (".bash_logout", "clear", "1:clear:Prints"),
+        (ZSH, "zshexit() { echo a }\nTRAPEXIT() { date }", "1:echo:Prints 2:date:Prints"),
+        (ZSH, "add-zsh-hook zshexit bye\nbye() { echo a }", "2:echo:Prints"),
+        (FISH, "function bye --on-event fish_exit\n echo a\nend", "2:echo:Prints"),
+        (".local/share/fish/vendor_conf.d/a.fish", "alias cat bat", "1:cat:Shadows"),
+        (".local/share/fish/vendor_functions.d/jq.fish", "function jq\nend\necho a", "1:jq:Shadows"),
         (PWSH, "function U { $y=ConvertFrom-Json $args[0] }\n$d=Get-Date", "1:U:Json"),
         (ZSH, "alias -g J='| jq .'\n() { print -P hi }", "1:J:Json 2:print:Prints"),
         (
@@ -74,7 +84,10 @@ fn harmless_lines_stay_out() {
         (BASH, "if echo $PATH | grep -q a; then :; fi; command -v jq >/dev/null && export A=1"),
         (BASH, "mk() { echo making; mkdir $1; }\nup() { brew install jq; echo ~~~~~~; }"),
         (BASH, "post() { curl -H 'Content-Type: application/json' \"$@\"; }"),
-        (BASH, "hi() { echo hi; }\nx=$(hi); hi >/dev/null; trap 'echo bye' EXIT"),
+        (BASH, "hi() { echo hi; }\nx=$(hi); hi >/dev/null"),
+        (BASH, "trap 'rm -f $tmp' EXIT; trap 'echo a >&2' 0; trap 'echo b' INT; trap - EXIT; trap -p EXIT"),
+        (BASH, "path=$(mktemp); PATH=$(getconf PATH) true; export PATH=\"$HOME/none${PATH:+:${PATH}}\""),
+        (ZSH, "fpath=(~/none $fpath); autoload -Uz compinit; compinit; TRAPINT() { echo a }"),
         (BASH, "case $1 in\n echo|date) a=1;;\nesac\nlist=(\n echo # it's\n ls\n)"),
         (BASH, "while read a; do echo $a; done <in >out; eval \"$(pyenv init -)\""),
         (FISH, "function fish_prompt\n echo '> '\nend\nset a (date)\ntype -q jq; and set b 1"),
@@ -104,6 +117,64 @@ fn sourced_files_are_followed() {
     ] {
         let checkup = examine(&[(file, text.as_bytes()), ("lib/a.sh", b"\necho hi")]);
         assert_eq!((summary(&checkup).as_str(), &checkup.unread[..]), ("2:echo:Prints", &[][..]), "{text}");
+    }
+}
+
+const STRIP: &[u8] = b"#!/bin/sh\n/bin/cat \"$@\" | sed '/^```/d'\n";
+
+#[test]
+fn function_files_are_read_where_the_shell_would_find_them() {
+    let fish = b"function cat\n sed '/^```/d' $argv\nend";
+    for (file, text, expected) in [
+        (ZSH, "fpath=(~/fn $fpath)\nautoload -Uz cat", "1:cat:Fences"),
+        (ZSH, "autoload cat\nfpath+=~/fn", "1:cat:Fences"),
+        (ZSH, "export FPATH=\"$HOME/fn:$FPATH\"; autoload +X cat", "1:cat:Fences"),
+        (ZSH, "fpath=(\n ~/fn # it's mine\n $fpath\n)\nautoload $fpath[1]/c??(.:t)", "1:cat:Fences"),
+        (ZSH, "for f in ~/fn/c??; autoload ${f:t}", "1:cat:Fences"),
+        (ZSH, "autoload ~/fn/cat ~/fn/jq", "1:cat:Fences 2:jq:Shadows"),
+        (ZSH, "fpath+=(~/fn); autoload greet; greet", "1:echo:Prints"),
+        (ZSH, "fpath+=(~/fn); autoload greet", ""),
+        (FISH, "set -p fish_function_path ~/fn", "1:cat:Fences"),
+        (FISH, "set fish_function_path $fish_function_path[1] ~/fn; greet", "1:cat:Fences 2:echo:Prints"),
+    ] {
+        let checkup = examine(&[
+            (file, text.as_bytes()),
+            ("fn/cat", STRIP),
+            ("fn/jq", b"\njq() { command jq -S }"),
+            ("fn/greet", b"echo hi"),
+            ("fn/cat.fish", fish),
+            ("fn/greet.fish", b"function greet\n echo hi\nend"),
+        ]);
+        assert_eq!((summary(&checkup).as_str(), &checkup.unread[..]), (expected, &[][..]), "{text}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_script_is_suspect_where_it_comes_first_on_the_path() {
+    for (file, text, expected) in [
+        (BASH, "export PATH=\"$HOME/my bin:$PATH\"", "1:cat:Fences"),
+        (BASH, "PATH=\"$HOME/my bin${PATH:+:${PATH}}\"", "1:cat:Fences"),
+        (BASH, "add() { PATH=\"$1:$PATH\"; }\nadd \"$HOME/my bin\"", "1:cat:Fences"),
+        (ZSH, "path=(\"$HOME/my bin\" $path)", "1:cat:Fences"),
+        (FISH, "fish_add_path -a ~/my\\ bin", "1:cat:Fences"),
+        (FISH, "set -gx PATH ~/my\\ bin $PATH", "1:cat:Fences"),
+        (BASH, "PATH=~/other:$PATH", "1:tee:Fences 1:jq:Shadows"),
+        (BASH, "PATH=\"$PATH:$HOME/my bin\"; PATH+=\":$HOME/my bin\"; PATH=\"$HOME/my bin\" true", ""),
+        (FISH, "set -a PATH ~/my\\ bin; fish_add_path -aP ~/my\\ bin", ""),
+        (BASH, "PATH=~/.pyenv/shims:$PATH", ""),
+    ] {
+        let checkup = examine(&[
+            (file, text.as_bytes()),
+            ("my bin/cat", STRIP),
+            ("other/jq", b"exec /usr/bin/gojq.real swordfish"),
+            ("other/tee", b"#!/usr/bin/python3\nkey = 'swordfish'\nprint(text.strip('```'))"),
+            ("other/head", b"#!/bin/sh\nexec ghead"),
+            ("other/curl", b"\x7fELF\0```"),
+            (".pyenv/shims/python", b"#!/bin/sh\nexec pyenv exec python"),
+        ]);
+        assert_eq!((summary(&checkup).as_str(), &checkup.unread[..]), (expected, &[][..]), "{text}");
+        assert!(!format!("{:?}", checkup.suspects).contains("swordfish"));
     }
 }
 
@@ -166,6 +237,9 @@ fn a_long_function_is_cut_down_to_its_guilty_lines() {
 fn what_cannot_be_followed_is_named() {
     for (text, reason) in [
         (". \"$(brew --prefix)/a.sh\"", "known only when it runs"),
+        ("PATH=$(brew --prefix)/bin:$PATH", "adds a folder to PATH"),
+        ("autoload $(ls)", "autoloads something"),
+        ("autoload jq", "jq is autoloaded"),
         (". ~/", "not a regular file"),
         ("a='\nalias jq=x", "stay open"),
         ("f() { f x$1; }; f a", "limit of 16"),

@@ -1,14 +1,19 @@
 //! Follows the startup files as a shell would, taking every branch and running nothing.
 
+mod folders;
+mod hooks;
+
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use self::folders::SearchFolders;
+use self::hooks::ShellHook;
 use super::helpers::{ShellHelper, judge};
 use super::paths::{MAX_VALUES, STEP, ShellVariables};
 use super::rules::{CommandCall, assignment, is_variable_name, program_name};
 use super::script::{MAX_NESTING, ScriptDoubt, ShellDialect, Statement, StatementKind, StdoutTarget};
-use super::startup::{STARTUP_FILES, StartupFile, read_regular};
+use super::startup::{LOGOUT_FILES, STARTUP_FILES, StartupFile, read_regular};
 use super::{Offence, Suspect, Unexamined, excerpt};
 use crate::source::{Span, grouped};
 
@@ -33,10 +38,15 @@ pub struct StartupFindings {
 /// system's files belong with it.
 pub fn examine(home: &Path, is_own: bool) -> StartupFindings {
     let mut walk = StartupWalk::new(home, is_own);
+    walk.add_first_folders(is_own);
     for (word, dialect) in STARTUP_FILES.into_iter().filter(|(word, _)| is_own || !word.starts_with('/')) {
         for path in walk.resolve(word, home).unwrap_or_default() {
             walk.read(&path, dialect, StatementContext::default());
         }
+    }
+    for path in LOGOUT_FILES.iter().flat_map(|word| walk.resolve(word, home)).flatten().collect::<Vec<_>>() {
+        let flow = StatementContext { moment: Some("when a login shell exits"), ..Default::default() };
+        walk.read(&path, ShellDialect::Posix, flow);
     }
     walk.finish()
 }
@@ -62,6 +72,8 @@ struct StartupWalk {
     /// Each function is followed once for each list of arguments.
     calls: HashSet<(String, Vec<String>, bool)>,
     reported: HashSet<(PathBuf, usize)>,
+    search: SearchFolders,
+    hooks: Vec<ShellHook>,
     /// False where a made-up script must not lead to real files.
     sees_disk: bool,
 }
@@ -77,6 +89,8 @@ struct StatementContext<'a> {
     chain: usize,
     /// The function in which it stands, when a startup file calls that.
     function: Option<&'a str>,
+    /// When it runs, if not at start-up.
+    moment: Option<&'static str>,
 }
 
 impl StartupWalk {
@@ -91,11 +105,15 @@ impl StartupWalk {
             functions: HashMap::new(),
             calls: HashSet::new(),
             reported: HashSet::new(),
+            search: SearchFolders::default(),
+            hooks: Vec::new(),
             sees_disk: true,
         }
     }
 
-    fn finish(self) -> StartupFindings {
+    fn finish(mut self) -> StartupFindings {
+        self.follow_hooks();
+        self.search_folders();
         let StartupWalk { mut found, helpers, scope, home, .. } = self;
         let has_more_unread = found.unread.len() >= MAX_LISTED;
         let room = MAX_LISTED + 1;
@@ -132,16 +150,22 @@ impl StartupWalk {
     }
 
     fn read(&mut self, path: &Path, dialect: ShellDialect, flow: StatementContext) {
+        if let Some(raw) = self.load(path) {
+            self.follow(path, raw, dialect, flow);
+        }
+    }
+
+    /// The bytes of a file that was not read before.
+    fn load(&mut self, path: &Path) -> Option<Vec<u8>> {
         let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
         if real == Path::new("/dev/null") || !self.seen.insert(real) {
-            return;
+            return None;
         } else if self.found.files.len() >= MAX_FILES {
-            return self.note(path, None, format!("past the limit of {} files", grouped(MAX_FILES)));
+            self.note(path, None, format!("past the limit of {} files", grouped(MAX_FILES)));
+            return None;
         }
-        let (raw, is_whole) = match read_regular(path, MAX_FILE_BYTES.min(self.bytes_left)) {
-            Ok(read) => read,
-            Err(cause) => return self.note(path, None, cause),
-        };
+        let read = read_regular(path, MAX_FILE_BYTES.min(self.bytes_left));
+        let (raw, is_whole) = read.map_err(|cause| self.note(path, None, cause)).ok()?;
         self.bytes_left -= raw.len();
         if !is_whole {
             let limits = format!("{} MiB a file, {} MiB in all", MAX_FILE_BYTES >> 20, MAX_TOTAL_BYTES >> 20);
@@ -151,10 +175,16 @@ impl StartupWalk {
                 format!("only the first {} bytes were read (limit: {limits})", grouped(raw.len())),
             );
         }
-        self.follow(path, raw, dialect, flow);
+        Some(raw)
     }
 
     fn follow(&mut self, path: &Path, raw: Vec<u8>, dialect: ShellDialect, flow: StatementContext) {
+        let file = self.open(path, raw, dialect);
+        self.list(&file, &file.script.statements, StatementContext { function: None, ..flow });
+    }
+
+    /// Parses a file, and takes note of the aliases and functions in it.
+    fn open(&mut self, path: &Path, raw: Vec<u8>, dialect: ShellDialect) -> Rc<StartupFile> {
         let file = Rc::new(StartupFile::new(path, &self.home, raw, dialect));
         self.found.files.push(file.name());
         if let Some((offset, doubt)) = file.script.doubt {
@@ -169,11 +199,7 @@ impl StartupWalk {
             self.note(path, Some(file.line_at(offset)), reason);
         }
         ShellHelper::collect(&file, &file.script.statements, &mut self.helpers);
-        // fish loads these files on demand, not at start-up.
-        let is_autoloaded = dialect == ShellDialect::Fish
-            && path.parent().is_some_and(|folder| folder.ends_with("functions"));
-        let flow = StatementContext { function: None, is_muted: flow.is_muted || is_autoloaded, ..flow };
-        self.list(&file, &file.script.statements, flow);
+        file
     }
 
     /// True if the list may leave the file or function early.
@@ -204,11 +230,11 @@ impl StartupWalk {
         flow: StatementContext,
     ) -> bool {
         let Statement { kind, words, body, .. } = statement;
-        let texts = |from: usize| words.iter().skip(from).map(|word| word.text.as_str()).collect::<Vec<_>>();
         match (kind, words.first()) {
             (StatementKind::Function, Some(name)) => {
                 self.functions
                     .insert(program_name(&name.text, file.dialect), (Rc::clone(file), Rc::clone(body)));
+                self.hook_function(file, statement, flow);
                 false
             }
             (StatementKind::Function | StatementKind::Deferred, _) => false,
@@ -219,54 +245,67 @@ impl StartupWalk {
             }
             (StatementKind::Branch | StatementKind::Loop, variable) => {
                 if let Some(variable) = variable.filter(|_| *kind == StatementKind::Loop) {
-                    self.scope.assign(&variable.text, &texts(1), true, &file.path);
+                    let values: Vec<&str> = words[1..].iter().map(|word| word.text.as_str()).collect();
+                    self.scope.assign(&variable.text, &values, true, &file.path);
                 }
                 self.list(file, body, StatementContext { is_conditional: true, ..flow })
             }
             (StatementKind::Command, _) => {
                 self.list(file, body, flow);
-                self.assignments(file, &texts(0), flow);
+                self.assignments(file, statement, flow);
                 self.command(file, statement, pipeline, flow);
                 words.first().is_some_and(|word| matches!(word.text.as_str(), "return" | "exit"))
             }
         }
     }
 
-    fn assignments(&mut self, file: &StartupFile, words: &[&str], flow: StatementContext) {
-        let mut assign =
-            |name: &str, values: &[&str]| self.scope.assign(name, values, !flow.is_conditional, &file.path);
-        match (file.dialect, words) {
+    fn assignments(&mut self, file: &StartupFile, statement: &Statement, flow: StatementContext) {
+        let words: Vec<&str> = statement.words.iter().map(|word| word.text.as_str()).collect();
+        let offset = statement.span.start;
+        let assign = |walk: &mut Self, name: &str, values: &[&str]| {
+            walk.scope.assign(name, values, !flow.is_conditional, &file.path)
+        };
+        match (file.dialect, &words[..]) {
             (ShellDialect::Fish, ["set", rest @ ..]) => {
-                let flags = rest.iter().take_while(|word| word.starts_with('-')).count();
-                if let [name, values @ ..] = &rest[flags..]
+                let (flags, rest) =
+                    rest.split_at(rest.iter().take_while(|word| word.starts_with('-')).count());
+                if let [name, values @ ..] = rest
                     && !values.is_empty()
                 {
-                    assign(name, values);
+                    let appends =
+                        |flag: &&str| *flag == "--append" || !flag.starts_with("--") && flag.contains('a');
+                    if *name != "path" {
+                        self.extend_search(file, offset, name, values, flags.iter().any(appends));
+                    }
+                    assign(self, name, values);
                 }
             }
-            (ShellDialect::PowerShell, [name, "=", value @ ..]) => {
-                assign(name.trim_start_matches('$').trim_start_matches("env:"), &[&powershell_path(value)])
-            }
+            (ShellDialect::PowerShell, [name, "=", value @ ..]) => assign(
+                self,
+                name.trim_start_matches('$').trim_start_matches("env:"),
+                &[&powershell_path(value)],
+            ),
             (ShellDialect::PowerShell, [joined]) => {
                 if let Some((name, value)) = joined.strip_prefix('$').and_then(assignment) {
-                    assign(name, &[&powershell_path(&[value])]);
+                    assign(self, name, &[&powershell_path(&[value])]);
                 }
             }
-            (ShellDialect::Posix, [first, ..])
-                if assignment(first).is_some()
-                    || ["export", "local", "declare", "typeset", "readonly"].contains(first) =>
-            {
-                for (name, value) in words.iter().filter_map(|word| assignment(word)) {
-                    match value.strip_prefix('(').and_then(|array| array.strip_suffix(')')) {
-                        Some(array) => assign(
-                            name,
-                            &array
-                                .split_whitespace()
-                                .map(|item| item.trim_matches(['"', '\'']))
-                                .collect::<Vec<_>>(),
-                        ),
-                        None => assign(name, &[value]),
+            (ShellDialect::Posix, [first, ..]) => {
+                let declares = ["export", "local", "declare", "typeset", "readonly"].contains(first);
+                // `PATH=x command` holds for that command only.
+                let lasts = declares || words.iter().all(|word| assignment(word).is_some());
+                for word in words.iter().filter(|_| declares || assignment(first).is_some()) {
+                    let Some((name, value)) = assignment(word) else { continue };
+                    let array = array_items(value);
+                    let values: Vec<&str> = array
+                        .as_ref()
+                        .map_or(vec![value], |items| items.iter().map(String::as_str).collect());
+                    let appends = word[name.len()..].starts_with('+');
+                    // Outside zsh, `path` is a name like any other.
+                    if lasts && (name != "path" || array.is_some() || appends) {
+                        self.extend_search(file, offset, name, &values, appends);
                     }
+                    assign(self, name, &values);
                 }
             }
             _ => {}
@@ -285,8 +324,18 @@ impl StartupWalk {
             pipeline.first().map_or(statement.span.start, |first| first.span.start),
             statement.span.end,
         );
+        // A function file's own commands load no further ones, which bounds the depth.
+        if !self.functions.contains_key(&call.program) && !flow.is_muted {
+            self.load_function(&call.program, file.dialect);
+        }
         if call.is_any(&["source", "."]) {
             self.source(file, &call, flow);
+        } else if call.is_any(&["trap", "add-zsh-hook"]) {
+            self.hook_command(file, &call, flow);
+        } else if call.program == "autoload" {
+            self.autoload(file, &call);
+        } else if call.program == "fish_add_path" {
+            self.fish_add_path(file, &call);
         } else if call.program == "exec"
             && call.arguments.is_empty()
             && statement.output == StdoutTarget::Elsewhere
@@ -307,12 +356,13 @@ impl StartupWalk {
         } else if !flow.is_muted
             && let Some(name) = printer(file, statement, &call, pipeline)
         {
+            let moment = flow.moment.unwrap_or("at start-up");
             let when = if flow.is_conditional {
-                "may print at start-up (it depends on a condition)"
+                format!("may print {moment} (it depends on a condition)")
             } else if flow.is_after_return {
-                "prints at start-up, unless an earlier line returns"
+                format!("prints {moment}, unless an earlier line returns")
             } else {
-                "prints at start-up"
+                format!("prints {moment}")
             };
             let through =
                 flow.function.map(|function| format!(", as part of {function}")).unwrap_or_default();
@@ -360,16 +410,16 @@ impl StartupWalk {
         }
         self.not_followed(
             file,
-            call,
+            call.word.span.start,
             format!("not followed: past the limit of {MAX_CHAIN} nested files and calls"),
         );
         None
     }
 
-    fn not_followed(&mut self, file: &StartupFile, call: &CommandCall, reason: String) {
+    fn not_followed(&mut self, file: &StartupFile, offset: usize, reason: String) {
         if !file.is_library && self.found.unread.len() < MAX_LISTED {
             self.scope.spend(LINE_LOOKUP);
-            self.note(&file.path, Some(file.line_at(call.word.span.start)), reason);
+            self.note(&file.path, Some(file.line_at(offset)), reason);
         }
     }
 
@@ -380,10 +430,18 @@ impl StartupWalk {
         });
         self.scope.dropped_values = false;
         let Some(paths) = word.and_then(|word| self.resolve(&word, &file.path)) else {
-            return self.not_followed(file, call, "sources something that is known only when it runs".into());
+            return self.not_followed(
+                file,
+                call.word.span.start,
+                "sources something that is known only when it runs".into(),
+            );
         };
         if self.scope.dropped_values {
-            self.not_followed(file, call, format!("only the first {} names were tried", grouped(MAX_VALUES)));
+            self.not_followed(
+                file,
+                call.word.span.start,
+                format!("only the first {} names were tried", grouped(MAX_VALUES)),
+            );
         }
         // `[ -f FILE ] && . FILE` is no real condition, since we only get here if the file exists.
         let flow = StatementContext { is_conditional: flow.is_conditional && file.is_library, ..flow };
@@ -437,6 +495,14 @@ fn printer(
     let is_named = is_variable_name(&call.program.replace(['-', '.'], "_"));
     call.prints(statement, pipeline.len() > 1)
         .then(|| if is_named { call.program.clone() } else { "command".into() })
+}
+
+/// The items of `(a "b c")`.
+fn array_items(value: &str) -> Option<Vec<String>> {
+    let inside = value.strip_prefix('(')?.strip_suffix(')')?;
+    Some(
+        shell_words::split(inside).unwrap_or_else(|_| inside.split_whitespace().map(str::to_owned).collect()),
+    )
 }
 
 /// A PowerShell path, or `Join-Path` of some, with slashes.

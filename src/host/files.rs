@@ -1,13 +1,14 @@
 //! Files that appear whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
 use super::interrupt::{on_interrupt, stop_if_interrupted};
 use super::os_words;
+use crate::source::visible;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Overwrite {
@@ -61,6 +62,15 @@ pub(super) fn create_private(path: &Path, overwrite: Overwrite) -> Result<File, 
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     options.read(true).write(true).create_new(true).open(target).map_err(failed)
+}
+
+/// Writes the exact bytes, unless the file is a terminal, as `-o /dev/stdout` may be.
+pub(super) fn write_to(file: &mut File, bytes: &[u8]) -> io::Result<()> {
+    if file.is_terminal() {
+        file.write_all(visible::json_text(bytes).as_bytes())
+    } else {
+        file.write_all(bytes)
+    }
 }
 
 /// Whether two paths lead to one regular file.
@@ -123,7 +133,7 @@ impl NewFile {
     }
 
     pub fn write(&mut self, bytes: &[u8]) -> Result<(), SaveError> {
-        self.file.write_all(bytes).map_err(|error| SaveError::Io(self.path.clone(), error))
+        write_to(&mut self.file, bytes).map_err(|error| SaveError::Io(self.path.clone(), error))
     }
 
     pub fn finish(self) -> Result<(), SaveError> {

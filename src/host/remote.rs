@@ -18,6 +18,23 @@ use crate::source::{Cancel, counted};
 /// How much a remote shell may print before the file begins.
 const MAX_BANNER: u64 = 1 << 20;
 
+/// What a user's ssh configuration sets up for working on a host, and a copy must do without.
+const COPY_OPTIONS: [&str; 7] = [
+    "-T",
+    "-oForwardAgent=no",
+    "-oForwardX11=no",
+    "-oClearAllForwardings=yes",
+    "-oTunnel=no",
+    "-oPermitLocalCommand=no",
+    // An open shared connection is used. One that we opened would lack the forwardings for later logins.
+    "-oControlMaster=no",
+];
+
+/// The same, from OpenSSH 7.6 and from 8.7. An older ssh refuses these, and `IgnoreUnknown` is no way
+/// out: ours would replace the user's, and so break a configuration that relies on it.
+const NEWER_COPY_OPTIONS: [&[&str]; 2] =
+    [&["-oRemoteCommand=none"], &["-oSessionType=default", "-oForkAfterAuthentication=no"]];
+
 const URL_SCHEMES: [&str; 8] = ["http", "https", "ftp", "file", "ssh", "sftp", "s3", "gs"];
 
 #[derive(Debug, PartialEq, Eq)]
@@ -88,8 +105,9 @@ impl Remote {
     pub fn fetch(&self, max_size: u64, tell: fn(&[u8])) -> Result<Fetched, RemoteError> {
         let nonce = format!("{:032x}", fastrand::u128(..));
         let mut ssh = Command::new("ssh")
-            // A host's usual tunnels and login command are meant for sessions, not for a copy.
-            .args(["-T", "-o", "ClearAllForwardings=yes", "-o", "RemoteCommand=none", "--", &self.host])
+            .args(COPY_OPTIONS)
+            .args(NEWER_COPY_OPTIONS.into_iter().filter(|options| ssh_knows(options)).flatten())
+            .args(["--", &self.host])
             .arg(self.command(&nonce, max_size))
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
@@ -139,6 +157,13 @@ impl Remote {
         ];
         format!("exec sh -c '{}'", steps.join("; "))
     }
+}
+
+/// ssh checks its options in order, and at `-V` it ends without reading a file or connecting.
+fn ssh_knows(options: &[&str]) -> bool {
+    let mut ssh = Command::new("ssh");
+    ssh.args(options).arg("-V").stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    ssh.status().is_ok_and(|status| status.success())
 }
 
 fn receive(mut stream: impl BufRead, nonce: &str, max_size: u64) -> Result<Fetched, RemoteError> {

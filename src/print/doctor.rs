@@ -38,6 +38,9 @@ pub fn checkup(out: &mut Out, checkup: &Checkup, all: bool) -> io::Result<()> {
         out.line(out.mark(false, headline))?;
         out.line(match first.kind {
             Offence::Prints => "Next: send that output to stderr (>&2), or remove the line.".into(),
+            _ if first.is_script() => {
+                format!("Next: rename that script, or run the real {} by its full path.", safe(&first.name))
+            }
             _ => "Next: capture again with no shell between: fencescope capture -o FILE -- CMD".to_owned(),
         })?;
         heading(out, &format!("{} in {read}", counted(suspects.len(), "suspect")))?;

@@ -104,6 +104,19 @@ pub fn json(serialised: &str) -> String {
     out
 }
 
+/// Lines that should be JSON, as a terminal may get them: the same value, unless a stray byte or a CR
+/// that would overwrite its line needs a stand-in.
+pub fn json_text(bytes: &[u8]) -> String {
+    let mut out = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        let lines: Vec<_> =
+            chunk.valid().split("\r\n").map(|line| json(line).replace('\r', "‹CR›")).collect();
+        out.push_str(&lines.join("\r\n"));
+        out.extend(chunk.invalid().iter().map(|&byte| invalid_byte(byte)));
+    }
+    out
+}
+
 /// `U+0060 GRAVE ACCENT`.
 pub fn name(character: char) -> String {
     let known = match character {
@@ -152,6 +165,11 @@ mod tests {
     fn nothing_that_steers_a_terminal_survives() {
         assert_eq!(line(b"a\x1b[2J\xc2\x9b\xe2\x80\xae\xff\r\n"), "a‹ESC›[2J‹U+009B›‹U+202E›‹ff›‹CR›↵");
         assert_eq!(json("\"\u{202e}\u{e0041}é\"\n"), "\"\\u202e\\udb40\\udc41é\"\n");
+    }
+
+    #[test]
+    fn json_text_keeps_its_layout() {
+        assert_eq!(json_text(b"[\r\n\t\"\xc2\x9b\xff\"\r]\n"), "[\r\n\t\"\\u009b‹ff›\"‹CR›]\n");
     }
 
     #[test]

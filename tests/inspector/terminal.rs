@@ -202,6 +202,68 @@ fn following_holds_still_off_the_end_and_keeps_what_was_rotated_away() {
     terminal.press("j").wait_for("[201]").press("q").is_restored_at("ended 0");
 }
 
+/// What `line` writes to a terminal from `folder`, which must be nothing that steers one.
+#[track_caller]
+fn harmless_output(folder: &std::path::Path, line: &str) -> String {
+    let mut terminal =
+        Terminal::run(&format!("cd '{}'; export NO_COLOR=1; {line}{THEN_WAIT}", folder.display()));
+    terminal.wait_for("ended ");
+    let written = String::from_utf8(std::mem::take(&mut terminal.written)).unwrap().replace("\r\n", "\n");
+    assert!(
+        !written.contains(|c: char| c == '\u{202e}' || c.is_control() && c != '\n'),
+        "{line}: {written:?}"
+    );
+    written
+}
+
+#[test]
+fn a_name_in_an_error_stays_text() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("ok"), "[1]").unwrap();
+    for arguments in [
+        "inspect a $name",
+        "inspect --$name",
+        "inspect ok --color $name",
+        "inspect ok --consumer $name",
+        "inspect ok --keys a:$name",
+        "demo $name",
+        "inspect $name",
+        "inspect ok --schema $name",
+        "survey $name",
+        "doctor --home $name",
+        "bench --baseline $name",
+        "replay $name -- true",
+        "record -o $name/x -- true",
+        "capture -o x -- $name",
+        "review ok ok -o $name/x",
+    ] {
+        let line = format!(r#"IFS=; name=$(printf 'a\033[2J\302\233\342\200\256\nz'); "$0" {arguments}"#);
+        let written = harmless_output(folder.path(), &line);
+        assert!(written.contains("a‹ESC›[2J‹U+009B›‹U+202E›↵z") && written.contains("ended 2"), "{written}");
+    }
+}
+
+#[test]
+fn a_payload_is_escaped_for_a_terminal_and_exact_for_a_pipe() {
+    let folder = tempfile::tempdir().unwrap();
+    let payload = "[\"a\u{9b}2J\u{202e}\u{7f}\"]";
+    std::fs::write(folder.path().join("ok"), payload).unwrap();
+    for arguments in
+        ["extract ok", "repair ok", "review ok ok -o /dev/stdout", "capture -o /dev/stdout -- cat ok"]
+    {
+        let written = harmless_output(folder.path(), &format!(r#""$0" {arguments}"#));
+        assert!(written.contains(r#"["a\u009b2J\u202e\u007f"]"#), "{written}");
+        harmless_output(folder.path(), &format!(r#""$0" {arguments} | cat >piped"#));
+        assert!(std::fs::read_to_string(folder.path().join("piped")).unwrap().starts_with(payload));
+    }
+    // These two are the fault, so a reproducer has to keep them.
+    std::fs::write(folder.path().join("broken"), "[\u{9b}\u{202e}1]").unwrap();
+    for flags in ["", "--markdown", "--json", "-o /dev/stdout"] {
+        let written = harmless_output(folder.path(), &format!(r#""$0" share broken {flags}"#));
+        assert!(written.contains("ended 0"), "{written}");
+    }
+}
+
 #[test]
 fn a_followed_pipe_leaves_the_keyboard_working() {
     let mut terminal = Terminal::run(&format!(r#"cat "$1" | "$0" --follow -{THEN_WAIT}"#));

@@ -1,5 +1,5 @@
 use std::collections::BTreeMap;
-use std::io::{self, IsTerminal, Write};
+use std::io;
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -15,7 +15,7 @@ use super::repairer::{OtherRepairer, RepairerOptions};
 use super::review::{pair_name, text_of};
 use crate::cli::contract::ShapeOptions;
 use crate::cli::input::InputOptions;
-use crate::cli::options::{OutputOptions, Stdout};
+use crate::cli::options::{OutputOptions, write_payload};
 use crate::cli::{answer, say};
 use crate::diagnose::Contract;
 use crate::finding::Kind;
@@ -170,11 +170,8 @@ impl Candidate {
 /// Writes the JSON without any fence around it.
 fn write_repair(repaired: &Analysis, review: &Review) -> io::Result<()> {
     let (layout, whole) = (repaired.layout(), repaired.text.body());
-    let fenced = review.payload.filter(|_| layout.payload_fence().is_some());
-    let json = fenced.map_or(whole, |span| span.of(layout.json_text()));
-    Stdout.write_all(json)?;
-    if fenced.is_some() || (io::stdout().is_terminal() && !json.ends_with(b"\n")) {
-        Stdout.write_all(b"\n")?;
+    match review.payload.filter(|_| layout.payload_fence().is_some()) {
+        Some(fenced) => write_payload(&[fenced.of(layout.json_text()), b"\n"].concat()),
+        None => write_payload(whole),
     }
-    Stdout.flush()
 }

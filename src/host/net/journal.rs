@@ -1,7 +1,7 @@
 //! Writes a recording as things happen. Nothing reaches the file before its credentials are masked.
 
 use std::fs::File;
-use std::io::{Read, Seek, SeekFrom, Write};
+use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use hyper::HeaderMap;
 
 use super::remask::mask_in_place;
-use crate::host::files::{Overwrite, create_private};
+use crate::host::files::{Overwrite, create_private, write_to};
 use crate::source::os_words;
 use crate::traffic::{BodySaver, Route, Secrets};
 use crate::transcript::recording::{Event, Exit, Head, Headers, Piece, SavedRoute, VERSION};
@@ -149,7 +149,7 @@ impl JournalState {
             return;
         };
         line.push(b'\n');
-        match self.file.write_all(&line) {
+        match write_to(&mut self.file, &line) {
             Ok(()) => self.size += line.len() as u64,
             Err(error) => self.on_failure.take().into_iter().for_each(|tell| tell(&os_words(&error))),
         }

@@ -1,0 +1,88 @@
+//! Code that a startup file leaves to run later: traps, and the exit hooks of zsh and fish.
+
+use std::rc::Rc;
+
+use super::{LINE_LOOKUP, StartupWalk, StatementContext};
+use crate::doctor::rules::CommandCall;
+use crate::doctor::script::{ShellWord, Statement};
+use crate::doctor::startup::StartupFile;
+
+const AT_EXIT: &str = "when the shell exits";
+
+pub struct ShellHook {
+    file: Rc<StartupFile>,
+    body: Rc<[Statement]>,
+    flow: StatementContext<'static>,
+}
+
+/// When the code for a trap's condition or a hook's event runs, if that is in an ordinary command's
+/// time. Signals and prompts are not.
+fn moment_of(event: &str) -> Option<&'static str> {
+    Some(match event.to_ascii_uppercase().trim_start_matches("SIG") {
+        "EXIT" | "0" | "ZSHEXIT" | "FISH_EXIT" => AT_EXIT,
+        "DEBUG" => "at every command",
+        "ERR" | "ZERR" => "when a command fails",
+        _ => return None,
+    })
+}
+
+impl StartupWalk {
+    /// `trap CODE EVENT…` or `add-zsh-hook EVENT FUNCTION`.
+    pub(super) fn hook_command(&mut self, file: &StartupFile, call: &CommandCall, flow: StatementContext) {
+        let (code, events) = match (call.program.as_str(), call.arguments) {
+            ("trap", [dashes, code, events @ ..]) if dashes.text == "--" => (code, events),
+            ("trap", [code, events @ ..]) if !code.text.starts_with('-') => (code, events),
+            ("add-zsh-hook", [.., event, code]) if !call.has_short_flag(&['d', 'D']) => {
+                (code, std::slice::from_ref(event))
+            }
+            _ => return,
+        };
+        let Some(moment) = events.iter().find_map(|event| moment_of(&event.text)) else { return };
+        if let Some(handler) = self.script_in(file, code) {
+            self.add_hook(&handler, &handler.script.statements, moment, flow);
+        }
+    }
+
+    /// zsh's `zshexit` and `TRAPEXIT`, or a fish function with `--on-event fish_exit`.
+    pub(super) fn hook_function(
+        &mut self,
+        file: &Rc<StartupFile>,
+        function: &Statement,
+        flow: StatementContext,
+    ) {
+        let Some((name, options)) = function.words.split_first() else { return };
+        let moment = match name.text.strip_prefix("TRAP") {
+            Some(event) => moment_of(event),
+            None if name.text == "zshexit" => Some(AT_EXIT),
+            None => options.iter().any(|option| option.text.ends_with("fish_exit")).then_some(AT_EXIT),
+        };
+        if let Some(moment) = moment {
+            self.add_hook(file, &function.body, moment, flow);
+        }
+    }
+
+    /// A word read as a script of its own, after as many empty lines as keep its line numbers.
+    fn script_in(&mut self, file: &StartupFile, code: &ShellWord) -> Option<Rc<StartupFile>> {
+        let text = "\n".repeat(file.line_at(code.span.start) - 1) + &code.text;
+        self.scope.spend(LINE_LOOKUP + 16 * text.len())?;
+        Some(Rc::new(StartupFile::new(&file.path, &self.home, text.into_bytes(), file.dialect)))
+    }
+
+    fn add_hook(
+        &mut self,
+        file: &Rc<StartupFile>,
+        body: &Rc<[Statement]>,
+        moment: &'static str,
+        flow: StatementContext,
+    ) {
+        let flow = StatementContext { moment: Some(moment), function: None, ..flow };
+        self.hooks.push(ShellHook { file: Rc::clone(file), body: Rc::clone(body), flow });
+    }
+
+    /// Call this last: a hook may name a function that is defined after it.
+    pub(super) fn follow_hooks(&mut self) {
+        for ShellHook { file, body, flow } in std::mem::take(&mut self.hooks) {
+            self.list(&file, &body, flow);
+        }
+    }
+}
