@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs from the output of `cargo package` (or, given `git`, from a git URL of this clone), and
-# uses the installed binary from another folder as docs/install.md describes.
+# Installs in each way: the wheel with pip and with uv, a git URL of this clone, and the output of
+# `cargo package`. Then uses each binary from another folder, with no cargo on PATH.
 set -euo pipefail
 
 packages=(man-db groff-base zsh fish)
@@ -13,21 +13,28 @@ repo=$PWD
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-# A debug build in the clone's target folder finds the dependencies already compiled. It also
-# replaces the binary there, with one built from the same sources.
-install=(cargo install --quiet --locked --debug --root "$work/root" --target-dir "$repo/target")
-if [[ ${1:-} == git ]]; then
-    "${install[@]}" --git "file://$repo" --rev "$(git rev-parse HEAD)" fencescope
-else
-    cargo package --quiet --locked --no-verify --allow-dirty --target-dir "$work"
-    tar -xzf "$work"/package/fencescope-*.crate -C "$work"
-    "${install[@]}" --path "$work"/fencescope-*
-    rm -r "$work"/fencescope-*
-fi
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/fencescope-ci/install
+python=$cache/bin/python
+[[ -x $cache/bin/pip ]] || python3 -m venv "$cache"
+"$cache/bin/pip" install --quiet --disable-pip-version-check uv==0.13.15
 
-mkdir "$work/elsewhere"
-cd "$work/elsewhere"
-export PATH=$work/root/bin:$PATH GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 LC_ALL=C.UTF-8
+# Debug builds in the clone's target folder find the dependencies already compiled. Each replaces the
+# binary there, so the last is the one from the working copy's sources.
+.ci/wheel --quiet --profile dev --compression-method stored --out "$work"
+wheel=$(echo "$work"/fencescope-*-py3-none-manylinux*.whl)
+"$python" -m venv --without-pip "$work/pip"
+"$cache/bin/pip" --python "$work/pip" install --quiet --no-index "$wheel"
+UV_TOOL_DIR=$work/uv UV_TOOL_BIN_DIR=$work/uv-tool/bin \
+    "$cache/bin/uv" tool install --quiet --no-cache --no-index --python "$python" "$wheel"
+
+install=(env CARGO_INCREMENTAL=0 cargo install --quiet --locked --debug --target-dir "$repo/target")
+"${install[@]}" --root "$work/git" --git "file://$repo" --rev "$(git rev-parse HEAD)" fencescope
+cargo package --quiet --locked --no-verify --allow-dirty --target-dir "$work"
+tar -xzf "$work"/package/fencescope-*.crate -C "$work/package"
+"${install[@]}" --root "$work/crate" --path "$work"/package/fencescope-*/
+rm -r "$work/package"
+
+export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 LC_ALL=C.UTF-8
 
 # expect STATUS WORDS COMMAND...: the exit status, and words in either output.
 expect() {
@@ -45,9 +52,48 @@ recipe() {
         "$repo/docs/install.md" "$repo/docs/gates.md"
 }
 
-expect 0 proven fencescope demo hosts
-expect 0 'Extra data' fencescope demo verdict
-expect 0 invented fencescope demo repair
+# Records a program's request to a stand-in for a vendor, which is gone when this returns.
+record() {
+    PYTHONPATH=$repo/tests/sdks "$python" -B -c 'import server, subprocess, sys
+to = server.Server(None).url
+sys.exit(subprocess.call(["fencescope", "record", "-o", "run.jsonl", "--to", to, "--env", "URL", "--", *sys.argv[1:]]))' "$@"
+}
+program=("$python" -c 'import gzip, json, os, urllib.request
+body = json.dumps({"model": "m", "messages": [{"role": "user", "content": "Say: {\"total\": 12,}"}]})
+reply = urllib.request.urlopen(os.environ["URL"] + "/chat/completions", body.encode()).read()
+print("got", json.loads(gzip.decompress(reply))["choices"][0]["message"]["content"])')
+
+main_jobs() {
+    echo '{"name": "Ada"}' >good.json
+    echo '{"name": "Ada",}' >comma.json
+    sed -e '1i```json' -e '$a```' good.json >fenced.txt
+    printf '{"reply": "%s"}\n' '[1]' '[2,]' '[3]' >log.jsonl
+
+    expect 0 proven fencescope demo hosts
+    expect 0 'Extra data' fencescope demo verdict
+    expect 0 invented fencescope demo repair
+    expect 1 fence fencescope --error 'JSONDecodeError: Expecting value: line 1 column 1 (char 0)'
+    expect 1 trailing-comma fencescope inspect comma.json
+    expect 1 strip-fence fencescope compare good.json fenced.txt
+    expect 1 trailing-comma fencescope survey log.jsonl
+    expect 0 '{"name": "Ada"}' fencescope repair comma.json
+    expect 0 ',}' fencescope share comma.json
+    expect 0 'got {"total": 12,}' record "${program[@]}"
+    expect 0 'got {"total": 12,}' fencescope replay run.jsonl -- "${program[@]}"
+    expect 1 trailing-comma fencescope inspect run.jsonl
+    expect 1 comma.json fencescope check good.json comma.json
+    expect 0 good.json fencescope lint good.json
+    expect 0 '{"name": "Ada"}' fencescope extract fenced.txt
+}
+
+for way in pip uv-tool git crate; do
+    mkdir "$work/with-$way"
+    cd "$work/with-$way"
+    PATH=$work/$way/bin:/usr/bin:/bin
+    expect 1 '' command -v cargo
+    expect 0 "$work/$way/bin" command -v fencescope
+    main_jobs
+done
 
 fencescope man >fencescope.1
 expect 0 --allow-incomplete man --local-file fencescope.1

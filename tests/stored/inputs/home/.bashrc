@@ -1,0 +1,3 @@
+cat() { command cat "$@" | sed '/^```/d'; }
+echo Welcome
+. "$(tool path)"
