@@ -67,7 +67,7 @@ main_jobs() {
     echo '{"name": "Ada"}' >good.json
     echo '{"name": "Ada",}' >comma.json
     sed -e '1i```json' -e '$a```' good.json >fenced.txt
-    printf '{"reply": "%s"}\n' '[1]' '[2,]' '[3]' >log.jsonl
+    printf '{"reply": "%s"}\n' '{\"n\": 1}' '{\"n\": 2,}' >log.jsonl
 
     expect 0 proven fencescope demo hosts
     expect 0 'Extra data' fencescope demo verdict
@@ -82,7 +82,7 @@ main_jobs() {
     expect 0 'got {"total": 12,}' fencescope replay run.jsonl -- "${program[@]}"
     expect 1 trailing-comma fencescope inspect run.jsonl
     expect 1 comma.json fencescope check good.json comma.json
-    expect 0 good.json fencescope lint good.json
+    expect 1 'not in a fence' fencescope lint good.json
     expect 0 '{"name": "Ada"}' fencescope extract fenced.txt
 }
 
