@@ -196,6 +196,18 @@ Not examined
 }
 
 #[test]
+fn doctor_looks_at_the_first_program_on_its_own_path() {
+    let home = Home::new();
+    home.write("cat", "#!/bin/sh\n");
+    fs::set_permissions(home.path("cat"), fs::Permissions::from_mode(0o755)).unwrap();
+    let folder = home.0.path().display();
+    for (path, is_found) in [(format!("PATH={folder}:/bin"), true), (format!("PATH=/bin:{folder}"), false)] {
+        let report = home.run_program("env", &[&path, BINARY, "doctor"]).stdout;
+        assert_eq!(report.contains("~/cat:1  cat: a script on PATH that shadows cat"), is_found, "{report}");
+    }
+}
+
+#[test]
 fn doctor_compares_two_hosts() {
     let home = Home::new();
     home.write("laptop/.bashrc", format!("{INCIDENT}echo hello\n"));

@@ -30,7 +30,8 @@ UV_TOOL_DIR=$work/uv UV_TOOL_BIN_DIR=$work/uv-tool/bin \
 install=(env CARGO_INCREMENTAL=0 cargo install --quiet --locked --debug --target-dir "$repo/target")
 "${install[@]}" --root "$work/git" --git "file://$repo" --rev "$(git rev-parse HEAD)" fencescope
 cargo package --quiet --locked --no-verify --allow-dirty --target-dir "$work"
-tar -xzf "$work"/package/fencescope-*.crate -C "$work/package"
+# With the old dates in the archive, cargo could take an earlier build for fresh.
+tar --touch -xzf "$work"/package/fencescope-*.crate -C "$work/package"
 "${install[@]}" --root "$work/crate" --path "$work"/package/fencescope-*/
 rm -r "$work/package"
 

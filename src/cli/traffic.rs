@@ -14,6 +14,7 @@ use super::options::{Colour, OutputOptions};
 use crate::host::{self, Journal};
 use crate::print;
 use crate::report::Answer;
+use crate::source::visible;
 use crate::transcript::recording::Exit;
 
 #[derive(clap::Subcommand)]
@@ -110,7 +111,8 @@ impl RunOptions {
                 Some(host::run_program(program, arguments, &variables, |bytes| journal.stderr(bytes))?)
             }
             None => {
-                host::wait_for_signal(|| writeln!(io::stdout(), "{}", lines.join("\n")))?;
+                let print = |line: &String| writeln!(io::stdout(), "{}", visible::line(line.as_bytes()));
+                host::wait_for_signal(|| lines.iter().try_for_each(print))?;
                 None
             }
         };

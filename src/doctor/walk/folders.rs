@@ -28,6 +28,8 @@ pub struct SearchFolders {
     folders: Vec<(FolderUse, PathBuf)>,
     /// zsh looks these up when they are first called, so `fpath` may be set after `autoload`.
     autoloads: BTreeSet<String>,
+    /// The shells start from the PATH of this process.
+    has_our_path: bool,
 }
 
 impl FolderUse {
@@ -48,9 +50,9 @@ impl StartupWalk {
         for (word, dialect) in FUNCTION_FOLDERS.iter().filter(|(word, _)| is_own || !word.starts_with('/')) {
             self.add_folders(FolderUse::Functions(*dialect), word, &home);
         }
-        for variable in ["PATH", "FPATH"].into_iter().filter(|_| is_own) {
-            let list = std::env::var_os(variable).unwrap_or_default();
-            std::env::split_paths(&list).for_each(|folder| self.add_literal(variable, &folder));
+        self.search.has_our_path = is_own;
+        if let Some(list) = std::env::var_os("FPATH").filter(|_| is_own) {
+            std::env::split_paths(&list).for_each(|folder| self.add_literal("FPATH", &folder));
         }
         for path in self.resolve("$XDG_CONFIG_HOME/fish/fish_variables", &home).unwrap_or_default() {
             for (variable, folder) in universal_variables(&self.load(&path).unwrap_or_default()) {
@@ -189,9 +191,9 @@ impl StartupWalk {
         }
         for name in text_programs() {
             let mut files = self.files_in(FolderUse::Programs, name);
-            let last = self.files_in(FolderUse::LastPrograms, name);
-            if !last.is_empty() && find_program(Path::new(name)).is_none() {
-                files.extend(last);
+            match self.sees_disk.then(|| find_program(Path::new(name))).flatten() {
+                Some(installed) => files.extend(self.search.has_our_path.then_some(installed)),
+                None => files.extend(self.files_in(FolderUse::LastPrograms, name)),
             }
             files.iter().filter_map(|path| find_program(path)).for_each(|path| self.read_script(&path, name));
         }
