@@ -5,7 +5,7 @@ use super::scan::Scans;
 use super::text::{is_space, strip};
 use super::{Attempt, Consumer, Departure, Extractor, Outcome, Parser, Rejection, Returned};
 use crate::shape::Layout;
-use crate::source::{BOM, RawSpan, Span, View, decode, visible};
+use crate::source::{BOM, RawSpan, Span, View, decode, grouped, visible};
 
 /// How much of a wrongly returned value its description shows.
 const SHOWN_CHARACTERS: usize = 40;
@@ -142,6 +142,13 @@ impl ConsumerInput {
         }
         let shown = visible::excerpt(value.of(text), SHOWN_CHARACTERS);
         let phrase = match &self.payload {
+            Some(payload) if payload.span.covers(value) && value.len() > SHOWN_CHARACTERS => {
+                format!(
+                    "only {} of the payload's {} bytes",
+                    grouped(value.len()),
+                    grouped(payload.span.len())
+                )
+            }
             Some(payload) if payload.span.covers(value) => format!("only a part of the payload: {shown}"),
             Some(_) => format!("{shown}, which is not the payload"),
             None => format!("{shown}, from text that holds no payload"),

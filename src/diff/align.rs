@@ -237,7 +237,7 @@ impl Aligner<'_> {
     }
 
     /// An insertion among repeated bytes could as well stand a little earlier or later. Moves it to where
-    /// it is whole lines, whole members or a whole control sequence.
+    /// it is whole lines (also of a string), whole members or a whole control sequence.
     fn slid(&self, gap: Gap, next: usize) -> Gap {
         const FURTHEST: usize = 1024;
         if !gap.is_one_sided() {
@@ -254,7 +254,10 @@ impl Aligner<'_> {
         let whole = |closer: u8, openers: &[u8]| {
             find(&|at| text[at + span.len() - 1] == closer && (at == 0 || openers.contains(&text[at - 1])))
         };
-        let start = (whole(b'\n', b"\n").or_else(|| whole(b',', b",{[")))
+        let follows_escaped_line = |at: usize| text[..at].ends_with(br"\n");
+        let start = whole(b'\n', b"\n")
+            .or_else(|| find(&|at| follows_escaped_line(at) && follows_escaped_line(at + span.len())))
+            .or_else(|| whole(b',', b",{["))
             .or_else(|| find(&|at| text[at] == crate::source::ansi::ESC))
             .unwrap_or(span.start);
         let moved = |offset: usize| offset + start - span.start;

@@ -14,6 +14,8 @@ pub struct Finding {
     pub kind: Kind,
     /// Starts at the culprit byte.
     pub span: Span,
+    /// Where the same fault recurs.
+    pub again: Vec<Span>,
     /// What is wrong, as a phrase that can follow a position. Safe to print.
     pub message: String,
     /// The next move, as a sentence.
@@ -29,11 +31,17 @@ impl Finding {
         Self {
             kind,
             span,
+            again: Vec::new(),
             message: message.into(),
             next: kind.next().into(),
             has_own_next: false,
             fix: Vec::new(),
         }
+    }
+
+    pub fn move_by(&mut self, place: impl Fn(Span) -> Span) {
+        let spans = self.again.iter_mut().chain(self.fix.iter_mut().map(|edit| &mut edit.span));
+        spans.chain([&mut self.span]).for_each(|span| *span = place(*span));
     }
 
     pub fn with_fix(self, fix: impl IntoIterator<Item = Edit>) -> Self {

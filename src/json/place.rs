@@ -72,11 +72,14 @@ impl Place {
     /// What is open, innermost first: `["array", "object"]`. Past eight, the rest are counted.
     pub fn still_open(&self) -> Vec<String> {
         const LISTED: usize = 8;
-        let depth = self.levels.len() + self.unnamed_levels;
-        if depth > LISTED {
-            return vec![counted(depth, "bracket")];
+        if self.depth() > LISTED {
+            return vec![counted(self.depth(), "bracket")];
         }
         self.levels.iter().rev().map(|level| level.container.name().to_owned()).collect()
+    }
+
+    pub fn depth(&self) -> usize {
+        self.levels.len() + self.unnamed_levels
     }
 
     fn finish_value(&mut self) {

@@ -21,8 +21,8 @@ pub(super) fn name_setting(part: Option<&Part>, findings: &mut [Finding]) {
     }
 }
 
-/// Where only the packaging is at fault, a sentence that names who does return this payload: the
-/// simplest extractor, and a framework.
+/// Where only the packaging is at fault, a sentence that names who does return this payload: our
+/// own extractor, and a framework.
 pub(super) fn who_returns_payload(analysis: &Analysis, kind: Kind) -> Option<String> {
     use Kind::*;
     let layout = analysis.layout();
@@ -30,17 +30,11 @@ pub(super) fn who_returns_payload(analysis: &Analysis, kind: Kind) -> Option<Str
         || matches!(kind, UnclosedFence | FenceInString | StrayBrace | ThinkBlock | SpecialToken);
     layout.payload().filter(|payload| is_around && payload.valid && layout.rivals().next().is_none())?;
     let delivers = |consumer: &Consumer| analysis.consumer_input().run(*consumer).delivers();
-    let extractors = [Extractor::OuterFence, Extractor::Anchored];
-    let pipeline = extractors
-        .map(|extractor| Consumer::Pipeline(extractor, Parser::Python313))
-        .into_iter()
-        .find(delivers)?;
-    let name = match pipeline {
-        Consumer::Pipeline(Extractor::Anchored, _) => format!("`fencescope extract` ({pipeline})"),
-        _ => pipeline.to_string(),
-    };
-    Some(match Framework::ALL.map(Consumer::Framework).into_iter().find(delivers) {
-        Some(framework) => format!("{name} and {framework} return this payload."),
-        None => format!("{name} returns this payload."),
+    let extract = delivers(&Consumer::Pipeline(Extractor::Anchored, Parser::Python313));
+    let framework = Framework::ALL.into_iter().find(|&framework| delivers(&Consumer::Framework(framework)));
+    Some(match (extract, framework.map(Framework::plain_name)) {
+        (true, Some(framework)) => format!("`fencescope extract` and {framework} return this payload."),
+        (true, None) => "`fencescope extract` returns this payload.".into(),
+        (false, framework) => format!("{} returns this payload.", framework?),
     })
 }

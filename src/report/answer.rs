@@ -137,7 +137,7 @@ impl Answer {
         if verdict.value_differs {
             let because = blame
                 .filter(|_| verdict.cause.is_some())
-                .map_or_else(String::new, |blame| format!(": {blame}"));
+                .map_or_else(String::new, |blame| format!(". The cause: {blame}"));
             return Self::new(
                 Severity::Broken,
                 format!("{name} accepts it, but {}{because}.", verdict.words(160)),

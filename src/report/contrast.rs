@@ -2,9 +2,12 @@
 
 use super::answer::blame;
 use super::{Culprit, PairReport};
-use crate::diff::{Change, ValueRow};
+use crate::diff::{Change, ValueRow, common_prefix};
 use crate::json::number;
-use crate::source::{Cancelled, Side, counted, grouped, visible};
+use crate::source::{Cancelled, Side, char_start, counted, grouped, visible};
+
+/// The characters of a value that a headline quotes.
+const SHOWN: usize = 24;
 
 /// One side is rejected, and the other is not.
 pub(super) struct Rejection {
@@ -54,10 +57,19 @@ impl PairReport {
         let Some((table, row)) = table.and_then(|table| Some((table, table.rows.first()?))) else {
             return Ok((index > 0).then(|| "the payloads agree, but the JSON beside them does not".into()));
         };
-        let [a, b] = self.spellings(row).map(|value| value.map_or("missing".into(), shown));
+        let contrast = match self.spellings(row) {
+            [Some(a), Some(b)] if part_late([a, b], SHOWN) => {
+                let [a, b] = around_first_difference([a, b]);
+                format!("has “{a}” in A and “{b}” in B")
+            }
+            values => {
+                let [a, b] = values.map(|value| value.map_or("missing".into(), shown));
+                format!("is {a} in A and {b} in B")
+            }
+        };
         let within = if index > 0 { "the payloads agree, but in another value " } else { "" };
         Ok(Some(format!(
-            "{within}{} is {a} in A and {b} in B{}",
+            "{within}{} {contrast}{}",
             place(row),
             and_more(table.differences(), "more difference")
         )))
@@ -116,7 +128,24 @@ impl PairReport {
 }
 
 fn shown(value: &[u8]) -> String {
-    visible::excerpt(value, 24)
+    visible::excerpt(value, SHOWN)
+}
+
+/// Whether the first `characters` of each value would show too little of how they differ.
+pub(super) fn part_late([a, b]: [&[u8]; 2], characters: usize) -> bool {
+    let common = &a[..common_prefix(a, b)];
+    a != b && a.len().max(b.len()) > characters && bytecount::num_chars(common) > characters / 2
+}
+
+/// A few words of each text, from just before their first difference.
+pub(super) fn around_first_difference(texts: [&[u8]; 2]) -> [String; 2] {
+    const BEFORE: usize = 12;
+    let common = common_prefix(texts[0], texts[1]);
+    let start = if common > 2 * BEFORE { char_start(texts[0], common - BEFORE) } else { 0 };
+    let shown = String::from_utf8_lossy(&texts[0][start..common]).chars().count() + 16;
+    texts.map(|text| {
+        format!("{}{}", if start > 0 { "…" } else { "" }, visible::excerpt(&text[start..], shown))
+    })
 }
 
 fn place(row: &ValueRow) -> String {

@@ -6,7 +6,7 @@ use crate::consumer::{Closeness, Consumer, ErrorMatch, Outcome, match_error, say
 use crate::diagnose::{Misfits, SchemaErrors, WhatIfs, most_telling};
 use crate::error_text::ErrorText;
 use crate::finding::{Finding, Kind};
-use crate::source::{RawSpan, visible};
+use crate::source::{RawSpan, Span, visible};
 use crate::transcript::{Part, Wrapper, is_broken_json};
 
 /// A place to look at: a finding or a broken contract.
@@ -15,6 +15,8 @@ pub struct Culprit {
     /// A finding's kind, or `schema`.
     pub kind: &'static str,
     pub span: RawSpan,
+    /// Where the same fault recurs, in offsets of the text.
+    pub again: Vec<Span>,
     /// Safe to print.
     pub message: String,
     pub next: String,
@@ -226,6 +228,13 @@ impl Inspection {
         self.culprits().get(self.lead()?)
     }
 
+    /// What stops a consumer before it gets to the headline's culprit, such as the fence around broken JSON.
+    pub fn earlier_obstacle(&self, verdict: &ConsumerVerdict) -> Option<&Finding> {
+        let (cause, lead) = (self.analysis.findings().list.get(verdict.cause?)?, self.lead_culprit()?);
+        let stops_sooner = !verdict.accepted && verdict.stop.is_some_and(|stop| stop < lead.span.start);
+        (stops_sooner && self.analysis.to_raw(cause.span).start < lead.span.start).then_some(cause)
+    }
+
     pub fn answer(&self) -> &Answer {
         self.answer.get_or_init(|| Answer::of_inspection(self))
     }
@@ -240,6 +249,7 @@ impl Inspection {
         let of_findings = findings.iter().chain(misfits).enumerate().map(|(index, finding)| Culprit {
             kind: finding.kind.name(),
             span: analysis.to_raw(finding.span),
+            again: finding.again.clone(),
             message: finding.message.clone(),
             next: finding.next.clone(),
             is_mild: finding.kind.is_packaging(),
@@ -248,6 +258,7 @@ impl Inspection {
         let of_contract = self.schema_errors().listed.iter().map(|error| Culprit {
             kind: "schema",
             span: analysis.to_raw(error.span),
+            again: Vec::new(),
             message: visible::excerpt(error.sentence().as_bytes(), 300),
             next: Cause::CONTRACT_NEXT.into(),
             is_mild: false,

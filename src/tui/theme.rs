@@ -107,6 +107,11 @@ impl Theme {
         self.block(Color::Red).bold()
     }
 
+    /// A later case of a fault, which must not outshine the first.
+    pub fn repeat(self) -> Style {
+        self.bad().bold().underlined()
+    }
+
     pub fn doubt(self) -> Style {
         self.block(Color::Yellow)
     }

@@ -143,12 +143,13 @@ fn the_next_move_names_a_setting_or_a_consumer_that_returns_the_payload() {
         next(&exchanges(&[said("user", "Go."), said("assistant", slip)], &asked)).contains("server enforces")
     );
 
-    for (text, consumer) in [
-        ("```json\n{\"n\": 1}\n```", "outer-fence+python3.13"),
-        ("So: {\"n\": 1} in {x}", "anchored+python3.13"),
-    ] {
-        assert!(next(&text).contains(consumer), "{}", next(&text));
-        assert_eq!(run(&format!("check --consumer {consumer}"), &[&text]).code, 0);
+    for text in ["```json\n{\"n\": 1}\n```", "So: {\"n\": 1} in {x}"] {
+        assert!(
+            next(&text).contains("`fencescope extract`") && !next(&text).contains('+'),
+            "{}",
+            next(&text)
+        );
+        assert_eq!(run("extract", &[&text]).code, 0);
     }
     assert!(!next(&"```json\n{\"n\": 1,}\n```").contains("this payload"));
 }

@@ -68,8 +68,7 @@ pub fn misfits(contracts: &[&Contract], text: &[u8], value: Span) -> Misfits {
 }
 
 fn moved(mut finding: Finding, to: impl Fn(Span) -> Span) -> Finding {
-    finding.span = to(finding.span);
-    finding.fix.iter_mut().for_each(|edit| edit.span = to(edit.span));
+    finding.move_by(to);
     finding
 }
 

@@ -67,13 +67,12 @@ pub(super) fn broken(layout: &Layout, payload: &Candidate, found: &mut Collector
     }
     suspects.finish();
     for finding in found.found.list[first_left..].iter_mut().chain(&mut suspected.found.list) {
-        finding.span = edited.original_span(finding.span);
-        finding.fix.iter_mut().for_each(|edit| edit.span = edited.original_span(edit.span));
+        finding.move_by(|span| edited.original_span(span));
     }
     if let Some(doubt) = readings.unsettled() {
         let faults = found.found.list.iter_mut().chain(&mut suspected.found.list);
         if let Some(nearest) = faults.min_by_key(|fault| fault.span.start.abs_diff(doubt.span.start)) {
-            nearest.message += " (one of several readings)";
+            nearest.message.insert_str(0, "in the likeliest of several readings, ");
             nearest.next =
                 "Run `fencescope repair` to see the readings; --schema or --keys may settle them.".into();
         }
@@ -112,7 +111,7 @@ impl Visitor for Follower<'_, '_> {
 }
 
 fn describe(fault: Fault, text: &[u8]) -> Finding {
-    let Fault { kind, span, phrase, repeats, fix, .. } = fault;
+    let Fault { kind, span, phrase, repeats, again, fix } = fault;
     let name = || visible::name_at(text, span.start);
     let mut message = match kind {
         Kind::PythonLiteral
@@ -121,19 +120,23 @@ fn describe(fault: Fault, text: &[u8]) -> Finding {
         | Kind::InvalidEscape
         | Kind::LoneSurrogate => format!("{} {phrase}", quoted(span, text)),
         Kind::InvisibleCharacter => format!("an invisible {} {phrase}", name()),
-        Kind::LookalikeCharacter | Kind::SmartQuotes | Kind::ControlCharacter | Kind::InvalidUtf8 => {
-            format!("{}, {phrase}", name())
-        }
+        Kind::ControlCharacter => match text.get(span.start) {
+            Some(b'\n' | b'\r') => format!("a line break {phrase}"),
+            Some(b'\t') => format!("a tab {phrase}"),
+            _ => format!("{} {phrase}", name()),
+        },
+        Kind::LookalikeCharacter | Kind::SmartQuotes | Kind::InvalidUtf8 => format!("{}, {phrase}", name()),
         Kind::UnquotedKey | Kind::Syntax if !span.trimmed(text).is_empty() => {
             format!("{phrase}: {}", quoted(span, text))
         }
         _ => phrase.to_owned(),
     };
     if repeats > 0 && kind != Kind::AnsiEscape {
-        message += &format!(" (and {} more)", grouped(repeats));
+        message += &format!(", the first of {}", grouped(repeats + 1));
     }
     // Removing the dots would hide that data is missing.
-    Finding::new(kind, span, message).with_fix(fix.into_iter().filter(|_| kind != Kind::Ellipsis))
+    let fix = fix.into_iter().filter(|_| kind != Kind::Ellipsis);
+    Finding { again, ..Finding::new(kind, span, message).with_fix(fix) }
 }
 
 fn truncated(text: &[u8], payload: Span, cut: &Cut, place: &Place) -> Finding {
@@ -146,22 +149,18 @@ fn truncated(text: &[u8], payload: Span, cut: &Cut, place: &Place) -> Finding {
     } else {
         format!(" at {}", visible::excerpt(pointer.as_bytes(), 200))
     };
-    let mut open = place.still_open();
     let inside = match cut.inside {
-        CutIn::String(_) => {
-            open.insert(0, "string".into());
-            format!("inside the string{path}")
-        }
+        CutIn::String(_) => format!("inside the string{path}"),
         CutIn::Word(word) => format!(
             "at {}, which may not be the whole value{}",
             quoted(word, text),
             path.replacen(" at ", " of ", 1)
         ),
         CutIn::Key(key) => format!("at the key {}, before its value", quoted(key, text)),
-        CutIn::Gap => format!("before its closing bracket{}", if open.len() == 1 { "" } else { "s" }),
+        CutIn::Gap if place.depth() > 1 => format!("before its {} closing brackets", grouped(place.depth())),
+        CutIn::Gap => "before its closing bracket".into(),
     };
-    let message = format!("{input} {inside}; still open: {}", open.join(", "));
-    let finding = Finding::new(Kind::Truncated, Span::at(at), message);
+    let finding = Finding::new(Kind::Truncated, Span::at(at), format!("{input} {inside}"));
     // After a comma or an opening bracket, more than the closers is missing.
     let lacks_only_closers =
         cut.inside == CutIn::Gap && !matches!(payload.of(text).trim_ascii_end(), [.., b',' | b'{' | b'[']);

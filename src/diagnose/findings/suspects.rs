@@ -129,7 +129,8 @@ impl Visitor for Suspects<'_> {
                     && !matches!(c, '\u{200c}' | '\u{200d}' | '\u{3000}')
             })
         };
-        if let Some(at) = (span.start..span.end).find(hides) {
+        // Mojibake is full of control characters, which are no fault of their own.
+        if let Some(at) = (span.start..span.end).find(hides).filter(|_| mojibake(text, span).is_none()) {
             let message = || {
                 format!("an invisible {} inside the key {}", visible::name_at(text, at), quoted(span, text))
             };

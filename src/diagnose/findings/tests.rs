@@ -60,11 +60,14 @@ fn each_finding_starts_at_its_culprit() {
 }
 
 #[test]
-fn a_cut_says_where_and_what_is_open() {
+fn messages_are_plain_phrases_with_no_brackets() {
     for (text, message) in [
-        (r#"{"a": [1, "x"#, "the text ends inside the string at /a/1; still open: string, array, object"),
-        (r#"{"n": 12"#, "the text ends at `12`, which may not be the whole value of /n; still open: object"),
-        (r#"{"n":"#, "the text ends at the key `\"n\"`, before its value; still open: object"),
+        (r#"{"a": [1, "x"#, "the text ends inside the string at /a/1"),
+        (r#"{"n": 12"#, "the text ends at `12`, which may not be the whole value of /n"),
+        (r#"{"n":"#, "the text ends at the key `\"n\"`, before its value"),
+        (r#"{"n": [[1],"#, "the text ends before its 2 closing brackets"),
+        ("[\"a\nb\nc\"]", "a line break inside a string is not escaped, the first of 2"),
+        ("[\"a\u{8}\"]", "U+0008 BACKSPACE inside a string is not escaped"),
     ] {
         assert_eq!(analyse(text.as_bytes()).2.list[0].message, message);
     }

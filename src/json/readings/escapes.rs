@@ -445,7 +445,7 @@ pub fn settle(text: &[u8], strings: &[(Span, bool)], is_python: bool, choices: &
             match settled[first..].iter_mut().find(|earlier| earlier.kind == fault.kind) {
                 _ if !is_sure => choices.doubt(fault, doubt),
                 Some(earlier) => {
-                    earlier.repeats += 1;
+                    earlier.recurs_at(fault.span);
                     earlier.fix.extend(fault.fix);
                 }
                 None => settled.push(fault),

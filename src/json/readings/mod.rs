@@ -117,6 +117,7 @@ impl Readings {
 impl Fault {
     pub fn move_by(&mut self, place: impl Fn(Span) -> Span) {
         self.span = place(self.span);
+        self.again.iter_mut().for_each(|span| *span = place(*span));
         self.fix.iter_mut().for_each(|edit| edit.span = place(edit.span));
     }
 

@@ -177,8 +177,10 @@ impl Slips<'_> {
                 fix.first().filter(|_| InnerQuotes::of(text, body, self.quote) == InnerQuotes::Text)
             {
                 let phrase = "a quote inside a string ends it too early";
-                let (span, repeats) = (Span::sized(first.span.start, 1), fix.len() - 1);
-                let fault = Fault { repeats, ..Fault::new(Kind::UnescapedQuote, span, phrase, fix) };
+                let mut fault =
+                    Fault::new(Kind::UnescapedQuote, Span::sized(first.span.start, 1), phrase, []);
+                fix[1..].iter().for_each(|edit| fault.recurs_at(Span::sized(edit.span.start, 1)));
+                fault.fix = fix;
                 self.list.push(Slip { fault, cost: 2 * USUAL, may_lead: true });
             }
         }

@@ -26,6 +26,9 @@ use super::{Container, Visitor};
 use crate::finding::{Edit, Kind};
 use crate::source::Span;
 
+/// Later repeats of a fault are counted and mended, but their places are not kept.
+const MOST_PLACED: usize = 999;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault {
     pub kind: Kind,
@@ -34,13 +37,20 @@ pub struct Fault {
     pub phrase: &'static str,
     /// How often the same habit recurs after `span`, such as the rest of a dict's single quotes.
     pub repeats: usize,
+    /// Where the first [`MOST_PLACED`] of those are.
+    pub again: Vec<Span>,
     /// The smallest edits that mend it and its repeats. Empty if none is known.
     pub fix: Vec<Edit>,
 }
 
 impl Fault {
     pub fn new(kind: Kind, span: Span, phrase: &'static str, fix: impl IntoIterator<Item = Edit>) -> Self {
-        Self { kind, span, phrase, repeats: 0, fix: fix.into_iter().collect() }
+        Self { kind, span, phrase, repeats: 0, again: Vec::new(), fix: fix.into_iter().collect() }
+    }
+
+    pub fn recurs_at(&mut self, span: Span) {
+        self.repeats += 1;
+        self.again.extend((self.again.len() < MOST_PLACED).then_some(span));
     }
 }
 
@@ -217,7 +227,7 @@ impl Faults {
     fn habit(&mut self, kind: Kind, span: Span, phrase: &'static str, fix: impl IntoIterator<Item = Edit>) {
         match self.habits.iter().find(|habit| habit.0 == kind && habit.1 == phrase) {
             Some(&(_, _, Some(index))) => {
-                self.kept[index].repeats += 1;
+                self.kept[index].recurs_at(span);
                 self.kept[index].fix.extend(fix);
             }
             Some(_) => {}

@@ -58,7 +58,7 @@ impl<V: Visitor> Reader<'_, V> {
                         self.faults.habit(
                             Kind::ControlCharacter,
                             character,
-                            "raw inside a string",
+                            "inside a string is not escaped",
                             [escaping(byte, at)],
                         );
                         character.end

@@ -2,8 +2,9 @@
 
 use super::{Layer, PartPair, Runs, SettingChange};
 use crate::report::answer::capitalised;
+use crate::report::contrast::around_first_difference;
 use crate::report::{Answer, Severity};
-use crate::source::{Cancelled, Side, char_start, counted, grouped, visible};
+use crate::source::{Cancelled, Side, counted, grouped, visible};
 use crate::transcript::{Ending, Part};
 
 /// The headline names this many settings.
@@ -284,15 +285,4 @@ fn act(part: &Part) -> String {
         _ if Layer::of(part) == Layer::Reply => format!("replies “{}”", visible::excerpt(part.text(), 24)),
         _ => format!("has the {} “{}”", part.noun(), visible::excerpt(part.text(), 24)),
     }
-}
-
-/// A few words of each text, from just before their first difference.
-fn around_first_difference(texts: [&[u8]; 2]) -> [String; 2] {
-    const BEFORE: usize = 12;
-    let common = texts[0].iter().zip(texts[1]).take_while(|(a, b)| a == b).count();
-    let start = if common > 2 * BEFORE { char_start(texts[0], common - BEFORE) } else { 0 };
-    let shown = String::from_utf8_lossy(&texts[0][start..common]).chars().count() + 16;
-    texts.map(|text| {
-        format!("{}{}", if start > 0 { "…" } else { "" }, visible::excerpt(&text[start..], shown))
-    })
 }

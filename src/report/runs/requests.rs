@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::Runs;
 use crate::diff::{ValueTable, same_value};
 use crate::json::push_pointer_token;
+use crate::report::contrast::{around_first_difference, part_late};
 use crate::source::{Cancel, Side, Span, visible};
 use crate::transcript::{Request, Role, Speaker, Wrapper};
 
@@ -154,10 +155,11 @@ fn narrowed(values: [Option<&Bytes>; 2], is_tool: bool) -> (String, [Option<Stri
             ValueTable::of((a, Span::new(0, a.len())), (b, Span::new(0, b.len())), 1, &Cancel::default())
         && let Some(first) = table.rows.first()
     {
-        return (
-            first.pointer.clone(),
-            [first.a.map(|span| short(span.of(a))), first.b.map(|span| short(span.of(b)))],
-        );
+        let shown = match [first.a.map(|span| span.of(a)), first.b.map(|span| span.of(b))] {
+            [Some(a), Some(b)] if part_late([a, b], SHORT) => around_first_difference([a, b]).map(Some),
+            values => values.map(|value| value.map(short)),
+        };
+        return (first.pointer.clone(), shown);
     }
     (String::new(), values.map(|value| value.map(|value| if is_tool { String::new() } else { short(value) })))
 }

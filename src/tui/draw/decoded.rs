@@ -47,8 +47,8 @@ pub fn draw(buffer: &mut Buffer, area: Rect, state: &mut State) {
     top = grid.step(grid.step(top, height - 1), 1 - height);
     let visible: Vec<Row> = grid.rows_from(top).take(first.height.into()).collect();
     for (slot, body) in bodies {
-        let (paint, lines) =
-            (Paint::decoded(theme, slot, decoded.strings.len() == 2), &decoded.strings[slot.index()].lines);
+        let string = &decoded.strings[slot.index()];
+        let (paint, lines) = (Paint::decoded(theme, slot, decoded.strings.len() == 2, string), &string.lines);
         for (&row, area) in visible.iter().zip(body.rows()) {
             let margin = text::margin(&paint, &grid, (row, slot), digits, |at| lines.position(at).line);
             words::put(buffer, Rect { width: gutter, ..area }, margin);

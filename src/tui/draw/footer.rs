@@ -3,6 +3,7 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
+use crate::report::Severity;
 use crate::source::{self, RawSpan, char_at, char_span, char_start, grouped, visible};
 use crate::tui::grid::{Glyph, Look};
 use crate::tui::inspector::{Scene, State, Tab};
@@ -94,6 +95,7 @@ pub fn hints(state: &State) -> Vec<Hint> {
     let next = if is_searching { "match" } else { "difference" };
     let shows_text = matches!(state.tab, Tab::Overview | Tab::Text);
     let has_findings = scene.sides().iter().any(|&side| !state.spots(scene, side).is_empty());
+    let has_trouble = scene.answer().is_some_and(|answer| answer.severity != Severity::Fine);
     let is_long = scene.texts().iter().any(|text| text.len() > 512);
     vec![
         (state.can_go_back || state.returns_to_turns, &[Escape], "back"),
@@ -105,6 +107,7 @@ pub fn hints(state: &State) -> Vec<Hint> {
         (state.can_mend(), &[Mend], "repair"),
         (has_chain && !in_parsers, &[Step(NEXT), Step(PREVIOUS)], "steps"),
         (scene.repair().is_some() && !in_parsers, &[Review], review),
+        (has_trouble, &[Reduce], "share"),
         (shows_text && is_long, &[Fold], "fold"),
         (shows_text && is_long, &[Decode], "decode"),
         (shows_text && is_long, &[Layout], if state.is_structured { "bytes" } else { "structure" }),

@@ -5,12 +5,16 @@ use ratatui::layout::Rect;
 
 use crate::explain::Explanation;
 use crate::report::Answer;
-use crate::source::{Side, counted};
+use crate::source::{Printable, Side, counted};
 use crate::tui::Theme;
 use crate::tui::inspector::{Scene, State, Tab};
 use crate::tui::widgets::headline::{self, spinner};
 use crate::tui::widgets::pane::{indented, rows, take_top};
 use crate::tui::widgets::words::{self, Styled, Words};
+
+/// Where advice names the command, the screen names its key.
+const REPAIR_BY_KEY: [(&str, &str); 2] =
+    [("Run `fencescope repair`", "Press R"), ("`fencescope repair`", "R (repair)")];
 
 pub fn tabs(buffer: &mut Buffer, area: Rect, state: &mut State) {
     let (theme, is_narrow) = (state.theme, usize::from(area.width) < 10 * state.tabs().len() + 2);
@@ -41,7 +45,14 @@ fn answer_lines(state: &State, width: usize, most: usize) -> Vec<Words> {
             Vec::new(),
         ];
     };
-    let next = state.files().review_error.clone().map(Into::into).or(answer.next);
+    let with_keys = |next: Printable| match state.can_mend() {
+        true => REPAIR_BY_KEY
+            .iter()
+            .fold(next.to_string(), |next, (command, key)| next.replace(command, key))
+            .into(),
+        false => next,
+    };
+    let next = state.files().review_error.clone().map(Into::into).or(answer.next.map(with_keys));
     headline::lines(theme, &about, Answer { next, ..answer }, width, most)
 }
 
@@ -123,8 +134,8 @@ fn tally(state: &State, scene: &Scene) -> Option<Words> {
 /// Takes as many rows of `area` as the answer needs and the terminal can spare.
 pub fn answer(buffer: &mut Buffer, area: &mut Rect, state: &State, scene: &Scene) {
     let width = usize::from(indented(*area).width);
-    // The Turns tab has no lines under the answer, so the answer gets their room.
-    let most = usize::from(area.height / if state.tab == Tab::Turns { 4 } else { 5 }).clamp(2, 5);
+    // Enough at 80×24 that the next move is read to its end.
+    let most = usize::from(area.height / if area.height >= 20 { 3 } else { 4 }).clamp(2, 8);
     let explanation = state.base.explained().and_then(|pair| pair.comparison.explanation().ok().flatten());
     let mut lines = match state.stepped.as_ref().zip(explanation) {
         Some(((count, _), explanation)) => step_lines(state.theme, explanation, *count, width),

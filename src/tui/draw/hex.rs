@@ -3,6 +3,7 @@
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Modifier;
+use ratatui::widgets::{Clear, Widget};
 
 use super::paint::Paint;
 use crate::source::{Side, Span, visible};
@@ -10,6 +11,9 @@ use crate::tui::grid::Match;
 use crate::tui::inspector::{Follow, Scene, State};
 use crate::tui::widgets::pane::rows;
 use crate::tui::widgets::words::{self, Styled, Words};
+
+/// The most that a hexdump takes of a rule.
+pub const CELLS_IN_RULE: u16 = 40;
 
 /// Which of a row's `per_row` bytes is drawn in `cell`, among the digits or the characters.
 pub fn hex_byte_in_cell(cell: usize, per_row: usize) -> usize {
@@ -29,7 +33,7 @@ impl Format {
         let (width, digits) = (usize::from(width), format!("{largest_offset:02x}").len());
         let per_row =
             [32, 24, 16, 12, 8, 6, 4].into_iter().find(|count| digits + 1 + 4 * count <= width).unwrap_or(2);
-        Self { digits, per_row, margin: width.saturating_sub(4 * per_row).clamp(digits + 1, digits + 3) }
+        Self { digits, per_row, margin: width.saturating_sub(4 * per_row + 1).clamp(digits + 1, digits + 3) }
     }
 
     /// `offsets` has an entry for each column that exists; `None` is a gap.
@@ -135,21 +139,53 @@ pub fn head_rows(width: u16, scene: &Scene) -> usize {
     longest.div_ceil(overview_format(width, scene).per_row).max(1)
 }
 
-/// The first bytes of the text on show, as the file has them. Half of the rows go to a culprit that lies beyond.
+/// The first bytes of the text on show, as the file has them. Half of the rows go to a cursor that lies beyond.
 pub fn head(buffer: &mut Buffer, area: Rect, width: u16, state: &mut State, scene: &Scene, side: Side) {
-    let (format, analysis, height) =
-        (overview_format(width, scene), scene.analysis(side), usize::from(area.height));
-    let (length, per_row) = (analysis.file.raw().len(), format.per_row);
-    let start = analysis.part().map_or(0, |_| analysis.text.view.raw_offset(0).0);
-    let culprit = state.spots(scene, side).iter().find(|spot| spot.leads).map(|spot| spot.raw.start.0);
-    let culprit = culprit.filter(|&at| at >= start + height * per_row && height > 1);
-    let around = culprit.map_or(0, |_| height / 2);
-    let from = culprit.map_or(0, |at| at - around * per_row / 2);
+    excerpt(buffer, area, overview_format(width, scene), state, scene, side);
+}
+
+/// One row, at the right end of a rule.
+pub fn in_rule(buffer: &mut Buffer, rule: Rect, state: &mut State, scene: &Scene, side: Side) {
+    let digits = overview_format(rule.width, scene).digits;
+    let per_row = (usize::from(rule.width.min(CELLS_IN_RULE)).saturating_sub(digits + 3) / 4).min(8);
+    if per_row > 0 {
+        let width = rows(digits + 3 + 4 * per_row);
+        let area = Rect { x: rule.right() - width, width, ..rule };
+        Clear.render(area, buffer);
+        excerpt(buffer, area, Format { digits, per_row, margin: digits + 2 }, state, scene, side);
+    }
+}
+
+/// In each raw file, where its text starts, and the byte that stands level with the cursor.
+fn start_and_focus(state: &State, scene: &Scene, side: Side) -> (usize, usize) {
+    let (analysis, alignment) = (scene.analysis(side), scene.text_alignment());
+    let level = alignment.offsets_at(alignment.column_of(state.side, state.text_offset(scene)))[side.index()];
+    let focus = if side == state.side { state.offset } else { analysis.text.view.raw_offset(level) };
+    (analysis.part().map_or(0, |_| analysis.text.view.raw_offset(0).0), focus.0)
+}
+
+fn excerpt(buffer: &mut Buffer, area: Rect, format: Format, state: &mut State, scene: &Scene, side: Side) {
+    let (height, per_row) = (usize::from(area.height), format.per_row);
+    // Both sides leave their heads together, so that like stands beside like.
+    let is_beyond = scene.sides().iter().any(|&side| {
+        let (start, focus) = start_and_focus(state, scene, side);
+        focus + per_row / 4 >= start + height * per_row
+    });
+    let ((start, focus), length) =
+        (start_and_focus(state, scene, side), scene.analysis(side).file.raw().len());
+    let around = if is_beyond { (height / 2).max(height.min(1)) } else { 0 };
+    let head_end = start + (height - around) * per_row;
+    let from = focus.saturating_sub(around * per_row / 3).max(head_end.min(length));
     let starts = |first: usize, count| (0..count).map(move |row| first + row * per_row);
     let starts: Vec<usize> = starts(start, height - around).chain(starts(from, around)).collect();
-    let end = (length + usize::from(culprit == Some(length))).max(start + 1);
+    let end = (length + usize::from(focus == length)).max(start + 1);
     let offsets: Vec<_> = starts.iter().flat_map(|&row| row..end.min(row + per_row)).map(Some).collect();
     format.draw(buffer, area, state, scene, side, &offsets);
+    if around > 0 && around < height && from > head_end {
+        // The cell after the address says that bytes were skipped.
+        let cell = rows(format.digits + usize::from(format.margin > format.digits + 1));
+        buffer.set_string(area.x + cell, area.y + rows(height - around), "⋮", state.theme.accent());
+    }
     state.geometry.hex_rows[side.index()] = starts;
 }
 

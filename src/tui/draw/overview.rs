@@ -1,63 +1,109 @@
 //! The first screen: hashes, shape, the failure, hexdump heads and the differences, all at once.
 
+use std::sync::Arc;
+
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
-use super::facts::Fact;
+use super::facts::{Detail, Fact};
 use super::{facts, hex, side_areas, side_panes, side_title, strip, text};
 use crate::source::{Side, grouped};
+use crate::tui::Theme;
+use crate::tui::grid::TextGrid;
 use crate::tui::inspector::{Follow, Scene, State};
 use crate::tui::widgets::pane::{Pane, indented, padded, rows, take_top};
 use crate::tui::widgets::words::{self, Styled, Words};
 
-/// The text keeps this many rows before anything optional gets any.
-const TEXT_ROWS: u16 = 4;
-/// From this height there are rows for the parser's words, the findings and the diagnosis.
+/// On a roomy terminal, a long text keeps this many rows before anything optional gets any.
+const TEXT_ROWS: u16 = 13;
+/// From this height there are rows for the parser's words and the diagnosis. Below it the text comes first.
 const ROOMY: u16 = 24;
+/// From this width a lone file has its hexdump beside its facts.
+const WIDE: u16 = 76;
 
-pub fn draw(buffer: &mut Buffer, area: Rect, state: &mut State, scene: &Scene) {
-    if scene.sides().len() == 1 && area.width >= 76 && area.height >= 14 {
-        one_file(buffer, area, state, scene);
-    } else {
-        side_by_side(buffer, area, state, scene);
+pub fn draw(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &Scene) {
+    let detail = if area.height >= ROOMY { Detail::Roomy } else { Detail::Usual };
+    if detail == Detail::Roomy {
+        why(buffer, &mut area, state, scene);
+    }
+    let most = if detail == Detail::Roomy { TEXT_ROWS } else { area.height };
+    // The borders and the rule above the text take three.
+    let spare = area.height.saturating_sub(3 + text_rows(area, most, state, scene));
+    match Lone::of(area, state.theme, scene, detail).filter(|lone| lone.rows() <= spare) {
+        Some(lone) => lone.draw(buffer, area, spare, state, scene),
+        None => side_by_side(buffer, area, (detail, spare), state, scene),
     }
     state.follow = Follow::No;
 }
 
-fn side_by_side(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &Scene) {
-    let is_roomy = area.height >= ROOMY;
-    if is_roomy {
-        why(buffer, &mut area, state, scene);
+/// The rows that the texts would fill, up to `most`. Folds do not count, so that folding moves nothing else.
+fn text_rows(area: Rect, most: u16, state: &State, scene: &Scene) -> u16 {
+    const SURELY_LONG: usize = 2048;
+    const BORDERS_AND_GUTTER: u16 = 6;
+    if scene.texts().iter().any(|text| text.len() > SURELY_LONG) {
+        return most;
     }
-    let width = side_areas(area, state, scene)[0].1.width.saturating_sub(2);
-    let mut panes = side_panes(buffer, area, state, scene);
-    let (theme, cells) = (state.theme, usize::from(width.saturating_sub(1)));
-    let lines_of = |&(side, _): &(Side, Pane)| -> Vec<Vec<Words>> {
-        let facts =
-            [facts::of_bytes(theme, scene, side, cells), facts::of_parsing(theme, scene, side, is_roomy)];
-        facts.iter().flatten().map(|fact| fact.lines(theme, cells)).collect()
-    };
-    let facts: Vec<_> = panes.iter().map(lines_of).collect();
-    // Each fact takes the same rows on both sides, so that the eye can go straight across.
-    for index in 0..facts.iter().map(Vec::len).max().unwrap_or(0) {
-        let height = facts.iter().filter_map(|facts| facts.get(index)).map(Vec::len).max().unwrap_or(0);
-        for ((_, pane), facts) in panes.iter_mut().zip(&facts) {
-            words::put_lines(
-                buffer,
-                indented(pane.take(rows(height))),
-                facts.get(index).cloned().unwrap_or_default(),
-            );
+    let width = side_areas(area, state, scene)[0].1.width.saturating_sub(BORDERS_AND_GUTTER).max(1);
+    let notes = Side::BOTH.map(|side| {
+        state.spots(scene, side).iter().filter(|spot| spot.has_note()).map(|spot| spot.text.start).collect()
+    });
+    let syntax = Side::BOTH.map(|side| scene.syntax(side).map(Arc::as_ref));
+    let grid = TextGrid::new(scene.texts(), scene.text_alignment(), width.into(), notes)
+        .with_syntax(syntax, Some(Default::default()));
+    rows(grid.rows_from(Default::default()).take(most.into()).count())
+}
+
+/// Each side's facts as lines. A fact takes the same rows on both sides, so that the eye can go straight across.
+fn level(theme: Theme, sides: &[Vec<Fact>], cells: usize) -> Vec<Vec<Words>> {
+    let mut lines = vec![Vec::new(); sides.len()];
+    for index in 0..sides.iter().map(Vec::len).max().unwrap_or(0) {
+        for (lines, facts) in lines.iter_mut().zip(sides) {
+            lines.extend(facts.get(index).into_iter().flat_map(|fact| fact.lines(theme, cells)));
         }
+        let height = lines.iter().map(Vec::len).max().unwrap_or(0);
+        lines.iter_mut().for_each(|lines| lines.resize(height, Vec::new()));
     }
-    let spare = panes[0].1.free_rows().saturating_sub(TEXT_ROWS + 1);
-    let listed = findings_rows(state, scene, spare);
-    // The heads are worth a row of text, on any terminal that has six for the two.
-    let heads = (spare / 6)
-        .min(4)
-        .max(if spare >= 2 { 2 } else { u16::from(panes[0].1.free_rows() >= 5) })
-        .min(rows(hex::head_rows(width, scene)));
+    lines
+}
+
+/// The facts, the findings and the hexdumps share `spare` rows. With too few, the hash moves into the top
+/// border, the hexdump into the rule, and the facts onto one row.
+fn side_by_side(
+    buffer: &mut Buffer,
+    area: Rect,
+    (detail, spare): (Detail, u16),
+    state: &mut State,
+    scene: &Scene,
+) {
+    let (theme, areas) = (state.theme, side_areas(area, state, scene));
+    let width = areas[0].1.width.saturating_sub(2);
+    let cells = usize::from(width.saturating_sub(1));
+    let all_of = |&(side, _): &(Side, Rect)| -> Vec<Fact> {
+        let facts =
+            [facts::of_bytes(theme, scene, side, cells), facts::of_parsing(theme, scene, side, detail)];
+        facts.into_iter().flatten().collect()
+    };
+    let mut lines = level(theme, &areas.iter().map(all_of).collect::<Vec<_>>(), cells);
+    let mut panes = side_panes(buffer, area, state, scene);
+    let mut shapes = vec![Vec::new(); areas.len()];
+    if rows(lines[0].len()) > spare {
+        let brief: Vec<_>;
+        (brief, shapes) = areas.iter().map(|&(side, _)| facts::in_brief(theme, scene, side, cells)).unzip();
+        lines = level(theme, &brief, cells);
+        let titles =
+            areas.iter().map(|&(side, area)| words::width(&side_title(state, scene, side, area.width)));
+        let room = cells.saturating_sub(titles.max().unwrap_or(0) + 3);
+        panes
+            .iter()
+            .for_each(|(side, pane)| pane.put_corner(buffer, facts::identity(theme, scene, *side, room)));
+    }
+    let spare = spare.saturating_sub(rows(lines[0].len()));
+    let listed = findings_rows(state, scene, spare.saturating_sub(3));
+    let spare = spare - listed - u16::from(listed > 0);
+    let heads = if spare >= 3 { (spare / 3).clamp(2, 4).min(rows(hex::head_rows(width, scene))) } else { 0 };
     let mut bodies = Vec::new();
-    for (side, pane) in &mut panes {
+    for (((side, pane), lines), shape) in panes.iter_mut().zip(lines).zip(shapes) {
+        words::put_lines(buffer, indented(pane.take(rows(lines.len()))), lines);
         if listed > 0 {
             pane.divide(buffer, findings_title(state, scene, *side));
             list_findings(buffer, padded(pane.take(listed)), state, scene, *side);
@@ -67,7 +113,12 @@ fn side_by_side(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &
             hex::head(buffer, pane.take(heads), width, state, scene, *side);
         }
         if pane.free_rows() > 1 {
-            pane.divide(buffer, Vec::new());
+            let beside_dump = usize::from(width.saturating_sub(hex::CELLS_IN_RULE + 3));
+            let fitting = (0..=shape.len()).rfind(|&count| words::width(&shape[..count]) <= beside_dump);
+            let rule = pane.divide(buffer, shape[..fitting.unwrap_or(0)].to_vec());
+            if heads == 0 {
+                hex::in_rule(buffer, rule, state, scene, *side);
+            }
         }
         bodies.push((*side, pane.rest()));
     }
@@ -75,46 +126,65 @@ fn side_by_side(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &
     panes.iter().for_each(|(side, pane)| strip::draw(buffer, pane.bottom_edge(), state, scene, *side));
 }
 
-/// The facts beside the hexdump, over the text at full width.
-fn one_file(buffer: &mut Buffer, area: Rect, state: &mut State, scene: &Scene) {
-    const LEAST_FACT_CELLS: u16 = 39;
-    const MOST_DUMP_CELLS: u16 = 72;
-    let (theme, side) = (state.theme, Side::A);
-    let mut pane = Pane::open(buffer, area, side_title(state, scene, side, area.width), theme.faint());
-    let dump_cells = hex::cells_used(
-        (area.width - 2 - LEAST_FACT_CELLS.max(area.width / 2 - 3)).min(MOST_DUMP_CELLS),
-        scene,
-    );
-    let lines = |facts: Vec<Fact>, width: u16| -> Vec<Words> {
-        facts.iter().flat_map(|fact| fact.lines(theme, width.into())).collect()
-    };
-    let left = area.width - 4 - dump_cells;
-    let of_bytes = lines(facts::of_bytes(theme, scene, side, left.into()), left);
-    let top = pane.take(rows(of_bytes.len()));
-    words::put_lines(buffer, indented(top), of_bytes);
-    let dump = Rect { x: top.right() - dump_cells, width: dump_cells, ..top };
-    hex::head(buffer, dump, dump_cells, state, scene, side);
-    let of_parsing = lines(facts::of_parsing(theme, scene, side, area.height >= ROOMY), area.width - 4);
-    let height = rows(of_parsing.len()).min(pane.free_rows().saturating_sub(TEXT_ROWS));
-    words::put_lines(buffer, indented(pane.take(height)), of_parsing);
-    let listed = findings_rows(state, scene, pane.free_rows());
-    if listed > 0 {
-        pane.divide(buffer, findings_title(state, scene, side));
-        list_findings(buffer, padded(pane.take(listed)), state, scene, side);
-    }
-    pane.divide(buffer, Vec::new());
-    text::draw(buffer, &[(side, pane.rest())], state, scene);
-    strip::draw(buffer, pane.bottom_edge(), state, scene, side);
+/// One file's facts beside its hexdump, over the text at full width.
+struct Lone {
+    of_bytes: Vec<Words>,
+    of_parsing: Vec<Words>,
+    dump_cells: u16,
 }
 
-/// How many of `free` rows list findings. A lone finding is marked in the text, and needs no list.
-fn findings_rows(state: &State, scene: &Scene, free: u16) -> u16 {
-    let most = scene.sides().iter().map(|&side| state.spots(scene, side).len()).max().unwrap_or(0);
-    if most > 1 && free >= 11 { rows(most).min(free / 5) } else { 0 }
+impl Lone {
+    fn of(area: Rect, theme: Theme, scene: &Scene, detail: Detail) -> Option<Self> {
+        const LEAST_FACT_CELLS: u16 = 39;
+        const MOST_DUMP_CELLS: u16 = 72;
+        if scene.sides().len() > 1 || area.width < WIDE {
+            return None;
+        }
+        let room = area.width - 2 - LEAST_FACT_CELLS.max(area.width / 2 - 3);
+        let dump_cells = hex::cells_used(room.min(MOST_DUMP_CELLS), scene);
+        let lines = |facts: Vec<Fact>, width: u16| -> Vec<Words> {
+            facts.iter().flat_map(|fact| fact.lines(theme, width.into())).collect()
+        };
+        let left = area.width - 4 - dump_cells;
+        Some(Self {
+            of_bytes: lines(facts::of_bytes(theme, scene, Side::A, left.into()), left),
+            of_parsing: lines(facts::of_parsing(theme, scene, Side::A, detail), area.width - 4),
+            dump_cells,
+        })
+    }
+
+    fn rows(&self) -> u16 {
+        rows(self.of_bytes.len() + self.of_parsing.len())
+    }
+
+    fn draw(self, buffer: &mut Buffer, area: Rect, spare: u16, state: &mut State, scene: &Scene) {
+        let (side, listed) = (Side::A, findings_rows(state, scene, spare - self.rows()));
+        let mut pane =
+            Pane::open(buffer, area, side_title(state, scene, side, area.width), state.theme.faint());
+        let top = pane.take(rows(self.of_bytes.len()));
+        words::put_lines(buffer, indented(top), self.of_bytes);
+        let dump = Rect { x: top.right() - self.dump_cells, width: self.dump_cells, ..top };
+        hex::head(buffer, dump, self.dump_cells, state, scene, side);
+        words::put_lines(buffer, indented(pane.take(rows(self.of_parsing.len()))), self.of_parsing);
+        if listed > 0 {
+            pane.divide(buffer, findings_title(state, scene, side));
+            list_findings(buffer, padded(pane.take(listed)), state, scene, side);
+        }
+        pane.divide(buffer, Vec::new());
+        text::draw(buffer, &[(side, pane.rest())], state, scene);
+        strip::draw(buffer, pane.bottom_edge(), state, scene, side);
+    }
+}
+
+/// How many of `spare` rows list findings, under a rule that takes one more. A lone finding is marked in
+/// the text, and needs no list.
+fn findings_rows(state: &State, scene: &Scene, spare: u16) -> u16 {
+    let most = scene.sides().iter().map(|&side| state.listed_spots(scene, side).len()).max().unwrap_or(0);
+    if most > 1 && spare >= 3 { rows(most).min((spare / 2).max(2)) } else { 0 }
 }
 
 fn findings_title(state: &State, scene: &Scene, side: Side) -> Words {
-    let listed = state.spots(scene, side).len();
+    let listed = state.listed_spots(scene, side).len();
     let total = scene
         .analysed(side)
         .filter(|_| !state.is_reviewing())

@@ -10,7 +10,7 @@ use crate::shape::Layout;
 use crate::source::{RawSpan, Side, Span, char_span};
 use crate::tui::Theme;
 use crate::tui::grid::{Match, Row, TextGrid};
-use crate::tui::inspector::{Level, Scene, State, Tab};
+use crate::tui::inspector::{DecodedString, Level, Scene, State, Tab};
 
 /// Up to this many bytes, a mark is a block of colour.
 const SHORT: usize = 48;
@@ -58,8 +58,12 @@ impl Paint {
     }
 
     /// For a decoded string, which should read as the text or the code that it is.
-    pub fn decoded(theme: Theme, side: Side, is_compared: bool) -> Self {
-        Self { differences: is_compared.then_some(side), hides_line_feeds: true, ..Self::plain(theme) }
+    pub fn decoded(theme: Theme, side: Side, is_compared: bool, string: &DecodedString) -> Self {
+        let differences = is_compared.then_some(side);
+        let mut paint =
+            Self { differences, hides_line_feeds: true, cursor: string.cursor, ..Self::plain(theme) };
+        string.faults.iter().for_each(|&fault| paint.mark_culprit(&string.text, fault));
+        paint
     }
 
     pub fn inks(&self, grid: &TextGrid, row: Row, side: Side, shown: Span) -> Inks {
@@ -79,7 +83,10 @@ impl Paint {
             );
         }
         if layout.and_then(Layout::payload).is_some_and(|payload| !payload.valid) {
-            let faults = scene.spots(side, false).iter().filter(|spot| spot.level == Level::Faulty);
+            let faults = scene
+                .spots(side, false)
+                .iter()
+                .filter(|spot| matches!(spot.level, Level::Faulty | Level::Repeat));
             paint.faults = faults.map(|spot| spot.text.start).collect();
         }
         if let Some((_, taken)) = state.shade.filter(|(shaded, _)| *shaded == side) {
@@ -95,6 +102,7 @@ impl Paint {
             match spot.level {
                 Level::Faulty if state.is_reviewing() => paint.mark_change(spot.text),
                 Level::Faulty => paint.mark_culprit(view.text(), spot.text),
+                Level::Repeat => paint.mark(spot.text, theme.repeat()),
                 Level::Doubtful => paint.mark(spot.text, theme.doubt()),
                 Level::Mild | Level::Cut => {}
             }
@@ -135,12 +143,22 @@ impl Paint {
         self.mark(if span.len() <= SHORT { span } else { char_span(text, span.start) }, self.theme.culprit());
     }
 
-    /// Shades what an extractor took, and sets apart where that and the payload disagree.
+    /// Sets apart where what an extractor took and the payload disagree. What they share is shaded,
+    /// unless it has the colours of its syntax.
     pub fn mark_taken(&mut self, taken: Span, payload: Option<Span>) {
         let payload = payload.unwrap_or_default();
         let start = taken.start.max(payload.start);
-        self.over.extend([taken, payload].map(|span| (span, self.theme.mistaken())));
-        self.mark(Span::new(start, taken.end.min(payload.end).max(start)), self.theme.taken());
+        let shared = Span::new(start, taken.end.min(payload.end).max(start));
+        for span in [taken, payload] {
+            let [start, end] = [shared.start, shared.end].map(|at| at.clamp(span.start, span.end));
+            let rest = [Span::new(span.start, start), Span::new(end, span.end)];
+            self.over.extend(
+                rest.into_iter().filter(|rest| !rest.is_empty()).map(|rest| (rest, self.theme.mistaken())),
+            );
+        }
+        if self.syntax.is_none() {
+            self.mark(shared, self.theme.taken());
+        }
     }
 
     fn mark_regions(&mut self, layout: &Layout, visible: Span) {

@@ -59,9 +59,7 @@ fn row(theme: Theme, analysis: &Analysis, row: &ParserRow) -> Row {
         ParserRow::WhatIf(row) => {
             let outcome = &row.outcome;
             let said = match &outcome.message {
-                Some(message) if !outcome.accepted => {
-                    format!("rejected: {}", visible::excerpt(message.as_bytes(), 200))
-                }
+                Some(message) if !outcome.accepted => visible::excerpt(message.as_bytes(), 200),
                 _ => format!("accepted{}", row.remark()),
             };
             (outcome_mark(theme, row.passes(), outcome.value_differs), row.label(), said)
@@ -130,18 +128,16 @@ impl<'a> Shown<'a> {
             shown
                 .remarks
                 .push(("says", vec![Styled::raw(verdict.words(400)), Styled::new(stop, theme.warn())]));
-            shown.remarks.extend(cause.map(|cause| {
-                (
-                    "culprit",
-                    vec![
-                        Styled::new(
-                            format!("▲ {} ", place(analysis.to_raw(cause.span).start)),
-                            theme.bad().bold(),
-                        ),
-                        Styled::raw(cause.message.clone()),
-                    ],
-                )
-            }));
+            let blame = |start, message: &str| {
+                vec![Styled::new(format!("▲ {} ", place(start)), theme.bad().bold()), Styled::raw(message)]
+            };
+            let inspection = scene.inspection(state.side);
+            let later = inspection.earlier_obstacle(verdict).and(inspection.lead_culprit());
+            let label = if later.is_some() { "first" } else { "culprit" };
+            shown
+                .remarks
+                .extend(cause.map(|cause| (label, blame(analysis.to_raw(cause.span).start, &cause.message))));
+            shown.remarks.extend(later.map(|lead| ("then", blame(lead.span.start, &lead.message))));
             shown
         };
         Some(match row {
@@ -163,8 +159,11 @@ impl<'a> Shown<'a> {
                     counted(row.edits.len(), "edit"),
                     first.unwrap_or_default()
                 );
+                let says = row.outcome.message.as_ref().filter(|_| !row.outcome.accepted);
+                let says =
+                    says.map(|message| ("says", vec![visible::excerpt(message.as_bytes(), 400).into()]));
                 Self {
-                    remarks: vec![("tried", vec![Styled::raw(edits)])],
+                    remarks: [("tried", vec![Styled::raw(edits)])].into_iter().chain(says).collect(),
                     text: &row.copy,
                     syntax: None,
                     payload: row.payload,

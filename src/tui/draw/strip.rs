@@ -41,17 +41,19 @@ pub fn draw(buffer: &mut Buffer, area: Rect, state: &mut State, scene: &Scene, s
                 {
                     ("■", theme.side(side))
                 }
-                () if layout
-                    .and_then(|layout| layout.payload())
-                    .is_some_and(|payload| payload.span.overlaps(bytes)) =>
+                () if let Some(payload) = layout.and_then(|layout| layout.payload())
+                    && payload.span.overlaps(bytes) =>
                 {
-                    ("━", theme.good())
+                    ("━", if payload.valid { theme.good() } else { theme.warn() })
                 }
                 () if layout.filter(in_fence).is_some() => ("═", theme.special()),
                 () => (if layout.is_some() { "╌" } else { "─" }, theme.faint()),
             }
         })
         .collect();
+    for spot in state.spots(scene, side).iter().filter(|spot| spot.level == Level::Repeat) {
+        map[cell_of(spot.text.start)].1 = theme.bad();
+    }
     for spot in state.spots(scene, side).iter().filter(|spot| spot.has_note()) {
         map[cell_of(spot.text.start)] = (
             "▲",

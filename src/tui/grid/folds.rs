@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use unicode_width::UnicodeWidthStr;
+
 use super::{Alignment, Match};
 use crate::json::Container;
 use crate::json::syntax::{Syntax, Token, TokenKind, Walk};
-use crate::source::{Side, Span, char_start, counted};
+use crate::source::{Side, Span, char_start, counted, visible};
 
 /// Fewer bytes than this are read as quickly as a label.
 const WORTH_FOLDING: usize = 80;
@@ -13,6 +15,8 @@ const WORTH_FOLDING: usize = 80;
 const STRING_HEAD: usize = 20;
 /// From this many equal neighbours, all but the first and the last become one row.
 const SHORTEST_RUN: usize = 6;
+/// A folded container shows at most this many cells of its first members.
+const WIDEST_PREVIEW: usize = 72;
 const MOST_FOLDS: usize = 20_000;
 /// Deeper containers are not looked into.
 const DEEPEST: usize = 64;
@@ -61,7 +65,22 @@ pub struct Fold {
     /// It has a row of its own.
     pub is_run: bool,
     pub differs: bool,
-    pub label: String,
+    /// `8 keys`
+    count: String,
+    /// It is the inside of a container, and the same on both sides.
+    has_preview: bool,
+}
+
+/// The first members of `inside` on one line, as many as fit in `cells`. The last is never shown.
+fn preview(inside: &[u8], cells: usize) -> String {
+    let head = &inside[..char_start(inside, inside.len().min(8 * WIDEST_PREVIEW))];
+    let lines: Vec<&[u8]> = head.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii).collect();
+    let line = visible::line(lines.join(&b' ').trim_ascii());
+    let ends_after = |mark: char| {
+        let ends = line.match_indices(mark).map(|(at, _)| at + 1);
+        ends.take_while(|&end| line[..end].width() <= cells.min(WIDEST_PREVIEW)).last()
+    };
+    line[..ends_after(',').or_else(|| ends_after(' ')).unwrap_or(0)].trim_end().to_owned()
 }
 
 impl Fold {
@@ -83,13 +102,26 @@ impl Fold {
         let mut segments = alignment.segments_from_column(first).take_while(|segment| segment.column < last);
         let differs = segments.any(|segment| matches!(segment.matched, Match::Differs(_)));
         let equal = if alignment.diff().is_some() && !differs { "equal " } else { "" };
-        let margin = if hidden.is_run { "" } else { " " };
         Self {
             spans: [0, 1].map(|index| Span::new(start[index], end[index].max(start[index]))),
             reach: level_with(past(row_end.min(texts[side.index()].len()))),
             is_run: hidden.is_run,
             differs,
-            label: format!("{margin}⋯ {}{margin}", counted(hidden.count, &format!("{equal}{}", hidden.noun))),
+            count: counted(hidden.count, &format!("{equal}{}", hidden.noun)),
+            has_preview: !hidden.is_run && !differs && hidden.noun != "byte",
+        }
+    }
+
+    /// The fullest label for `cells`: `"id": 7, ⋯ 8 keys`, then `⋯ 8 keys`, then `⋯`. `text` is A's.
+    pub fn label(&self, text: &[u8], cells: usize) -> String {
+        if self.is_run {
+            return format!("⋯ {}", self.count);
+        }
+        let count = format!(" ⋯ {} ", self.count);
+        match cells.checked_sub(count.width()) {
+            Some(left) if self.has_preview => preview(self.spans[0].of(text), left) + &count,
+            Some(_) => count,
+            None => " ⋯ ".into(),
         }
     }
 }

@@ -198,16 +198,22 @@ impl<'g, 'a> Pen<'g, 'a> {
 
     fn write_fold(&mut self, index: usize) {
         let fold = &self.grid.folds.all()[index];
-        let cells = fold.label.width();
-        let fits = |side: usize| self.has_room(side, cells) && !(fold.is_run && self.filled[side].has_ink);
-        if self.row.fold.is_some() || !(fits(0) && fits(1)) {
+        let fits =
+            |side: usize, cells| self.has_room(side, cells) && !(fold.is_run && self.filled[side].has_ink);
+        let least = fold.label(self.grid.texts[0], 0).width();
+        if self.row.fold.is_some() || !(fits(0, least) && fits(1, least)) {
             self.break_row();
         }
+        // On a new row, this sets the indent.
+        (0..2).filter(|&side| !fold.spans[side].is_empty()).for_each(|side| self.put(side, 0, 0));
+        // A closing mark and a comma follow, with a space after them.
+        let room = self.grid.row_cells().saturating_sub(self.filled[0].cells.max(self.filled[1].cells) + 3);
+        let cells = fold.label(self.grid.texts[0], room).width();
         for side in (0..2).filter(|&side| !fold.spans[side].is_empty()) {
             self.put(side, fold.spans[side].len(), cells);
             (self.filled[side].has_ink, self.filled[side].follows_fold) = (true, !fold.is_run);
         }
-        self.row.fold = Some(index);
+        self.row.fold = Some((index, room));
         self.row.differs |= fold.differs;
     }
 

@@ -29,8 +29,8 @@ pub struct Row {
     pub ends: [bool; 2],
     /// This row holds no text, but the notes on the row above it, whose spans it repeats.
     pub is_note: bool,
-    /// An index into the grid's folds.
-    pub(super) fold: Option<usize>,
+    /// An index into the grid's folds, and the cells that its label may take.
+    pub(super) fold: Option<(usize, usize)>,
     pub(super) chunk: usize,
 }
 
@@ -165,10 +165,11 @@ impl<'a> TextGrid<'a> {
 
     /// The label that stands for what a fold hides of one side of a row.
     fn label(&self, row: Row, side: Side) -> Option<(Glyph<'a>, Match, usize)> {
-        let fold = &self.folds.all()[row.fold?];
+        let (index, room) = row.fold?;
+        let fold = &self.folds.all()[index];
         let span = Some(fold.spans[side.index()]).filter(|span| !span.is_empty())?;
-        let glyph =
-            Glyph { span, symbol: fold.label.clone().into(), width: fold.label.width(), look: Look::Fold };
+        let label = fold.label(self.texts[0], room);
+        let glyph = Glyph { span, width: label.width(), symbol: label.into(), look: Look::Fold };
         Some((glyph, if fold.differs { Match::Differs(0) } else { Match::Equal }, 0))
     }
 

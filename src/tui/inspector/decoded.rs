@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::{Scene, State};
+use super::{Level, Scene, State};
 use crate::diff::Diff;
 use crate::json::Scalar;
 use crate::json::string;
 use crate::json::syntax::{Syntax, Token, TokenKind};
 use crate::shape::{Layout, Standing};
-use crate::source::{Cancel, LineIndex, Side, Span};
+use crate::source::{Cancel, LineIndex, Side, Span, char_span};
 use crate::tui::Flow;
 use crate::tui::grid::{Alignment, RowAt, TextGrid};
 use crate::tui::keymap::{Action, Motion};
@@ -20,6 +20,9 @@ pub struct DecodedString {
     pub pointer: String,
     pub text: Bytes,
     pub lines: LineIndex,
+    /// The first few in it.
+    pub faults: Vec<Span>,
+    pub cursor: Option<usize>,
     /// Empty unless the string holds JSON of its own.
     syntax: Syntax,
 }
@@ -36,7 +39,18 @@ pub struct Decoded {
 }
 
 impl DecodedString {
-    fn of(scene: &Scene, side: Side, token: Token) -> Self {
+    fn of(scene: &Scene, side: Side, token: Token, cursor: Option<usize>) -> Self {
+        // Each place costs a decoding of all that is before it.
+        const MOST_DECODED_BYTES: usize = 4 << 20;
+        let decoded_offset = |at: usize| {
+            let before = Span::new(token.span.start, at.clamp(token.span.start, token.span.end));
+            string::text_of(scene.texts()[side.index()], before, false).len()
+        };
+        let faults = (scene.spots(side, false).iter())
+            .filter(|spot| {
+                matches!(spot.level, Level::Faulty | Level::Repeat) && token.span.contains(spot.text.start)
+            })
+            .take(1 + MOST_DECODED_BYTES / token.span.len().max(1));
         let is_closed = token.kind == TokenKind::Scalar(Scalar::String);
         let text =
             Bytes::from(string::text_of(scene.texts()[side.index()], token.span, is_closed).into_owned());
@@ -49,6 +63,10 @@ impl DecodedString {
                 .and_then(|syntax| syntax.pointer_at(token.span.start))
                 .unwrap_or_default(),
             lines: LineIndex::new(text.clone()),
+            faults: faults
+                .map(|spot| char_span(&text, decoded_offset(spot.text.start).min(text.len())))
+                .collect(),
+            cursor: cursor.map(|at| decoded_offset(at).min(text.len())),
             syntax: if is_json { layout.syntax() } else { Syntax::of(text.clone(), |_| {}) },
             text,
         }
@@ -76,10 +94,11 @@ impl Decoded {
         let mut tokens = vec![(side, token)];
         tokens.extend(counterpart(scene, side, token).map(|other| (side.other(), other)));
         tokens.sort_by_key(|(side, _)| side.index());
-        let strings: Vec<_> =
-            tokens.iter().map(|&(side, token)| DecodedString::of(scene, side, token)).collect();
-        let before_cursor = Span::new(token.span.start, cursor.clamp(token.span.start, token.span.end));
-        let offset = string::text_of(scene.texts()[side.index()], before_cursor, false).len();
+        let decode = |&(own, token): &(Side, Token)| {
+            DecodedString::of(scene, own, token, (own == side).then_some(cursor))
+        };
+        let strings: Vec<_> = tokens.iter().map(decode).collect();
+        let offset = strings.iter().find_map(|string| string.cursor).unwrap_or(0);
         let (alignment, own) = match &strings[..] {
             [a, b] => {
                 let diff = Arc::new(Diff::of(&a.text, &b.text, &Cancel::default())?);

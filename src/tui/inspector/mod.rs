@@ -26,7 +26,7 @@ use std::sync::Arc;
 use crossterm::event::Event;
 use ratatui::Frame;
 
-pub use decoded::Decoded;
+pub use decoded::{Decoded, DecodedString};
 pub use files::Files;
 pub use lists::ParserRow;
 pub use live::Live;

@@ -38,7 +38,9 @@ impl State {
                 Some((view.raw_offset(char_start(view.text(), offset)), Follow::Centre))
             } else {
                 let (area, first) = geometry.findings[index];
-                within(area).into_iter().for_each(|(_, row)| self.select_spot(side, first + row));
+                let listed = within(area)
+                    .and_then(|(_, row)| self.listed_spots(&scene, side).get(first + row).copied());
+                listed.into_iter().for_each(|(index, _)| self.select_spot(side, index));
                 None
             };
             if let Some((offset, follow)) = landed {

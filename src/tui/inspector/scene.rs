@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use super::Files;
-use super::spot::{self, ReviewMarks, Spot};
+use super::spot::{self, Level, ReviewMarks, Spot};
 use crate::diff::ValueTable;
 use crate::json::syntax::Syntax;
 use crate::report::{Analysis, Answer, Comparison, ConsumerVerdict, Inspection, PairReport, Repair};
@@ -353,7 +353,9 @@ fn fold_equal_values(pair: &PairReport, progress: &Progress) -> Result<(), Cance
     for side in Side::BOTH {
         progress.cancel.check()?;
         let in_a = |spot: &Spot| alignment.offsets_at(alignment.column_of(side, spot.text.start))[0];
-        culprits.extend(spot::of_culprits(pair.side(side)).iter().map(in_a));
+        culprits.extend(
+            spot::of_culprits(pair.side(side)).iter().filter(|spot| spot.level != Level::Repeat).map(in_a),
+        );
     }
     culprits.sort_unstable();
     let syntax = pair.sides[0].analysis.syntax();

@@ -5,6 +5,8 @@ use crate::source::{RawSpan, Span};
 
 /// The Values tab lists every value of a review; this many are also marked in the text.
 const MOST_MARKED: usize = 5000;
+/// Of all findings together.
+const MOST_REPEATS: usize = 2000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Level {
@@ -12,6 +14,8 @@ pub enum Level {
     Mild,
     Doubtful,
     Faulty,
+    /// A later case of a fault. It is marked and visited, but not listed.
+    Repeat,
     /// Where the original of a repair ends.
     Cut,
 }
@@ -32,7 +36,7 @@ pub struct Spot {
 
 impl Spot {
     pub fn has_note(&self) -> bool {
-        self.level != Level::Mild || self.leads
+        !matches!(self.level, Level::Mild | Level::Repeat) || self.leads
     }
 }
 
@@ -46,7 +50,20 @@ pub fn of_culprits(inspection: &Inspection) -> Vec<Spot> {
         text: inspection.analysis.text.view.span_of_raw(culprit.span),
         leads: Some(index) == inspection.lead(),
     });
-    spots.collect()
+    let repeats = inspection.culprits().iter().flat_map(|culprit| {
+        culprit.again.iter().map(|&text| Spot {
+            kind: culprit.kind,
+            message: format!("another {}", culprit.kind),
+            story: None,
+            level: Level::Repeat,
+            raw: inspection.analysis.to_raw(text),
+            text,
+            leads: false,
+        })
+    });
+    let mut spots: Vec<Spot> = spots.chain(repeats.take(MOST_REPEATS)).collect();
+    spots.sort_by_key(|spot| spot.raw.start);
+    spots
 }
 
 /// What a review marks on each side, in text order.

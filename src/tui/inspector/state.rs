@@ -7,7 +7,7 @@ use ratatui::layout::Rect;
 
 use super::deciding::Sheet;
 use super::showing::Subject;
-use super::{Decoded, Files, Scene, Spot};
+use super::{Decoded, Files, Level, Scene, Spot};
 use crate::report::{Answer, OpenOptions};
 use crate::source::{RawOffset, RawSpan, Side, Span};
 use crate::tui::grid::{Folds, RowAt, TextGrid};
@@ -263,6 +263,11 @@ impl State {
 
     pub fn spots<'a>(&self, scene: &'a Scene, side: Side) -> &'a [Spot] {
         scene.spots(side, self.is_reviewing())
+    }
+
+    /// The spots that the list of findings shows, each with its index among all.
+    pub fn listed_spots<'a>(&self, scene: &'a Scene, side: Side) -> Vec<(usize, &'a Spot)> {
+        self.spots(scene, side).iter().enumerate().filter(|(_, spot)| spot.level != Level::Repeat).collect()
     }
 
     pub fn grid<'a>(&self, scene: &'a Scene) -> TextGrid<'a> {

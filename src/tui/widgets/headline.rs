@@ -23,7 +23,7 @@ pub fn lines(theme: Theme, caveat: &str, answer: Answer, width: usize, most: usi
         sentence.extend([chain, Styled::new(proof, style.bold()).unbroken()]);
     }
     let mut lines = words::labelled(glyph, &sentence, width, most.saturating_sub(1).max(most.min(2)));
-    let (label, room) = (Styled::new("Next: ", theme.accent()), most.saturating_sub(lines.len()).min(2));
+    let (label, room) = (Styled::new("Next: ", theme.accent()), most.saturating_sub(lines.len()));
     lines.extend(words::labelled(label, next.map(Styled::raw).as_slice(), width, room));
     lines
 }

@@ -65,12 +65,21 @@ impl Pane {
         self.free.height
     }
 
-    pub fn divide(&mut self, buffer: &mut Buffer, title: Words) {
-        let row = self.take(1);
-        let rule = format!("├{}┤", "─".repeat(row.width.into()));
-        let row = Rect { x: self.outer.x, width: self.outer.width, ..row };
+    /// Writes `words` at the right end of the top border.
+    pub fn put_corner(&self, buffer: &mut Buffer, words: Words) {
+        let width = rows(words::width(&words) + 4).min(self.outer.width);
+        let height = self.outer.height.min(1);
+        put_title(buffer, Rect { x: self.outer.right() - width, width, height, ..self.outer }, words);
+    }
+
+    /// Draws a rule, and gives its cells between the borders.
+    pub fn divide(&mut self, buffer: &mut Buffer, title: Words) -> Rect {
+        let inner = self.take(1);
+        let rule = format!("├{}┤", "─".repeat(inner.width.into()));
+        let row = Rect { x: self.outer.x, width: self.outer.width, ..inner };
         words::put(buffer, row, vec![Styled::new(rule, self.border)]);
         put_title(buffer, row, title);
+        inner
     }
 
     /// The bottom border, between its corners.

@@ -1,4 +1,5 @@
 mod deciding;
+mod first_screen;
 mod keys;
 mod pictures;
 mod reading;

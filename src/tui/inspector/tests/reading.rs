@@ -9,7 +9,7 @@ const VALID: &str = include_str!("../../../../assets/demo/sent.json");
 
 impl Session {
     /// The colour and modifiers of the cell in which `text` starts.
-    fn look_of(&self, text: &str) -> (Color, Modifier) {
+    pub(super) fn look_of(&self, text: &str) -> (Color, Modifier) {
         let screen = self.screen();
         let (y, (before, _)) =
             screen.lines().enumerate().find_map(|(y, line)| Some((y, line.split_once(text)?))).unwrap();
@@ -18,7 +18,7 @@ impl Session {
     }
 
     #[track_caller]
-    fn hides(&mut self, text: &str) -> &mut Self {
+    pub(super) fn hides(&mut self, text: &str) -> &mut Self {
         assert!(!self.screen().contains(text), "{text:?} is on the screen:\n{}", self.screen());
         self
     }
@@ -76,7 +76,7 @@ fn a_pointer_is_taken_to_the_letter() {
 #[test]
 fn members_past_the_most_folds_become_one_row() {
     let long = format!("[{}]", vec![r#"["a value worth folding"]"#; 20_005].join(",\n"));
-    Session::on(&[("a", long.as_bytes())]).press("2ZG").shows("⋯ 5 items").hides("worth folding");
+    Session::on(&[("a", long.as_bytes())]).press("2ZG").shows("⋯ 5 items").hides("folding");
 }
 
 #[test]
@@ -84,11 +84,18 @@ fn a_fold_is_one_step_wide_and_opens_for_a_jump() {
     let mut session = Session::new(demo("valid"), (100, 30));
     session
         .press("2:/findings\nz")
-        .shows(r#""findings": [ ⋯ 7 items ],"#)
-        .hides("R1")
+        .shows(r#""findings": [{"id": "R1", "severity": "high","#)
+        .shows(" ⋯ 7 items ],")
+        .hides("R2")
         .shows("   /findings\n");
     assert_eq!(session.press("l").state().offset.0, VALID.find("], \"patch\"").unwrap());
-    session.press("hz").shows("R1").press("Z").hides("R1").press("/one sock\n").shows("one sock");
+    session
+        .press("hz")
+        .shows("A retried")
+        .press("Z")
+        .hides("A retried")
+        .press("/one sock\n")
+        .shows("one sock");
 }
 
 #[test]
@@ -141,4 +148,60 @@ fn clean_bare_json_raises_no_warning() {
     let mut session = Session::new(demo("valid"), (200, 40));
     session.shows("✓ Valid JSON").hides("! ").press("4").hides("! ").hides("first-fence");
     session.press("c\x15first-fence+jq\n").shows("! first-fence+jq1.8");
+}
+
+#[test]
+fn a_folded_container_shows_its_first_members_and_keeps_to_one_row() {
+    let row = |id: usize| serde_json::json!({"id": id, "name": "Zoë Müller", "note": "so long ".repeat(30)});
+    let rows: Vec<_> = (4471..4480).map(row).collect();
+    for text in [serde_json::to_string_pretty(&rows).unwrap(), serde_json::json!(rows).to_string()] {
+        let open = |size| Session::new(super::request(&[("a", text.as_bytes())]), size);
+        let unspaced = |size| open(size).press("2Z").screen().replace(' ', "");
+        assert!(
+            unspaced((80, 24)).contains(r#"{"id":4479,"name":"ZoëMüller",⋯3keys}"#),
+            "{}",
+            unspaced((80, 24))
+        );
+        assert!(unspaced((40, 24)).contains(r#"{"id":4479,⋯3keys}"#), "{}", unspaced((40, 24)));
+    }
+}
+
+#[test]
+fn every_repeat_of_a_fault_is_marked_and_visited() {
+    let text = r#"{"a": "x \( y \) z", "b": "one \. two"}"#;
+    let mut session = Session::on(&[("a", text.as_bytes())]);
+    assert_eq!(session.press("2").look_of(r"\) z"), (Color::Red, Modifier::BOLD | Modifier::UNDERLINED));
+    for (offset, _) in text.match_indices('\\') {
+        assert_eq!(session.press("e").state().offset.0, offset);
+    }
+    let mut session = Session::new(demo("quote"), (80, 24));
+    session.press("ee").shows("2 of 2 · another unescaped-quote").shows("▲");
+    assert!(session.look_of(r#"" and a status"#).1.contains(Modifier::REVERSED));
+}
+
+#[test]
+fn a_decoded_string_keeps_its_faults_and_the_cursor() {
+    let mut session = Session::new(demo("quote"), (120, 24));
+    session.press("\"").shows("decoded");
+    assert!(session.look_of(r#""refund failed"#).1.contains(Modifier::REVERSED | Modifier::UNDERLINED));
+    assert_eq!(session.look_of(r#"" and a status"#), (Color::Red, Modifier::REVERSED | Modifier::BOLD));
+}
+
+#[test]
+fn a_line_taken_out_of_a_string_is_marked_whole() {
+    let code =
+        |lines: &str| format!(r#"{{"code": "import os\n{lines}import functools\n{}"}}"#, "pass ".repeat(20));
+    let mut session = Session::on(&[("a", code(r"import re\n").as_bytes()), ("b", code("").as_bytes())]);
+    assert_eq!(
+        session.press("2").screen().matches(r"┊ import functools\n").count(),
+        2,
+        "{}",
+        session.screen()
+    );
+}
+
+#[test]
+fn the_parsers_tab_colours_the_syntax() {
+    let mut session = Session::new(demo("valid"), (100, 30));
+    assert_eq!(session.press("4").look_of("482"), (Color::Magenta, Modifier::empty()));
 }

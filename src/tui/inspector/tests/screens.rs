@@ -52,7 +52,8 @@ fn every_pair_shows_its_differing_bytes_on_the_first_screen() {
     for name in names {
         let [a, b] = ["a", "b"].map(|side| std::fs::read(format!("{name}.{side}.txt")).unwrap());
         let mut session = Session::new(request(&[("a", &a), ("b", &b)]), (80, 24));
-        session.shows("proven").shows("sha256").shows("shape").shows("parse");
+        session.shows("proven").shows("sha256");
+        assert!(session.state().geometry.hex.iter().all(|dump| !dump.is_empty()), "{name}");
         let mut cells =
             Side::BOTH.into_iter().flat_map(|side| session.state().geometry.text[side.index()].positions());
         assert!(cells.any(|cell| session.buffer()[cell].modifier.contains(Modifier::REVERSED)), "{name}");
