@@ -21,7 +21,7 @@ mod remote;
 mod shells;
 
 pub use capture::capture;
-pub use files::{Overwrite, SaveError, is_same_file, save, save_new};
+pub use files::{Overwrite, is_same_file, save, save_new};
 pub use interrupt::{OnInterrupt, on_interrupt, undo_unfinished};
 pub use net::{Backend, Endpoint, Forward, Journal, Playback, Server};
 pub use process::{Finished, fatal_signal, last_words, run_filter};

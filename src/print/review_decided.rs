@@ -102,7 +102,8 @@ impl<'a> Saved<'a> {
             let place =
                 if pointer.is_empty() { "the root".into() } else { visible::line(pointer.as_bytes()) };
             out.line(format!(
-                "  {place}  {}",
+                "  {}  {place}  {}",
+                out.paint(Tone::Faint, flag.map(Flag::number).unwrap_or_default()),
                 out.paint(Tone::Accent, visible::excerpt(json.as_bytes(), 200))
             ))?;
         }

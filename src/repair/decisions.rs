@@ -49,9 +49,11 @@ pub enum Impossible {
         "the original can be read in several ways there; choose a reading, type a value or take the repair's"
     )]
     InDoubt,
+    #[error("the original can be read in several ways there; type a value, drop it or take the repair's")]
+    InDoubtWithoutReadings,
 }
 
-/// A copy is a state to go back to.
+/// For undo, keep a clone from before each change.
 #[derive(Clone, Debug, Default)]
 pub struct Decisions {
     /// Which of the ambiguous readings was chosen, from 0.
@@ -70,7 +72,8 @@ impl Decisions {
         self.reread.as_deref().unwrap_or(first)
     }
 
-    /// The same, for a caller that goes on to decide.
+    /// The review under the chosen reading, if that is another. It is owned, so that its flags can be
+    /// passed to [`Self::decide`].
     pub fn reread(&self) -> Option<Arc<Review>> {
         self.reread.clone()
     }
@@ -81,6 +84,11 @@ impl Decisions {
 
     pub fn is_empty(&self) -> bool {
         self.made.is_empty() && self.reading.is_none()
+    }
+
+    /// How many have been made. The choice of a reading is one.
+    pub fn count(&self) -> usize {
+        self.made.len() + usize::from(self.reading.is_some())
     }
 
     pub fn lacks_reading(&self, first: &Review) -> bool {
@@ -133,7 +141,8 @@ impl Decisions {
         check(flag, &decision)?;
         if decision == Decision::Original && self.reading.is_none() && !flag.value().status().needs_decision()
         {
-            return Err(Impossible::InDoubt);
+            let can_choose = flag.review.reading_count() > 0;
+            return Err(if can_choose { Impossible::InDoubt } else { Impossible::InDoubtWithoutReadings });
         }
         let outer = flag.group().unwrap_or(flag);
         self.settled -= usize::from(self.is_decided(outer));
@@ -153,7 +162,7 @@ impl Decisions {
     pub fn decide_rest(&mut self, first: &Review, decision: &Decision, is_meant: impl Fn(Flag) -> bool) {
         let reread = self.reread();
         for flag in reread.as_deref().unwrap_or(first).flags().filter(|&flag| is_meant(flag)) {
-            for part in self.open_parts(flag) {
+            for part in self.open_parts(flag).into_iter().filter(|&part| suits_many(part, decision)) {
                 let _ = self.decide(part, decision.clone());
             }
         }
@@ -163,7 +172,8 @@ impl Decisions {
     /// deciding starts anew. `texts` are the original and the repair.
     pub fn with_reading(&self, first: &Review, texts: [Text; 2], index: usize) -> Result<Self, TooLarge> {
         let mut chosen = match index {
-            _ if index == self.reading.unwrap_or_else(|| first.reading_taken()) => self.clone(),
+            _ if self.reading == Some(index) => return Ok(self.clone()),
+            _ if self.reading.is_none() && index == first.reading_taken() => self.clone(),
             _ if index == first.reading_taken() => Self::default(),
             _ => Self { reread: Some(Arc::new(first.under_reading(texts, index)?)), ..Self::default() },
         };
@@ -176,10 +186,28 @@ impl Decisions {
         }
         // If the repair is just another reading, all that differs from this one follows from the choice.
         if chosen.reread.is_some() && first.is_a_reading() {
-            chosen.decide_rest(first, &Decision::Original, |flag| flag.value().status().is_unfaithful());
+            // But for a `null`, which may stand in a draft for what no reading mends.
+            let is_null = |flag: Flag| {
+                flag.value().repaired().is_some_and(|span| span.of(&first.repaired.text) == b"null")
+            };
+            chosen.decide_rest(first, &Decision::Original, |flag| {
+                flag.value().status().is_unfaithful() && !is_null(flag)
+            });
         }
         Ok(chosen)
     }
+}
+
+/// Whether a decision on many flags at once may cover this one. Of a key that the original has twice,
+/// parsers keep the last value, so an earlier one is taken only when it is named.
+pub(super) fn suits_many(flag: Flag, decision: &Decision) -> bool {
+    let (review, value) = (flag.review, flag.value());
+    let overridden = &review.flag_table().overridden;
+    let is_gone = value.entry.repaired.is_none() || value.status() == Status::Moved;
+    let place = || place_in_repair(review, value.entry.original?);
+    *decision != Decision::Original
+        || overridden.is_empty()
+        || !(is_gone && place().is_some_and(|(outer, _)| overridden.contains(&outer)))
 }
 
 fn check(flag: Flag, decision: &Decision) -> Result<(), Impossible> {

@@ -4,6 +4,7 @@ use super::Text;
 use super::mend::mend_reading;
 use super::original::{Extent, extents};
 use super::outline::Outline;
+use super::respell::draft_reading;
 use crate::diagnose::Contract;
 use crate::diff::{common_prefix, same_value};
 use crate::finding::{Edit, apply};
@@ -18,7 +19,8 @@ const SHOWN_BEFORE: usize = 28;
 #[derive(Clone, Debug)]
 pub struct Fit {
     pub reading: Reading,
-    /// Its repair. It is made only where there are readings to tell apart.
+    /// Its repair, or a draft if the likeliest reading has none. It is made only where there are readings
+    /// to tell apart.
     pub json: Option<Vec<u8>>,
 }
 
@@ -47,6 +49,11 @@ pub struct Ambiguity {
 }
 
 impl Fitting {
+    pub fn only(reading: Reading) -> Self {
+        let fits = vec![Fit { reading, json: None }];
+        Self { fits, doubt: None, is_ambiguous: false, is_open: false, ruled_out: 0 }
+    }
+
     pub fn of(original: Text, contract: &Contract) -> Self {
         let first = extents(original.layout).next();
         let Readings { all, doubt, open_doubt } = match first {
@@ -56,9 +63,15 @@ impl Fitting {
         };
         let has_choice = all.len() > 1;
         let (mut fits, mut prints) = (Vec::<Fit>::new(), Vec::new());
+        // A value that cannot be mended, such as NaN, must not hide a doubt elsewhere.
+        let mut are_drafts = false;
         for reading in all {
-            let json =
+            let mut json =
                 has_choice.then(|| mend_reading(original, &reading).ok()).flatten().map(|mended| mended.text);
+            are_drafts |= has_choice && fits.is_empty() && json.is_none();
+            if are_drafts && json.is_none() {
+                json = draft_reading(original, &reading).ok();
+            }
             // Comparing each pair in full would cost more than the weighing did.
             let print = json.as_deref().and_then(print_of);
             let is_new = |json: &Vec<u8>| {
@@ -74,7 +87,8 @@ impl Fitting {
         let keeps_contract = |fit: &Fit| {
             fit.json.as_ref().is_some_and(|json| contract.check(json, Span::new(0, json.len()), 0).total == 0)
         };
-        if is_mendable && !contract.is_empty() && fits.iter().any(keeps_contract) {
+        // The `null` in a draft is nobody's value, so no contract can judge it.
+        if is_mendable && !are_drafts && !contract.is_empty() && fits.iter().any(keeps_contract) {
             fits.retain(keeps_contract);
         }
         let has_rival =

@@ -1,5 +1,6 @@
 //! What a person has to decide, the worst first. A subtree that was made up, lost or reshaped is one
-//! flag, whose members are its leaves.
+//! flag, whose members are its leaves. A value that moved is a member only where all the others moved too,
+//! since a word on what was made up or lost says nothing about it.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -27,6 +28,7 @@ struct Row {
     form: Form,
     members: Range<usize>,
     group: Option<usize>,
+    strays: Vec<Entry>,
 }
 
 #[derive(Debug, Default)]
@@ -38,6 +40,8 @@ pub(super) struct Flags {
     pub twins: HashMap<Id, Id>,
     /// Of the original.
     pub reshaped: HashSet<Id>,
+    /// Members of the original whose key comes again in their object.
+    pub overridden: HashSet<Id>,
 }
 
 /// A subtree of either side or both, while its leaves are being gathered.
@@ -48,11 +52,13 @@ struct Group {
     /// The status that the review gave the subtree itself.
     own: Option<Status>,
     members: Vec<Entry>,
+    /// Values that moved into it or out of it, and are no members.
+    strays: Vec<Entry>,
 }
 
 impl Group {
     fn new(original: Option<Id>, repaired: Option<Id>, form: Form) -> Self {
-        Self { original, repaired, form, own: None, members: Vec::new() }
+        Self { original, repaired, form, own: None, members: Vec::new(), strays: Vec::new() }
     }
 
     fn entry(&self) -> Option<Entry> {
@@ -87,10 +93,23 @@ impl Flags {
         let mut members = Vec::new();
         for (index, (_, entry, group)) in ranked.into_iter().enumerate() {
             let (group, first) = (group.map(|group| &groups[group]), flags.count + members.len());
-            let member = |&entry| Row { entry, form: Form::Leaf, members: 0..0, group: Some(index) };
+            let member = |&entry| Row {
+                entry,
+                form: Form::Leaf,
+                members: 0..0,
+                group: Some(index),
+                strays: Vec::new(),
+            };
             members.extend(group.iter().flat_map(|group| &group.members).map(member));
             let form = group.map_or(Form::Leaf, |group| group.form);
-            flags.rows.push(Row { entry, form, members: first..flags.count + members.len(), group: None });
+            let strays = group.map(|group| group.strays.clone()).unwrap_or_default();
+            flags.rows.push(Row {
+                entry,
+                form,
+                members: first..flags.count + members.len(),
+                group: None,
+                strays,
+            });
         }
         flags.rows.extend(members);
         flags
@@ -125,6 +144,9 @@ impl Flags {
                 }
                 [false, false] => {
                     let mut pairs = sides.pair_children(a, b);
+                    if original.has_duplicates.is_some() {
+                        self.overridden.extend(overridden_members(original, a));
+                    }
                     lost.extend(
                         original
                             .children(a)
@@ -148,6 +170,11 @@ impl Flags {
         groups.extend(new.into_iter().map(|b| Group::new(None, Some(b), Form::Subtree)));
         groups
     }
+}
+
+fn overridden_members(outline: &Outline, container: Id) -> impl Iterator<Item = Id> {
+    let mut latest = HashMap::default();
+    outline.children(container).filter_map(move |id| latest.insert(outline.key(id)?, id))
 }
 
 /// A remnant stands outside the order of the nodes, so it is found by its parent.
@@ -188,17 +215,30 @@ fn gather(Sides { original, repaired }: Sides, groups: &mut [Group], mut entries
         let &(start, index) = starts[..starts.partition_point(|start| start.0 <= id)].last()?;
         (id < outline.node(start).next).then_some(index)
     };
-    entries.retain(|&entry| {
+    // A value that moved may lie in two.
+    let groups_around = |entry: Entry| {
         let by_a = entry.original.and_then(|a| around(original, &in_a, holder(original, a)));
         let by_b = entry.repaired.and_then(|b| around(repaired, &in_b, b));
-        // A value that moved lies in two. A reshaped one has the first claim, as it cannot be split.
-        let claim = by_b.into_iter().chain(by_a).min_by_key(|&index| groups[index].form != Form::Reshaped);
-        match claim.map(|index| &mut groups[index]) {
-            Some(group) if (group.original, group.repaired) == (entry.original, entry.repaired) => {
-                group.own = Some(entry.status)
+        by_b.into_iter().chain(by_a.filter(|_| by_a != by_b))
+    };
+    let is_own =
+        |group: &Group, entry: Entry| (group.original, group.repaired) == (entry.original, entry.repaired);
+    let mut has_only_moves = vec![true; groups.len()];
+    for &entry in entries.iter().filter(|entry| entry.status != Status::Moved) {
+        groups_around(entry).for_each(|index| has_only_moves[index] &= is_own(&groups[index], entry));
+    }
+    entries.retain(|&entry| {
+        // A reshaped one has the first claim, as it cannot be split.
+        let reshaped = groups_around(entry).find(|&index| groups[index].form == Form::Reshaped);
+        let fits = |&index: &usize| entry.status != Status::Moved || has_only_moves[index];
+        let claim = reshaped.or_else(|| groups_around(entry).find(fits));
+        for index in groups_around(entry) {
+            let group = &mut groups[index];
+            match claim == Some(index) {
+                true if is_own(group, entry) => group.own = Some(entry.status),
+                true => group.members.push(entry),
+                false => group.strays.push(entry),
             }
-            Some(group) => group.members.push(entry),
-            None => {}
         }
         claim.is_none()
     });
@@ -244,6 +284,16 @@ impl<'r> Flag<'r> {
 
     pub fn member(self, rank: usize) -> Option<Self> {
         self.row().members.clone().nth(rank).map(|index| Self { index, ..self })
+    }
+
+    /// The values that moved into it or out of it, and are decided under other flags.
+    pub(super) fn strays(self) -> &'r [Entry] {
+        &self.row().strays
+    }
+
+    /// Whether this value of the repair lies in it.
+    pub(super) fn holds_repaired(self, id: Id) -> bool {
+        self.row().entry.repaired.is_some_and(|top| (top..self.review.repaired.node(top).next).contains(&id))
     }
 
     pub fn is_subtree(self) -> bool {

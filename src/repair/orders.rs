@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::str::FromStr;
 
+use super::decisions::suits_many;
 use super::outline::NodeKind;
 use super::{Decision, Decisions, Flag, Review, Text};
 use crate::source::{counted, visible};
@@ -80,18 +81,18 @@ impl Decisions {
         let mut chosen: BTreeMap<usize, Chosen> = BTreeMap::new();
         for order in orders {
             let Order::Value(name, decision) = order else { continue };
-            let (flags, reach) =
+            let found =
                 names.find(name, decision).map_err(|problem| match decisions.lacks_reading(first) {
                     true => format!("{problem}; to choose a reading, give reading=N"),
                     false => problem,
                 })?;
-            for flag in flags {
-                let new = Chosen { flag, decision, reach };
+            for (flag, aim) in found {
+                let new = Chosen { flag, decision, aim };
                 let old = chosen.entry(flag.index).or_insert(new);
-                if old.reach == reach && old.decision != decision {
+                if old.aim == aim && old.decision != decision {
                     return Err(format!("{} is decided twice, in different ways", shown(name)));
                 }
-                *old = if reach < old.reach { new } else { *old };
+                *old = if aim > old.aim { new } else { *old };
             }
         }
         // Subtrees come before their members.
@@ -130,8 +131,15 @@ impl Decisions {
 struct Chosen<'a> {
     flag: Flag<'a>,
     decision: &'a Decision,
-    /// 0 if the order names the flag itself, and more the further out its pointer is.
-    reach: usize,
+    aim: Aim,
+}
+
+/// How closely an order names a flag, from the least to the most.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Aim {
+    /// By a container around it, with a pointer of this length.
+    Around(usize),
+    Itself,
 }
 
 /// Every flag by its pointer, as far as the longest order needs it.
@@ -154,9 +162,9 @@ impl<'r> Names<'r> {
         Self { review, flags }
     }
 
-    fn find(&self, name: &str, decision: &Decision) -> Result<(Vec<Flag<'r>>, usize), String> {
+    fn find(&self, name: &str, decision: &Decision) -> Result<Vec<(Flag<'r>, Aim)>, String> {
         if is_number(name) {
-            return self.numbered(name).map(|flag| (vec![flag], 0)).ok_or_else(|| {
+            return self.numbered(name).map(|flag| vec![(flag, Aim::Itself)]).ok_or_else(|| {
                 format!(
                     "there is no number {name}: the review has {}",
                     counted(self.review.flags().len(), "flagged value")
@@ -177,8 +185,21 @@ impl<'r> Names<'r> {
         let is_in_subtree = |flag: &Flag| {
             flag.group().is_some_and(|group| group.value().pointer(name.len()).len() < name.len())
         };
+        let around = |flags: Vec<Flag<'r>>| {
+            flags
+                .into_iter()
+                .filter(|&flag| suits_many(flag, decision))
+                .map(|flag| (flag, Aim::Around(name.len())))
+        };
         match (&exact[..], decision) {
-            ([_], _) => Ok((exact, 0)),
+            (&[flag], Decision::Original | Decision::Repair) => {
+                let moved_in: BTreeSet<_> = flag.strays().iter().map(|stray| stray.repaired).collect();
+                inner.retain(|inner| {
+                    moved_in.contains(&inner.value().entry.repaired) && inner.unit().index == inner.index
+                });
+                Ok(around(inner).chain([(flag, Aim::Itself)]).collect())
+            }
+            (&[flag], _) => Ok(vec![(flag, Aim::Itself)]),
             ([_, ..], _) => {
                 let each = exact.iter().take(6).map(|flag| format!("{} ({})", flag.number(), flag.story()));
                 let each = each.collect::<Vec<_>>().join(" or ");
@@ -200,7 +221,7 @@ impl<'r> Names<'r> {
             _ => {
                 let all: BTreeSet<usize> = inner.iter().map(|flag| flag.index).collect();
                 inner.retain(|flag| flag.group().is_none_or(|group| !all.contains(&group.index)));
-                Ok((inner, usize::MAX - name.len()))
+                Ok(around(inner).collect())
             }
         }
     }

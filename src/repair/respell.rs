@@ -1,12 +1,14 @@
 //! The original's values, spelled as JSON.
 
 use super::Text;
+use super::fitting::Fitting;
 use super::leaf::{CutWord, Meaning, has_no_valid_part};
 use super::mend::{Unmendable, mend_reading};
 use super::original::Original;
 use super::outline::{Id, NodeKind, Outline};
 use crate::diagnose::Contract;
-use crate::json::{Container, Scalar, is_whitespace, strict};
+use crate::json::readings::Reading;
+use crate::json::{Container, Scalar, is_whitespace, strict, string};
 
 /// JSON on its way into a text.
 #[derive(Clone, Debug, Default)]
@@ -93,6 +95,19 @@ pub fn leaf_json(outline: &Outline, id: Id) -> Option<String> {
     }
 }
 
+/// Whether a string has an escape such as `\ud83d` without its partner, which [`leaf_json`] makes text.
+pub fn has_half_character(outline: &Outline, id: Id) -> bool {
+    let (spelling, mut at) = (if outline.is_leaf(id) { outline.spelling(id) } else { &[] }, 0);
+    while let Some(found) = memchr::memchr(b'\\', &spelling[at..]) {
+        at = match string::escape(spelling, at + found) {
+            Ok((_, end)) => end,
+            Err(stop) if stop.expected == strict::Expected::SurrogatePair => return true,
+            Err(_) => at + found + 1,
+        };
+    }
+    false
+}
+
 /// The value `top`, with what `pick` says in place of each value in it.
 pub fn value_json(outline: &Outline, top: Id, spacing: Spacing, pick: impl Fn(Id) -> Pick) -> Option<Piece> {
     let (mut out, mut id) = (Piece::default(), top);
@@ -141,14 +156,18 @@ pub fn value_json(outline: &Outline, top: Id, spacing: Spacing, pick: impl Fn(Id
 /// The built-in repair, for a person to review. Where [`super::mend`] refuses, it takes the likeliest
 /// reading and writes `null` for a value that JSON lacks. The review flags both.
 pub fn draft(original: Text, contract: &Contract) -> Result<Vec<u8>, Unmendable> {
-    let too_large =
-        |limit: super::TooLarge| Unmendable { reason: limit.to_string(), span: None, ambiguity: None };
-    let Original { outline, documents, edited, fitting, .. } =
-        Original::read(original, contract).map_err(too_large)?;
-    let refusal = match mend_reading(original, &fitting.fits[0].reading) {
+    draft_reading(original, &Fitting::of(original, contract).fits[0].reading)
+}
+
+pub(super) fn draft_reading(original: Text, reading: &Reading) -> Result<Vec<u8>, Unmendable> {
+    let refusal = match mend_reading(original, reading) {
         Ok(mended) => return Ok(mended.text),
         Err(refusal) => refusal,
     };
+    let too_large =
+        |limit: super::TooLarge| Unmendable { reason: limit.to_string(), span: None, ambiguity: None };
+    let Original { outline, documents, edited, .. } =
+        Original::read_as(original, Fitting::only(reading.clone()), 0).map_err(too_large)?;
     let (Some(document), Some(culprit)) = (documents.first(), refusal.span) else { return Err(refusal) };
     let is_hole = |id: Id| {
         let node = outline.node(id);

@@ -6,8 +6,8 @@ use bytes::Bytes;
 
 use super::flags::Form;
 use super::outline::{Id, NodeKind, Outline};
-use super::respell::{Pick, Piece, Spacing, key_json, leaf_json, value_json};
-use super::{Decision, Decisions, Flag, Review, Status};
+use super::respell::{Pick, Piece, Spacing, has_half_character, key_json, leaf_json, value_json};
+use super::{Decision, Decisions, Flag, Review, Status, Traced};
 use crate::diagnose::Contract;
 use crate::json::{Container, strict};
 use crate::source::{Span, counted, grouped, visible};
@@ -23,6 +23,8 @@ pub struct Decided {
     pub breach: Option<String>,
     /// Why it must not be saved, as a phrase.
     pub obstacle: Option<String>,
+    /// The next move, if no decision removes the obstacle.
+    pub way_out: Option<String>,
     /// The original is cut off or marks an omission, which no decision mends.
     pub is_incomplete: bool,
     /// What else whoever saves it should know.
@@ -37,6 +39,7 @@ impl Decisions {
         };
         let mut plan = Plan::new(review);
         review.flags().for_each(|flag| plan.follow(flag, self));
+        review.flags().for_each(|flag| plan.follow_moves(flag, self));
         plan.remove_emptied();
         plan.place_restored();
         let whole = &review.repaired.text;
@@ -57,36 +60,34 @@ impl Decisions {
         });
         let obstacles = [
             (left > 0).then(|| {
-                format!(
-                    "{} still to be made",
-                    counted(left, "decision") + if left == 1 { " is" } else { " are" }
-                )
+                let among =
+                    if left > 1 && self.lacks_reading(first) { ", the reading among them" } else { "" };
+                let verb = if left == 1 { "is" } else { "are" };
+                format!("{} {verb} still to be made{among}", counted(left, "decision"))
             }),
             plan.clash,
             (!strict::is_valid(&text)).then(|| "the result would not be JSON".into()),
             breach.as_ref().map(|breach| format!("the result breaks the contract: {breach}")),
         ];
+        let (is_cut, has_omission) = (first.cut.is_some(), review.asides.omissions.count > 0);
         let remarks = [
-            (first.cut.is_some(), "the original is cut off, so more may have followed"),
-            (
-                review.asides.omissions.count > 0,
-                "the original marks an omission, and what it left out is still missing",
-            ),
+            (is_cut, "the original is cut off, so more may have followed"),
+            (has_omission, "the original marks an omission, and what it left out is still missing"),
             (
                 first.ambiguity.as_ref().is_some_and(|found| found.is_open),
                 "not every reading of the original could be tried; elsewhere the likeliest was taken",
             ),
             (!is_bare, "the result is the repair's JSON alone, without what stood around it"),
         ];
-        plan.notes.extend(remarks.into_iter().filter(|remark| remark.0).map(|remark| remark.1.into()));
+        plan.notes.extend(remarks.into_iter().filter(|(applies, _)| *applies).map(|(_, words)| words.into()));
         let obstacle = obstacles.into_iter().flatten().next();
-        let is_incomplete = remarks[0].0 || remarks[1].0;
         Decided {
             supplied: pointers(&text, out.typed),
             text,
             breach,
             obstacle,
-            is_incomplete,
+            way_out: None,
+            is_incomplete: is_cut || has_omission,
             notes: plan.notes,
         }
     }
@@ -166,6 +167,13 @@ impl<'r> Plan<'r> {
     fn follow(&mut self, flag: Flag, decisions: &Decisions) {
         let (original, entry) = (&self.review.original, flag.value().entry);
         flag.members().for_each(|member| self.follow(member, decisions));
+        let is_taken_back = decisions.of(flag) == Some(&Decision::Original) && entry.status.is_unfaithful();
+        if is_taken_back && entry.original.is_some_and(|a| has_half_character(original, a)) {
+            self.notes.push(format!(
+                r"{} holds half of a character, such as \ud83d, which is written as those six plain characters",
+                flag.value().place()
+            ));
+        }
         match (decisions.of(flag), entry.original, entry.repaired) {
             (Some(Decision::Drop), _, b) => self.removed.extend(b),
             (Some(Decision::Typed(json)), _, Some(b)) => {
@@ -193,6 +201,43 @@ impl<'r> Plan<'r> {
         // A member may be the very value that its subtree replaces, as when `[1, 2]` became `1`.
         if let Some(b) = entry.repaired.filter(|b| self.replaced.contains_key(b)) {
             self.removed.remove(&b);
+        }
+    }
+
+    /// A value that moved has two places, and a decision on a subtree may cover only one of them.
+    fn follow_moves(&mut self, subtree: Flag, decisions: &Decisions) {
+        let Some(decision) = decisions.of(subtree).filter(|_| subtree.is_subtree()) else { return };
+        let (review, place) = (self.review, subtree.value().place());
+        let is_overwritten = match decision {
+            Decision::Typed(_) => true,
+            Decision::Drop => subtree.value().repaired().is_some(),
+            Decision::Original | Decision::Repair => false,
+        };
+        for &entry in subtree.strays() {
+            let Some((a, b)) = entry.original.zip(entry.repaired) else { continue };
+            let (stray, stays) = (Traced { review, entry }, !self.removed.contains(&b));
+            let has_moved_in = subtree.holds_repaired(b);
+            let is_wanted_here = if has_moved_in { stays } else { self.restored.contains_key(&a) };
+            if is_overwritten && is_wanted_here {
+                let fate = if *decision == Decision::Drop { "dropped" } else { "replaced by hand" };
+                self.clash = Some(format!("{} is to be in {place}, which is {fate}", stray.place()));
+            } else if *decision == Decision::Original && !has_moved_in {
+                if place_in_repair(review, a).is_some() {
+                    self.restored.entry(a).or_insert(None);
+                }
+                self.notes.extend(stays.then(|| {
+                    format!("{place} is put back whole, so the value at {} is there twice", stray.place())
+                }));
+            }
+        }
+        let moved_out = subtree.members().map(Flag::value).filter(|member| {
+            member.entry.repaired.is_some_and(|b| !subtree.holds_repaired(b) && self.removed.contains(&b))
+        });
+        if matches!(decision, Decision::Drop | Decision::Typed(_)) {
+            let notes: Vec<String> = moved_out
+                .map(|member| format!("{} is left out, since it came from {place}", member.place()))
+                .collect();
+            self.notes.extend(notes);
         }
     }
 

@@ -25,13 +25,15 @@ pub struct Repair {
     pub review: Review,
     /// Which part of a transcript this is about, as in `turn 3's reply`.
     pub place: Option<String>,
-    /// Set if the verdict comes from outside these two texts.
+    /// The worst that is wrong outside these two texts.
     pub objection: Option<Objection>,
+    /// The verdict, and so the headline, is the objection's.
+    pub objection_leads: bool,
 }
 
 impl Repair {
     pub fn new(original: Side, review: Review) -> Self {
-        Self { original, review, place: None, objection: None }
+        Self { original, review, place: None, objection: None, objection_leads: false }
     }
 }
 

@@ -7,8 +7,13 @@ use crate::source::{counted, grouped};
 impl Repair {
     /// What the decisions come to, under the contract that holds for the original.
     pub fn decided(&self, decisions: &Decisions, [original, repaired]: [&Inspection; 2]) -> Decided {
-        let mut decided =
-            decisions.carry_out(&self.review, &original.settings.contract_of(original.analysis.part()));
+        let mut decided = decisions.carry_out(&self.review, &original.contract());
+        if let Some(objection) = &self.objection {
+            let sentence = objection.sentence.trim_end_matches('.');
+            decided.obstacle = Some(format!("no decision answers this. {sentence}"));
+            decided.way_out = Some(objection.next.clone());
+        }
+        decided.notes.extend(self.place.iter().map(|place| format!("the result is {place} alone")));
         if !repaired.analysis.text.view.is_raw() {
             decided.notes.push(
                 "the repair's file has a wrapper or another encoding; the result is plain UTF-8".into(),
@@ -70,7 +75,11 @@ impl DecidedRepair<'_> {
             return Answer::new(self.severity(), sentence, next);
         };
         let next = match self.decisions.left(self.first) {
+            _ if let Some(way_out) = &self.decided.way_out => way_out,
             _ if self.first.invalid.is_some() => self.first.next(),
+            _ if self.decisions.lacks_reading(self.first) && self.first.reading_count() == 1 => {
+                "Only the likeliest reading is known. Accept it with --decide reading=1, or ask for the reply again."
+            }
             _ if self.decisions.lacks_reading(self.first) => "Choose a reading with --decide reading=N.",
             0 if self.decisions.total(self.first) == 0 => self.first.next(),
             0 => "Change a decision, or ask for the reply again.",

@@ -6,8 +6,8 @@ use super::runs::PartPair;
 use super::{Comparison, FilePair, FileReport, PairReport, Repair, Runs};
 use crate::diff::Change;
 use crate::json::strict;
-use crate::repair::{ReviewVerdict, TooLarge, Truth};
-use crate::source::{Side, counted};
+use crate::repair::{Note, ReviewVerdict, TooLarge, Truth};
+use crate::source::{Side, Span, counted};
 
 /// What is wrong with a repair outside the pair of texts that was reviewed.
 #[derive(Clone, Debug)]
@@ -43,10 +43,16 @@ impl Objection {
 }
 
 impl Repair {
-    /// An objection that is worse than the review's own verdict takes its place.
+    /// An objection that is worse than the review's own verdict takes its place. Any other is a note.
     pub fn object(&mut self, objection: Option<Objection>) {
-        if let Some(objection) = objection.filter(|objection| objection.verdict > self.review.verdict) {
-            (self.review.verdict, self.objection) = (objection.verdict, Some(objection));
+        let Some(objection) = objection else { return };
+        if objection.verdict > self.review.verdict {
+            (self.review.verdict, self.objection, self.objection_leads) =
+                (objection.verdict, Some(objection), true);
+        } else {
+            let message = objection.sentence.trim_end_matches('.').into();
+            self.review.notes.push(Note { message, side: Side::A, span: Span::at(0) });
+            self.objection.get_or_insert(objection);
         }
     }
 }
@@ -55,7 +61,6 @@ impl FilePair {
     /// Reviews B as the repair of A. The pair is then the two texts with the worst verdict.
     pub fn reviewed(files: [Arc<FileReport>; 2], truth: Option<Truth>) -> Result<Self, TooLarge> {
         let mut whole = Self::new(files);
-        let contract = |pair: &PairReport| pair.sides[0].settings.contract_of(pair.sides[0].analysis.part());
         let (mut place, mut objection) = (None, whole.objection_to_lone_pair());
         let mut is_untouched = false;
         if let Some(runs) = whole.runs.clone() {
@@ -65,7 +70,8 @@ impl FilePair {
                     objection = objection.or(Some(objection_to(&runs, pair)));
                     continue;
                 };
-                let Repair { review, .. } = report.comparison.review(Side::A, &contract(&report), None)?;
+                let Repair { review, .. } =
+                    report.comparison.review(Side::A, &report.sides[0].contract(), None)?;
                 let rank = Some((review.verdict, !review.passes()));
                 if rank > worst {
                     (worst, whole.pair) = (rank, Arc::new(report));
@@ -85,12 +91,14 @@ impl FilePair {
         }
         let comparison: &Comparison = &whole.pair.comparison;
         rayon::join(|| comparison.sides[0].layout(), || comparison.sides[1].layout());
-        let mut repair = Repair { place, ..comparison.review(Side::A, &contract(&whole.pair), truth)? };
+        let mut repair =
+            Repair { place, ..comparison.review(Side::A, &whole.pair.sides[0].contract(), truth)? };
         // Two runs of prose have no text that is JSON, and that is no fault of the repair.
         if is_untouched && !whole.pair.sides[0].is_judged() {
             repair.review.verdict = ReviewVerdict::Faithful;
             let sentence = "The repair changes nothing: no part is JSON, and every part is as it was.".into();
             repair.objection = Some(Objection::new(ReviewVerdict::Faithful, sentence, "Use either."));
+            repair.objection_leads = true;
         }
         repair.object(objection);
         whole.files.iter().for_each(|report| repair.object(Objection::of_unread(report)));

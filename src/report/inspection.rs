@@ -235,6 +235,11 @@ impl Inspection {
         (stops_sooner && self.analysis.to_raw(cause.span).start < lead.span.start).then_some(cause)
     }
 
+    /// The one that settles how this text is read if it is broken.
+    pub fn contract(&self) -> Arc<crate::diagnose::Contract> {
+        self.settings.contract_of(self.analysis.part())
+    }
+
     pub fn answer(&self) -> &Answer {
         self.answer.get_or_init(|| Answer::of_inspection(self))
     }

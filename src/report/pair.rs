@@ -214,7 +214,7 @@ impl Repair {
             repair::ReviewVerdict::Incomplete | repair::ReviewVerdict::Ambiguous => Severity::Wary,
             repair::ReviewVerdict::Unfaithful | repair::ReviewVerdict::Invalid => Severity::Broken,
         };
-        if let Some(objection) = &self.objection {
+        if let Some(objection) = self.objection.as_ref().filter(|_| self.objection_leads) {
             return Answer::new(severity, objection.sentence.as_str(), Some(&objection.next));
         }
         let sentence = match &self.place {

@@ -15,15 +15,23 @@ pub struct Job<T> {
 }
 
 impl<T: Send + 'static> Job<T> {
-    /// If `size` is small, waits a moment for the result, so that nothing flickers.
-    pub fn start(size: usize, work: impl FnOnce() -> T + Send + 'static) -> Self {
+    /// Returns at once.
+    pub fn spawn(work: impl FnOnce() -> T + Send + 'static) -> Self {
         let (sender, receiver) = channel();
         std::thread::spawn(move || _ = sender.send(work()));
-        let mut job = Self { receiver, result: None };
-        if size < INSTANT {
-            job.wait(PATIENCE);
-        }
+        Self { receiver, result: None }
+    }
+
+    /// Waits a moment for the result, so that nothing flickers.
+    pub fn briefly_awaited(work: impl FnOnce() -> T + Send + 'static) -> Self {
+        let mut job = Self::spawn(work);
+        job.wait(PATIENCE);
         job
+    }
+
+    /// Waits that moment only for work on a small `size`, in bytes.
+    pub fn start(size: usize, work: impl FnOnce() -> T + Send + 'static) -> Self {
+        if size < INSTANT { Self::briefly_awaited(work) } else { Self::spawn(work) }
     }
 
     pub fn wait(&mut self, most: Duration) {

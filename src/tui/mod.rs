@@ -53,13 +53,10 @@ pub trait Screen {
 
     /// Puts a message on its bottom line.
     fn say(&mut self, message: String);
-}
 
-/// What to say with a [`Flow::Copy`]. By default tmux drops what a program copies, without a word.
-fn copied(what: &str) -> String {
-    match std::env::var_os("TMUX").filter(|_| !cfg!(test)) {
-        Some(_) => format!("Copied, if tmux has `set -g set-clipboard on`: {what}"),
-        None => format!("Copied {what}"),
+    /// How many a person would lose if it were closed.
+    fn unsaved_decisions(&self) -> usize {
+        0
     }
 }
 

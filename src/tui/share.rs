@@ -30,6 +30,7 @@ pub struct SharePage {
     /// `None` while it is being made.
     answer: Option<Answer>,
     share: Option<Share>,
+    sections: Vec<Section>,
     /// The first line shown, and how many fit.
     top: usize,
     page: usize,
@@ -40,23 +41,34 @@ impl SharePage {
     pub fn open(sides: Vec<Arc<Inspection>>, theme: Theme) -> Self {
         let cancel = Cancel::default();
         let own = cancel.clone();
-        let reducing = Some(Job::start(usize::MAX, move || Share::of(&sides, &own)));
+        let reducing = Some(Job::spawn(move || Share::of(&sides, &own)));
         let controls = Controls::new(&[Scope::Share]);
-        Self { theme, controls, cancel, reducing, saving: None, answer: None, share: None, top: 0, page: 0 }
+        Self {
+            theme,
+            controls,
+            cancel,
+            reducing,
+            saving: None,
+            answer: None,
+            share: None,
+            sections: Vec::new(),
+            top: 0,
+            page: 0,
+        }
     }
 
-    fn lines(&self, share: &Share, width: usize) -> Vec<Words> {
+    fn lines(&self, width: usize) -> Vec<Words> {
         let mut lines = Vec::new();
-        for Section { label, lines: own, style } in sections(share) {
+        for Section { label, lines: own, style } in &self.sections {
             let label = Styled::new(format!("{label}: "), self.theme.accent());
-            if style == SectionStyle::Sentence {
+            if *style == SectionStyle::Sentence {
                 lines.extend(words::wrap(&[label, own.concat().into()], width, usize::MAX));
             } else {
                 lines.push(vec![label]);
-                let style = if style == SectionStyle::Verbatim { self.theme.strong() } else { Style::new() };
+                let style = if *style == SectionStyle::Verbatim { self.theme.strong() } else { Style::new() };
                 let wrapped =
                     |line| words::labelled("  ".into(), &[Styled::new(line, style)], width, usize::MAX);
-                lines.extend(own.into_iter().flat_map(wrapped));
+                lines.extend(own.iter().cloned().flat_map(wrapped));
             }
         }
         lines
@@ -68,8 +80,9 @@ impl SharePage {
             true => vec![(path, markdown(share).into())],
             false => share.files(&path),
         };
-        self.saving =
-            Some(Job::start(0, move || host::save_new(&files).unwrap_or_else(|error| error.to_string())));
+        self.saving = Some(Job::briefly_awaited(move || {
+            host::save_new(&files).unwrap_or_else(|error| error.to_string())
+        }));
     }
 }
 
@@ -86,8 +99,8 @@ impl Screen for SharePage {
             ]],
         };
         words::put_lines(buffer, padded(take_top(&mut area, rows(head.len()))), head);
-        if let Some(share) = &self.share {
-            let lines = self.lines(share, width.saturating_sub(2));
+        if self.share.is_some() {
+            let lines = self.lines(width.saturating_sub(2));
             let area = take_top(&mut area, rows(lines.len() + 2));
             let mut pane =
                 Pane::open(buffer, area, vec![Styled::new("Share", theme.strong())], theme.faint());
@@ -105,8 +118,8 @@ impl Screen for SharePage {
         }
         let is_ready = self.share.is_some();
         let hints = [
-            (is_ready, &[Action::CopyPlace][..], "copy as Markdown"),
-            (is_ready, &[Action::CopyPayload], "copy the command"),
+            (is_ready, &[Action::CopyMarkdown][..], "copy as Markdown"),
+            (is_ready, &[Action::CopyCommand], "copy the command"),
             (is_ready, &[Action::Ask(Asking::SavePath)], "save"),
             (true, &[Action::Escape], "back"),
         ];
@@ -121,14 +134,15 @@ impl Screen for SharePage {
             (Command::Do(Action::Escape), _) => return Flow::Back,
             (Command::Do(Action::Move(motion)), _) => scroll(motion),
             (Command::Wheel(rows), _) => scroll(Motion::Rows(rows)),
-            (Command::Do(Action::CopyPlace), Some(share)) => {
-                self.controls
-                    .say("Copied the report as Markdown. If the terminal allows no copying, s saves it.");
-                return Flow::Copy(markdown(share));
+            (Command::Do(Action::CopyMarkdown), Some(share)) => {
+                return self.controls.copy(
+                    "the report as Markdown",
+                    markdown(share).as_bytes(),
+                    "s saves it",
+                );
             }
-            (Command::Do(Action::CopyPayload), Some(share)) => {
-                self.controls.say("Copied the command.");
-                return Flow::Copy(share.command());
+            (Command::Do(Action::CopyCommand), Some(share)) => {
+                return self.controls.copy("the command", share.command().as_bytes(), "s saves the text");
             }
             (Command::Do(Action::Ask(Asking::SavePath)), Some(_)) => self.controls.ask(Asking::SavePath, ""),
             (Command::Submit(Asking::SavePath, path), _) if !path.trim().is_empty() => self.save(path.into()),
@@ -150,6 +164,7 @@ impl Screen for SharePage {
                 Err(other) => Answer::new(Severity::Fine, other.to_string(), None),
             });
             (self.share, self.reducing) = (result.ok(), None);
+            self.sections = self.share.as_ref().map(sections).unwrap_or_default();
         }
         if let Some(message) = self.saving.as_mut().and_then(Job::poll) {
             self.saving = None;

@@ -2,19 +2,22 @@
 
 use std::ops::DerefMut;
 
-use crossterm::event::Event;
+use crossterm::event::{Event, KeyEvent};
 use ratatui::Frame;
 
 use super::{Flow, Screen};
+use crate::source::counted;
 
 pub struct Stack<R> {
     pub root: R,
     opened: Vec<Box<dyn Screen>>,
+    /// The key that was last pressed, if it was held back since it would have lost decisions.
+    held_back: Option<KeyEvent>,
 }
 
 impl<R: DerefMut<Target: Screen + Sized>> Stack<R> {
     pub fn new(root: R) -> Self {
-        Self { root, opened: Vec::new() }
+        Self { root, opened: Vec::new(), held_back: None }
     }
 
     fn top(&mut self) -> &mut dyn Screen {
@@ -30,7 +33,20 @@ impl<R: DerefMut<Target: Screen + Sized>> Stack<R> {
 
     /// What is left for the terminal to do: quit, or copy.
     pub fn handle(&mut self, event: Event) -> Flow {
-        match self.top().handle(event) {
+        let key = event.as_key_event();
+        let is_repeated = key.is_some() && self.held_back.take() == key;
+        let flow = self.top().handle(event);
+        let mut unsaved = self.opened.iter().map(|screen| screen.unsaved_decisions());
+        let (lost, way) = match flow {
+            Flow::Quit => (unsaved.sum::<usize>() + self.root.unsaved_decisions(), "q again quits"),
+            Flow::Back => (unsaved.next_back().unwrap_or(0), "Esc again goes back"),
+            _ => (0, ""),
+        };
+        match flow {
+            _ if lost > 0 && !is_repeated => {
+                self.held_back = key;
+                self.top().say(format!("{} not saved. {way} all the same.", counted(lost, "decision")));
+            }
             Flow::Open(screen) => self.opened.push(screen),
             Flow::Back => drop(self.opened.pop()),
             flow => return flow,

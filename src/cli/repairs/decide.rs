@@ -59,11 +59,7 @@ impl DecideOptions {
         let orders = if first.invalid.is_some() { &[][..] } else { &self.decide };
         let decisions = Decisions::of_orders(first, Side::BOTH.map(|side| comparison.text(side)), orders)
             .map_err(|problem| anyhow!("--decide: {problem}"))?;
-        let mut decided = repair.decided(&decisions, [original, files.pair.side(Side::B)]);
-        if let Some(objection) = &repair.objection {
-            let sentence = objection.sentence.trim_end_matches('.');
-            decided.obstacle = Some(format!("no decision answers this. {sentence}"));
-        }
+        let decided = repair.decided(&decisions, [original, files.pair.side(Side::B)]);
         if decided.obstacle.is_none() {
             host::save(path, &decided.text, Overwrite::when(self.force))?;
         }

@@ -1,10 +1,13 @@
 //! Flags, the characters that changed, and what decisions make of a repair.
 
+use std::collections::BTreeSet;
+
 use proptest::prelude::*;
 use proptest::sample::Index;
 use serde_json::Value as Json;
 
 use super::*;
+use crate::repair::outline::{Id, NodeKind, Outline};
 use crate::testing::{damaged_document, document, seeded, value};
 
 fn outcome(original: &str, repaired: &str, orders: &[&str]) -> Result<Decided, String> {
@@ -20,6 +23,9 @@ fn saved(original: &str, repaired: &str, orders: &[&str]) -> String {
     let text = |decided: Decided| decided.obstacle.unwrap_or(String::from_utf8(decided.text.into()).unwrap());
     outcome(original, repaired, orders).map_or_else(|problem| problem, text)
 }
+
+const MOVED_OUT: &str = r#"{"a":{"x":1,"y":2},"c":3,}"#;
+const MOVED_IN: &str = r#"{"b":2,"m":{"a":1,"z":9}}"#;
 
 #[test]
 fn decisions_change_their_values_and_no_other_byte() {
@@ -50,6 +56,17 @@ fn decisions_change_their_values_and_no_other_byte() {
         (r#"{"a": 1,}"#, r#"{"a": 1, "m": {"x": [1], "y": 2}}"#, &["/m/x/0=drop", "1.2=original"], r#"{"a": 1}"#),
         (r#"{"m": {"x": 1, "y": 2}, "a": 3,}"#, r#"{"a": 3}"#, &["/m/x=drop", "/m/y=5"], r#"{"m": {"y": 5}, "a": 3}"#),
         (r#"{"a": {"b": 1}, "c": 2,}"#, r#"{"c": 2, "b": 1}"#, &["=original"], r#"{"a": {"b": 1}, "c": 2}"#),
+        // A value that moved is decided on its own, unless all around it moved too.
+        (MOVED_OUT, r#"{"c":3,"m":{"x":1,"z":5}}"#, &["/a=original", "/m=repair"], r#"{"a":{"x":1,"y":2},"c":3,"m":{"x":1,"z":5}}"#),
+        (MOVED_OUT, r#"{"c":3,"m":{"x":1,"z":5}}"#, &["/a=original", "/m=original"], r#"{"a":{"x":1,"y":2},"c":3}"#),
+        (MOVED_OUT, r#"{"c":3,"x":1}"#, &[r#"/a={"q":1}"#, "/x=repair"], r#"{"a":{"q":1},"c":3,"x":1}"#),
+        (MOVED_OUT, r#"{"c":3,"x":1}"#, &["/a=drop", "/x=repair"], r#"{"c":3,"x":1}"#),
+        (MOVED_OUT, r#"{"c":3,"x":1}"#, &["/a=drop", "/x=original"], r#"{"a":{"x":1},"c":3}"#),
+        (r#"{"a":1,"b":2,}"#, MOVED_IN, &["/m=drop", "/m/a=original"], r#"{"a":1,"b":2}"#),
+        (r#"{"a":1,"b":2,}"#, MOVED_IN, &["/m=original", "/m/a=repair"], r#"{"b":2,"m":{"a":1}}"#),
+        (r#"{"a":1,"b":2,}"#, r#"{"m":{"a":1,"b":2}}"#, &["1=original"], r#"{"a":1,"b":2}"#),
+        (r#"{"a":{"x":1},"a":{"y":2},}"#, r#"{"a":{"y":2}}"#, &["/a=original"], r#"{"a":{"x":1}}"#),
+        (r#"{"t": ["new", "id": 7, "a": NaN}"#, r#"{"t":["new"],"id":7,"a":0}"#, &["reading=1", "/a=null"], r#"{"t":["new"],"id":7,"a":null}"#),
         (r#"{"a": [1, 2],}"#, r#"{"a": {"x": 1, "y": 3}}"#, &["/a=original"], r#"{"a": [1, 2]}"#),
         (r#"{"a": 1, "a": 2}"#, r#"{"a": 2}"#, &["/a=original"], r#"{"a": 1}"#),
         (r#"{"a": 1, "a": 2}"#, r#"{"a": 2}"#, &["/a=repair"], r#"{"a": 2}"#),
@@ -95,11 +112,50 @@ fn what_cannot_be_saved_says_why() {
         (r#"{"a": 1, "a": 2, "a": 3}"#, r#"{"a": 3}"#, &["/a=original"], "fits 2 flagged values"),
         (r#"{"a": 1, "a": 2, "a": 3}"#, r#"{"a": 3}"#, &["1=original", "2=original"], "two values were chosen"),
         ("[1,]", "[1", &[], "not JSON"),
+        (MOVED_OUT, r#"{"c":3,"x":1}"#, &["/a=drop"], "1 decision is still to be made"),
+        (MOVED_OUT, r#"{"c":3,"x":1}"#, &["/a=5", "/x=original"], "/x is to be in /a, which is replaced"),
+        (r#"{"a":1,"b":2,}"#, MOVED_IN, &["/m=drop"], "1 decision is still to be made"),
+        (r#"{"a":1,"b":2,}"#, MOVED_IN, &["/m=drop", "/m/a=repair"], "/m/a is to be in /m, which is dropped"),
+        (r#"{"a":{"x":1},"a":{"y":2},}"#, r#"{"a":{"y":2}}"#, &["=original"], "1 decision is still to be made"),
+        (r#"{"n": 1/2}"#, r#"{"n": "1/2"}"#, &["/n=original"], "there; type a value"),
+        // A value that no repair can mend hides no doubt elsewhere.
+        (r#"{"p": 1,299.00, "a": NaN}"#, r#"{"p": "1,299.00", "a": "NaN"}"#, &["/a=null"], "1 decision is still to be made"),
+        (r#"{"t": ["new", "id": 7, "a": NaN}"#, r#"{"t":["new"],"id":7,"a":0}"#, &["/a=null"], "1 decision is still to be made"),
     ];
     for (original, repaired, orders, wanted) in cases {
         let said = saved(original, repaired, orders);
         assert!(said.contains(wanted), "{original} {repaired} {orders:?}: {said}");
     }
+}
+
+#[test]
+fn what_happens_beyond_the_decided_value_is_said() {
+    for (original, repaired, orders, note) in [
+        (MOVED_OUT, r#"{"c":3,"x":1}"#, &["/a=original", "/x=repair"][..], "the value at /x is there twice"),
+        (r#"{"a":{"x":1},"c":3,}"#, r#"{"c":3,"x":1}"#, &["/a=7"], "/x is left out, since it came from /a"),
+        (r#"{"n":"caf\u00e9 \ud83d"}"#, r#"{"n":"caf"}"#, &["/n=original"], "/n holds half of a character"),
+    ] {
+        let notes = outcome(original, repaired, orders).unwrap().notes;
+        assert!(notes.iter().any(|own| own.contains(note)), "{notes:?}");
+    }
+    let review = reviewed(r#"{"a":1,"b":2,}"#, MOVED_IN);
+    let subtree = review.flags().next().unwrap();
+    assert_eq!(subtree.story(), r#"an object is new, with 1 value invented and 1 moved: {"a":1,"z":9}"#);
+    assert_eq!(subtree.effect(&Decision::Original), "what was made up in it is left out");
+    assert_eq!(
+        reviewed(r#"["C:\docs"]"#, r#"["C"]"#).flags().next().unwrap().effect(&Decision::Original),
+        r#""C:\docs", written as "C:\\docs", takes the place of "C""#
+    );
+}
+
+#[test]
+fn choosing_the_same_reading_again_keeps_what_was_decided_since() {
+    let (a, b) = (Owned::new("[00417]"), Owned::new("[417]"));
+    let (texts, review) = ([a.text(), b.text()], reviewed("[00417]", "[417]"));
+    let mut decisions = Decisions::default().with_reading(&review, texts, review.reading_taken()).unwrap();
+    decisions.decide(review.flags().next().unwrap(), Decision::typed("5").unwrap()).unwrap();
+    let again = decisions.with_reading(&review, texts, review.reading_taken()).unwrap();
+    assert_eq!(again.carry_out(&review, &Contract::default()).text, "[5]");
 }
 
 #[test]
@@ -164,12 +220,42 @@ fn a_draft_is_made_where_the_repairer_refuses_and_never_passes() {
     }
 }
 
-/// `value` with some of its parts dropped, replaced, wrapped, swapped or added.
+fn pointers_in(value: &Json) -> Vec<String> {
+    let text = value.to_string().into_bytes();
+    let tree = crate::json::Tree::parse(&text, crate::source::Span::new(0, text.len())).unwrap();
+    tree.values().map(crate::json::Value::pointer).collect()
+}
+
+/// Takes a member out of its container and puts it into one of those that remain, with any `company`.
+fn move_member(value: &mut Json, index: &Index, company: Option<&Json>) -> Option<()> {
+    let pointer = index.get(&pointers_in(value)).clone();
+    let key = crate::json::pointer_tokens(&pointer).last()?.into_owned();
+    let mut moved = match value.pointer_mut(pointer.rsplit_once('/')?.0)? {
+        Json::Array(items) => items.remove(key.parse().ok()?),
+        members => members.as_object_mut()?.remove(&key)?,
+    };
+    if let Some(company) = company {
+        moved = serde_json::json!({&key: moved, "beside": company});
+    }
+    let mut homes = pointers_in(value);
+    homes.retain(|home| value.pointer(home).is_some_and(|home| home.is_array() || home.is_object()));
+    match value.pointer_mut(&homes[index.index(7919) % homes.len()])? {
+        Json::Array(items) => items.push(moved),
+        members => drop(
+            members.as_object_mut()?.insert(if company.is_some() { "around".into() } else { key }, moved),
+        ),
+    }
+    Some(())
+}
+
+/// `value` with some of its parts dropped, replaced, wrapped, swapped, moved or added.
 fn mangled(mut value: Json, slips: &[(Index, u8, Json)]) -> Json {
     for (index, how, other) in slips {
-        let text = value.to_string().into_bytes();
-        let tree = crate::json::Tree::parse(&text, crate::source::Span::new(0, text.len())).unwrap();
-        let pointers: Vec<String> = tree.values().map(crate::json::Value::pointer).collect();
+        if *how >= 6 {
+            move_member(&mut value, index, (*how == 7).then_some(other));
+            continue;
+        }
+        let pointers = pointers_in(&value);
         match (how, value.pointer_mut(&pointers[index.index(pointers.len())]).unwrap()) {
             (0, Json::Array(items)) if !items.is_empty() => drop(items.remove(index.index(items.len()))),
             (0, Json::Object(members)) => members.retain(|key, _| key.len() % 2 == 0),
@@ -185,7 +271,7 @@ fn mangled(mut value: Json, slips: &[(Index, u8, Json)]) -> Json {
 }
 
 fn slips() -> impl Strategy<Value = Vec<(Index, u8, Json)>> {
-    prop::collection::vec((any::<Index>(), prop_oneof![0..2_u8, 0..6_u8], value()), 1..4)
+    prop::collection::vec((any::<Index>(), prop_oneof![0..2_u8, 0..6_u8, 6..8_u8], value()), 1..4)
 }
 
 fn spelled(value: &Json, is_pretty: bool) -> Vec<u8> {
@@ -205,8 +291,59 @@ fn any_pair() -> impl Strategy<Value = (Vec<u8>, Vec<u8>)> {
     prop_oneof![drafted, copied]
 }
 
+/// The scalars among `ids`, each with the keys on the way to it. Indexes are left out, since they shift.
+fn scalars(outline: &Outline, ids: impl IntoIterator<Item = Id>) -> Vec<String> {
+    let is_scalar = |&id: &Id| matches!(outline.node(id).kind, NodeKind::Scalar(_));
+    let described = |id| {
+        let way = std::iter::successors(Some(id), |&id| outline.parent(id));
+        let keys: Vec<_> = way.map(|id| outline.key(id).map(|key| key.escape_ascii().to_string())).collect();
+        format!("{} in {keys:?}", outline.spelling(id).escape_ascii())
+    };
+    ids.into_iter().filter(is_scalar).map(described).collect()
+}
+
 proptest! {
     #![proptest_config(seeded(1000))]
+
+    #[test]
+    fn mixed_decisions_give_what_each_says_and_change_nothing_else(
+        (value, slips) in (prop::collection::vec(value(), 1..4), slips()),
+        choices in prop::collection::vec((any::<Index>(), 0..4_usize), 1..6),
+    ) {
+        let value = Json::Object(value.into_iter().enumerate().map(|(at, own)| (format!("k{at}"), own)).collect());
+        let (original, repaired) = (value.to_string(), mangled(value, &slips).to_string());
+        let (review, mut decisions) = (reviewed(&original, &repaired), Decisions::default());
+        let flags: Vec<Flag> = (0..).map_while(|index| review.flag(index)).collect();
+        let all = [Decision::Original, Decision::Repair, Decision::Drop, Decision::typed(r#""by hand""#).unwrap()];
+        for (index, choice) in choices.iter().filter(|_| !flags.is_empty()) {
+            let _ = decisions.decide(*index.get(&flags), all[*choice].clone());
+        }
+        decisions.decide_rest(&review, &Decision::Repair, |_| true);
+        let decided = decisions.carry_out(&review, &Contract::default());
+        // Decisions that exclude each other are refused, and one that takes another's key says so.
+        if decided.obstacle.is_some() || decided.notes.iter().any(|note| note.contains("a key holds one value")) {
+            return Ok(());
+        }
+        let (mut staying, mut put_back) = (BTreeSet::from_iter(review.repaired.ids()), BTreeSet::new());
+        for &flag in &flags {
+            let (entry, decision) = (flag.value().entry, decisions.of(flag));
+            if decision.is_some_and(|decision| *decision != Decision::Repair) {
+                entry.repaired.map(|b| staying.remove(&b));
+            }
+            if decision == Some(&Decision::Original) {
+                put_back.extend(entry.original.into_iter().flat_map(|a| a..review.original.node(a).next));
+            }
+        }
+        let result = Outline::of_valid(&decided.text, 0).unwrap();
+        let (typed, mut found): (Vec<_>, Vec<_>) = scalars(&result, result.ids()).into_iter().partition(|own| own.contains("by hand"));
+        let mut wanted = [scalars(&review.repaired, staying), scalars(&review.original, put_back)].concat();
+        found.sort();
+        wanted.sort();
+        let made: Vec<_> = decisions.made(&review).map(|(flag, decision)| (flag.value().place(), decision.name())).collect();
+        let shown = format!("{original} and {repaired} under {made:?} gave {}", decided.text.escape_ascii());
+        prop_assert_eq!(found, wanted, "{}", shown);
+        prop_assert_eq!(typed.len(), made.iter().filter(|(_, name)| *name == "typed").count(), "{}", shown);
+    }
 
     #[test]
     fn any_set_of_decisions_gives_valid_json(

@@ -188,7 +188,7 @@ impl Browser {
                 let Some(place) = self.selected().map(|item| self.listing.place(item)) else {
                     return Flow::Continue;
                 };
-                self.controls.say(crate::tui::copied(&place));
+                self.controls.say(crate::tui::widgets::controls::copied(&place));
                 return Flow::Copy(place);
             }
             Action::Escape if !self.marks.is_empty() => self.marks.clear(),
@@ -226,7 +226,9 @@ impl Browser {
                 let settings = Settings { error: None, user_parser: None, ..self.settings.clone() };
                 (
                     item,
-                    Some(Job::start(0, move || Some(Preview::of(readings.next()?.ok()?.pop()?, settings)))),
+                    Some(Job::briefly_awaited(move || {
+                        Some(Preview::of(readings.next()?.ok()?.pop()?, settings))
+                    })),
                 )
             });
         }

@@ -1,23 +1,20 @@
 //! Actions that change what is shown, or reach outside the screen.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use super::showing::Subject;
 use super::state::{Arrival, Outcome};
 use super::{Files, Scene, State};
-use crate::host::{self, Overwrite};
+use crate::host;
 use crate::print::{self, Out};
 use crate::report::{Analysis, FileReport, InputFile, Inspection, Settings};
 use crate::source::{LoadError, Side, Source, counted};
 use crate::tui::job::Job;
 use crate::tui::share::SharePage;
 use crate::tui::turns::{Entries, Turns};
+use crate::tui::widgets::controls::copied;
 use crate::tui::widgets::overlay::Overlay;
-use crate::tui::{Flow, copied, draw};
-
-/// Terminals drop longer clipboard writes without a word.
-const MOST_COPIED: usize = 70_000;
+use crate::tui::{Flow, draw};
 
 fn listed(reports: Vec<Arc<FileReport>>, old: Files) -> Box<Turns> {
     Box::new(Turns::new(Entries::of(Files::new(reports, old.review))))
@@ -115,13 +112,7 @@ impl State {
     pub(super) fn save_copy(&mut self, path: String) {
         let Some(copy) = self.selected_copy() else { return };
         self.errands.push(Job::start(copy.len(), move || {
-            Ok(Outcome::Message(match host::save(Path::new(&path), &copy, Overwrite::when(false)) {
-                Ok(()) => format!("Saved {} to {path}.", counted(copy.len(), "byte")),
-                Err(_) if Path::new(&path).exists() => {
-                    format!("{path} exists and was left alone. Choose a new name.")
-                }
-                Err(error) => error.to_string(),
-            }))
+            Ok(Outcome::Message(host::save_new(&[(path.into(), copy.into())])?))
         }));
     }
 
@@ -148,25 +139,9 @@ impl State {
             .analysed(self.side)
             .and_then(|inspection| inspection.analysis.layout().payload_bytes());
         match payload {
-            Some(payload) => return self.copy("payload", &payload),
+            Some(payload) => return self.controls.copy("the payload", &payload, "use `fencescope extract`"),
             None => self.say("There is no payload to copy."),
         }
-        Flow::Continue
-    }
-
-    pub(super) fn copy(&mut self, what: &str, bytes: &[u8]) -> Flow {
-        let refusal = match str::from_utf8(bytes) {
-            Ok(text) if text.len() <= MOST_COPIED => {
-                self.say(copied(&format!("the {what}, {}.", counted(text.len(), "byte"))));
-                return Flow::Copy(text.to_owned());
-            }
-            Ok(_) => format!(
-                "A terminal's clipboard takes at most {}; use `fencescope extract`.",
-                counted(MOST_COPIED, "byte")
-            ),
-            Err(_) => format!("The {what} is not UTF-8, so a clipboard would change it."),
-        };
-        self.say(refusal);
         Flow::Continue
     }
 
@@ -175,7 +150,7 @@ impl State {
         title: &'static str,
         write: impl FnOnce(&mut Out) -> anyhow::Result<()> + Send + 'static,
     ) {
-        self.errands.push(Job::start(0, move || {
+        self.errands.push(Job::briefly_awaited(move || {
             let mut page = Vec::new();
             write(&mut Out::new(&mut page, false))?;
             Ok(Outcome::Page(Overlay::page(title, &page)))

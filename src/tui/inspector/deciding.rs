@@ -1,7 +1,6 @@
 //! Deciding a repair on the Values tab: the keys, undo and saving. `R` opens the built-in repair for it.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -9,17 +8,16 @@ use bytes::Bytes;
 use super::review_rows::{ReviewRow, ReviewRows};
 use super::state::Outcome;
 use super::{Files, Inspector, Scene, Stage, State, Tab};
-use crate::diagnose::Contract;
-use crate::host::{self, Overwrite, SaveError};
+use crate::host;
 use crate::print::Out;
 use crate::print::review_decided::Saved;
-use crate::repair::{self, Decided, Decision, Decisions, Text, TooLarge};
+use crate::repair::{self, Decided, Decision, Decisions, Text};
 use crate::report::{Answer, DecidedRepair, FileReport, InputFile, Repair, Settings, Severity};
 use crate::source::{Side, Source};
 use crate::tui::Flow;
-use crate::tui::job::{FRAME, Job, PATIENCE};
+use crate::tui::job::{FRAME, Job};
 use crate::tui::keymap::{Action, Asking, Deciding, NEXT};
-use crate::tui::widgets::controls::Command;
+use crate::tui::widgets::controls::{Command, USUAL_NAME};
 use crate::tui::widgets::overlay::Overlay;
 
 /// The decisions on one pair of texts. They outlast a reload, or a visit to another part.
@@ -32,21 +30,31 @@ pub struct Sheet {
     unfolded: BTreeSet<usize>,
     decided: Option<Arc<Decided>>,
     checking: Option<Job<Option<Decided>>>,
-    rereading: Option<Job<Option<Result<Decisions, TooLarge>>>>,
+    changing: Option<Job<Option<Change>>>,
+    /// As they last were written to a file.
+    saved: Arc<Decisions>,
+}
+
+/// What came of choosing a reading, or of deciding many flags at once.
+struct Change {
+    /// `None` if they are as they were.
+    decisions: Option<Decisions>,
+    message: Option<String>,
 }
 
 impl Sheet {
     pub fn is_busy(&self) -> bool {
-        self.checking.is_some() || self.rereading.is_some()
+        self.checking.is_some() || self.changing.is_some()
+    }
+
+    /// How many decisions would be lost with it.
+    pub fn unsaved(&self) -> usize {
+        if Arc::ptr_eq(&self.decisions, &self.saved) { 0 } else { self.decisions.count() }
     }
 }
 
 fn roles(repair: &Repair) -> [Side; 2] {
     [repair.original, repair.original.other()]
-}
-
-fn contract_of(scene: &Scene, side: Side) -> Arc<Contract> {
-    scene.inspection(side).settings.contract_of(scene.analysis(side).part())
 }
 
 fn carry_out(scene: &Scene, decisions: &Decisions) -> Option<Decided> {
@@ -72,7 +80,8 @@ impl State {
                 unfolded: BTreeSet::new(),
                 decided: None,
                 checking: None,
-                rereading: None,
+                changing: None,
+                saved: Arc::default(),
             });
             self.sheets.len() - 1
         });
@@ -99,7 +108,7 @@ impl State {
     }
 
     pub fn has_contract(&self, scene: &Scene) -> bool {
-        scene.repair().is_some_and(|repair| !contract_of(scene, repair.original).is_empty())
+        scene.repair().is_some_and(|repair| !scene.inspection(repair.original).contract().is_empty())
     }
 
     /// The review's answer, until a decision is made. Then it is about the decisions.
@@ -108,20 +117,31 @@ impl State {
         let Some(rows) = self.review_rows(&self.base).filter(|_| first.invalid.is_none()) else {
             return answer;
         };
+        if let Some(objection) = &repair.objection {
+            // No decision answers it, so none is asked for.
+            let sentence = match repair.objection_leads {
+                true => return answer,
+                false => format!("{} {}", objection.sentence, first.headline()),
+            };
+            return Answer::new(answer.severity, sentence, Some(&objection.next));
+        }
         let (decisions, is_here) = (&*rows.decisions, self.tab == Tab::Values);
         let to_decide = match (is_here, decisions.lacks_reading(first)) {
+            (true, true) if first.reading_count() == 1 => {
+                "Accept the likeliest reading with Enter, or ask for the reply again."
+            }
             (true, true) => "Choose a reading with Enter, or ask for the reply again.",
             (true, false) => "Decide each flagged value, or ask for the reply again.",
             (false, _) => "Do not use it as it is. Press 5 to decide, or ask for the reply again.",
         };
         let left = decisions.left(first);
         let Some(decided) = rows.decided.as_deref().filter(|_| !decisions.is_empty()) else {
-            if left > 0 && repair.objection.is_none() {
+            if left > 0 {
                 answer.next = Some(to_decide.into());
             }
             return answer;
         };
-        let all = if repair.place.is_some() || repair.objection.is_some() { "This part" } else { "All" };
+        let all = if repair.place.is_some() { "This part" } else { "All" };
         let outcome = DecidedRepair { first, decisions, decided };
         match &decided.obstacle {
             _ if left > 0 => Answer { next: Some(to_decide.into()), ..answer },
@@ -151,15 +171,14 @@ impl State {
         let (scene, is_deciding) = (self.scene(), self.is_deciding());
         let current = self.sheet_index(&scene);
         for (_, sheet) in self.sheets.iter_mut().enumerate().filter(|(index, _)| Some(*index) != current) {
-            (sheet.rereading, sheet.checking, sheet.decided) = (None, None, None);
+            (sheet.changing, sheet.checking, sheet.decided) = (None, None, None);
         }
         let Some(sheet) = (is_deciding || current.is_some()).then(|| self.sheet()).flatten() else { return };
-        if let Some(chosen) = sheet.rereading.as_mut().and_then(Job::poll) {
-            sheet.rereading = None;
-            match chosen {
-                Some(Ok(decisions)) => self.adopt_decisions(decisions),
-                Some(Err(limit)) => self.say(limit.to_string()),
-                None => {}
+        if let Some(change) = sheet.changing.as_mut().and_then(Job::poll) {
+            sheet.changing = None;
+            if let Some(Change { decisions, message }) = change {
+                decisions.into_iter().for_each(|decisions| self.adopt_decisions(decisions));
+                message.into_iter().for_each(|message| self.say(message));
             }
         } else if sheet.decided.is_none() && sheet.checking.is_none() {
             self.check_decisions();
@@ -201,6 +220,13 @@ impl State {
     /// `None` for a command that has nothing to do with deciding.
     pub(super) fn obey_on_review(&mut self, command: &Command) -> Option<Flow> {
         let scene = self.scene();
+        // The Parsers tab has something of its own to save.
+        if matches!(command, Command::Do(Action::Ask(Asking::SavePath)))
+            && self.is_reviewing()
+            && self.tab != Tab::Parsers
+        {
+            self.open_tab(Tab::Values);
+        }
         let rows = self.review_rows(&scene).filter(|_| self.is_deciding())?;
         let (first, selected) = (&rows.repair.review, self.values_list.selected);
         let row = rows.get(selected);
@@ -208,27 +234,29 @@ impl State {
         let is_folded = flag.is_some_and(|flag| flag.is_subtree() && !rows.unfolded.contains(&flag.index));
         let action = match command {
             Command::Do(action) => *action,
-            Command::Submit(Asking::Value | Asking::SaveDecided, text) if text.trim().is_empty() => {
+            Command::Submit(Asking::Value, text) if text.trim().is_empty() => {
                 return Some(Flow::Continue);
             }
             Command::Submit(Asking::Value, text) => {
                 match Decision::typed(text) {
                     Some(decision) => self.decide(&rows, decision),
                     None => {
-                        self.say(r#"That is not JSON. Text needs its quotes, as in "down"; t tries again."#)
+                        self.controls.ask(Asking::Value, text);
+                        self.say(r#"That is not JSON. Text needs its quotes, as in "down"."#)
                     }
                 }
                 return Some(Flow::Continue);
             }
             Command::Submit(Asking::SaveDecided, path) => {
-                self.save_decided(Arc::clone(&rows.decisions), path.clone());
+                let path = if path.trim().is_empty() { USUAL_NAME } else { path };
+                self.save_decided(Arc::clone(&rows.decisions), path.into());
                 return Some(Flow::Continue);
             }
             _ => return None,
         };
         match (action, row) {
-            (Action::Decide(_), _) if self.sheet()?.rereading.is_some() => {
-                self.say("That reading is still being reviewed.")
+            (Action::Decide(_), _) if self.sheet()?.changing.is_some() => {
+                self.say("The last decision is still being carried out.")
             }
             (
                 Action::Enter | Action::Decide(Deciding::Original | Deciding::Repair),
@@ -241,8 +269,8 @@ impl State {
                 self.controls.ask(Asking::Value, "")
             }
             (Action::Decide(Deciding::Type), _) => self.say(nothing_to_decide(row)),
-            (Action::Decide(Deciding::RestOriginal), _) => self.decide_rest(&rows, &Decision::Original),
-            (Action::Decide(Deciding::RestRepair), _) => self.decide_rest(&rows, &Decision::Repair),
+            (Action::Decide(Deciding::RestOriginal), _) => self.decide_rest(Decision::Original),
+            (Action::Decide(Deciding::RestRepair), _) => self.decide_rest(Decision::Repair),
             (Action::Decide(Deciding::Undo), _) => match self.sheet()?.earlier.pop() {
                 Some((decisions, row)) => {
                     self.set_decisions(decisions);
@@ -278,40 +306,53 @@ impl State {
         let row = rows.get(self.values_list.selected);
         let Some(ReviewRow::Flag(flag)) = row else { return self.say(nothing_to_decide(row)) };
         let mut decisions = Decisions::clone(&rows.decisions);
-        if let Err(reason) = decisions.decide(flag, decision) {
+        if let Err(reason) = decisions.decide(flag, decision.clone()) {
             return self.say(format!("Not possible: {reason}."));
         }
         if flag.unit().index != flag.index {
             self.say(format!("That decides all of {}, which changed its type.", flag.unit().value().place()));
+        } else if decision == Decision::Original && flag.respelled().is_some() {
+            self.say(format!("At {}, {}.", flag.value().place(), flag.effect(&decision)));
         }
         self.adopt_decisions(decisions);
     }
 
-    fn decide_rest(&mut self, rows: &ReviewRows, decision: &Decision) {
-        let (first, mut decisions) = (&rows.repair.review, Decisions::clone(&rows.decisions));
-        decisions.decide_rest(first, decision, |_| true);
-        if decisions.left(first) > usize::from(decisions.lacks_reading(first)) {
-            self.say("For what is left, the original has no value that the repair can take.");
-        }
-        if decisions.made(first).count() > rows.decisions.made(first).count() {
-            self.adopt_decisions(decisions);
-        }
-    }
-
-    fn choose_reading(&mut self, index: usize) {
+    /// For a change that takes time in proportion to the texts.
+    fn change_decisions(
+        &mut self,
+        change: impl FnOnce(&Scene, &Decisions) -> Option<Change> + Send + 'static,
+    ) {
         let scene = self.scene();
         let Some(sheet) = self.sheet() else { return };
         let decisions = Arc::clone(&sheet.decisions);
-        let mut job = Job::start(usize::MAX, move || {
-            let (repair, comparison) = scene.repair().zip(scene.comparison())?;
-            Some(decisions.with_reading(
-                &repair.review,
-                roles(repair).map(|side| comparison.text(side)),
-                index,
-            ))
+        let mut job = Job::start(scene.size(), move || change(&scene, &decisions));
+        job.wait(FRAME);
+        sheet.changing = Some(job);
+    }
+
+    fn decide_rest(&mut self, decision: Decision) {
+        self.change_decisions(move |scene, before| {
+            let (first, mut decisions) = (&scene.repair()?.review, before.clone());
+            decisions.decide_rest(first, &decision, |_| true);
+            let has_open_flags = decisions.left(first) > usize::from(decisions.lacks_reading(first));
+            let message = has_open_flags.then(|| {
+                "For what is left the original has no one value to take. Decide each on its own.".into()
+            });
+            Some(Change { decisions: (decisions.count() > before.count()).then_some(decisions), message })
         });
-        job.wait(PATIENCE);
-        sheet.rereading = Some(job);
+    }
+
+    fn choose_reading(&mut self, index: usize) {
+        self.change_decisions(move |scene, before| {
+            let (repair, comparison) = scene.repair().zip(scene.comparison())?;
+            let texts = roles(repair).map(|side| comparison.text(side));
+            Some(match before.with_reading(&repair.review, texts, index) {
+                Ok(chosen) => {
+                    Change { decisions: (before.reading() != Some(index)).then_some(chosen), message: None }
+                }
+                Err(limit) => Change { decisions: None, message: Some(limit.to_string()) },
+            })
+        });
     }
 
     fn save_decided(&mut self, decisions: Arc<Decisions>, path: String) {
@@ -323,17 +364,18 @@ impl State {
             if let Some(obstacle) = &decided.obstacle {
                 anyhow::bail!("It cannot be saved yet: {obstacle}.");
             }
-            match host::save(Path::new(&path), &decided.text, Overwrite::Refuse) {
-                Err(SaveError::Exists(_)) => {
-                    anyhow::bail!("{path} exists and was left alone. Choose a new name.")
-                }
-                saved => saved?,
-            }
+            host::save_new(&[(path.as_str().into(), decided.text.clone())])?;
             let repair = DecidedRepair { first: &repair.review, decisions: &decisions, decided: &decided };
             let mut page = Vec::new();
             Saved { repair, name: &path, limit: 0 }.print(&mut Out::new(&mut page, false))?;
-            Ok(Outcome::Page(Overlay::page("Saved", &page)))
+            Ok(Outcome::Saved(decisions, Overlay::page("Saved", &page)))
         }));
+    }
+
+    pub(super) fn note_saved(&mut self, decisions: &Arc<Decisions>) {
+        for sheet in self.sheets.iter_mut().filter(|sheet| Arc::ptr_eq(&sheet.decisions, decisions)) {
+            sheet.saved = Arc::clone(decisions);
+        }
     }
 
     /// Whether `R` has something to work on.
@@ -352,7 +394,7 @@ impl State {
         }
         let (scene, theme, open_options) = (self.scene(), self.theme, self.open_options);
         let side = if self.tab == Tab::Turns { self.turns.side } else { self.side };
-        let (original, contract) = (Arc::clone(scene.analysis(side)), contract_of(&scene, side));
+        let (original, contract) = (Arc::clone(scene.analysis(side)), scene.inspection(side).contract());
         let settings = Settings { error: None, user_parser: None, tool: None, ..self.settings() };
         let load = move || {
             let text = Text { bytes: original.text.view.bytes(), layout: original.layout() };

@@ -152,7 +152,7 @@ impl State {
             Command::Do(Action::SwitchSide) if decoded.strings.len() == 2 => self.switch_side(),
             Command::Do(Action::CopyPayload) => {
                 let string = decoded.strings.get(self.side.index()).unwrap_or(&decoded.strings[0]);
-                flow = self.copy("string", &string.text);
+                flow = self.controls.copy("the string", &string.text, "use `fencescope extract`");
             }
             Command::Do(Action::Escape | Action::Decode | Action::Enter) => return Some(flow),
             Command::Do(Action::Sideways(_)) | Command::Drag(_) => {}

@@ -186,7 +186,7 @@ impl Live {
     fn make(&mut self, page: Page, end: bool) {
         let (file, settings, is_first) = (Arc::clone(&page.file), self.settings(), self.shown.is_none());
         let (theme, open_options) = (self.theme, self.open_options);
-        let job = Job::start(usize::MAX, move || {
+        let job = Job::spawn(move || {
             let files =
                 Files::new(vec![Arc::new(FileReport::new(file, settings, None, open_options.limit))], None);
             match is_first {

@@ -138,7 +138,7 @@ impl Inspector {
             state.can_go_back = true;
             Ok(Box::new(state))
         };
-        Self { theme, stage: Stage::Loading(Job::start(0, load)) }
+        Self { theme, stage: Stage::Loading(Job::briefly_awaited(load)) }
     }
 }
 
@@ -156,7 +156,7 @@ impl Screen for Inspector {
             Stage::Deferred(request) => {
                 let (request, theme) = (std::mem::take(&mut **request), self.theme);
                 draw::loading(frame, theme);
-                self.stage = Stage::Loading(Job::start(usize::MAX, move || load(request, theme)));
+                self.stage = Stage::Loading(Job::spawn(move || load(request, theme)));
             }
             Stage::Loading(_) => draw::loading(frame, self.theme),
             Stage::Open(state) => draw::inspector(frame, state),
@@ -184,6 +184,11 @@ impl Screen for Inspector {
             Stage::Deferred(_) | Stage::Loading(_) => Ok(true),
             Stage::Open(state) => Ok(state.tick()),
         }
+    }
+
+    fn unsaved_decisions(&self) -> usize {
+        let Stage::Open(state) = &self.stage else { return 0 };
+        state.sheets.iter().map(deciding::Sheet::unsaved).sum()
     }
 
     fn say(&mut self, message: String) {

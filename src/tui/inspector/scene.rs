@@ -63,7 +63,7 @@ impl Scene {
         let pair = <[_; 2]>::try_from(sides.clone()).ok().map(|sides| Arc::new(PairReport::new(sides)));
         if let Some(pair) = pair.as_ref().filter(|pair| is_review && pair.sides[0].is_judged()) {
             // Texts too large to review are still compared.
-            let _ = pair.comparison.review_b(&sides[0].settings.contract_of(sides[0].analysis.part()), None);
+            let _ = pair.comparison.review_b(&sides[0].contract(), None);
         }
         Self::start(sides, pair, None)
     }

@@ -73,7 +73,7 @@ impl State {
             return;
         }
         let (subject, entries) = (self.wanted, Arc::clone(&self.turns.entries));
-        let mut job = Job::start(usize::MAX, move || subject.scene(&entries));
+        let mut job = Job::spawn(move || subject.scene(&entries));
         // On another tab, the next key is meant for the new scene.
         job.wait(if self.tab == Tab::Turns { FRAME } else { PATIENCE });
         self.next_scene = Some((subject, job));

@@ -8,6 +8,7 @@ use ratatui::layout::Rect;
 use super::deciding::Sheet;
 use super::showing::Subject;
 use super::{Decoded, Files, Level, Scene, Spot};
+use crate::repair::Decisions;
 use crate::report::{Answer, OpenOptions};
 use crate::source::{RawOffset, RawSpan, Side, Span};
 use crate::tui::grid::{Folds, RowAt, TextGrid};
@@ -82,6 +83,8 @@ pub(super) enum Arrival {
 pub(super) enum Outcome {
     Message(String),
     Page(Overlay),
+    /// These decisions were written to a file, as the page says.
+    Saved(Arc<Decisions>, Overlay),
     /// A change that holds only while this scene is on show.
     InScene(Arc<Scene>, Box<dyn FnOnce(&mut State) + Send>),
 }
@@ -356,6 +359,10 @@ impl State {
             match errand.poll() {
                 Some(Ok(Outcome::Message(message))) => self.say(message),
                 Some(Ok(Outcome::Page(page))) => self.controls.overlay = Some(page),
+                Some(Ok(Outcome::Saved(decisions, page))) => {
+                    self.note_saved(&decisions);
+                    self.controls.overlay = Some(page);
+                }
                 Some(Ok(Outcome::InScene(scene, change))) if Arc::ptr_eq(&scene, &self.scene()) => {
                     change(self)
                 }

@@ -9,11 +9,15 @@ use ratatui::style::Style;
 use super::overlay::Overlay;
 use super::pane::{padded, take_bottom};
 use super::words::{self, Styled, Words};
-use crate::source::Printable;
-use crate::tui::Theme;
+use crate::source::{Printable, counted};
 use crate::tui::keymap::{self, Action, Asking, Motion, Scope};
+use crate::tui::{Flow, Theme};
 
 const WHEEL_ROWS: isize = 3;
+/// Terminals drop longer clipboard writes without a word.
+const MOST_COPIED: usize = 70_000;
+/// A decided repair is saved under this name if none is typed.
+pub const USUAL_NAME: &str = "decided.json";
 
 /// What the user asked of the screen.
 pub enum Command {
@@ -52,8 +56,21 @@ fn prompt_words(asking: Asking, scopes: &[Scope]) -> (&'static str, &'static str
             ("save as: ", "a new file; one that ends in .md gets the report")
         }
         Asking::SavePath => ("save the edited copy as: ", "a new file"),
-        Asking::SaveDecided => ("save the repair as: ", "a new file"),
+        Asking::SaveDecided => ("save the repair as: ", "a new file; Enter alone takes decided.json"),
         Asking::Value => ("value: ", r#"JSON, such as "down", 443 or null"#),
+    }
+}
+
+/// What to say with a [`Flow::Copy`]. By default tmux drops what a program copies, without a word.
+pub fn copied(what: &str) -> String {
+    // The tests of other screens must not depend on where they run.
+    copied_words(what, !cfg!(test) && std::env::var_os("TMUX").is_some())
+}
+
+fn copied_words(what: &str, is_in_tmux: bool) -> String {
+    match is_in_tmux {
+        true => format!("Copied, if tmux has `set -g set-clipboard on`: {what}"),
+        false => format!("Copied {what}"),
     }
 }
 
@@ -65,6 +82,29 @@ impl Controls {
     /// An empty message takes the last one back.
     pub fn say(&mut self, message: impl Into<Printable>) {
         self.message = Some(message.into()).filter(|message| !message.is_empty());
+    }
+
+    /// Puts `bytes` on the clipboard, or says why not. `what` names them, as in `the payload`,
+    /// and `other_way` is for bytes that are too many.
+    pub fn copy(&mut self, what: &str, bytes: &[u8], other_way: &str) -> Flow {
+        let (flow, message) = match str::from_utf8(bytes) {
+            Ok(text) if text.len() <= MOST_COPIED => {
+                let what = format!("{what}, {}.", counted(text.len(), "byte"));
+                (Flow::Copy(text.to_owned()), copied(&what))
+            }
+            Ok(_) => (
+                Flow::Continue,
+                format!(
+                    "A terminal's clipboard takes at most {}; {other_way}.",
+                    counted(MOST_COPIED, "byte")
+                ),
+            ),
+            Err(_) => {
+                (Flow::Continue, format!("Not copied: {what} is not UTF-8, so a clipboard would change it."))
+            }
+        };
+        self.say(message);
+        flow
     }
 
     /// Opens the prompt, with `text` already in it.
@@ -144,14 +184,17 @@ impl Controls {
     pub fn draw(&mut self, buffer: &mut Buffer, whole: Rect, theme: Theme, hints: &[Hint]) {
         let area = padded(Self::reserve(&mut { whole }));
         let line = match (&self.prompt, &self.message) {
-            (Some((asking, text)), _) => {
+            (Some((asking, text)), complaint) => {
                 let (label, hint) = prompt_words(*asking, self.scopes);
                 let room = usize::from(area.width).saturating_sub(label.len() + 1);
                 vec![
                     Styled::new(label, theme.accent().bold()),
                     words::tail(&Printable::from(text.as_str()), room).into(),
                     Styled::new(" ", theme.cursor(Style::new())),
-                    Styled::new(if text.is_empty() { hint } else { "" }, theme.faint()),
+                    match complaint {
+                        Some(complaint) => Styled::new(format!("  {complaint}"), theme.warn()),
+                        None => Styled::new(if text.is_empty() { hint } else { "" }, theme.faint()),
+                    },
                 ]
             }
             (None, Some(message)) => vec![Styled::new(message.clone(), theme.warn())],
@@ -177,5 +220,23 @@ impl Controls {
             used <= width
         };
         hints.iter().filter_map(shown).take_while(fits).flatten().chain(always).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn copying_says_what_could_keep_it_from_the_clipboard() {
+        assert_eq!(copied_words("it.", true), "Copied, if tmux has `set -g set-clipboard on`: it.");
+        assert_eq!(copied_words("it.", false), "Copied it.");
+        let mut controls = Controls::new(&[]);
+        for (bytes, reason) in
+            [(vec![b'x'; MOST_COPIED + 1], "at most 70,000 bytes"), (vec![0xff], "not UTF-8")]
+        {
+            assert!(matches!(controls.copy("the text", &bytes, "save it"), Flow::Continue));
+            assert!(controls.message.as_ref().unwrap().contains(reason));
+        }
     }
 }

@@ -2,12 +2,15 @@ use std::sync::Arc;
 
 use crossterm::event::{Event, KeyCode};
 use insta::assert_snapshot;
+use ratatui::Terminal;
+use ratatui::backend::TestBackend;
 use ratatui::style::{Color, Modifier};
 use serde_json::{Value, json};
 
 use super::{Request, Session, request};
 use crate::diagnose::Contract;
 use crate::report::Settings;
+use crate::tui::stack::Stack;
 use crate::tui::{Flow, Screen};
 
 /// A reply of about 3 KB that the token limit cut, and a careless repair of it.
@@ -59,7 +62,12 @@ fn what_is_saved_is_what_was_decided_and_overwrites_nothing() {
     session.press("A").shows("all 4 decided").shows("breaks the contract");
     session.press("U").shows("4 of 4 left").press("U").shows("no decision to undo");
     session.press("otpart\n").shows("not JSON").shows("3 of 4 left");
-    session.press("t\"partial\"\n").shows("2 of 4 left").press("O").shows("Contract: ✓ holds");
+    session
+        .shows("value: part")
+        .press("\x15\"partial\"\n")
+        .shows("2 of 4 left")
+        .press("O")
+        .shows("Contract: ✓ holds");
     session.shows("A person supplied 1 value, at /status").press(&save).shows("Supplied by a person");
 
     let mut wanted: Value = serde_json::from_str(&format!("{original}\"}}")).unwrap();
@@ -67,6 +75,50 @@ fn what_is_saved_is_what_was_decided_and_overwrites_nothing() {
     assert_eq!(std::fs::read_to_string(&path).unwrap(), wanted.to_string());
     session.press("\x1bgx").press(&save).shows("exists and was left alone");
     assert_eq!(std::fs::read_to_string(&path).unwrap(), wanted.to_string());
+}
+
+#[test]
+fn decisions_that_are_not_saved_are_left_only_at_the_second_asking() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut screens = Stack::new(Box::new(reviewing("[1, 2,]", "[1, 3]", None, (80, 24)).inspector));
+    let mut quits = |keys: &str| {
+        let flows = keys.chars().map(|key| {
+            let flow = screens
+                .handle(Event::Key(if key == '\n' { KeyCode::Enter } else { KeyCode::Char(key) }.into()));
+            while screens.tick().unwrap() {
+                std::thread::sleep(std::time::Duration::from_millis(2));
+            }
+            matches!(flow, Flow::Quit)
+        });
+        flows.filter(|&has_quit| has_quit).count() > 0
+    };
+    assert!(quits("5q") && !quits("oq") && !quits("jq") && quits("q") && quits("Uq"));
+    // From another tab, `s` leads to the Values tab. The first `q` closes the page that says "Saved".
+    assert!(quits(&format!("o2s{}\nqq", folder.path().join("out.json").display())));
+    assert!(!quits("gxq"));
+
+    let mut screens = Stack::new(Box::new(Session::on(&[("reply.txt", b"[NaN]")]).inspector));
+    let mut terminal = Terminal::new(TestBackend::new(80, 24)).unwrap();
+    for (key, wanted) in [
+        (KeyCode::Char('R'), "1 of 1 left"),
+        (KeyCode::Char('x'), "All is decided"),
+        (KeyCode::Esc, "1 decision not saved. Esc again"),
+        (KeyCode::Esc, "Broken JSON"),
+    ] {
+        screens.handle(Event::Key(key.into()));
+        while screens.tick().unwrap() {
+            std::thread::sleep(std::time::Duration::from_millis(2));
+        }
+        terminal.draw(|frame| screens.draw(frame)).unwrap();
+        assert!(terminal.backend().to_string().contains(wanted), "{wanted}:\n{}", terminal.backend());
+    }
+}
+
+#[test]
+fn a_repair_that_lacks_a_part_is_not_saved_whatever_is_decided() {
+    let choices = json!({"choices": [{"message": {"content": "[1,2,]"}}, {"message": {"content": "[3,4]"}}]});
+    let mut session = reviewing(&choices.to_string(), "[1,5]", None, (120, 30));
+    session.press("5o").shows("The repair covers only").press("s").shows("no decision answers this");
 }
 
 #[test]

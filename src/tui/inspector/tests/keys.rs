@@ -88,7 +88,7 @@ fn a_what_if_is_saved_to_a_new_file_only() {
     let path = folder.path().join("fixed.json");
     let mut session = Session::on(&[("reply", b"[1, 2,]")]);
     let save = format!("s{}\n", path.display());
-    session.press("4j").press(&save).shows("Saved 6 bytes");
+    session.press("4j").press(&save).shows("Saved /");
     assert_eq!(std::fs::read(&path).unwrap(), b"[1, 2]");
     std::fs::write(&path, "mine").unwrap();
     session.press(&save).shows("exists");
