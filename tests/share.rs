@@ -53,7 +53,7 @@ fn the_reproducer_goes_to_stdout_or_to_a_new_file() {
     let fine = run(&folder, &["share", "fine", "-o", "none.txt"]);
     assert_eq!(
         (fine.status.code(), &*text(&fine.stderr)),
-        (Some(1), "Nothing to share: whole+strict accepts it.\n")
+        (Some(1), "Nothing to share: a strict parser accepts it.\n")
     );
     assert!(!folder.path().join("none.txt").exists());
     assert_eq!(report(&folder, &["share", "fine"])["shared"], false);
@@ -74,7 +74,7 @@ fn markdown_holds_only_text_and_a_command_that_gives_the_same_bytes() {
         assert!(!markdown.contains("acme") && !markdown.contains(['\x1b', '\0', '\u{200b}']), "{markdown}");
         let events: Vec<Event> = Parser::new(&markdown).collect();
         let is_markup = |event: &Event| {
-            matches!(event, Event::Html(_) | Event::InlineHtml(_) | Event::Code(_))
+            matches!(event, Event::Html(_) | Event::InlineHtml(_))
                 || matches!(event, Event::Start(tag) if !matches!(tag, Tag::Paragraph | Tag::Strong | Tag::CodeBlock(_)))
         };
         assert!(!events.iter().any(is_markup), "{markdown}");
@@ -135,6 +135,7 @@ fn a_contract_is_cut_down_and_renamed_with_the_text() {
     let folder = folder(&[("a", br#"{"name": "Ann", "dry_run": "false"}"#)]);
     let shared = report(&folder, &["share", "a", "--keys", "name:str,dry_run:bool"]);
     assert_eq!((&shared["keys"], &shared["texts"][0]["text"]), (&json!("x:bool"), &json!(r#"{"x":""}"#)));
+    assert_eq!(report(&folder, &["share", "a", "--keys", "secret:int"])["keys"], "x:int");
     assert_eq!(
         replay(shared["command"].as_str().unwrap())["schema_errors"][0]["message"],
         "wrong type for x: str"

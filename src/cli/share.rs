@@ -34,6 +34,16 @@ pub struct Arguments {
     options: ShowOptions,
 }
 
+/// It may take seconds, so a terminal is told what goes on. The notice is then wiped.
+fn reduce_with_notice(sides: &[Arc<Inspection>]) -> Result<Share, NotShared> {
+    const NOTICE: &str = "Reducing...";
+    let show = |text: &str| _ = io::stderr().is_terminal().then(|| write!(io::stderr(), "{text}\r"));
+    show(NOTICE);
+    let share = Share::of(sides, &Cancel::default());
+    show(&" ".repeat(NOTICE.len()));
+    share
+}
+
 impl Arguments {
     fn sides(&self) -> anyhow::Result<Vec<Arc<Inspection>>> {
         let (options, settings) = (&self.options, self.options.settings()?);
@@ -47,7 +57,7 @@ impl Arguments {
 
     pub fn run(self) -> anyhow::Result<ExitCode> {
         let output = &self.options.output;
-        let share = match Share::of(&self.sides()?, &Cancel::default()) {
+        let share = match reduce_with_notice(&self.sides()?) {
             Err(passes @ NotShared::Passes(_)) => {
                 let mut out = if output.json { output.stdout() } else { output.stderr() };
                 match output.json {
@@ -72,6 +82,10 @@ impl Arguments {
         if is_piped && saved.is_none() {
             Stdout.write_all(&share.texts[0].bytes)?;
             Stdout.flush()?;
+            // Where the two streams are joined, the report starts on a line of its own.
+            if !io::stderr().is_terminal() {
+                out.line("")?;
+            }
         }
         if output.json {
             out.report(&ShareJson::of(Ok(&share)))?;

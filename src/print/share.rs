@@ -6,7 +6,9 @@ use bstr::ByteSlice;
 use serde::Serialize;
 
 use super::{Out, Tone};
+use crate::consumer::Consumer;
 use crate::explain::Step;
+use crate::finding::Kind;
 use crate::report::{Answer, Severity};
 use crate::share::{ContractForm, Share, SharedText};
 use crate::source::{Side, View, counted, decode, visible};
@@ -51,14 +53,23 @@ fn size_words(text: &SharedText) -> String {
 /// The headline: what was made, and whether anything of the original is in it.
 pub fn answer(share: &Share) -> Answer {
     let sizes: Vec<String> = share.texts.iter().map(size_words).collect();
-    let made = match &sizes[..] {
-        [a, b] => format!("Two texts of {a} and {b} differ in the same way."),
+    let made = match (&sizes[..], &share.texts[0].fault) {
+        ([a, b], _) if share.keeps_only_failures() => {
+            format!("Two texts of {a} and {b} fail or pass as the two files do.")
+        }
+        ([a, b], _) => format!("Two texts of {a} and {b} differ in the same way."),
+        (_, Some(fault)) if fault.is_of_contract => {
+            format!("A text of {} breaks the contract in the same way.", sizes.concat())
+        }
+        (_, Some(fault)) if fault.kind == Kind::ApiError.name() => {
+            format!("A text of {} holds an API's error in the same way.", sizes.concat())
+        }
         _ => format!("A text of {} fails in the same way for {}.", sizes.concat(), share.consumer_name()),
     };
     match share.kept.len() {
         0 => Answer::new(Severity::Fine, format!("{made} No word of yours is in it."), None),
         count => {
-            let sentence = format!("{made} {} of yours had to stay.", counted(count, "word"));
+            let sentence = format!("{made} {} of the original had to stay.", counted(count, "piece"));
             Answer::new(Severity::Wary, sentence, Some("Read what was kept before you pass it on."))
         }
     }
@@ -78,7 +89,12 @@ pub fn sections(share: &Share) -> Vec<Section> {
         }
         add(&format!("{}, {}", of("Text"), size_words(text)), Verbatim, spelled_out(&text.bytes));
         let Some(fault) = &text.fault else { continue };
-        let label = format!("{} of {}", of("Message"), share.consumer_name());
+        let speaker = match &share.contract {
+            Some((ContractForm::Keys, _)) if fault.is_of_contract => "the check of the keys",
+            _ if fault.is_of_contract => "the schema",
+            _ => share.consumer_name(),
+        };
+        let label = format!("{} of {speaker}", of("Message"));
         match &fault.message {
             Some(message) => {
                 let lines = message.lines().map(|line| visible::excerpt(line.as_bytes(), MESSAGE_LENGTH));
@@ -125,13 +141,24 @@ fn escaped(sentence: &str) -> String {
     sentence.chars().flat_map(escape).collect()
 }
 
+/// The same, but what the sentence quotes in backticks becomes code, unless a backtick may be quoted itself.
+fn with_code_spans(sentence: &str) -> String {
+    let pieces: Vec<&str> = sentence.split('`').collect();
+    if pieces.len().is_multiple_of(2) || sentence.contains("``") {
+        return escaped(sentence);
+    }
+    let piece =
+        |(index, piece): (usize, &str)| if index % 2 == 0 { escaped(piece) } else { format!("`{piece}`") };
+    pieces.into_iter().enumerate().map(piece).collect()
+}
+
 pub fn markdown(share: &Share) -> String {
     let section = |Section { label, lines, style }: Section| {
         let (label, text) = (escaped(&label), lines.join("\n"));
         let longest_run = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
         let fence = "`".repeat(longest_run.max(2) + 1);
         match style {
-            SectionStyle::Sentence => format!("**{label}:** {}\n\n", escaped(&text)),
+            SectionStyle::Sentence => format!("**{label}:** {}\n\n", with_code_spans(&text)),
             SectionStyle::Verbatim => format!("**{label}:**\n\n{fence}text\n{text}\n{fence}\n\n"),
             SectionStyle::Shell => format!("**{label}:**\n\n{fence}sh\n{text}\n{fence}\n\n"),
         }
@@ -202,8 +229,13 @@ impl<'a> ShareJson<'a> {
                 next: answer.next.map(|next| next.to_string()),
             },
             shared: share.is_some(),
-            consumer: share
-                .map(|share| if share.is_user_parser { "run".into() } else { share.consumer_name() }),
+            consumer: share.map(|share| {
+                if share.is_user_parser {
+                    "run".into()
+                } else {
+                    share.consumer.unwrap_or(Consumer::DEFAULT).to_string()
+                }
+            }),
             texts: share.iter().flat_map(|share| &share.texts).map(text).collect(),
             chain: chain.map(|chain| ChainJson { from: chain.from, steps: &chain.steps }),
             schema: contract(false),

@@ -7,11 +7,12 @@ use bytes::Bytes;
 
 use super::NotShared;
 use super::draft::{CONTRACT, Texts};
-use super::failure::{Expected, Reader, Signature};
-use crate::consumer::Consumer;
+use super::failure::{Expected, Reader, Signature, value_type};
+use crate::consumer::{Consumer, Extractor, Parser};
 use crate::diagnose::{Contract, Formats, Schema};
 use crate::diff::Change;
-use crate::report::{Analysis, Comparison, Inspection};
+use crate::explain::Explanation;
+use crate::report::{Analysis, Comparison, Inspection, Loss};
 use crate::source::{Cancel, Cancelled, Side, Source, Span};
 use crate::transcript::Ending;
 
@@ -46,10 +47,13 @@ pub struct Difference {
     /// The original, and each proven step with whether it damages the data.
     pub chain: Option<(Side, Vec<(&'static str, bool)>)>,
     pub same_value: Option<bool>,
-    first_change: Option<Change>,
-    has_scattered_loss: bool,
+    /// The first value that differs: how, and its type on each side.
+    first_change: Option<(Change, [Option<u8>; 2])>,
+    /// Set if one side is the other with characters missing: whether in several places.
+    is_loss_scattered: Option<bool>,
 }
 
+/// `None` for one text, or the same one twice.
 fn comparison(sides: &[Arc<Inspection>], cancel: &Cancel) -> Option<Comparison> {
     let [a, b] = sides else { return None };
     let mut comparison = Comparison::new([a, b].map(|side| Arc::clone(&side.analysis)));
@@ -58,17 +62,19 @@ fn comparison(sides: &[Arc<Inspection>], cancel: &Cancel) -> Option<Comparison> 
 }
 
 impl Difference {
-    /// `None` for one text, or the same one twice.
-    fn of(sides: &[Arc<Inspection>], cancel: &Cancel) -> Result<Option<Self>, Cancelled> {
-        let Some(comparison) = comparison(sides, cancel) else { return Ok(None) };
+    fn of(comparison: &Comparison) -> Result<Self, Cancelled> {
         let chain = comparison.proof()?.map(|proof| {
             (proof.from, proof.steps.iter().map(|step| (step.name(), step.is_lossy())).collect())
         });
         let same_value = comparison.same_value();
         let values = if chain.is_none() && same_value == Some(false) { comparison.values()? } else { None };
-        let first_change = values.and_then(|table| table.rows.first()).map(|row| row.change);
-        let has_scattered_loss = comparison.loss()?.is_some_and(|loss| loss.is_scattered());
-        Ok(Some(Self { chain, same_value, first_change, has_scattered_loss }))
+        let first_change = values.and_then(|table| table.rows.first()).map(|row| {
+            let type_in =
+                |side: usize, span: Span| value_type(span.of(comparison.sides[side].layout().json_text()));
+            (row.change, [row.a.map(|span| type_in(0, span)), row.b.map(|span| type_in(1, span))])
+        });
+        let is_loss_scattered = comparison.loss()?.map(Loss::is_scattered);
+        Ok(Self { chain, same_value, first_change, is_loss_scattered })
     }
 }
 
@@ -78,16 +84,20 @@ pub struct Case {
     pub expected: Vec<Expected>,
     pub form: Option<ContractForm>,
     pub difference: Option<Difference>,
+    /// The steps between the two texts of the start.
+    pub chain: Option<Explanation>,
     /// The wrapper had a share in the cause, and could not be kept.
     pub lost_wrapper: bool,
     /// The last contract that was tried.
     compiled: (Bytes, Arc<Contract>),
-    /// How many `""` and `[]` the contract has. It gains none: `{"enum":[]}` is small, but tells nothing.
+    /// How many `""`, `[]` and empty keys the contract has. It gains none: `{"enum":[]}` and `:int` are
+    /// small, but tell nothing.
     blanks: usize,
 }
 
 fn blanks(contract: &[u8]) -> usize {
-    contract.find_iter("\"\"").count() + contract.find_iter("[]").count()
+    let empty_keys = contract.split_str(",").filter(|entry| entry.starts_with(b":")).count();
+    contract.find_iter("\"\"").count() + contract.find_iter("[]").count() + empty_keys
 }
 
 /// The text alone, and then with more and more of what is around it.
@@ -123,12 +133,26 @@ fn contracts(sides: &[Arc<Inspection>]) -> Vec<(Option<ContractForm>, Bytes)> {
     keys.chain(schemas).collect()
 }
 
+/// A strict parser that is given the payload alone.
+const PAST_THE_PACKAGING: Consumer = Consumer::Pipeline(Extractor::Anchored, Parser::Strict);
+
+/// The JSON is broken, but the parser gives up earlier, at a fence or at prose, and so would prove only that.
+fn stops_before_the_fault(side: &Inspection) -> bool {
+    let analysis = &side.analysis;
+    side.verdict().cause.is_some_and(|index| analysis.findings().list[index].kind.is_packaging())
+        && side.lead_culprit().is_some_and(|lead| !lead.is_mild)
+        && analysis.layout().payload().is_some_and(|payload| !payload.valid)
+}
+
 impl Reader {
     fn of(sides: &[Arc<Inspection>]) -> Result<Self, NotShared> {
         let side = sides.iter().find(|side| side.has_own_consumer()).unwrap_or(&sides[0]);
         let consumer =
             side.verdict().consumer.filter(|&own| side.has_own_consumer() || own != Consumer::DEFAULT);
         let settings = side.settings.clone();
+        let is_unnamed = consumer.is_none() && settings.user_parser.is_none() && sides.len() == 1;
+        let consumer =
+            if is_unnamed && stops_before_the_fault(side) { Some(PAST_THE_PACKAGING) } else { consumer };
         let reader = Self { consumer, user_parser: settings.user_parser.clone(), unwrap: true, settings };
         for side in sides.iter().filter(|_| reader.user_parser.is_some()) {
             if reader.failure(side)?.is_some() {
@@ -254,9 +278,22 @@ impl Case {
             return Ok(None);
         }
         start[CONTRACT] = contract_text.clone();
-        let (difference, blanks) = (Difference::of(&opened, cancel)?, blanks(&contract_text));
+        let (comparison, blanks) = (comparison(&opened, cancel), blanks(&contract_text));
+        let difference = comparison.as_ref().map(Difference::of).transpose()?;
+        let chain = comparison.as_ref().map(Comparison::proof).transpose()?.flatten().cloned();
         let (lost_wrapper, compiled) = (aim == Aim::SameComplaint, (contract_text, contract));
-        Ok(Some(Self { reader, start, expected, form, difference, lost_wrapper, compiled, blanks }))
+        Ok(Some(Self { reader, start, expected, form, difference, chain, lost_wrapper, compiled, blanks }))
+    }
+
+    /// Once the packaging is cut away, a consumer that was chosen only to get past it need not be named.
+    pub fn prefer_plain_reader(&mut self, texts: &Texts, cancel: &Cancel) -> Result<(), NotShared> {
+        if self.reader.consumer == Some(PAST_THE_PACKAGING) && self.reader.settings.consumer.is_none() {
+            self.reader.consumer = None;
+            if self.reproduce(texts, cancel)?.is_none() {
+                self.reader.consumer = Some(PAST_THE_PACKAGING);
+            }
+        }
+        Ok(())
     }
 
     /// The texts as they were judged, if they fail and differ as the start does.
@@ -280,7 +317,7 @@ impl Case {
                 _ => return Ok(None),
             }
         }
-        if Difference::of(&sides, cancel)? != self.difference {
+        if comparison(&sides, cancel).as_ref().map(Difference::of).transpose()? != self.difference {
             return Ok(None);
         }
         self.blanks = blanks(&texts[CONTRACT]);
@@ -298,7 +335,7 @@ enum Aim {
 }
 
 fn why_it_passes(side: &Inspection) -> NotShared {
-    let (analysis, verdict) = (&side.analysis, side.verdict());
+    let (analysis, consumer) = (&side.analysis, super::plain_name(side.verdict().consumer));
     if analysis.file.unread().any(|unread| unread.fails) {
         return NotShared::Cannot(
             "no reply fails, but a part of the file was not read; --raw takes it as it is".into(),
@@ -307,8 +344,8 @@ fn why_it_passes(side: &Inspection) -> NotShared {
     NotShared::Passes(match (side.is_judged(), analysis.part()) {
         (false, Some(part)) => format!("the {} was not meant to be JSON", part.noun()),
         _ if analysis.file.own_error().is_some() => {
-            format!("{} accepts the reply that the error quotes", verdict.name)
+            format!("{consumer} accepts the reply that the error quotes")
         }
-        _ => format!("{} accepts it", verdict.name),
+        _ => format!("{consumer} accepts it"),
     })
 }

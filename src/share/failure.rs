@@ -1,6 +1,7 @@
 //! What it means for one text to fail in the same way as another.
 
 use std::collections::BTreeSet;
+use std::mem::{Discriminant, discriminant};
 use std::sync::Arc;
 
 use bstr::ByteSlice;
@@ -13,10 +14,12 @@ use crate::diagnose::Contract;
 use crate::error_text::ErrorText;
 use crate::finding::Kind;
 use crate::json::strict;
+use crate::json::syntax::TokenKind;
+use crate::json::tolerant::{self, CutIn};
 use crate::report::{
     Analysis, FileReport, InputFile, Inspection, LIST_LIMIT, OpenOptions, Settings, UserOutcome, UserParser,
 };
-use crate::source::{Source, char_at, visible};
+use crate::source::{RawOffset, Source, char_at, visible};
 use crate::transcript::Wrapper;
 
 /// The cause where no finding is to blame.
@@ -40,10 +43,14 @@ pub struct Signature {
     /// The kind that a report leads with.
     pub cause: &'static str,
     /// The kind at which the consumer stopped, which may be a fence before the real fault.
-    stopped_by: Option<Kind>,
+    pub stopped_by: Option<Kind>,
     pub complaint: Option<String>,
     /// The punctuation or invisible character at the stop; `x` for any other.
     stopped_at: Option<char>,
+    /// The culprit lies in a key.
+    is_in_key: bool,
+    /// For a text that is cut off: whether in a key, a string, a word or between values.
+    cut_in: Option<Discriminant<CutIn>>,
     /// The rule of the contract that is broken, how deep, and by what type of value.
     pub breach: Option<(String, usize, u8)>,
     /// What the wrapper says about a text that is cut or missing.
@@ -55,6 +62,8 @@ pub struct Failure {
     pub signature: Signature,
     /// The words of a parser that we model, or the contract's. They may quote the text.
     pub message: Option<String>,
+    /// The message is the contract's.
+    pub is_of_contract: bool,
     /// The words of the user's parser, if we do not know them. They are compared and never shown.
     unknown_words: BTreeSet<String>,
 }
@@ -86,6 +95,34 @@ impl Reader {
             None => Ok(Failure::under_model(inspection)),
         }
     }
+
+    /// Prose that nobody asked to be JSON does not fail.
+    pub fn failure_if_judged(&self, inspection: &Inspection) -> Result<Option<Failure>, NotShared> {
+        if inspection.is_judged() { self.failure(inspection) } else { Ok(None) }
+    }
+}
+
+/// The first byte of a JSON value, which is `0` for every number and `t` for either truth.
+pub fn value_type(value: &[u8]) -> u8 {
+    match value.first() {
+        Some(b'-' | b'0'..=b'9') => b'0',
+        Some(b'f') => b't',
+        first => first.copied().unwrap_or_default(),
+    }
+}
+
+fn is_in_key(analysis: &Analysis, culprit: RawOffset) -> bool {
+    let at = analysis.text.view.offset_of_raw(culprit);
+    analysis
+        .syntax()
+        .walk_from(at)
+        .next()
+        .is_some_and(|token| token.kind == TokenKind::Key && token.span.contains(at))
+}
+
+fn cut_in(analysis: &Analysis) -> Option<Discriminant<CutIn>> {
+    let (text, payload) = (analysis.layout().json_text(), analysis.layout().payload()?);
+    Some(discriminant(&tolerant::read(&text[..payload.limit], payload.span.start, 0, &mut ()).cut?.inside))
 }
 
 impl Failure {
@@ -115,18 +152,20 @@ impl Failure {
             stopped_by,
             complaint: analysis.consumer_input().complaint(verdict.consumer?),
             stopped_at: found.map(|found| Some(found).filter(is_telling).unwrap_or('x')),
+            is_in_key: lead.is_some_and(|lead| !is_blameless && is_in_key(analysis, lead.span.start)),
+            cut_in: (cause == Kind::Truncated.name()).then(|| cut_in(analysis)).flatten(),
             breach: breach.map(|breach| {
-                let value_type = match breach.span.of(analysis.layout().json_text()).first() {
-                    Some(b'-' | b'0'..=b'9') => b'0',
-                    first => first.copied().unwrap_or_default(),
-                };
+                let value_type = value_type(breach.span.of(analysis.layout().json_text()));
                 (breach.rule.clone(), breach.pointer.matches('/').count(), value_type)
             }),
             ending: ending.filter(|_| is_about_ending).map(|ending| ending.name()),
         };
         let returned = verdict.returned.as_ref().map(|returned| format!("returns {returned}"));
         let message = verdict.message.clone().or(breach.map(|breach| breach.sentence())).or(returned);
-        Some(Self { signature, message, unknown_words: BTreeSet::new() })
+        // In the place of an API's error there is no reply, and so no parser's opinion of one.
+        let message = message.filter(|_| !is_api_error);
+        let is_of_contract = verdict.message.is_none() && breach.is_some();
+        Some(Self { signature, message, is_of_contract, unknown_words: BTreeSet::new() })
     }
 
     fn under_user_parser(
@@ -153,7 +192,12 @@ impl Failure {
         let words = message.split(|letter: char| !letter.is_alphabetic());
         let unknown_words =
             words.filter(|word| known.is_none() && !word.is_empty()).map(str::to_owned).collect();
-        Ok(Some(Self { signature, message: known.and_then(|outcome| outcome.message), unknown_words }))
+        Ok(Some(Self {
+            signature,
+            message: known.and_then(|outcome| outcome.message),
+            is_of_contract: false,
+            unknown_words,
+        }))
     }
 
     /// Two messages that we do not know are alike if they differ only in what each quotes of its text.
@@ -179,23 +223,31 @@ pub struct Expected {
     pub wrapper: Option<(Option<Wrapper>, bool)>,
     is_valid_json: bool,
     /// Our reader forgives a broken wrapper, and other readers do not, so a trial gains no new sort of line.
-    line_forms: Option<BTreeSet<[bool; 3]>>,
+    line_forms: Option<BTreeSet<LineForm>>,
     unread: usize,
-    oddities: [bool; 4],
+    oddities: BTreeSet<Oddity>,
 }
 
-/// What makes a text smaller, and would send its reader the wrong way unless the original had it too:
-/// no payload, a malformed fence, an empty key, half a CRLF.
-fn oddities(analysis: &Analysis) -> [bool; 4] {
+/// What makes a text smaller, and would send its reader the wrong way unless the original had it too.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Oddity {
+    NoPayload,
+    MalformedFence,
+    EmptyKey,
+    HalfOfCrlf,
+}
+
+fn oddities(analysis: &Analysis) -> BTreeSet<Oddity> {
     let (layout, text) = (analysis.layout(), analysis.text.view.text());
     let has_empty_key = ["\"\":", "'':"].iter().any(|key| text.contains_str(key));
     let has_lone_return = text.find_iter("\r").any(|at| text.get(at + 1) != Some(&b'\n'));
-    [
-        layout.payload().is_none(),
-        layout.fences.iter().any(|fence| !fence.standard),
-        has_empty_key,
-        has_lone_return,
-    ]
+    let all = [
+        (Oddity::NoPayload, layout.payload().is_none()),
+        (Oddity::MalformedFence, layout.fences.iter().any(|fence| !fence.standard)),
+        (Oddity::EmptyKey, has_empty_key),
+        (Oddity::HalfOfCrlf, has_lone_return),
+    ];
+    all.into_iter().filter_map(|(oddity, is_there)| is_there.then_some(oddity)).collect()
 }
 
 fn kinds(analysis: &Analysis) -> BTreeSet<Kind> {
@@ -208,12 +260,23 @@ fn wrapper(analysis: &Analysis) -> Option<(Option<Wrapper>, bool)> {
     is_wrapped.then(|| (wrappers.last().copied(), wrappers.contains(&Wrapper::Stream)))
 }
 
-/// For each line with an object on it: whether that is valid, follows `data:`, and has a blank line after it.
-fn line_forms(text: &[u8]) -> BTreeSet<[bool; 3]> {
+/// How an object stands on a line.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct LineForm {
+    is_valid: bool,
+    follows_data: bool,
+    precedes_blank_line: bool,
+}
+
+fn line_forms(text: &[u8]) -> BTreeSet<LineForm> {
     let next_lines = text.lines().skip(1).map(Some).chain([None]);
     let form = |(line, next): (&[u8], Option<&[u8]>)| {
         let (before, object) = line.split_at(line.find_byte(b'{')?);
-        Some([strict::is_valid(object), before.ends_with(b"data: "), next.is_some_and(<[u8]>::is_empty)])
+        Some(LineForm {
+            is_valid: strict::is_valid(object),
+            follows_data: before.ends_with(b"data: "),
+            precedes_blank_line: next.is_some_and(<[u8]>::is_empty),
+        })
     };
     text.lines().zip(next_lines).filter_map(form).collect()
 }
@@ -223,7 +286,7 @@ impl Expected {
         let analysis = &inspection.analysis;
         let is_valid_json = strict::is_valid(analysis.file.raw());
         Ok(Self {
-            failure: if inspection.is_judged() { reader.failure(inspection)? } else { None },
+            failure: reader.failure_if_judged(inspection)?,
             text: analysis.text.view.bytes().clone(),
             kinds: kinds(analysis),
             wrapper: wrapper(analysis),
@@ -255,12 +318,12 @@ impl Expected {
         let analysis = &inspection.analysis;
         if wrapper(analysis) != self.wrapper
             || analysis.file.unread().count() > self.unread
-            || oddities(analysis).into_iter().zip(self.oddities).any(|(is, was)| is && !was)
+            || !oddities(analysis).is_subset(&self.oddities)
             || !kinds(analysis).is_subset(&self.kinds)
         {
             return Ok(false);
         }
-        let failure = if inspection.is_judged() { reader.failure(inspection)? } else { None };
+        let failure = reader.failure_if_judged(inspection)?;
         Ok(match (&self.failure, failure) {
             (Some(own), Some(other)) => own.is_like(&self.text, &other, analysis.text.view.text()),
             (own, other) => own.is_none() && other.is_none(),

@@ -10,9 +10,9 @@
 
 mod case;
 mod command;
+mod cut_candidates;
 mod draft;
 mod failure;
-mod outline;
 mod reduce;
 mod replace;
 #[cfg(test)]
@@ -24,19 +24,29 @@ use bytes::Bytes;
 
 pub use case::ContractForm;
 
-use crate::consumer::Consumer;
+use crate::consumer::{Consumer, Parser};
 use crate::explain::Explanation;
+use crate::finding::Finding;
 use crate::report::{Answer, Inspection, PairReport};
 use crate::source::{Cancel, Cancelled, View, decode, grouped};
 use case::Case;
 use draft::{CONTRACT, Draft, Texts};
+use failure::Failure;
 use reduce::{Budget, Reducer};
 use replace::Inputs;
 
-/// The most trials for cutting, and again for replacing.
-const TRIALS: usize = 8000;
-/// The same where each trial starts the user's parser.
-const TRIALS_OF_A_COMMAND: usize = 1000;
+/// How many trials there may be.
+#[derive(Clone, Copy)]
+struct Trials {
+    cutting: usize,
+    replacing: usize,
+}
+
+const TRIALS: Trials = Trials { cutting: 8000, replacing: 8000 };
+/// Each trial of a pair searches for the steps between its two texts.
+const TRIALS_OF_A_PAIR: Trials = Trials { cutting: 2000, ..TRIALS };
+/// Each trial starts the user's parser.
+const TRIALS_OF_A_COMMAND: Trials = Trials { cutting: 1000, replacing: 1000 };
 /// Together they may hold this many bytes, and [`PASSES`] times the start's.
 const BYTES: usize = 16 << 20;
 const PASSES: usize = 32;
@@ -57,6 +67,8 @@ pub struct Share {
     /// Of a pair: how the two differ, and the steps that were replayed.
     pub difference: Option<Answer>,
     pub chain: Option<Explanation>,
+    /// Both sides of a pair hold valid JSON, so their values were compared.
+    are_both_valid: bool,
     /// All that is left of the inputs, but for ASCII punctuation and white space.
     pub kept: Vec<Bytes>,
     /// Sentences on bounds that were reached, and on what could not be done as asked.
@@ -78,6 +90,25 @@ pub struct Fault {
     pub description: String,
     /// What the consumer says of the reproducer. `None` where the user's parser says something of its own.
     pub message: Option<String>,
+    /// The message is the contract's, and not the consumer's.
+    pub is_of_contract: bool,
+}
+
+impl Fault {
+    fn of(side: &Inspection, Failure { signature, message, is_of_contract, .. }: Failure) -> Self {
+        let kind = signature.cause;
+        let culprit = side.lead_culprit().into_iter().chain(side.culprits()).find(|one| one.kind == kind);
+        let mut description =
+            culprit.map_or("no fault of the text explains it", |one| &one.message).to_owned();
+        let stop = side.verdict().cause.map(|index| &side.analysis.findings().list[index]);
+        let is_elsewhere =
+            |stop: &&Finding| signature.stopped_by == Some(stop.kind) && stop.kind.name() != kind;
+        if let Some(stop) = stop.filter(is_elsewhere).filter(|_| message.is_some() && !is_of_contract) {
+            description +=
+                &format!(". The message is about another fault, which is met first: {}", stop.message);
+        }
+        Self { kind, description, message, is_of_contract }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -90,6 +121,14 @@ pub enum NotShared {
     Cancelled(#[from] Cancelled),
 }
 
+fn plain_name(consumer: Option<Consumer>) -> &'static str {
+    match consumer.unwrap_or(Consumer::DEFAULT) {
+        Consumer::Pipeline(_, Parser::Strict) => "a strict parser",
+        Consumer::Pipeline(_, parser) => parser.plain_name(),
+        Consumer::Framework(framework) => framework.plain_name(),
+    }
+}
+
 /// A draft that is as small and as anonymous as it gets, and whether cutting was stopped by its budget.
 type Reduced = (Draft, bool);
 
@@ -98,7 +137,8 @@ fn reduce(
     case: &mut Case,
     draft: Draft,
     complete: impl Fn(&Texts) -> Texts,
-    (inputs, [cuts, trials]): (&Inputs, [usize; 2]),
+    inputs: &Inputs,
+    trials: Trials,
     cancel: &Cancel,
 ) -> Result<Reduced, NotShared> {
     let mut trouble = None;
@@ -111,21 +151,25 @@ fn reduce(
     };
     let bytes = BYTES + PASSES * draft.texts().iter().map(Bytes::len).sum::<usize>();
     let (mut reducer, mut cutting) =
-        (Reducer::new(draft, &mut holds, cancel), Budget { trials: cuts, bytes });
+        (Reducer::new(draft, &mut holds, cancel), Budget { trials: trials.cutting, bytes });
     let mut was_cut_short = false;
     for round in 0..ROUNDS {
         let before = reducer.draft.tokens.clone();
         (reducer.budget, reducer.is_spent) = (cutting, was_cut_short);
+        reducer.shorten_stand_ins(inputs);
         reducer.shrink();
         (cutting, was_cut_short) = (reducer.budget, reducer.is_spent);
         if round > 0 && reducer.draft.tokens == before {
             break;
         }
-        (reducer.budget, reducer.is_spent) = (Budget { trials, bytes }, false);
+        (reducer.budget, reducer.is_spent) = (Budget { trials: trials.replacing, bytes }, false);
         reducer.replace_words(inputs);
         cancel.check()?;
         if reducer.is_spent && round == 0 {
-            let why = format!("{} trials did not settle which of its words can be replaced", grouped(trials));
+            let why = format!(
+                "{} trials did not settle which of its words can be replaced",
+                grouped(trials.replacing)
+            );
             return Err(NotShared::Cannot(why));
         }
     }
@@ -136,12 +180,15 @@ fn reduce(
 impl Share {
     /// Of one text, or of a pair.
     pub fn of(sides: &[Arc<Inspection>], cancel: &Cancel) -> Result<Self, NotShared> {
-        let trials = if sides[0].settings.user_parser.is_some() { TRIALS_OF_A_COMMAND } else { TRIALS };
-        Self::within(sides, [trials; 2], cancel)
+        let trials = match sides {
+            _ if sides[0].settings.user_parser.is_some() => TRIALS_OF_A_COMMAND,
+            [_, _] => TRIALS_OF_A_PAIR,
+            _ => TRIALS,
+        };
+        Self::within(sides, trials, cancel)
     }
 
-    /// `trials` is how many there may be for cutting, and for replacing.
-    fn within(sides: &[Arc<Inspection>], trials: [usize; 2], cancel: &Cancel) -> Result<Self, NotShared> {
+    fn within(sides: &[Arc<Inspection>], trials: Trials, cancel: &Cancel) -> Result<Self, NotShared> {
         let mut case = Case::of(sides, cancel)?;
 
         let own = sides.iter().flat_map(|side| [&side.analysis.file.decoded, &side.analysis.text]);
@@ -150,21 +197,29 @@ impl Share {
         // Two unrelated replies are cut each on its own.
         let is_aligned =
             case.difference.as_ref().is_some_and(|two| two.chain.is_some() || two.same_value.is_some());
-        let draft = Draft::of(&case.start, is_aligned, cancel)?;
-        let (draft, mut was_cut_short) = reduce(&mut case, draft, Texts::clone, (&inputs, trials), cancel)?;
-        let (mut texts, mut kept) = (draft.texts(), inputs.kept_in(&draft));
-        let mut share = Self::proven(&mut case, &texts, cancel)?;
+        // A local step, unlike a banner or a cut, holds no text or offset of its own. So it can be replayed
+        // on whatever is left, and the trials in which no chain is found, which are the slow ones, are spared.
+        let mut chain =
+            case.chain.take().filter(|chain| chain.steps.iter().all(|step| step.traits().is_local));
+        let mut draft = Draft::of(&case.start, is_aligned && chain.is_none(), cancel)?;
+        let (mut texts, mut kept, mut was_cut_short) = (case.start.clone(), Vec::new(), false);
+        if chain.is_none() {
+            (draft, was_cut_short) = reduce(&mut case, draft, Texts::clone, &inputs, trials, cancel)?;
+            (texts, kept) = (draft.texts(), inputs.kept_in(&draft));
+            if case.difference.as_ref().is_some_and(|two| two.chain.is_some()) {
+                chain = Self::proven(&mut case, &texts, cancel)?.chain;
+            }
+        }
         // Where a step respells a word, as `é` to `\u00e9`, it can be replaced only by replaying the step.
-        if let Some(chain) = share.chain.take() {
+        if let Some(chain) = chain {
             let (from, to) = (chain.from.index(), chain.from.other().index());
             let replayed = |texts: &Texts| {
                 let mut texts = texts.clone();
                 texts[to] = chain.after(chain.steps.len(), &texts[from]);
                 texts
             };
-            let mut draft = draft;
             draft.tokens.iter_mut().for_each(|token| token.texts &= !(1 << to));
-            (draft, was_cut_short) = reduce(&mut case, draft, replayed, (&inputs, trials), cancel)?;
+            (draft, was_cut_short) = reduce(&mut case, draft, replayed, &inputs, trials, cancel)?;
             texts = replayed(&draft.texts());
             let result = decode(&View::raw(texts[to].clone())).view;
             let words: Vec<&[u8]> = draft::pieces(result.text()).chain(draft::pieces(&texts[to])).collect();
@@ -173,8 +228,9 @@ impl Share {
             let more: Vec<Bytes> =
                 inputs.kept_in(&draft).into_iter().filter(|word| !kept.contains(word)).collect();
             kept.extend(more);
-            share = Self::proven(&mut case, &texts, cancel)?;
         }
+        case.prefer_plain_reader(&texts, cancel)?;
+        let share = Self::proven(&mut case, &texts, cancel)?;
         let has_unmatched_error = sides[0].settings.error.is_some()
             && !share.is_user_parser
             && sides.iter().all(|side| {
@@ -185,6 +241,10 @@ impl Share {
             (
                 share.texts.len() < sides.len(),
                 "The two sides have no difference that could be kept, so only the one that fails is shared.",
+            ),
+            (
+                share.keeps_only_failures(),
+                "No known steps connect the two, so how else they differ is not kept.",
             ),
             (was_cut_short, "Cutting stopped at its bound, so a smaller text may exist."),
             (case.lost_wrapper, "Its wrapper could not be kept, so the cause is that of the text alone."),
@@ -204,15 +264,7 @@ impl Share {
         let sides = case.reproduce(texts, cancel)?.ok_or_else(unsteady)?;
         let mut shared = Vec::new();
         for (side, bytes) in sides.iter().zip(texts) {
-            let failure = if side.is_judged() { case.reader.failure(side)? } else { None };
-            let fault = failure.map(|failure| {
-                let kind = failure.signature.cause;
-                let culprit =
-                    side.lead_culprit().into_iter().chain(side.culprits()).find(|one| one.kind == kind);
-                let description =
-                    culprit.map_or("no fault of the text explains it", |one| &one.message).into();
-                Fault { kind, description, message: failure.message }
-            });
+            let fault = case.reader.failure_if_judged(side)?.map(|failure| Fault::of(side, failure));
             shared.push(SharedText { bytes: bytes.clone(), fault });
         }
         let pair = <[_; 2]>::try_from(sides).ok().map(PairReport::new);
@@ -221,6 +273,7 @@ impl Share {
             contract: case.form.map(|form| (form, texts[CONTRACT].clone())),
             consumer: case.reader.consumer,
             is_user_parser: case.reader.user_parser.is_some(),
+            are_both_valid: case.difference.as_ref().is_some_and(|two| two.same_value.is_some()),
             is_raw: !case.reader.unwrap,
             difference: pair.as_ref().map(|pair| pair.answer().cloned()).transpose()?,
             chain: pair.as_ref().map(|pair| pair.comparison.proof()).transpose()?.flatten().cloned(),
@@ -229,12 +282,14 @@ impl Share {
         })
     }
 
-    /// Who judged it. Safe to print.
-    pub fn consumer_name(&self) -> String {
-        match self.is_user_parser {
-            true => "your own parser".into(),
-            false => self.consumer.unwrap_or(Consumer::DEFAULT).to_string(),
-        }
+    /// Who judged it, for a sentence. The command has the exact name.
+    pub fn consumer_name(&self) -> &'static str {
+        if self.is_user_parser { "your own parser" } else { plain_name(self.consumer) }
+    }
+
+    /// Of a pair with neither a chain nor two values to compare, nothing is kept but how each side fails.
+    pub fn keeps_only_failures(&self) -> bool {
+        self.texts.len() == 2 && self.chain.is_none() && !self.are_both_valid
     }
 
     /// Each text and the schema, with the name that it is saved under if `stem.extension` is asked for.

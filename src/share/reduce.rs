@@ -7,8 +7,8 @@ use std::ops::Range;
 use foldhash::HashSet;
 use foldhash::fast::FixedState;
 
+use super::cut_candidates::{CutCandidates, Group};
 use super::draft::{Draft, Texts, Token};
-use super::outline::{Group, Outline};
 use crate::source::Cancel;
 
 /// Members are cut level by level down to this depth, and below it as mere tokens.
@@ -138,10 +138,10 @@ impl<'a> Reducer<'a> {
         ];
         // The contract goes first, since it may require what the text could do without.
         for text in (0..3).rev() {
-            sift(self, Outline::of(&self.draft, text).lines);
+            sift(self, CutCandidates::of(&self.draft, text).lines);
             'levels: for depth in 0..DEEPEST {
                 for cuts_of in sorts {
-                    let mut groups = Outline::of(&self.draft, text).groups;
+                    let mut groups = CutCandidates::of(&self.draft, text).groups;
                     groups.retain(|group| group.depth == depth);
                     if groups.is_empty() {
                         break 'levels;
@@ -149,8 +149,8 @@ impl<'a> Reducer<'a> {
                     sift(self, groups.iter().flat_map(cuts_of).collect());
                 }
             }
-            sift(self, Outline::of(&self.draft, text).strings);
-            let groups = Outline::of(&self.draft, text).groups;
+            sift(self, CutCandidates::of(&self.draft, text).strings);
+            let groups = CutCandidates::of(&self.draft, text).groups;
             let hoists = groups.iter().filter_map(|group| {
                 let (inner, outer) = (group.span(), groups[group.parent?].span());
                 Some([outer.start..inner.start, inner.end..outer.end])
@@ -171,7 +171,7 @@ impl<'a> Reducer<'a> {
     /// Cuts from the end of a string to the start of a later one, which makes two events of a stream one.
     fn join_strings(&mut self) {
         for text in 0..2 {
-            let strings = Outline::of(&self.draft, text).strings;
+            let strings = CutCandidates::of(&self.draft, text).strings;
             for (index, first) in strings.iter().enumerate() {
                 for later in strings[index + 1..].iter().take(LONGEST_STRETCH) {
                     self.attempt(|tokens| cut(tokens, &(first.end..later.start)));

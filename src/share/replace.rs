@@ -1,7 +1,9 @@
 //! Puts stand-ins in place of the user's words, and lists those that had to stay.
 
+use std::collections::BTreeSet;
+
 use bytes::Bytes;
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use memchr::memmem;
 
 use super::draft::{CONTRACT, Draft, Token, characters, is_in_word, pieces};
@@ -41,7 +43,7 @@ impl Inputs {
 
     /// What the draft still has of the inputs, in order. A stand-in that happens to be a word of theirs counts.
     pub fn kept_in(&self, draft: &Draft) -> Vec<Bytes> {
-        let mut kept: Vec<Bytes> = Vec::new();
+        let (mut kept, mut known) = (Vec::<Bytes>::new(), HashMap::<Vec<u8>, bool>::default());
         for text in [0, 1, CONTRACT] {
             let tokens: Vec<Token> = draft.tokens.iter().copied().filter(|token| token.is_in(text)).collect();
             let spellings = tokens.iter().map(|&token| draft.spelling(token));
@@ -51,7 +53,8 @@ impl Inputs {
                 .collect();
             let mut at = 0;
             for piece in pieces(&whole) {
-                let is_theirs = piece[0].is_ascii_alphanumeric() && self.has_word(piece);
+                let is_theirs = piece[0].is_ascii_alphanumeric()
+                    && *known.entry(piece.to_vec()).or_insert_with(|| self.has_word(piece));
                 for run in is_private[at..at + piece.len()].chunk_by(|a, b| is_theirs || a == b) {
                     kept.extend(
                         (is_theirs || run[0]).then(|| Bytes::copy_from_slice(&whole[at..at + run.len()])),
@@ -154,6 +157,42 @@ impl Reducer<'_> {
         self.sweep();
         self.replace_by(false, |letter| masked(letter, b""));
         self.join_letters();
+    }
+
+    /// A mask has the length and the shape of its word. This leaves of each only what the fault needs.
+    pub fn shorten_stand_ins(&mut self, inputs: &Inputs) {
+        let is_long_word =
+            |word: &Bytes| char_at(word, 0).is_some_and(is_in_word) && characters(word).nth(1).is_some();
+        let stand_ins = self.draft.tokens.iter().filter(|token| !token.is_private);
+        let words: BTreeSet<Bytes> =
+            stand_ins.map(|&token| self.draft.spelling(token).clone()).filter(is_long_word).collect();
+        for word in words {
+            let mut letters: Vec<&[u8]> = characters(&word).collect();
+            // Stretches of half its length are cut, then of a quarter, and so on to single letters.
+            let (mut length, mut at) = (letters.len() / 2, 0);
+            while length > 0 && letters.len() > 1 && !self.is_spent {
+                let shorter = [&letters[..at], letters.get(at + length..).unwrap_or_default()].concat();
+                let (old, new) = (letters.concat(), shorter.concat());
+                let looks_like_theirs = || new[0].is_ascii() && inputs.has_word(&new);
+                match !new.is_empty() && !looks_like_theirs() && self.respell_stand_in(&old, &new) {
+                    true => letters = shorter,
+                    false => at += length,
+                }
+                if at >= letters.len() {
+                    (length, at) = (length / 2, 0);
+                }
+            }
+        }
+    }
+
+    fn respell_stand_in(&mut self, old: &[u8], new: &[u8]) -> bool {
+        let (old, new) = (self.draft.index_of(old), self.draft.index_of(new));
+        self.attempt(|tokens| {
+            tokens
+                .iter_mut()
+                .filter(|token| !token.is_private && token.spelling == old)
+                .for_each(|token| token.spelling = new)
+        })
     }
 
     /// For words that must stay alike, such as a key and its misspelling.

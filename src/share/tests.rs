@@ -2,12 +2,26 @@ use proptest::prelude::*;
 use serde_json::json;
 
 use super::*;
+use crate::diagnose::{Contract, Formats, Schema};
+use crate::print::share::{ShareJson, answer, markdown};
 use crate::report::{FilePair, OpenOptions, Settings};
 use crate::source::Source;
 use crate::testing::seeded;
 
 fn sides(texts: &[&[u8]], consumer: &str) -> Vec<Arc<Inspection>> {
-    let settings = Settings { consumer: consumer.parse().ok(), ..Settings::default() };
+    sides_under(texts, Settings { consumer: consumer.parse().ok(), ..Settings::default() })
+}
+
+fn under_contract(text: &str, contract: Contract) -> Vec<Arc<Inspection>> {
+    sides_under(&[text.as_bytes()], Settings { contract: Arc::new(contract), ..Settings::default() })
+}
+
+fn schema(schema: &serde_json::Value) -> Contract {
+    let source = Source::new("schema", schema.to_string().into_bytes());
+    Contract { keys: None, schema: Some(Schema::compile(&source, None, Formats::Noted).unwrap()) }
+}
+
+fn sides_under(texts: &[&[u8]], settings: Settings) -> Vec<Arc<Inspection>> {
     let sources = texts.iter().map(|text| Source::new("private.txt", text.to_vec())).collect();
     match <[_; 2]>::try_from(OpenOptions::default().open_reports(sources, &settings).unwrap()) {
         Ok(files) => FilePair::new(files).pair.sides.to_vec(),
@@ -129,7 +143,7 @@ fn a_pair_keeps_its_chain_and_loses_its_words() {
         let chain = share.chain.as_ref().unwrap();
         assert_eq!(Vec::from_iter(chain.steps.iter().map(|step| step.name())), [step]);
         assert_eq!(chain.after(1, &share.texts[0].bytes), share.texts[1].bytes);
-        let all = crate::print::share::markdown(&share);
+        let all = markdown(&share);
         for word in ["山", "田", "5c71", "7530", "Bern", "acme", "db7", "private"] {
             assert!(!all.contains(word), "{word} in {all}");
         }
@@ -140,6 +154,89 @@ fn a_pair_keeps_its_chain_and_loses_its_words() {
     assert!(same.texts.len() == 1 && same.limits[0].contains("only the one that fails"));
     let retyped = shared(&[reply.as_bytes(), reply.replace("41", "\"41\"").as_bytes()], "");
     assert_eq!([text(&retyped, 0), text(&retyped, 1)], [r#"{"x":1}"#, r#"{"x":"1"}"#]);
+}
+
+fn percent_encoded(text: &str) -> String {
+    text.bytes()
+        .map(
+            |byte| {
+                if byte.is_ascii_alphanumeric() { char::from(byte).into() } else { format!("%{byte:02X}") }
+            },
+        )
+        .collect()
+}
+
+fn ascii_escaped(text: &str) -> String {
+    let escape =
+        |unit: u16| if unit < 0x80 { char::from(unit as u8).into() } else { format!("\\u{unit:04x}") };
+    text.encode_utf16().map(escape).collect()
+}
+
+fn as_latin1(text: &str) -> String {
+    text.bytes().map(char::from).collect()
+}
+
+#[test]
+fn a_respelled_pair_takes_few_trials_and_keeps_no_words_length() {
+    let reply = json!({"name": "山田太郎".repeat(16), "town": "Zürich", "card": 4_111_111_111_111_111_u64})
+        .to_string();
+    for other in [percent_encoded(&reply), ascii_escaped(&reply), as_latin1(&reply)] {
+        let sides = sides(&[reply.as_bytes(), other.as_bytes()], "");
+        let share =
+            Share::within(&sides, Trials { cutting: 400, replacing: 100 }, &Cancel::default()).unwrap();
+        assert!(share.chain.is_some() && share.limits.is_empty() && share.kept.is_empty(), "{share:?}");
+        assert!(text(&share, 0).chars().filter(|letter| letter.is_alphanumeric()).count() <= 2, "{share:?}");
+    }
+}
+
+#[test]
+fn the_message_is_about_the_cause_or_says_that_it_is_not() {
+    let reply = b"```json\n{\"sum\": \"\\(p\\)\"}\n```";
+    let share = shared(&[reply], "");
+    let fault = share.texts[0].fault.as_ref().unwrap();
+    assert!(
+        fault.kind == "invalid-escape" && fault.message.as_ref().unwrap().contains("backslash"),
+        "{share:?}"
+    );
+    assert!(share.consumer.is_none() && markdown(&share).contains("invalid-escape: `\\"), "{share:?}");
+    assert!(
+        markdown(&shared(&[reply], "python")).contains("another fault, which is met first: a Markdown fence")
+    );
+}
+
+#[test]
+fn a_fault_in_a_value_does_not_move_into_a_key() {
+    for (reply, consumer) in [
+        (r#"{"name": "Ann", "town": "Ber"#, "python"),
+        ("```json\n{\"name\": \"Ann {of} Ber", "fence-or-braces+python"),
+        (r#"{"items": [], "note": "a "glass" parcel"}"#, "instructor"),
+    ] {
+        let result = text(&shared(&[reply.as_bytes()], consumer), 0);
+        assert!(result.contains(":\"") || result.contains("[\""), "{result}");
+    }
+}
+
+#[test]
+fn a_changed_number_stays_a_changed_number() {
+    let share = shared(&[br#"{"sum": 202.0, "id": "k17"}"#, br#"{"sum": 220.0, "id": "k71"}"#], "");
+    let difference = share.difference.as_ref().unwrap().text().to_string();
+    assert!(!difference.contains(['"', '“']) && !difference.contains("missing"), "{difference}");
+    let unrelated = shared(&[br#"{"name": "Ann", "paid": True}"#, br#"{"town": "Bern"}"#], "");
+    assert!(unrelated.limits[0].contains("how else they differ is not kept"));
+}
+
+#[test]
+fn the_report_names_who_speaks_in_plain_words() {
+    let contract = schema(&json!({"properties": {"age": {"type": "integer"}}}));
+    let breach = Share::of(&under_contract(r#"{"age": "old"}"#, contract), &Cancel::default()).unwrap();
+    assert!(markdown(&breach).contains("Message of the schema"));
+    let python = shared(&[b"[7,]"], "fence-or-braces+python");
+    assert!(
+        answer(&python).text().contains("for Python.") && markdown(&python).contains("Message of Python")
+    );
+    let error = json!({"error": {"message": "Slow down, Ann", "type": "rate_limit_error"}}).to_string();
+    let report = markdown(&shared(&[error.as_bytes()], ""));
+    assert!(report.contains("api-error") && !report.contains("Message of"), "{report}");
 }
 
 #[test]
@@ -154,10 +251,13 @@ fn what_holds_no_whole_reply_is_refused() {
 #[test]
 fn a_bound_is_said_and_lets_no_word_through() {
     let sides = sides(&[long_reply().as_bytes()], "");
-    let share = Share::within(&sides, [0, TRIALS], &Cancel::default()).unwrap();
+    let share = Share::within(&sides, Trials { cutting: 0, ..TRIALS }, &Cancel::default()).unwrap();
     assert!(share.limits[0].starts_with("Cutting stopped"));
     assert_eq!(kept(&share), [""; 0]);
-    assert!(matches!(Share::within(&sides, [0, 0], &Cancel::default()), Err(NotShared::Cannot(_))));
+    assert!(matches!(
+        Share::within(&sides, Trials { cutting: 0, replacing: 0 }, &Cancel::default()),
+        Err(NotShared::Cannot(_))
+    ));
 }
 
 const FAULTS: [&str; 16] = [
@@ -174,6 +274,48 @@ fn word() -> impl Strategy<Value = String> {
         "[ء-غ]{3,5}",
         "[क-ह]{3,4}"
     ]
+}
+
+/// No three of its characters in a row occur in the report's own English, its sizes or its escapes.
+fn rare_word() -> impl Strategy<Value = String> {
+    prop_oneof!["[gmph]{3,8}", "[GMP][gmph]{2,6}", "[4-7]{4,9}", "[а-я]{3,6}", "[一-龥]{3,4}"]
+}
+
+fn runs_of_three(word: &str) -> Vec<String> {
+    Vec::from_iter(word.chars()).windows(3).map(String::from_iter).collect()
+}
+
+proptest! {
+    #![proptest_config(seeded(27))]
+
+    #[test]
+    fn no_part_of_a_word_survives_a_contract_an_escape_or_a_chain(words in prop::collection::vec(rare_word(), 6), first in 0..9_usize) {
+        let [a, b, c, d, e, host] = &words[..] else { unreachable!() };
+        let (a, d) = (format!("{a}m"), format!("{d}g"));
+        let whole = json!({&a: format!("{b} {c} я"), &d: [e]}).to_string();
+        let pair = |other: String| sides(&[whole.as_bytes(), other.as_bytes()], "");
+        let originals = match first {
+            0 => under_contract(&whole, schema(&json!({"title": host, "properties": {&a: {"enum": [e, host]}}}))),
+            1 => under_contract(&whole, schema(&json!({"required": [format!("{host}p")]}))),
+            2 => under_contract(&whole, Contract { keys: Some(format!("{a}:int,{d}:list").parse().unwrap()), schema: None }),
+            3 => sides(&[ascii_escaped(&whole).replace(']', ",]").as_bytes()], ""),
+            4 => pair(ascii_escaped(&whole)),
+            5 => pair(as_latin1(&whole)),
+            6 => pair(percent_encoded(&whole)),
+            7 => pair(format!("Welcome to {host}\n{whole}")),
+            _ => pair(whole.replace(e.as_str(), &format!("{e}{host}"))),
+        };
+        let share = Share::of(&originals, &Cancel::default()).unwrap();
+        let mut json = serde_json::to_value(ShareJson::of(Ok(&share))).unwrap();
+        // Those are the texts once more, in digits that could spell a number by chance.
+        json["texts"].as_array_mut().unwrap().iter_mut().for_each(|text| text["hex"] = "".into());
+        let all = format!("{}{json}", markdown(&share));
+        for run in words.iter().flat_map(|word| runs_of_three(word)) {
+            for spelling in [ascii_escaped(&run), percent_encoded(&run), as_latin1(&run), run] {
+                prop_assert!(!all.contains(&spelling), "{spelling} in {all}");
+            }
+        }
+    }
 }
 
 proptest! {
@@ -213,11 +355,14 @@ proptest! {
             for word in words_of(&result) {
                 prop_assert!(!given.contains(&word) || words_of(&listed).contains(&word), "{word} in {result}");
             }
+            for run in words.iter().flat_map(|word| runs_of_three(word)) {
+                prop_assert!(!result.contains(&run) || listed.contains(&run), "{run} in {result}");
+            }
             let again = sides(&[&share.texts[index].bytes], &consumer.to_string());
             prop_assert_eq!(again[0].verdict().accepted, original.verdict().accepted);
         }
         // No fault needs one of these words, so none is left, even listed.
-        let report = crate::print::share::markdown(&share);
+        let report = markdown(&share);
         let own = words_of(&report);
         prop_assert!(words.iter().all(|word| !own.contains(word)) && !report.contains("90210"), "{report}");
     }

@@ -243,6 +243,6 @@ mod tests {
             format!("s{}\n", path.display()).chars().for_each(|key| drop(press(&mut *page, key)));
             assert!(std::fs::read_to_string(path).unwrap().starts_with(start));
         }
-        assert!(drawn(&mut *page_of("{}"), 80, 24).contains("Nothing to share: whole+strict accepts it."));
+        assert!(drawn(&mut *page_of("{}"), 80, 24).contains("Nothing to share: a strict parser accepts it."));
     }
 }

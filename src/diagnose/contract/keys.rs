@@ -62,8 +62,7 @@ impl Keys {
 
     /// Of duplicate keys the last counts, as in Python.
     pub(super) fn check(&self, text: &[u8], start: usize) -> Vec<SchemaError> {
-        let (outline, root) =
-            read(text, start, || Outline { text, depth: 0, key: None, members: Vec::new() });
+        let (top, root) = read(text, start, || TopMembers { text, depth: 0, key: None, members: Vec::new() });
         let error = |rule: &str, key: Option<&[u8]>, span, message| {
             let mut pointer = String::new();
             key.inspect(|key| push_pointer_token(&mut pointer, key));
@@ -72,11 +71,8 @@ impl Keys {
         if text.get(root.start) != Some(&b'{') {
             return vec![error("object", None, root, "root is not an object".into())];
         }
-        let mut members: BTreeMap<_, _> = outline
-            .members
-            .into_iter()
-            .map(|member| (string::text_of(text, member.key, true), member))
-            .collect();
+        let mut members: BTreeMap<_, _> =
+            top.members.into_iter().map(|member| (string::text_of(text, member.key, true), member)).collect();
         let mut errors = Vec::new();
         for (key, wanted) in &self.0 {
             match members.remove(key.as_bytes()) {
@@ -113,20 +109,20 @@ struct Member {
 }
 
 /// Collects the root's own members and nothing below them.
-struct Outline<'t> {
+struct TopMembers<'t> {
     text: &'t [u8],
     depth: usize,
     key: Option<Span>,
     members: Vec<Member>,
 }
 
-impl Outline<'_> {
+impl TopMembers<'_> {
     fn add(&mut self, value: Span, type_name: &'static str) {
         self.members.extend(self.key.take().map(|key| Member { key, value, type_name }));
     }
 }
 
-impl Visitor for Outline<'_> {
+impl Visitor for TopMembers<'_> {
     fn open(&mut self, container: Container, at: usize) {
         self.add(
             Span::new(at, self.text.len()),

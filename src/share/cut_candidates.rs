@@ -35,24 +35,24 @@ impl Group {
 }
 
 #[derive(Default)]
-pub struct Outline {
+pub struct CutCandidates {
     pub groups: Vec<Group>,
     /// What stands between the quotes.
     pub strings: Vec<Range<usize>>,
     pub lines: Vec<Range<usize>>,
 }
 
-impl Outline {
+impl CutCandidates {
     pub fn of(draft: &Draft, text: usize) -> Self {
         let own = || draft.tokens.iter().enumerate().filter(|(_, token)| token.is_in(text));
         let (Some((mut line, _)), Some((last, _))) = (own().next(), own().next_back()) else {
             return Self::default();
         };
-        let (mut outline, mut marks) = (Self::default(), Vec::new());
+        let (mut found, mut marks) = (Self::default(), Vec::new());
         for (index, &token) in own() {
             let first = draft.spelling(token)[0];
             if first == b'\n' || index == last {
-                outline.lines.push(std::mem::replace(&mut line, index + 1)..index + 1);
+                found.lines.push(std::mem::replace(&mut line, index + 1)..index + 1);
             }
             marks.extend((!first.is_ascii_whitespace()).then_some((index, first)));
         }
@@ -62,24 +62,24 @@ impl Outline {
             let is_among = |at: usize, set: &[u8]| marks.get(at).is_none_or(|(_, mark)| set.contains(mark));
             match (mark, string, open.last().copied()) {
                 (b'"', Some(start), _) if is_among(at + 1, b",:]}") => {
-                    outline.strings.push(start..index);
+                    found.strings.push(start..index);
                     string = None;
                 }
                 (_, Some(_), _) => {}
                 (b'"', ..) if is_among(at.wrapping_sub(1), b",:[{") => string = Some(index + 1),
                 (b'{' | b'[', _, parent) => {
-                    outline.groups.push(Group { depth: open.len(), parent, marks: vec![index] });
-                    open.push(outline.groups.len() - 1);
+                    found.groups.push(Group { depth: open.len(), parent, marks: vec![index] });
+                    open.push(found.groups.len() - 1);
                 }
                 (b',' | b']' | b'}', _, Some(group)) => {
-                    outline.groups[group].marks.push(index);
+                    found.groups[group].marks.push(index);
                     open.pop_if(|_| mark != b',');
                 }
                 _ => {}
             }
         }
-        open.into_iter().for_each(|group| outline.groups[group].marks.push(last + 1));
-        outline.strings.extend(string.map(|start| start..last + 1));
-        outline
+        open.into_iter().for_each(|group| found.groups[group].marks.push(last + 1));
+        found.strings.extend(string.map(|start| start..last + 1));
+        found
     }
 }
