@@ -47,21 +47,23 @@ struct FlagJson {
 impl<'a> Saved<'a> {
     /// Of a subtree that is decided in part, the members that remain.
     fn undecided(&self) -> impl Iterator<Item = Flag<'a>> {
-        let DecidedRepair { first, decisions, .. } = self.repair;
-        decisions.review(first).flags().flat_map(|flag| decisions.open_parts(flag))
+        let DecidedRepair { initial_review, decisions, .. } = self.repair;
+        decisions.review(initial_review).flags().flat_map(|flag| decisions.open_parts(flag))
     }
 
     pub fn print(&self, out: &mut Out) -> io::Result<()> {
-        let DecidedRepair { first, decisions, decided } = self.repair;
+        let DecidedRepair { initial_review, decisions, decided } = self.repair;
         let shown = if self.limit == usize::MAX { usize::MAX } else { SHOWN };
         answer(out, &self.repair.answer(self.name))?;
         let mut facts: Vec<(String, String)> = Vec::new();
-        if let Some(ambiguity) = first.ambiguity.as_ref().filter(|_| first.reading_count() > 0) {
+        if let Some(ambiguity) =
+            initial_review.ambiguity.as_ref().filter(|_| initial_review.reading_count() > 0)
+        {
             facts.push(("in doubt".into(), ambiguity.doubt.phrase.into()));
             let is_listed = |index: &usize| {
                 decisions.reading().map_or(decided.obstacle.is_some(), |chosen| chosen == *index)
             };
-            let readings = (0..first.reading_count()).filter(is_listed);
+            let readings = (0..initial_review.reading_count()).filter(is_listed);
             facts.extend(
                 readings.map(|index| (format!("reading {}", index + 1), ambiguity.reading(index).into())),
             );
@@ -80,7 +82,8 @@ impl<'a> Saved<'a> {
             list(out, Tone::Bad, rows.collect())?;
             rest_note(out, total, total.min(shown))?;
         }
-        let made = || decisions.made(first).filter(|(_, decision)| !matches!(decision, Decision::Typed(_)));
+        let made =
+            || decisions.made(initial_review).filter(|(_, decision)| !matches!(decision, Decision::Typed(_)));
         if made().next().is_some() {
             heading(out, "Decided")?;
             list(
@@ -97,7 +100,7 @@ impl<'a> Saved<'a> {
             heading(out, "Supplied by a person")?;
         }
         for (index, pointer) in &decided.supplied {
-            let flag = decisions.review(first).flag(*index);
+            let flag = decisions.review(initial_review).flag(*index);
             let Some(Decision::Typed(json)) = flag.and_then(|flag| decisions.of(flag)) else { continue };
             let place =
                 if pointer.is_empty() { "the root".into() } else { visible::line(pointer.as_bytes()) };
@@ -111,7 +114,7 @@ impl<'a> Saved<'a> {
     }
 
     pub fn json(&self, reviewed: &'a Reviewed) -> SavedJson<'a> {
-        let DecidedRepair { first, decisions, decided } = self.repair;
+        let DecidedRepair { initial_review, decisions, decided } = self.repair;
         let json = |flag: Flag, decision: Option<&Decision>| FlagJson {
             number: flag.number(),
             pointer: flag.value().pointer(usize::MAX),
@@ -124,10 +127,13 @@ impl<'a> Saved<'a> {
             outcome: AnswerJson::of(&self.repair.answer(self.name)),
             outcome_notes: &decided.notes,
             reading: decisions.reading().map(|index| index + 1),
-            decisions: decisions.made(first).map(|(flag, decision)| json(flag, Some(decision))).collect(),
+            decisions: decisions
+                .made(initial_review)
+                .map(|(flag, decision)| json(flag, Some(decision)))
+                .collect(),
             supplied: decided.supplied.iter().map(|(_, pointer)| pointer.as_str()).collect(),
             undecided: self.undecided().take(self.limit).map(|flag| json(flag, None)).collect(),
-            left: decisions.left(first),
+            left: decisions.left(initial_review),
         }
     }
 }

@@ -67,9 +67,9 @@ pub struct Decisions {
 }
 
 impl Decisions {
-    /// The review whose flags are being decided. Here and below, `first` is the one that was asked for.
-    pub fn review<'a>(&'a self, first: &'a Review) -> &'a Review {
-        self.reread.as_deref().unwrap_or(first)
+    /// The review whose flags are being decided. Here and below, `initial_review` is the one that was asked for.
+    pub fn review<'a>(&'a self, initial_review: &'a Review) -> &'a Review {
+        self.reread.as_deref().unwrap_or(initial_review)
     }
 
     /// The review under the chosen reading, if that is another. It is owned, so that its flags can be
@@ -91,17 +91,18 @@ impl Decisions {
         self.made.len() + usize::from(self.reading.is_some())
     }
 
-    pub fn lacks_reading(&self, first: &Review) -> bool {
-        first.needs_reading() && self.reading.is_none()
+    pub fn lacks_reading(&self, initial_review: &Review) -> bool {
+        initial_review.needs_reading() && self.reading.is_none()
     }
 
     /// How many decisions there are to make in all. The choice of a reading is one.
-    pub fn total(&self, first: &Review) -> usize {
-        self.review(first).flags().len() + usize::from(first.needs_reading())
+    pub fn total(&self, initial_review: &Review) -> usize {
+        self.review(initial_review).flags().len() + usize::from(initial_review.needs_reading())
     }
 
-    pub fn left(&self, first: &Review) -> usize {
-        self.review(first).flags().len() - self.settled + usize::from(self.lacks_reading(first))
+    pub fn left(&self, initial_review: &Review) -> usize {
+        self.review(initial_review).flags().len() - self.settled
+            + usize::from(self.lacks_reading(initial_review))
     }
 
     /// Its own decision, or else that of its subtree.
@@ -130,8 +131,9 @@ impl Decisions {
     }
 
     /// Each decision as it was made, in the order of the flags.
-    pub fn made<'a>(&'a self, first: &'a Review) -> impl Iterator<Item = (Flag<'a>, &'a Decision)> {
-        let flags = self.review(first).flags().flat_map(|flag| std::iter::once(flag).chain(flag.members()));
+    pub fn made<'a>(&'a self, initial_review: &'a Review) -> impl Iterator<Item = (Flag<'a>, &'a Decision)> {
+        let flags =
+            self.review(initial_review).flags().flat_map(|flag| std::iter::once(flag).chain(flag.members()));
         flags.filter_map(|flag| Some((flag, self.made.get(&flag.index)?)))
     }
 
@@ -159,9 +161,14 @@ impl Decisions {
     }
 
     /// Decides every flag that `is_meant` and is still open, where that is possible.
-    pub fn decide_rest(&mut self, first: &Review, decision: &Decision, is_meant: impl Fn(Flag) -> bool) {
+    pub fn decide_rest(
+        &mut self,
+        initial_review: &Review,
+        decision: &Decision,
+        is_meant: impl Fn(Flag) -> bool,
+    ) {
         let reread = self.reread();
-        for flag in reread.as_deref().unwrap_or(first).flags().filter(|&flag| is_meant(flag)) {
+        for flag in reread.as_deref().unwrap_or(initial_review).flags().filter(|&flag| is_meant(flag)) {
             for part in self.open_parts(flag).into_iter().filter(|&part| suits_many(part, decision)) {
                 let _ = self.decide(part, decision.clone());
             }
@@ -170,27 +177,38 @@ impl Decisions {
 
     /// Takes the reading at `index`, of [`Review::reading_count`]. Another reading has other values, so
     /// deciding starts anew. `texts` are the original and the repair.
-    pub fn with_reading(&self, first: &Review, texts: [Text; 2], index: usize) -> Result<Self, TooLarge> {
+    pub fn with_reading(
+        &self,
+        initial_review: &Review,
+        texts: [Text; 2],
+        index: usize,
+    ) -> Result<Self, TooLarge> {
         let mut chosen = match index {
             _ if self.reading == Some(index) => return Ok(self.clone()),
-            _ if self.reading.is_none() && index == first.reading_taken() => self.clone(),
-            _ if index == first.reading_taken() => Self::default(),
-            _ => Self { reread: Some(Arc::new(first.under_reading(texts, index)?)), ..Self::default() },
+            _ if self.reading.is_none() && index == initial_review.reading_taken() => self.clone(),
+            _ if index == initial_review.reading_taken() => Self::default(),
+            _ => Self {
+                reread: Some(Arc::new(initial_review.under_reading(texts, index)?)),
+                ..Self::default()
+            },
         };
         chosen.reading = Some(index);
         let reread = chosen.reread();
-        for flag in
-            reread.as_deref().unwrap_or(first).flags().filter(|flag| !flag.value().status().needs_decision())
+        for flag in reread
+            .as_deref()
+            .unwrap_or(initial_review)
+            .flags()
+            .filter(|flag| !flag.value().status().needs_decision())
         {
             let _ = chosen.decide(flag, Decision::Original);
         }
         // If the repair is just another reading, all that differs from this one follows from the choice.
-        if chosen.reread.is_some() && first.is_a_reading() {
+        if chosen.reread.is_some() && initial_review.is_a_reading() {
             // But for a `null`, which may stand in a draft for what no reading mends.
             let is_null = |flag: Flag| {
-                flag.value().repaired().is_some_and(|span| span.of(&first.repaired.text) == b"null")
+                flag.value().repaired().is_some_and(|span| span.of(&initial_review.repaired.text) == b"null")
             };
-            chosen.decide_rest(first, &Decision::Original, |flag| {
+            chosen.decide_rest(initial_review, &Decision::Original, |flag| {
                 flag.value().status().is_unfaithful() && !is_null(flag)
             });
         }

@@ -55,12 +55,12 @@ fn shown(name: &str) -> String {
 
 impl Decisions {
     /// The order of `orders` does not matter: the narrower one wins. The error is safe to print.
-    pub fn of_orders(first: &Review, texts: [Text; 2], orders: &[Order]) -> Result<Self, String> {
+    pub fn of_orders(initial_review: &Review, texts: [Text; 2], orders: &[Order]) -> Result<Self, String> {
         let mut decisions = Self::default();
         for order in orders {
             let &Order::Reading(index) = order else { continue };
-            decisions = match first.reading_count() {
-                0 if first.ambiguity.is_some() => {
+            decisions = match initial_review.reading_count() {
+                0 if initial_review.ambiguity.is_some() => {
                     return Err(
                         "the readings cannot be listed; decide the flagged value that is in doubt".into()
                     );
@@ -72,20 +72,23 @@ impl Decisions {
                 _ if decisions.reading().is_some_and(|other| other != index) => {
                     return Err("two readings are chosen".into());
                 }
-                _ => decisions.with_reading(first, texts, index).map_err(|limit| limit.to_string())?,
+                _ => {
+                    decisions.with_reading(initial_review, texts, index).map_err(|limit| limit.to_string())?
+                }
             };
         }
         let reread = decisions.reread();
-        let review = reread.as_deref().unwrap_or(first);
+        let review = reread.as_deref().unwrap_or(initial_review);
         let names = Names::of(review, orders);
         let mut chosen: BTreeMap<usize, Chosen> = BTreeMap::new();
         for order in orders {
             let Order::Value(name, decision) = order else { continue };
-            let found =
-                names.find(name, decision).map_err(|problem| match decisions.lacks_reading(first) {
+            let found = names.find(name, decision).map_err(|problem| {
+                match decisions.lacks_reading(initial_review) {
                     true => format!("{problem}; to choose a reading, give reading=N"),
                     false => problem,
-                })?;
+                }
+            })?;
             for (flag, aim) in found {
                 let new = Chosen { flag, decision, aim };
                 let old = chosen.entry(flag.index).or_insert(new);

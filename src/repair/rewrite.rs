@@ -32,8 +32,8 @@ pub struct Decided {
 }
 
 impl Decisions {
-    pub fn carry_out(&self, first: &Review, contract: &Contract) -> Decided {
-        let (review, left) = (self.review(first), self.left(first));
+    pub fn carry_out(&self, initial_review: &Review, contract: &Contract) -> Decided {
+        let (review, left) = (self.review(initial_review), self.left(initial_review));
         let Some(payload) = review.payload else {
             return Decided { obstacle: Some("the repair is not JSON".into()), ..Decided::default() };
         };
@@ -60,8 +60,11 @@ impl Decisions {
         });
         let obstacles = [
             (left > 0).then(|| {
-                let among =
-                    if left > 1 && self.lacks_reading(first) { ", the reading among them" } else { "" };
+                let among = if left > 1 && self.lacks_reading(initial_review) {
+                    ", the reading among them"
+                } else {
+                    ""
+                };
                 let verb = if left == 1 { "is" } else { "are" };
                 format!("{} {verb} still to be made{among}", counted(left, "decision"))
             }),
@@ -69,12 +72,12 @@ impl Decisions {
             (!strict::is_valid(&text)).then(|| "the result would not be JSON".into()),
             breach.as_ref().map(|breach| format!("the result breaks the contract: {breach}")),
         ];
-        let (is_cut, has_omission) = (first.cut.is_some(), review.asides.omissions.count > 0);
+        let (is_cut, has_omission) = (initial_review.cut.is_some(), review.asides.omissions.count > 0);
         let remarks = [
             (is_cut, "the original is cut off, so more may have followed"),
             (has_omission, "the original marks an omission, and what it left out is still missing"),
             (
-                first.ambiguity.as_ref().is_some_and(|found| found.is_open),
+                initial_review.ambiguity.as_ref().is_some_and(|found| found.is_open),
                 "not every reading of the original could be tried; elsewhere the likeliest was taken",
             ),
             (!is_bare, "the result is the repair's JSON alone, without what stood around it"),

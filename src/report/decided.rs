@@ -26,15 +26,15 @@ impl Repair {
 #[derive(Clone, Copy)]
 pub struct DecidedRepair<'a> {
     /// The review as it was before any decision.
-    pub first: &'a Review,
+    pub initial_review: &'a Review,
     pub decisions: &'a Decisions,
     pub decided: &'a Decided,
 }
 
 impl DecidedRepair<'_> {
     /// `2 of 3 left to decide`.
-    pub fn progress(decisions: &Decisions, first: &Review) -> String {
-        match (decisions.left(first), decisions.total(first)) {
+    pub fn progress(decisions: &Decisions, initial_review: &Review) -> String {
+        match (decisions.left(initial_review), decisions.total(initial_review)) {
             (_, 0) => "nothing to decide".into(),
             (0, 1) => "decided".into(),
             (0, total) => format!("all {} decided", grouped(total)),
@@ -74,14 +74,18 @@ impl DecidedRepair<'_> {
             let next = self.decided.is_incomplete.then_some("Use it only if a part of the data will do.");
             return Answer::new(self.severity(), sentence, next);
         };
-        let next = match self.decisions.left(self.first) {
+        let next = match self.decisions.left(self.initial_review) {
             _ if let Some(way_out) = &self.decided.way_out => way_out,
-            _ if self.first.invalid.is_some() => self.first.next(),
-            _ if self.decisions.lacks_reading(self.first) && self.first.reading_count() == 1 => {
+            _ if self.initial_review.invalid.is_some() => self.initial_review.next(),
+            _ if self.decisions.lacks_reading(self.initial_review)
+                && self.initial_review.reading_count() == 1 =>
+            {
                 "Only the likeliest reading is known. Accept it with --decide reading=1, or ask for the reply again."
             }
-            _ if self.decisions.lacks_reading(self.first) => "Choose a reading with --decide reading=N.",
-            0 if self.decisions.total(self.first) == 0 => self.first.next(),
+            _ if self.decisions.lacks_reading(self.initial_review) => {
+                "Choose a reading with --decide reading=N."
+            }
+            0 if self.decisions.total(self.initial_review) == 0 => self.initial_review.next(),
             0 => "Change a decision, or ask for the reply again.",
             _ => {
                 "Give each a --decide POINTER=original, repair, drop or JSON. Its number will do for the pointer."

@@ -12,7 +12,7 @@ use crate::consumer::{Consumer, Extractor, Parser};
 use crate::diagnose::{Contract, Formats, Schema};
 use crate::diff::Change;
 use crate::explain::Explanation;
-use crate::report::{Analysis, Comparison, Inspection, Loss};
+use crate::report::{Analysis, Comparison, Inspection};
 use crate::source::{Cancel, Cancelled, Side, Source, Span};
 use crate::transcript::Ending;
 
@@ -73,7 +73,7 @@ impl Difference {
                 |side: usize, span: Span| value_type(span.of(comparison.sides[side].layout().json_text()));
             (row.change, [row.a.map(|span| type_in(0, span)), row.b.map(|span| type_in(1, span))])
         });
-        let is_loss_scattered = comparison.loss()?.map(Loss::is_scattered);
+        let is_loss_scattered = comparison.loss()?.map(|loss| loss.is_scattered());
         Ok(Self { chain, same_value, first_change, is_loss_scattered })
     }
 }

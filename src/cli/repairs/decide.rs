@@ -55,16 +55,17 @@ impl DecideOptions {
         if files.files.iter().any(has_other_parts) {
             bail!("one reply or call is decided at a time, and there are several; choose one with --part N");
         }
-        let (first, original) = (&repair.review, files.pair.side(Side::A));
-        let orders = if first.invalid.is_some() { &[][..] } else { &self.decide };
-        let decisions = Decisions::of_orders(first, Side::BOTH.map(|side| comparison.text(side)), orders)
-            .map_err(|problem| anyhow!("--decide: {problem}"))?;
+        let (initial_review, original) = (&repair.review, files.pair.side(Side::A));
+        let orders = if initial_review.invalid.is_some() { &[][..] } else { &self.decide };
+        let decisions =
+            Decisions::of_orders(initial_review, Side::BOTH.map(|side| comparison.text(side)), orders)
+                .map_err(|problem| anyhow!("--decide: {problem}"))?;
         let decided = repair.decided(&decisions, [original, files.pair.side(Side::B)]);
         if decided.obstacle.is_none() {
             host::save(path, &decided.text, Overwrite::when(self.force))?;
         }
         let saved = Saved {
-            repair: DecidedRepair { first, decisions: &decisions, decided: &decided },
+            repair: DecidedRepair { initial_review, decisions: &decisions, decided: &decided },
             name: &path.to_string_lossy(),
             limit: original.analysis.limit,
         };

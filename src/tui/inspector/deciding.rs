@@ -21,7 +21,7 @@ use crate::tui::widgets::controls::{Command, USUAL_NAME};
 use crate::tui::widgets::overlay::Overlay;
 
 /// The decisions on one pair of texts. They outlast a reload, or a visit to another part.
-pub struct Sheet {
+pub struct DecisionLog {
     /// The original and the repair.
     texts: [Bytes; 2],
     decisions: Arc<Decisions>,
@@ -42,7 +42,7 @@ struct Change {
     message: Option<String>,
 }
 
-impl Sheet {
+impl DecisionLog {
     pub fn is_busy(&self) -> bool {
         self.checking.is_some() || self.changing.is_some()
     }
@@ -63,17 +63,17 @@ fn carry_out(scene: &Scene, decisions: &Decisions) -> Option<Decided> {
 }
 
 impl State {
-    fn sheet_index(&self, scene: &Scene) -> Option<usize> {
+    fn log_index(&self, scene: &Scene) -> Option<usize> {
         let texts = roles(scene.repair()?).map(|side| scene.texts()[side.index()]);
         let is_same = |(own, text): (&Bytes, &[u8])| std::ptr::eq(&**own, text) || own == text;
-        self.sheets.iter().position(|sheet| sheet.texts.iter().zip(texts).all(is_same))
+        self.decision_logs.iter().position(|log| log.texts.iter().zip(texts).all(is_same))
     }
 
-    fn sheet(&mut self) -> Option<&mut Sheet> {
+    fn log(&mut self) -> Option<&mut DecisionLog> {
         let scene = self.scene();
         let texts = roles(scene.repair()?).map(|side| scene.analysis(side).text.view.bytes().clone());
-        let index = self.sheet_index(&scene).unwrap_or_else(|| {
-            self.sheets.push(Sheet {
+        let index = self.log_index(&scene).unwrap_or_else(|| {
+            self.decision_logs.push(DecisionLog {
                 texts: texts.clone(),
                 decisions: Arc::default(),
                 earlier: Vec::new(),
@@ -83,22 +83,22 @@ impl State {
                 changing: None,
                 saved: Arc::default(),
             });
-            self.sheets.len() - 1
+            self.decision_logs.len() - 1
         });
         // Equal texts that were read again are from here on found by their address.
-        self.sheets[index].texts = texts;
-        self.sheets.get_mut(index)
+        self.decision_logs[index].texts = texts;
+        self.decision_logs.get_mut(index)
     }
 
     /// Set if the Values tab lists a review.
     pub fn review_rows<'a>(&self, scene: &'a Scene) -> Option<ReviewRows<'a>> {
         let repair = scene.repair().filter(|_| self.is_reviewing() || scene.values().flatten().is_none())?;
-        let sheet = self.sheet_index(scene).map(|index| &self.sheets[index]);
+        let log = self.log_index(scene).map(|index| &self.decision_logs[index]);
         Some(ReviewRows {
             repair,
-            decisions: sheet.map(|sheet| Arc::clone(&sheet.decisions)).unwrap_or_default(),
-            decided: sheet.and_then(|sheet| sheet.decided.clone()),
-            unfolded: sheet.map(|sheet| sheet.unfolded.clone()).unwrap_or_default(),
+            decisions: log.map(|log| Arc::clone(&log.decisions)).unwrap_or_default(),
+            decided: log.and_then(|log| log.decided.clone()),
+            unfolded: log.map(|log| log.unfolded.clone()).unwrap_or_default(),
         })
     }
 
@@ -113,28 +113,28 @@ impl State {
 
     /// The review's answer, until a decision is made. Then it is about the decisions.
     pub(super) fn answer_of_review(&self, repair: &Repair) -> Answer {
-        let (first, mut answer) = (&repair.review, repair.answer());
-        let Some(rows) = self.review_rows(&self.base).filter(|_| first.invalid.is_none()) else {
+        let (initial_review, mut answer) = (&repair.review, repair.answer());
+        let Some(rows) = self.review_rows(&self.base).filter(|_| initial_review.invalid.is_none()) else {
             return answer;
         };
         if let Some(objection) = &repair.objection {
             // No decision answers it, so none is asked for.
             let sentence = match repair.objection_leads {
                 true => return answer,
-                false => format!("{} {}", objection.sentence, first.headline()),
+                false => format!("{} {}", objection.sentence, initial_review.headline()),
             };
             return Answer::new(answer.severity, sentence, Some(&objection.next));
         }
         let (decisions, is_here) = (&*rows.decisions, self.tab == Tab::Values);
-        let to_decide = match (is_here, decisions.lacks_reading(first)) {
-            (true, true) if first.reading_count() == 1 => {
+        let to_decide = match (is_here, decisions.lacks_reading(initial_review)) {
+            (true, true) if initial_review.reading_count() == 1 => {
                 "Accept the likeliest reading with Enter, or ask for the reply again."
             }
             (true, true) => "Choose a reading with Enter, or ask for the reply again.",
             (true, false) => "Decide each flagged value, or ask for the reply again.",
             (false, _) => "Do not use it as it is. Press 5 to decide, or ask for the reply again.",
         };
-        let left = decisions.left(first);
+        let left = decisions.left(initial_review);
         let Some(decided) = rows.decided.as_deref().filter(|_| !decisions.is_empty()) else {
             if left > 0 {
                 answer.next = Some(to_decide.into());
@@ -142,7 +142,7 @@ impl State {
             return answer;
         };
         let all = if repair.place.is_some() { "This part" } else { "All" };
-        let outcome = DecidedRepair { first, decisions, decided };
+        let outcome = DecidedRepair { initial_review, decisions, decided };
         match &decided.obstacle {
             _ if left > 0 => Answer { next: Some(to_decide.into()), ..answer },
             Some(obstacle) => Answer::new(
@@ -169,42 +169,43 @@ impl State {
     /// Takes in a chosen reading, and what the decisions come to.
     pub(super) fn follow_decisions(&mut self) {
         let (scene, is_deciding) = (self.scene(), self.is_deciding());
-        let current = self.sheet_index(&scene);
-        for (_, sheet) in self.sheets.iter_mut().enumerate().filter(|(index, _)| Some(*index) != current) {
-            (sheet.changing, sheet.checking, sheet.decided) = (None, None, None);
+        let current = self.log_index(&scene);
+        for (_, log) in self.decision_logs.iter_mut().enumerate().filter(|(index, _)| Some(*index) != current)
+        {
+            (log.changing, log.checking, log.decided) = (None, None, None);
         }
-        let Some(sheet) = (is_deciding || current.is_some()).then(|| self.sheet()).flatten() else { return };
-        if let Some(change) = sheet.changing.as_mut().and_then(Job::poll) {
-            sheet.changing = None;
+        let Some(log) = (is_deciding || current.is_some()).then(|| self.log()).flatten() else { return };
+        if let Some(change) = log.changing.as_mut().and_then(Job::poll) {
+            log.changing = None;
             if let Some(Change { decisions, message }) = change {
                 decisions.into_iter().for_each(|decisions| self.adopt_decisions(decisions));
                 message.into_iter().for_each(|message| self.say(message));
             }
-        } else if sheet.decided.is_none() && sheet.checking.is_none() {
+        } else if log.decided.is_none() && log.checking.is_none() {
             self.check_decisions();
         }
-        let Some(sheet) = self.sheet() else { return };
-        if let Some(decided) = sheet.checking.as_mut().and_then(Job::poll) {
-            (sheet.decided, sheet.checking) = (decided.map(Arc::new), None);
+        let Some(log) = self.log() else { return };
+        if let Some(decided) = log.checking.as_mut().and_then(Job::poll) {
+            (log.decided, log.checking) = (decided.map(Arc::new), None);
         }
     }
 
     fn check_decisions(&mut self) {
         let scene = self.scene();
-        let Some(sheet) = self.sheet() else { return };
-        let decisions = Arc::clone(&sheet.decisions);
+        let Some(log) = self.log() else { return };
+        let decisions = Arc::clone(&log.decisions);
         let mut job = Job::start(scene.size(), move || carry_out(&scene, &decisions));
         job.wait(FRAME);
-        (sheet.decided, sheet.checking) = (None, Some(job));
+        (log.decided, log.checking) = (None, Some(job));
     }
 
     /// Returns the decisions that they replace.
     fn set_decisions(&mut self, decisions: Arc<Decisions>) -> Option<Arc<Decisions>> {
-        let sheet = self.sheet()?;
-        if decisions.reading() != sheet.decisions.reading() {
-            sheet.unfolded.clear();
+        let log = self.log()?;
+        if decisions.reading() != log.decisions.reading() {
+            log.unfolded.clear();
         }
-        let old = std::mem::replace(&mut sheet.decisions, decisions);
+        let old = std::mem::replace(&mut log.decisions, decisions);
         self.check_decisions();
         Some(old)
     }
@@ -212,7 +213,7 @@ impl State {
     fn adopt_decisions(&mut self, decisions: Decisions) {
         let (scene, row) = (self.scene(), self.values_list.selected);
         let old = self.set_decisions(Arc::new(decisions));
-        self.sheet().zip(old).into_iter().for_each(|(sheet, old)| sheet.earlier.push((old, row)));
+        self.log().zip(old).into_iter().for_each(|(log, old)| log.earlier.push((old, row)));
         self.values_list.selected =
             self.review_rows(&scene).and_then(|rows| rows.next_undecided(row, NEXT)).unwrap_or(row);
     }
@@ -228,7 +229,7 @@ impl State {
             self.open_tab(Tab::Values);
         }
         let rows = self.review_rows(&scene).filter(|_| self.is_deciding())?;
-        let (first, selected) = (&rows.repair.review, self.values_list.selected);
+        let (initial_review, selected) = (&rows.repair.review, self.values_list.selected);
         let row = rows.get(selected);
         let flag = if let Some(ReviewRow::Flag(flag)) = row { Some(flag) } else { None };
         let is_folded = flag.is_some_and(|flag| flag.is_subtree() && !rows.unfolded.contains(&flag.index));
@@ -255,7 +256,7 @@ impl State {
             _ => return None,
         };
         match (action, row) {
-            (Action::Decide(_), _) if self.sheet()?.changing.is_some() => {
+            (Action::Decide(_), _) if self.log()?.changing.is_some() => {
                 self.say("The last decision is still being carried out.")
             }
             (
@@ -271,7 +272,7 @@ impl State {
             (Action::Decide(Deciding::Type), _) => self.say(nothing_to_decide(row)),
             (Action::Decide(Deciding::RestOriginal), _) => self.decide_rest(Decision::Original),
             (Action::Decide(Deciding::RestRepair), _) => self.decide_rest(Decision::Repair),
-            (Action::Decide(Deciding::Undo), _) => match self.sheet()?.earlier.pop() {
+            (Action::Decide(Deciding::Undo), _) => match self.log()?.earlier.pop() {
                 Some((decisions, row)) => {
                     self.set_decisions(decisions);
                     self.values_list.selected = row.min(self.review_rows(&scene)?.len().saturating_sub(1));
@@ -286,15 +287,15 @@ impl State {
             }
             (Action::Difference(forward), _) => match rows.next_undecided(selected, forward) {
                 Some(row) => self.values_list.selected = row,
-                None if rows.decisions.total(first) == 0 => self.say("Nothing needs a decision."),
+                None if rows.decisions.total(initial_review) == 0 => self.say("Nothing needs a decision."),
                 None => self.say("Nothing is left to decide."),
             },
             (Action::Enter | Action::Sideways(NEXT), _) if is_folded => {
-                self.sheet()?.unfolded.extend([flag?.index]);
+                self.log()?.unfolded.extend([flag?.index]);
             }
             (Action::Sideways(forward), _) if forward != NEXT => {
                 let outer = flag?.group().or(flag)?.index;
-                self.sheet()?.unfolded.remove(&outer);
+                self.log()?.unfolded.remove(&outer);
                 self.values_list.selected = rows.row_of(outer);
             }
             _ => return None,
@@ -323,18 +324,19 @@ impl State {
         change: impl FnOnce(&Scene, &Decisions) -> Option<Change> + Send + 'static,
     ) {
         let scene = self.scene();
-        let Some(sheet) = self.sheet() else { return };
-        let decisions = Arc::clone(&sheet.decisions);
+        let Some(log) = self.log() else { return };
+        let decisions = Arc::clone(&log.decisions);
         let mut job = Job::start(scene.size(), move || change(&scene, &decisions));
         job.wait(FRAME);
-        sheet.changing = Some(job);
+        log.changing = Some(job);
     }
 
     fn decide_rest(&mut self, decision: Decision) {
         self.change_decisions(move |scene, before| {
-            let (first, mut decisions) = (&scene.repair()?.review, before.clone());
-            decisions.decide_rest(first, &decision, |_| true);
-            let has_open_flags = decisions.left(first) > usize::from(decisions.lacks_reading(first));
+            let (initial_review, mut decisions) = (&scene.repair()?.review, before.clone());
+            decisions.decide_rest(initial_review, &decision, |_| true);
+            let has_open_flags =
+                decisions.left(initial_review) > usize::from(decisions.lacks_reading(initial_review));
             let message = has_open_flags.then(|| {
                 "For what is left the original has no one value to take. Decide each on its own.".into()
             });
@@ -365,7 +367,8 @@ impl State {
                 anyhow::bail!("It cannot be saved yet: {obstacle}.");
             }
             host::save_new(&[(path.as_str().into(), decided.text.clone())])?;
-            let repair = DecidedRepair { first: &repair.review, decisions: &decisions, decided: &decided };
+            let repair =
+                DecidedRepair { initial_review: &repair.review, decisions: &decisions, decided: &decided };
             let mut page = Vec::new();
             Saved { repair, name: &path, limit: 0 }.print(&mut Out::new(&mut page, false))?;
             Ok(Outcome::Saved(decisions, Overlay::page("Saved", &page)))
@@ -373,8 +376,8 @@ impl State {
     }
 
     pub(super) fn note_saved(&mut self, decisions: &Arc<Decisions>) {
-        for sheet in self.sheets.iter_mut().filter(|sheet| Arc::ptr_eq(&sheet.decisions, decisions)) {
-            sheet.saved = Arc::clone(decisions);
+        for log in self.decision_logs.iter_mut().filter(|log| Arc::ptr_eq(&log.decisions, decisions)) {
+            log.saved = Arc::clone(decisions);
         }
     }
 

@@ -188,7 +188,7 @@ impl Screen for Inspector {
 
     fn unsaved_decisions(&self) -> usize {
         let Stage::Open(state) = &self.stage else { return 0 };
-        state.sheets.iter().map(deciding::Sheet::unsaved).sum()
+        state.decision_logs.iter().map(deciding::DecisionLog::unsaved).sum()
     }
 
     fn say(&mut self, message: String) {

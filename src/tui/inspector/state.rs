@@ -5,7 +5,7 @@ use std::time::Duration;
 use crossterm::event::Event;
 use ratatui::layout::Rect;
 
-use super::deciding::Sheet;
+use super::deciding::DecisionLog;
 use super::showing::Subject;
 use super::{Decoded, Files, Level, Scene, Spot};
 use crate::repair::Decisions;
@@ -132,7 +132,7 @@ pub struct State {
     pub spot: Option<(Side, usize)>,
     pub parser_list: List,
     pub values_list: List,
-    pub(super) sheets: Vec<Sheet>,
+    pub(super) decision_logs: Vec<DecisionLog>,
     /// A value's bytes on each side, in offsets of the texts.
     pub twins: [Option<Span>; 2],
     /// What a consumer took, in offsets of that side's text.
@@ -205,7 +205,7 @@ impl State {
             spot: None,
             parser_list: List::default(),
             values_list: List::default(),
-            sheets: Vec::new(),
+            decision_logs: Vec::new(),
             twins: [None; 2],
             shade: None,
             found: None,
@@ -298,7 +298,7 @@ impl State {
     pub fn waiting_for(&self) -> Option<&'static str> {
         let busy = [self.scene(), Arc::clone(&self.base)].into_iter().find(|scene| scene.is_busy());
         let has_job = self.arrival.is_some() || !self.is_showing_wanted() || !self.errands.is_empty();
-        let has_job = has_job || self.sheets.iter().any(Sheet::is_busy);
+        let has_job = has_job || self.decision_logs.iter().any(DecisionLog::is_busy);
         let lacks_answer = self.turns.entries.has_tab() && self.turns.entries.answer().is_none();
         let work = has_job.then_some("working").or(lacks_answer.then_some("explaining"));
         busy.map(|scene| scene.waiting_for()).or(work)

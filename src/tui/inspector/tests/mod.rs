@@ -1,6 +1,7 @@
 mod deciding;
 mod first_screen;
 mod keys;
+mod layout;
 mod pictures;
 mod reading;
 mod screens;
