@@ -4,7 +4,7 @@ use super::Text;
 use super::mend::mend_reading;
 use super::original::{Extent, extents};
 use super::outline::Outline;
-use super::respell::draft_reading;
+use super::respell::{BareWords, draft_reading};
 use crate::diagnose::Contract;
 use crate::diff::{common_prefix, same_value};
 use crate::finding::{Edit, apply};
@@ -70,7 +70,7 @@ impl Fitting {
                 has_choice.then(|| mend_reading(original, &reading).ok()).flatten().map(|mended| mended.text);
             are_drafts |= has_choice && fits.is_empty() && json.is_none();
             if are_drafts && json.is_none() {
-                json = draft_reading(original, &reading).ok();
+                json = draft_reading(original, &reading, BareWords::Quoted).ok();
             }
             // Comparing each pair in full would cost more than the weighing did.
             let print = json.as_deref().and_then(print_of);

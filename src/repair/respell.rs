@@ -156,10 +156,23 @@ pub fn value_json(outline: &Outline, top: Id, spacing: Spacing, pick: impl Fn(Id
 /// The built-in repair, for a person to review. Where [`super::mend`] refuses, it takes the likeliest
 /// reading and writes `null` for a value that JSON lacks. The review flags both.
 pub fn draft(original: Text, contract: &Contract) -> Result<Vec<u8>, Unmendable> {
-    draft_reading(original, &Fitting::of(original, contract).fits[0].reading)
+    draft_reading(original, &Fitting::of(original, contract).fits[0].reading, BareWords::Doubted)
 }
 
-pub(super) fn draft_reading(original: Text, reading: &Reading) -> Result<Vec<u8>, Unmendable> {
+/// What a draft makes of the words without quotes, other than the one that the repairer refused.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum BareWords {
+    /// They become `null`, so that a review flags them.
+    Doubted,
+    /// They become strings, so that the readings which differ in one can be told apart.
+    Quoted,
+}
+
+pub(super) fn draft_reading(
+    original: Text,
+    reading: &Reading,
+    words: BareWords,
+) -> Result<Vec<u8>, Unmendable> {
     let refusal = match mend_reading(original, reading) {
         Ok(mended) => return Ok(mended.text),
         Err(refusal) => refusal,
@@ -173,7 +186,8 @@ pub(super) fn draft_reading(original: Text, reading: &Reading) -> Result<Vec<u8>
         let node = outline.node(id);
         // The repairer names only its first refusal, and any bare word may be another, as `tru` is.
         let is_word = || {
-            node.kind == NodeKind::Scalar(Scalar::Bare)
+            words == BareWords::Doubted
+                && node.kind == NodeKind::Scalar(Scalar::Bare)
                 && !node.cut
                 && matches!(outline.meaning(id), Meaning::Text(_))
         };

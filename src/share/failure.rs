@@ -113,11 +113,13 @@ pub fn value_type(value: &[u8]) -> u8 {
 
 fn is_in_key(analysis: &Analysis, culprit: RawOffset) -> bool {
     let at = analysis.text.view.offset_of_raw(culprit);
-    analysis
+    // A spare quote stands beside its key, and not in it.
+    let reach = usize::from(analysis.text.view.text().get(at) == Some(&b'"'));
+    let mut near = analysis
         .syntax()
-        .walk_from(at)
-        .next()
-        .is_some_and(|token| token.kind == TokenKind::Key && token.span.contains(at))
+        .walk_from(at.saturating_sub(reach))
+        .take_while(|token| token.span.start <= at + reach);
+    near.any(|token| token.kind == TokenKind::Key)
 }
 
 fn cut_in(analysis: &Analysis) -> Option<Discriminant<CutIn>> {

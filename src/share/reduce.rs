@@ -139,6 +139,11 @@ impl<'a> Reducer<'a> {
         // The contract goes first, since it may require what the text could do without.
         for text in (0..3).rev() {
             sift(self, CutCandidates::of(&self.draft, text).lines);
+            // The two ends of a fence can only go together.
+            if let [first, _, .., last] = &CutCandidates::of(&self.draft, text).lines[..] {
+                self.attempt(|tokens| [first, last].into_iter().for_each(|line| cut(tokens, line)));
+                self.sweep();
+            }
             'levels: for depth in 0..DEEPEST {
                 for cuts_of in sorts {
                     let mut groups = CutCandidates::of(&self.draft, text).groups;

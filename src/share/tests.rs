@@ -209,7 +209,7 @@ fn a_fault_in_a_value_does_not_move_into_a_key() {
     for (reply, consumer) in [
         (r#"{"name": "Ann", "town": "Ber"#, "python"),
         ("```json\n{\"name\": \"Ann {of} Ber", "fence-or-braces+python"),
-        (r#"{"items": [], "note": "a "glass" parcel"}"#, "instructor"),
+        (r#"{"items": [{"note": "the 27" box was wet", "sum": 3}, {"tags": []}]}"#, "instructor"),
     ] {
         let result = text(&shared(&[reply.as_bytes()], consumer), 0);
         assert!(result.contains(":\"") || result.contains("[\""), "{result}");
@@ -278,7 +278,7 @@ fn word() -> impl Strategy<Value = String> {
 
 /// No three of its characters in a row occur in the report's own English, its sizes or its escapes.
 fn rare_word() -> impl Strategy<Value = String> {
-    prop_oneof!["[gmph]{3,8}", "[GMP][gmph]{2,6}", "[4-7]{4,9}", "[а-я]{3,6}", "[一-龥]{3,4}"]
+    prop_oneof!["[gmph]{3,8}", "[GMP][gmph]{2,6}", "[4-6]{4,9}", "[а-я]{3,6}", "[一-龥]{3,4}"]
 }
 
 fn runs_of_three(word: &str) -> Vec<String> {

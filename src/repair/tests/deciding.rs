@@ -159,6 +159,15 @@ fn choosing_the_same_reading_again_keeps_what_was_decided_since() {
 }
 
 #[test]
+fn readings_are_listed_beside_a_value_that_none_can_mend() {
+    let review = reviewed(r#"{"p": 1,299.00, "a": NaN}"#, r#"{"p": "1,299.00", "a": "NaN"}"#);
+    assert_eq!(
+        review.ambiguity.unwrap().readings,
+        [r#"{"p":"1,299.00","a":null}"#, r#"{"p":1299.00,"a":null}"#]
+    );
+}
+
+#[test]
 fn a_supplied_value_is_named_by_its_pointer_in_the_result() {
     let decided = outcome(r#"["a", "b", 7,]"#, r#"["b", 8]"#, &["/0=original", "/1=9"]).unwrap();
     assert_eq!((&*decided.text, &*decided.supplied[0].1), (&br#"["a", "b", 9]"#[..], "/2"));

@@ -24,7 +24,7 @@ proptest! {
             let grid = state.grid(&scene);
             for &side in scene.sides() {
                 let (text, mut end) = (scene.texts()[side.index()], 0);
-                for row in grid.rows_from(RowAt::default()) {
+                for row in grid.rows_from(RowAt::default()).filter(|row| !row.is_note) {
                     for (_, glyph, ..) in grid.glyphs(row, side) {
                         prop_assert_eq!(glyph.span.start, end);
                         prop_assert!(glyph.look != Look::Text || glyph.symbol.as_bytes() == glyph.span.of(text));
