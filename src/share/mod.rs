@@ -26,7 +26,6 @@ pub use case::ContractForm;
 
 use crate::consumer::{Consumer, Parser};
 use crate::explain::Explanation;
-use crate::finding::Finding;
 use crate::report::{Answer, Inspection, PairReport};
 use crate::source::{Cancel, Cancelled, View, decode, grouped};
 use case::Case;
@@ -100,10 +99,8 @@ impl Fault {
         let culprit = side.lead_culprit().into_iter().chain(side.culprits()).find(|one| one.kind == kind);
         let mut description =
             culprit.map_or("no fault of the text explains it", |one| &one.message).to_owned();
-        let stop = side.verdict().cause.map(|index| &side.analysis.findings().list[index]);
-        let is_elsewhere =
-            |stop: &&Finding| signature.stopped_by == Some(stop.kind) && stop.kind.name() != kind;
-        if let Some(stop) = stop.filter(is_elsewhere).filter(|_| message.is_some() && !is_of_contract) {
+        let is_the_models_message = signature.stopped_by.is_some() && message.is_some();
+        if let Some(stop) = side.earlier_obstacle(side.verdict()).filter(|_| is_the_models_message) {
             description +=
                 &format!(". The message is about another fault, which is met first: {}", stop.message);
         }

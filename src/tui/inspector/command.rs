@@ -112,7 +112,7 @@ impl State {
     pub(super) fn save_copy(&mut self, path: String) {
         let Some(copy) = self.selected_copy() else { return };
         self.errands.push(Job::start(copy.len(), move || {
-            Ok(Outcome::Message(host::save_new(&[(path.into(), copy.into())])?))
+            Ok(Outcome::Message(host::save_new(&[(path.into(), copy)])?))
         }));
     }
 
