@@ -175,16 +175,16 @@ fn excerpt(buffer: &mut Buffer, area: Rect, format: Format, state: &mut State, s
         (start_and_focus(state, scene, side), scene.analysis(side).file.raw().len());
     let around = if is_beyond { (height / 2).max(height.min(1)) } else { 0 };
     let head_end = start + (height - around) * per_row;
-    let from = focus.saturating_sub(around * per_row / 3).max(head_end.min(length));
+    let from = focus.saturating_sub(around * per_row / 3).max(head_end);
     let starts = |first: usize, count| (0..count).map(move |row| first + row * per_row);
     let starts: Vec<usize> = starts(start, height - around).chain(starts(from, around)).collect();
     let end = (length + usize::from(focus == length)).max(start + 1);
     let offsets: Vec<_> = starts.iter().flat_map(|&row| row..end.min(row + per_row)).map(Some).collect();
     format.draw(buffer, area, state, scene, side, &offsets);
     if around > 0 && around < height && from > head_end {
-        // The cell after the address says that bytes were skipped.
-        let cell = rows(format.digits + usize::from(format.margin > format.digits + 1));
-        buffer.set_string(area.x + cell, area.y + rows(height - around), "⋮", state.theme.accent());
+        // The cell before the address, or else the one after it, says that bytes were skipped.
+        let cell = if format.margin > format.digits + 1 { 0 } else { rows(format.digits) };
+        buffer.set_string(area.x + cell, area.y + rows(height - around), "⋯", state.theme.accent());
     }
     state.geometry.hex_rows[side.index()] = starts;
 }

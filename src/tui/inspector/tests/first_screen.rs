@@ -66,3 +66,8 @@ fn a_headline_quotes_long_values_where_they_part() {
 fn a_garbled_key_is_mojibake_and_nothing_else() {
     Session::on(&[("a", "{\"å®¢æ\u{88}·\": 1}".as_bytes())]).shows("mojibake").hides("invisible");
 }
+
+#[test]
+fn a_hexdump_marks_the_bytes_that_it_skips() {
+    Session::new(demo("quote"), (132, 40)).shows(" 0000  7b 22").shows("⋯05e1  ");
+}
