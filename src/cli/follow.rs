@@ -13,7 +13,7 @@ use crate::follow::{Follower, NO_TURN_YET, Plan, Standing};
 use crate::host::Remote;
 use crate::print::{self, Out};
 use crate::report::Severity;
-use crate::source::RawOffset;
+use crate::source::{LimitsMet, RawOffset};
 use crate::tui::{self, Live};
 
 /// A log may open with this many lines that hold no turn, before the user is told.
@@ -54,9 +54,16 @@ fn print_lines(plan: Plan, options: &ShowOptions) -> anyhow::Result<ExitCode> {
     let print = if options.output.json { print::follow::json } else { print::follow::text };
     let (name, mut follower) = (plan.name(), Follower::new(plan));
     let (mut passes, mut before, mut has_hinted) = (true, Standing::Waiting, false);
+    let mut limits_said = LimitsMet::default();
     loop {
         let (standing, snapshot) = follower.step()?;
         if let Some(snapshot) = snapshot {
+            for limit in snapshot.file.limits_met().iter() {
+                if !limits_said.iter().any(|said| said == limit) {
+                    say(limit.words());
+                }
+                limits_said.add(limit);
+            }
             snapshot.news.iter().try_for_each(|news| print(&mut out, &snapshot, news, &settings))?;
             out.flush()?;
             passes &= snapshot.news.iter().all(|news| news.severity != Some(Severity::Broken));

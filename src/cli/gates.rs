@@ -91,14 +91,6 @@ fn note_part(report: &FileReport, part: Option<usize>, doing: &str) {
     }
 }
 
-/// The payload was found by a search that gave up on some broken candidates.
-fn note_approximation(file: &InputFile) {
-    say(format!(
-        "{}: too many broken brackets to try them all; a broken rival may have been missed",
-        file.name()
-    ));
-}
-
 #[derive(Args)]
 pub struct Files {
     /// Transcripts; - is standard input
@@ -146,9 +138,7 @@ impl Files {
         let OutputOptions { json, all, .. } = self.options.output;
         self.judge_each(LINT_CONSUMER, |out, report| {
             let lint = Lint::of(report);
-            if lint.is_approximate {
-                note_approximation(&report.file);
-            }
+
             if !json {
                 print::lint(out, &report.file, &lint, all)?;
             }
@@ -216,7 +206,6 @@ impl Extract {
         let saving = folder.map(|folder| save_reject(folder, &analysis.file)).transpose();
         let saved = saving.as_ref().ok().and_then(Option::as_deref);
         match &extracted {
-            Ok(_) if analysis.layout().approximate => note_approximation(&report.file),
             Ok(_) => note_part(&report, analysis.part_index, "printing"),
             Err(problem) => {
                 let kept = saved.map_or(String::new(), |path| format!("; saved as {path}"));

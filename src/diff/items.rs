@@ -1,6 +1,6 @@
 //! Aligns two lists of items, such as the turns of two runs.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::anchors::longest_rising;
 use crate::json::digest::ValueDigest;
@@ -36,6 +36,16 @@ pub fn align_items(a: &[Item], b: &[Item]) -> Vec<ItemPair> {
     }
     align_stretch(a, b, at, &mut pairs);
     pairs
+}
+
+/// Whether a stretch of unequal pairs, too long for one window, has some item on both sides.
+pub fn has_missed_twins(a: &[Item], b: &[Item], pairs: &[ItemPair]) -> bool {
+    let is_equal = |&[in_a, in_b]: &ItemPair| in_a.map(|at| a[at]) == in_b.map(|at| b[at]);
+    pairs.split(is_equal).filter(|stretch| stretch.len() > WINDOW).any(|stretch| {
+        let in_a: HashSet<ValueDigest> =
+            stretch.iter().filter_map(|pair| Some(a[pair[0]?].content)).collect();
+        stretch.iter().filter_map(|pair| pair[1]).any(|at| in_a.contains(&b[at].content))
+    })
 }
 
 /// The items that each side has exactly once, as many as are in the same order on both.

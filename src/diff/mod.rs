@@ -19,7 +19,7 @@ mod values;
 use serde::Serialize;
 
 pub use common::{common_prefix, common_suffix};
-pub use items::{Item, align_items};
+pub use items::{Item, align_items, has_missed_twins};
 pub use kind::HunkKind;
 pub use missing::missing_from;
 pub use utf16::sniff as sniff_utf16;

@@ -1,6 +1,6 @@
 //! What a transform looks at to decide whether it is worth trying, and how it offers itself.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -9,7 +9,7 @@ use memchr::memmem;
 use super::step::Transform;
 use crate::diff::{Diff, common_prefix, common_suffix};
 use crate::shape::Layout;
-use crate::source::{Cancel, Span, char_start};
+use crate::source::{Cancel, Limit, LimitsMet, Span, char_start};
 
 /// Evidence is read from this many bytes, so that looking costs the same at any size.
 pub const SAMPLE: usize = 64 << 10;
@@ -26,6 +26,8 @@ pub struct Unexplained<'t> {
     /// The chain has a step that lays out JSON already, and a second would overwrite it.
     pub is_formatted: bool,
     pub cancel: &'t Cancel,
+    /// Those that kept a step from being offered.
+    pub limits: Cell<LimitsMet>,
     layout: OnceCell<Layout>,
 }
 
@@ -34,7 +36,21 @@ impl<'t> Unexplained<'t> {
         let shared = common_prefix(now, goal);
         let start = char_start(now, shared.saturating_sub(SAMPLE / 2));
         let [now_sample, goal_sample] = [now, goal].map(|text| head(&text[start..]));
-        Self { now, goal, shared, now_sample, goal_sample, is_formatted, cancel, layout: OnceCell::new() }
+        Self {
+            now,
+            goal,
+            shared,
+            now_sample,
+            goal_sample,
+            is_formatted,
+            cancel,
+            limits: Cell::default(),
+            layout: OnceCell::new(),
+        }
+    }
+
+    pub fn meets(&self, limit: Limit) {
+        self.limits.set(self.limits.get() | limit.when(true));
     }
 
     /// Too large to try steps on the off chance.

@@ -19,7 +19,7 @@ use serde::Serialize;
 pub use step::{Effect, Step};
 
 use crate::diff::Hunk;
-use crate::source::{Cancel, Cancelled, Side};
+use crate::source::{Cancel, Cancelled, LimitsMet, Side};
 use crate::transcript::Packing;
 
 #[derive(Clone, Debug, Serialize)]
@@ -57,13 +57,16 @@ impl Explanation {
 
 /// `None` if the files are identical, or if no chain explains a fair part of their differences.
 ///
+/// Without a proof, it comes with the limits that may have stood in the way of one.
+///
 /// A gzip file is given expanded, with its flag in `gzipped` set.
 pub fn explain(
     a: &Bytes,
     b: &Bytes,
     packings: [Option<Packing>; 2],
     cancel: &Cancel,
-) -> Result<Option<Explanation>, Cancelled> {
+) -> Result<(Option<Explanation>, LimitsMet), Cancelled> {
+    let mut limits = LimitsMet::default();
     let only_packed = match packings {
         [Some(packing), None] => Some((Side::A, packing)),
         [None, Some(packing)] => Some((Side::B, packing)),
@@ -77,12 +80,12 @@ pub fn explain(
             residue: Vec::new(),
         })
     } else {
-        search::run([a, b], cancel)?
+        search::run([a, b], &mut limits, cancel)?
     };
     if let Some((explanation, (from, packing))) = explanation.as_mut().zip(only_packed)
         && explanation.from == from
     {
         explanation.steps.insert(0, steps::unpack(packing));
     }
-    Ok(explanation)
+    Ok((explanation, limits))
 }

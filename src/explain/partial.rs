@@ -8,7 +8,7 @@ use super::evidence::{Moves, Unexplained, start_alike};
 use super::finish::replay;
 use super::search::State;
 use crate::diff::{Diff, Hunk, HunkKind};
-use crate::source::{Cancel, Cancelled, Side, Span};
+use crate::source::{Cancel, Cancelled, Limit, LimitsMet, Side, Span};
 
 /// A longer residue is no help to a reader.
 const LONGEST_RESIDUE: usize = 100_000;
@@ -68,6 +68,7 @@ fn price(state: &State) -> usize {
 pub fn best(
     files: [&Bytes; 2],
     mut states: Vec<State>,
+    limits: &mut LimitsMet,
     cancel: &Cancel,
 ) -> Result<Option<Explanation>, Cancelled> {
     let [from_a, from_b, ..] = &states[..] else { return Ok(None) };
@@ -93,6 +94,7 @@ pub fn best(
         let is_related = in_now * 2 < state.now.len() && in_goal * 2 < state.goal.len();
         let (left, score) = (burden(&diff), burden(&diff) + price(&state));
         let is_readable = (1..=LONGEST_RESIDUE).contains(&diff.len());
+        *limits |= Limit::Residue.when(is_related && diff.len() > LONGEST_RESIDUE);
         if is_related && is_readable && best.as_ref().is_none_or(|(least, ..)| score < *least) {
             best = Some((score, left, state));
         }

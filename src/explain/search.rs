@@ -13,7 +13,7 @@ use super::evidence::{Move, Moves, Unexplained, head};
 use super::step::Transform;
 use super::{Explanation, finish, partial, steps};
 use crate::diff::common_prefix;
-use crate::source::{Cancel, Cancelled, Side};
+use crate::source::{Cancel, Cancelled, Limit, LimitsMet, Side};
 
 const LONGEST_CHAIN: usize = 8;
 /// The bytes that the search for any chain may handle, besides a multiple of the input.
@@ -120,10 +120,15 @@ enum Strategy {
     Shortest { below: usize },
 }
 
-pub fn run(files: [&Bytes; 2], cancel: &Cancel) -> Result<Option<Explanation>, Cancelled> {
+pub fn run(
+    files: [&Bytes; 2],
+    limits: &mut LimitsMet,
+    cancel: &Cancel,
+) -> Result<Option<Explanation>, Cancelled> {
     let size = files[0].len() + files[1].len();
     let mut search = Search::new(files, Strategy::Closest, cancel);
     let mut proven = search.run(CLOSEST_ALLOWANCE + (size * 128).min(128 << 20).max(size * 8))?;
+    let met = search.limits | Limit::ChainWork.when(!search.queue.is_empty());
     let mut states = search.states;
     if size <= LARGEST_SHORTENED && (proven.is_some() || !search.queue.is_empty()) {
         let below = proven.as_ref().map_or(usize::MAX, |(cost, _)| *cost);
@@ -133,7 +138,10 @@ pub fn run(files: [&Bytes; 2], cancel: &Cancel) -> Result<Option<Explanation>, C
     }
     match proven {
         Some((_, explanation)) => Ok(Some(explanation)),
-        None => partial::best(files, states, cancel),
+        None => {
+            *limits |= met;
+            partial::best(files, states, limits, cancel)
+        }
     }
 }
 
@@ -150,12 +158,13 @@ struct Search<'t> {
     tries: Vec<(usize, Option<Move>)>,
     queue: BinaryHeap<Priority>,
     seen: HashSet<u64>,
+    limits: LimitsMet,
 }
 
 impl<'t> Search<'t> {
     fn new(files: [&'t Bytes; 2], strategy: Strategy, cancel: &'t Cancel) -> Self {
-        let (states, tries, queue, seen) = Default::default();
-        Self { files, strategy, cancel, states, tries, queue, seen }
+        let (states, tries, queue, seen, limits) = Default::default();
+        Self { files, strategy, cancel, states, tries, queue, seen, limits }
     }
 
     /// The first chain that is proven, and its cost.
@@ -217,9 +226,12 @@ impl<'t> Search<'t> {
             if finish::may_be_cut(&state, pair.shared) {
                 tries.push(None);
             }
-            if state.transforms().count() < LONGEST_CHAIN && !partial::is_edited(&pair)? {
+            if state.transforms().count() >= LONGEST_CHAIN {
+                self.limits.add(Limit::ChainLength);
+            } else if !partial::is_edited(&pair)? {
                 let moves = steps::propose(&pair).into_iter();
                 tries.extend(moves.filter(|step| state.admits(step.transform.as_ref())).map(Some));
+                self.limits |= pair.limits.get() | Limit::LargeFiles.when(pair.is_large());
             }
         }
         tries.retain(|step| state.cost_with(step.as_ref()) < below);

@@ -17,7 +17,9 @@ use super::finished::{hold_back, last_line_start, whole_lines};
 use super::{Item, News, Plan, Shift, Snapshot};
 use crate::json::digest::ValueDigest;
 use crate::report::{InputFile, Judgement, Severity};
-use crate::source::{Hasher, LoadError, RawOffset, RawSpan, Source, Span, View, ViewBuilder, counted};
+use crate::source::{
+    Hasher, Limit, LimitsMet, LoadError, RawOffset, RawSpan, Source, Span, View, ViewBuilder, counted,
+};
 use crate::transcript::{self, Expectation, Packing, Part, ReadOptions, Transcript, Unread, Wrapper};
 
 /// A part or an unread place, from one reading to the next: its offset in the file, and its content.
@@ -51,6 +53,9 @@ pub struct Window {
     seen: HashMap<Key, Seen>,
     hasher: Hasher,
     has_exited: bool,
+    /// Some part came with a schema or a history, which later lines may rely on.
+    has_context: bool,
+    limits: LimitsMet,
 }
 
 impl Window {
@@ -103,6 +108,7 @@ impl Window {
         if left.is_empty() || head == 0 {
             return;
         }
+        self.limits |= Limit::FollowWindow.when(self.has_context);
         let before = self.file(plan);
         let lines =
             before.position(RawOffset::at(left.end)).line - before.position(RawOffset::at(left.start)).line;
@@ -199,6 +205,12 @@ impl Window {
             transcript.parts.retain(|part| is_real(self.part_key(part)));
             transcript.unread.retain(|place| is_real(self.place_key(place)));
         }
+        self.has_context = self.has_context
+            || transcript
+                .parts
+                .iter()
+                .any(|part| part.request.is_some() || part.wrappers.contains(&Wrapper::Conversation));
+        transcript.limits |= self.limits;
         let places = transcript.unread.len();
         transcript.unread.extend(self.has_moved().then(|| self.note_on_gap(&file)));
         let is_recording = transcript.program.is_some();

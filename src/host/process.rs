@@ -9,9 +9,7 @@ use std::time::{Duration, Instant};
 
 use super::interrupt::HeldSignals;
 use super::os_words;
-
-/// How much of a child's stderr is kept. The end is kept, since a traceback's cause comes last.
-const MAX_STDERR: usize = 64 << 10;
+use crate::source::MAX_STDERR;
 
 /// How long a pipe may stay open after the child is gone, held by something it left running.
 pub(super) const LINGER: Duration = Duration::from_millis(250);

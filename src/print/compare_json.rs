@@ -27,7 +27,7 @@ pub struct CompareJson<'a> {
     turns: Vec<TurnJson>,
     turns_total: usize,
     divergence: Option<DivergenceJson>,
-    settings: &'a [SettingChange],
+    settings: Vec<&'a SettingChange>,
     limits: Vec<String>,
 }
 
@@ -54,12 +54,8 @@ pub fn compare(files: &FilePair) -> Result<CompareJson<'_>, Cancelled> {
     let (pair, runs) = (&files.pair, files.runs.as_deref());
     let comparison = &pair.comparison;
     let diff = comparison.diff()?;
-    let limits = &mut Limits { entries: pair.sides[0].analysis.limit, notes: Vec::new() };
-    if !files.is_searched() {
-        limits.notes.push(
-            "runs over 1 MiB are not searched for steps that turn one whole file into the other".into(),
-        );
-    }
+    let met = files.answer()?.limits | files.limits_of_search()?;
+    let limits = &mut Limits { entries: pair.sides[0].analysis.limit, notes: met.phrases() };
     let explanation = files.explanation()?.map(|found| ExplanationJson {
         from: found.from,
         steps: &found.steps,
@@ -101,6 +97,7 @@ pub fn compare(files: &FilePair) -> Result<CompareJson<'_>, Cancelled> {
         let (report, inspection) = (&files.files[index], &pair.sides[index]);
         side(report, inspection, if runs.is_some() { inspection.answer() } else { report.answer() })
     });
+    let settings = runs.map_or(&[][..], |runs| &runs.settings);
     Ok(CompareJson {
         answer: AnswerJson::of(files.answer()?),
         a,
@@ -118,7 +115,7 @@ pub fn compare(files: &FilePair) -> Result<CompareJson<'_>, Cancelled> {
         turns_total: runs.map_or(1, |runs| runs.rows.len()),
         turns,
         divergence,
-        settings: runs.map_or(&[], |runs| &runs.settings),
+        settings: limits.list("settings", settings.len(), settings, |_, setting| setting),
         limits: std::mem::take(&mut limits.notes),
     })
 }

@@ -29,6 +29,7 @@ struct LineJson<'a> {
     cause: Option<CauseJson>,
     remark: Option<String>,
     excerpt: String,
+    limits: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -90,6 +91,7 @@ fn describe<'a>(snapshot: &'a Snapshot, news: &News, settings: &Settings) -> Lin
         cause,
         remark: place.map(|place| place.reason.to_string()).or(remark.map(str::to_owned)),
         excerpt: ending.unwrap_or_else(|| visible::excerpt(text.trim_ascii(), EXCERPT)),
+        limits: file.limits_met().phrases(),
     }
 }
 

@@ -92,6 +92,7 @@ pub struct CheckJson {
     schema_errors_total: usize,
     part: Option<usize>,
     unread: Vec<UnreadJson>,
+    limits: Vec<String>,
 }
 
 pub fn check_json(report: &FileReport, check: &Check, all: bool) -> CheckJson {
@@ -114,6 +115,7 @@ pub fn check_json(report: &FileReport, check: &Check, all: bool) -> CheckJson {
         schema_errors_total: check.schema_errors.total,
         part: check.part.map(|index| index + 1),
         unread: report.file.unread().take(report.limit).map(UnreadJson::of).collect(),
+        limits: check.limits.phrases(),
     }
 }
 

@@ -65,7 +65,8 @@ pub fn answer(out: &mut Out, answer: &Answer) -> io::Result<()> {
         out.paint(Tone::of(answer.severity), answer.severity.glyph()),
         out.paint(Tone::Strong, answer.text())
     ))?;
-    answer.next.as_ref().map_or(Ok(()), |next| out.line(format!("  Next: {next}")))
+    answer.next.as_ref().map_or(Ok(()), |next| out.line(format!("  Next: {next}")))?;
+    super::limits::met(out, "  ", answer.limits)
 }
 
 pub(super) fn fact(out: &mut Out, label: &str, text: impl std::fmt::Display) -> io::Result<()> {
@@ -126,7 +127,7 @@ pub(super) fn facts(out: &mut Out, side: &str, inspection: &Inspection) -> io::R
     for start in (0..file.raw().len().min(32)).step_by(16) {
         fact(out, if start == 0 { "head" } else { "" }, excerpt::hex_row(file.raw(), start))?;
     }
-    inspection.limits_met().iter().try_for_each(|limit| fact(out, "note", out.paint(Tone::Warn, limit)))
+    Ok(())
 }
 
 pub(super) fn culprits(out: &mut Out, side: &str, inspection: &Inspection) -> io::Result<()> {

@@ -168,7 +168,9 @@ pub(super) fn side<'a>(report: &FileReport, inspection: &'a Inspection, answer: 
     let mut listed: Vec<&Finding> = findings.list.iter().chain(inspection.misfits()).collect();
     listed.sort_by_key(|finding| finding.span.start);
     let (findings_total, calls) = (findings.total + inspection.misfits().len(), report.calls_in_text());
-    let limits = &mut Limits { entries: analysis.limit, notes: inspection.limits_met() };
+    let limits =
+        &mut Limits { entries: analysis.limit, notes: (inspection.limits_met() | answer.limits).phrases() };
+    limits.notes.extend(file.damage.iter().map(|damage| damage.reason.to_string()));
     limits.notes.extend(what_ifs.limit.clone());
     InspectJson {
         path: limits.text(&file.source.name),

@@ -1,4 +1,7 @@
-use crate::source::grouped;
+use std::io;
+
+use super::{Out, Tone};
+use crate::source::{LimitsMet, grouped};
 
 /// Messages and paths stop at this many bytes, unless `--all` is given.
 pub(super) const TEXT_LIMIT: usize = 4096;
@@ -35,6 +38,13 @@ impl Limits {
         }
         shown
     }
+}
+
+/// A line for each limit that an answer met.
+pub(super) fn met(out: &mut Out, indent: &str, limits: LimitsMet) -> io::Result<()> {
+    limits.iter().try_for_each(|limit| {
+        out.line(format!("{indent}{} {}.", out.paint(Tone::Warn, "Limit:"), limit.words()))
+    })
 }
 
 pub(super) fn shortened(text: &str, all: bool) -> String {

@@ -105,11 +105,7 @@ impl Reviewed<'_> {
                 format!("{} {}", note.message, out.paint(Tone::Faint, format!("({position})"))),
             )?;
         }
-        self.limits().try_for_each(|limit| fact(out, "limit", limit))
-    }
-
-    pub(super) fn limits(&self) -> impl Iterator<Item = String> {
-        self.sides.iter().flat_map(|side| side.limits_met())
+        Ok(())
     }
 
     /// With `--all`, a subtree's members stand under it, and what needs no decision follows.

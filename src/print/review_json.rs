@@ -71,7 +71,9 @@ struct GuessesJson {
 impl Reviewed<'_> {
     pub fn json(&self) -> ReviewJson<'_> {
         let (review, [original, repaired]) = (&self.repair.review, self.sides);
-        let mut limits = Limits { entries: original.limit, notes: self.limits().collect() };
+        let mut limits = Limits { entries: original.limit, notes: review.limits.phrases() };
+        let damage = self.sides.iter().flat_map(|side| &side.file.damage);
+        limits.notes.extend(damage.map(|damage| damage.reason.to_string()));
         let enough = if original.limit == usize::MAX { usize::MAX } else { TEXT_LIMIT };
         let values =
             limits.list("values", review.values().len(), review.values(), |limits, value| TracedJson {

@@ -422,6 +422,7 @@ struct FoldersJson<'a> {
     total: usize,
     identical: usize,
     groups: Vec<PairGroupJson<'a>>,
+    limits: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -464,6 +465,7 @@ pub fn pairs_json(out: &mut Out, folders: &[PathBuf; 2], groups: &PairGroups) ->
         total: groups.total,
         identical: groups.identical(),
         groups: listed.collect(),
+        limits: groups.limits.phrases(),
     })
 }
 
@@ -476,6 +478,7 @@ pub fn pairs_text(out: &mut Out, groups: &PairGroups, all: bool) -> io::Result<(
     if let Some(next) = answer.next {
         out.line(format!("{} {next}", out.paint(Tone::Strong, "Next:")))?;
     }
+    super::limits::met(out, "", answer.limits)?;
     for (likeness, group) in groups.ranked() {
         let proof =
             if matches!(likeness, Likeness::Explained { verified: true, .. }) { ", proven" } else { "" };

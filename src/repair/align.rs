@@ -24,16 +24,17 @@ pub struct Entry {
 
 /// The entries of the repair's leaves in text order, and then those of the original's other leaves.
 /// `root` is the document of the original that the repair stands for.
-pub fn align(sides: Sides, root: Option<Id>) -> Vec<Entry> {
+/// Also says whether some list was too long to pair by likeness.
+pub fn align(sides: Sides, root: Option<Id>) -> (Vec<Entry>, bool) {
     let mut aligner = Aligner {
         sides,
         traced: vec![None; sides.repaired.ids().len()],
         accounted: vec![false; sides.original.ids().len()],
         mismatched: Vec::new(),
     };
-    aligner.descend(root);
+    let is_by_position = aligner.descend(root);
     aligner.find_moves();
-    aligner.entries()
+    (aligner.entries(), is_by_position)
 }
 
 struct Aligner<'a> {
@@ -52,7 +53,8 @@ impl Aligner<'_> {
         self.accounted[a as usize] = true;
     }
 
-    fn descend(&mut self, root: Option<Id>) {
+    fn descend(&mut self, root: Option<Id>) -> bool {
+        let mut is_by_position = false;
         let Sides { original, repaired } = self.sides;
         let mut pending: Vec<(Id, Id)> = root.map(|root| (root, 0)).into_iter().collect();
         let (mut in_a, mut in_b) = (Vec::new(), Vec::new());
@@ -78,7 +80,7 @@ impl Aligner<'_> {
                     in_b.clear();
                     in_b.extend(repaired.children(b));
                     if kind == NodeKind::Container(Container::Array) {
-                        self.sides.pair_items(&in_a, &in_b, &mut pending);
+                        is_by_position |= self.sides.pair_items(&in_a, &in_b, &mut pending);
                     } else {
                         pair_members(self.sides, &in_a, &in_b, &mut pending);
                     }
@@ -87,6 +89,7 @@ impl Aligner<'_> {
                 }
             }
         }
+        is_by_position
     }
 
     /// Traces all of a small value at once if the repair has the very same bytes, as it mostly does.

@@ -33,35 +33,38 @@ impl Sides<'_> {
             (self.original.children(a).collect(), self.repaired.children(b).collect());
         let mut pairs = Vec::new();
         match self.repaired.node(b).kind {
-            NodeKind::Container(Container::Array) => self.pair_items(&in_a, &in_b, &mut pairs),
+            NodeKind::Container(Container::Array) => _ = self.pair_items(&in_a, &in_b, &mut pairs),
             _ => pair_members(self, &in_a, &in_b, &mut pairs),
         }
         pairs.sort_unstable();
         pairs
     }
 
-    pub fn pair_items(self, a: &[Id], b: &[Id], pairs: &mut Pairs) {
+    /// Returns whether a stretch was too long to pair by likeness, and was paired by position.
+    pub fn pair_items(self, a: &[Id], b: &[Id], pairs: &mut Pairs) -> bool {
         let first = pairs.len();
-        self.pair_stretch(a, b, &RUNS, pairs);
+        let is_by_position = self.pair_stretch(a, b, &RUNS, pairs);
         if pairs[first..].iter().filter(|&&(a, b)| !self.alike(a, b)).count() > 1 {
             self.part_reordered(first, pairs);
         }
+        is_by_position
     }
 
-    fn pair_stretch(self, a: &[Id], b: &[Id], runs: &[usize], pairs: &mut Pairs) {
-        let (mut a, mut b) = (a, b);
+    fn pair_stretch(self, a: &[Id], b: &[Id], runs: &[usize], pairs: &mut Pairs) -> bool {
+        let (mut a, mut b, mut is_by_position) = (a, b, false);
         loop {
             let same = a.iter().zip(b).take_while(|&(&a, &b)| self.alike(a, b)).count();
             pairs.extend(zipped(&a[..same], b));
             (a, b) = (&a[same..], &b[same..]);
             let is_long = a.len().saturating_mul(b.len()) > WEIGHED;
             let Some((&run, shorter)) = runs.split_first().filter(|_| is_long) else {
-                return self.pair_by_likeness(a, b, pairs);
+                self.pair_by_likeness(a, b, pairs);
+                return is_by_position || (is_long && !self.is_lone_cut(a));
             };
             let Some((in_a, in_b)) = self.next_run(a, b, run) else {
-                return self.pair_stretch(a, b, shorter, pairs);
+                return self.pair_stretch(a, b, shorter, pairs) || is_by_position;
             };
-            self.pair_stretch(&a[..in_a], &b[..in_b], shorter, pairs);
+            is_by_position |= self.pair_stretch(&a[..in_a], &b[..in_b], shorter, pairs);
             pairs.push((a[in_a], b[in_b]));
             (a, b) = (&a[in_a + 1..], &b[in_b + 1..]);
         }
@@ -90,12 +93,15 @@ impl Sides<'_> {
         })
     }
 
+    /// What goes on from a cut item stands in its place, however well a later item fits.
+    fn is_lone_cut(self, a: &[Id]) -> bool {
+        matches!(a, [only] if self.original.node(*only).cut)
+    }
+
     /// The pairing of the greatest total likeness; of equals, the earliest.
     fn pair_by_likeness(self, a: &[Id], b: &[Id], pairs: &mut Pairs) {
-        // What goes on from a cut item stands in its place, however well a later item fits.
-        let is_cut = matches!(a, [only] if self.original.node(*only).cut);
         let is_long = a.len().saturating_mul(b.len()) > WEIGHED;
-        if is_cut || is_long || a.is_empty() || b.is_empty() || a.len() + b.len() == 2 {
+        if self.is_lone_cut(a) || is_long || a.is_empty() || b.is_empty() || a.len() + b.len() == 2 {
             return pairs.extend(zipped(a, b));
         }
         let sketches_a: Vec<Sketch> = a.iter().map(|&id| Sketch::of(self.original, id)).collect();

@@ -16,7 +16,7 @@ use crate::diagnose::Contract;
 use crate::finding::Edited;
 use crate::json::strict::{self, Stop};
 use crate::json::{Container, skip_whitespace};
-use crate::source::{BOM, Side, Span, visible};
+use crate::source::{BOM, Limit, LimitsMet, Side, Span, visible};
 use crate::transcript::{Ending, Part, Role};
 
 /// Something that the verdict leaves unsaid.
@@ -68,6 +68,7 @@ pub struct Review {
     /// The repair's JSON, without any fence.
     pub payload: Option<Span>,
     pub notes: Vec<Note>,
+    pub limits: LimitsMet,
     /// Set if the repair takes one of several readings.
     pub ambiguity: Option<Ambiguity>,
     /// The first way in which the repair breaks the contract. Safe to print.
@@ -135,7 +136,7 @@ fn trace(
 
     let sides = Sides { original: &source, repaired: &outline };
     let root = found.ok().and_then(|_| sides.likest(documents.iter().map(|document| document.root), 0));
-    let mut entries = if found.is_ok() { align(sides, root) } else { Vec::new() };
+    let (mut entries, is_by_position) = if found.is_ok() { align(sides, root) } else { Default::default() };
     for entry in entries.iter_mut().filter(|entry| !reading.slips.is_empty() && entry.status == Status::Kept)
     {
         if entry
@@ -169,6 +170,11 @@ fn trace(
         Some(_) if cut.is_some() || asides.omissions.count > 0 => ReviewVerdict::Incomplete,
         Some(_) => ReviewVerdict::Faithful,
     };
+    let limits = original.layout.limits_met()
+        | Limit::ItemPairing.when(is_by_position && verdict == ReviewVerdict::Unfaithful);
+    // What the search of the original missed, the repair may have dropped.
+    let verdict =
+        if limits.hiding_a_fault().is_some() { verdict.max(ReviewVerdict::Incomplete) } else { verdict };
     let truth = truth.map(|Truth(truth)| {
         let places = places_in_truth(&truth, &outline, &entries);
         (truth, places)
@@ -179,6 +185,7 @@ fn trace(
         invalid: found.err(),
         payload: found.ok(),
         notes: Vec::new(),
+        limits,
         ambiguity,
         breach: breach.map(|error| visible::excerpt(error.sentence().as_bytes(), 300).to_string()),
         written,

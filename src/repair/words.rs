@@ -60,6 +60,9 @@ impl Review {
             (ReviewVerdict::Unfaithful, Some(worst)) => {
                 format!("The repair {}: {}.", self.deeds(), worst.sentence())
             }
+            (ReviewVerdict::Incomplete, _) if self.is_only_limited() => {
+                "A limit was met, so the original may hold more than the repair shows.".into()
+            }
             (ReviewVerdict::Incomplete, Some(last)) => {
                 format!("The original is cut off: {}.", last.sentence())
             }
@@ -82,6 +85,10 @@ impl Review {
         }
     }
 
+    fn is_only_limited(&self) -> bool {
+        self.limits.hiding_a_fault().is_some() && self.cut.is_none() && self.asides.omissions.count == 0
+    }
+
     pub fn next(&self) -> &'static str {
         match self.verdict {
             ReviewVerdict::Faithful if self.breach.is_some() => {
@@ -100,6 +107,9 @@ impl Review {
             }
             ReviewVerdict::Faithful => "Use it. Only the syntax changed.",
             ReviewVerdict::Ambiguous => self.ambiguity.as_ref().map_or("", Ambiguity::next),
+            ReviewVerdict::Incomplete if self.is_only_limited() => {
+                "Read the original yourself before you use it."
+            }
             ReviewVerdict::Incomplete if self.cut.is_some() => {
                 "Ask for the reply again. Use this only if a part of the data will do."
             }
@@ -329,12 +339,6 @@ pub(super) fn notes(review: &Review, original: Text, repaired: Text, documents: 
             _ => note(Side::A, first, format!("{message} (and {} more)", grouped(count - 1))),
         }
     }
-    if original.layout.approximate {
-        note(
-            Side::A,
-            Span::at(0),
-            "the original has too many brackets to try them all, so JSON in it may have been missed".into(),
-        );
-    }
+
     notes
 }

@@ -1,13 +1,15 @@
 use std::sync::{Arc, OnceLock};
 
 use super::{ConsumerVerdict, InputFile, StrictStop};
-use crate::consumer::{Consumer, ConsumerInput, Payload};
+use crate::consumer::{Consumer, ConsumerInput, Outcome, Payload};
 use crate::diagnose::{Evidence, Findings, most_telling};
 use crate::error_text::GET_THE_BYTES;
 use crate::finding::{Finding, Kind};
 use crate::json::syntax::Syntax;
 use crate::shape::{Layout, Markup};
-use crate::source::{self, Decoded, Digest, LineIndex, Position, RawOffset, RawSpan, Span, View};
+use crate::source::{
+    self, Decoded, Digest, Limit, LimitsMet, LineIndex, Position, RawOffset, RawSpan, Span, View,
+};
 use crate::transcript::{Part, Role, Wrapper, possible_error};
 
 /// The text that should have been JSON, and what holds for it whoever consumes it.
@@ -282,16 +284,29 @@ impl Analysis {
         (!words.is_empty()).then(|| words.join(" › "))
     }
 
-    /// The limits that the analysis met, as phrases.
-    pub fn limits_met(&self) -> Vec<String> {
-        let damage = self.file.damage.as_ref().map(|damage| &*damage.reason);
-        let search = self
-            .layout()
-            .approximate
-            .then_some("the text has so many brackets that broken candidates may have been missed");
-        let calls = self.markup().filter(|markup| markup.is_partial());
-        let calls = calls.map(|_| "calls in the text are read only up to the 64th with broken JSON");
-        damage.into_iter().chain(search).chain(calls).map(str::to_owned).collect()
+    /// The limits that were met in reading the text.
+    pub fn limits_met(&self) -> LimitsMet {
+        let layout = self.layout();
+        let is_all_json = layout.payload().is_some_and(|payload| {
+            payload.valid && payload.span.len() == self.text.view.text().trim_ascii().len()
+        });
+        let may_be_utf16 = !is_all_json && !self.text.encoding.is_utf16();
+        layout.limits_met() | Limit::LateUtf16.when(may_be_utf16 && source::has_late_utf16(self.seen.text()))
+    }
+
+    /// Whether the finding that made a consumer stop may be among those that were only counted.
+    pub fn stops_past_findings(&self, outcome: &Outcome) -> bool {
+        let findings = self.findings();
+        let last_sure =
+            findings.list.get(self.limit.saturating_sub(1)).filter(|_| findings.total > findings.list.len());
+        let stop = outcome.stop.map(|stop| self.seen.raw_offset(stop));
+        last_sure.zip(stop).is_some_and(|(last, stop)| {
+            let is_at_stop = |found: &Finding| {
+                let span = self.to_raw(found.span);
+                (span.start..=span.end).contains(&stop)
+            };
+            stop > self.to_raw(last.span).end && !findings.list.iter().any(is_at_stop)
+        })
     }
 
     pub fn payload_sha256(&self) -> Option<Digest> {

@@ -3,7 +3,7 @@
 use super::{Culprit, Inspection, Remark};
 use crate::consumer::Closeness;
 use crate::finding::{Category, Finding, Kind};
-use crate::source::Printable;
+use crate::source::{LimitsMet, Printable};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
@@ -25,11 +25,24 @@ pub struct Answer {
     /// A chain of transforms, and whether its replay gave the other file exactly.
     pub chain: Option<(Printable, bool)>,
     pub next: Option<Printable>,
+    /// The limits that were met on the way to it.
+    pub limits: LimitsMet,
 }
 
 impl Answer {
     pub fn new(severity: Severity, sentence: impl Into<Printable>, next: Option<&str>) -> Self {
-        Self { severity, sentence: sentence.into(), chain: None, next: next.map(Printable::from) }
+        let (next, limits) = (next.map(Printable::from), LimitsMet::default());
+        Self { severity, sentence: sentence.into(), chain: None, next, limits }
+    }
+
+    /// Adds limits that were met. One that may hide a fault takes a ✓ away.
+    pub(super) fn limited_by(mut self, limits: LimitsMet) -> Self {
+        self.limits |= limits;
+        if self.severity == Severity::Fine && self.limits.hiding_a_fault().is_some() {
+            self.severity = Severity::Wary;
+            self.sentence = format!("A limit was met, and may hide a fault. {}", self.sentence).into();
+        }
+        self
     }
 
     /// The sentence, with the chain and whether it is proven.
@@ -56,12 +69,7 @@ impl Answer {
             false => format!("{} {}", self.text(), said.join(" ")),
         };
         let chain = self.chain.filter(|_| worst.severity > self.severity);
-        Self {
-            severity: self.severity.max(worst.severity),
-            sentence: sentence.into(),
-            chain,
-            next: self.next,
-        }
+        Self { severity: self.severity.max(worst.severity), sentence: sentence.into(), chain, ..self }
     }
 
     pub(super) fn of_inspection(inspection: &Inspection) -> Self {

@@ -9,7 +9,7 @@ use crate::explain::{Explanation, explain};
 use crate::json::digest::{self, ValueDigest};
 use crate::json::{Scalar, Visitor, number, strict};
 use crate::repair::{self, Review, Text, TooLarge};
-use crate::source::{Cancel, Cancelled, Side, Span};
+use crate::source::{Cancel, Cancelled, LimitsMet, Side, Span};
 
 type Section<T> = OnceLock<Result<T, Cancelled>>;
 
@@ -71,7 +71,7 @@ pub struct Comparison {
     pub cancel: Cancel,
     diff: Section<Arc<Diff>>,
     text_diff: Section<Arc<Diff>>,
-    explanation: Section<Option<Explanation>>,
+    explanation: Section<(Option<Explanation>, LimitsMet)>,
     matched: OnceLock<Option<Matched>>,
     loss: Section<Option<Loss>>,
     has_retyped_numbers: Section<bool>,
@@ -149,11 +149,25 @@ impl Comparison {
     }
 
     pub fn explanation(&self) -> Result<Option<&Explanation>, Cancelled> {
+        Ok(self.search()?.0.as_ref())
+    }
+
+    /// The limits that may have kept the search from a proof.
+    pub fn limits_of_search(&self) -> Result<LimitsMet, Cancelled> {
+        Ok(self.search()?.1)
+    }
+
+    pub fn limits_of_values(&self) -> Result<LimitsMet, Cancelled> {
+        let table = if self.same_value() == Some(false) { self.values()? } else { None };
+        Ok(table.map(|table| table.limits).unwrap_or_default())
+    }
+
+    fn search(&self) -> Result<&(Option<Explanation>, LimitsMet), Cancelled> {
         let [a, b] = self.sides.each_ref().map(|analysis| &analysis.file);
         let search = || {
             explain(a.raw(), b.raw(), [a, b].map(|file| Some(file.unpacked.as_ref()?.packing)), &self.cancel)
         };
-        section(&self.explanation, search).map(Option::as_ref)
+        section(&self.explanation, search)
     }
 
     /// Of a chain whose replay gave the other file exactly.

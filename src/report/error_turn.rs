@@ -4,7 +4,7 @@ use super::{FileReport, Status};
 use crate::consumer::{Closeness, match_error};
 use crate::error_text::ErrorText;
 use crate::json::strict;
-use crate::source::grouped;
+use crate::source::{Limit, LimitsMet, grouped};
 use crate::transcript::time_of_line;
 
 /// After the first part that gives the error, this many more are tried.
@@ -18,6 +18,13 @@ pub(super) struct ErrorTurn {
     pub part: usize,
     /// What is uncertain about the choice, as a sentence.
     pub caveat: Option<String>,
+    pub limits: LimitsMet,
+}
+
+impl ErrorTurn {
+    fn new(part: usize, caveat: Option<String>) -> Self {
+        Self { part, caveat, limits: LimitsMet::default() }
+    }
 }
 
 impl FileReport {
@@ -44,12 +51,12 @@ impl FileReport {
             let name = super::answer::capitalised(&self.name_of(&parts[part]));
             let caveat =
                 Some(format!("{name} was chosen only as the last before the time on the error's line."));
-            Some(ErrorTurn { part, caveat })
+            Some(ErrorTurn::new(part, caveat))
         };
         let last_copy = || {
             let part =
                 self.judged().last().filter(|_| pasted.is_none() && self.file.own_error().is_some())?;
-            Some(ErrorTurn { part, caveat: None })
+            Some(ErrorTurn::new(part, None))
         };
         let by_values = || pasted.as_ref().and_then(|error| self.by_values(error, time));
         // Only the program knows the rule that valid JSON broke.
@@ -58,7 +65,7 @@ impl FileReport {
             let part = self.judged().last()?;
             let name = super::answer::capitalised(&self.name_of(&parts[part]));
             let caveat = format!("{name} was chosen only as the last before the program ended.");
-            Some(ErrorTurn { part, caveat: self.judged().nth(1).map(|_| caveat) })
+            Some(ErrorTurn::new(part, self.judged().nth(1).map(|_| caveat)))
         };
         // A recorded program parses whatever it likes, so its last prose is as likely as its last JSON.
         let mut first_tried: Vec<usize> =
@@ -98,7 +105,7 @@ impl FileReport {
         let rival = fitting.next().map_or_else(String::new, |rival| format!(", and so has {}", name(rival)));
         let caveat =
             format!("{} has the values that it names{rival}.", super::answer::capitalised(&name(part)));
-        Some(ErrorTurn { part, caveat: self.judged().nth(1).map(|_| caveat) })
+        Some(ErrorTurn::new(part, self.judged().nth(1).map(|_| caveat)))
     }
 
     /// How long before `time` a part was logged, if it was shortly before.
@@ -133,7 +140,10 @@ impl FileReport {
             };
             format!("That error also fits {}{more}; this is {which}.", self.name_of(&self.parts()[rival]))
         });
-        Some(ErrorTurn { part, caveat })
+        // With an exact fit and a rival, the caveat holds whatever the untried parts say.
+        let is_settled = caveat.is_some() && fitting[0].1 == Closeness::Exact;
+        let limits = Limit::ErrorRivals.when(candidates.len() - first > 1 + RIVALS_TRIED && !is_settled);
+        Some(ErrorTurn { part, caveat, limits })
     }
 }
 

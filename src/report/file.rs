@@ -7,8 +7,8 @@ use super::error_file::FileError;
 use crate::error_text::ErrorText;
 use crate::json::strict;
 use crate::source::{
-    self, Decoded, Digest, Encoding, Hasher, LineEndings, LineIndex, LoadError, Position, RawOffset, RawSpan,
-    Source, Span, View, visible,
+    self, Decoded, Digest, Encoding, Hasher, LimitsMet, LineEndings, LineIndex, LoadError, Position,
+    RawOffset, RawSpan, Source, Span, View, visible,
 };
 use crate::transcript::{self, Part, ProgramEnd, Transcript, Unpacked, Unread};
 
@@ -102,6 +102,10 @@ impl InputFile {
 
     pub fn turn_count(&self) -> usize {
         self.parts().last().map_or(0, |part| part.turn)
+    }
+
+    pub fn limits_met(&self) -> LimitsMet {
+        self.transcript.as_ref().map(|transcript| transcript.limits).unwrap_or_default()
     }
 
     pub fn unread(&self) -> impl Iterator<Item = &Unread> {

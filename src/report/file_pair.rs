@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::{Answer, Diagnosis, FileReport, Inspection, PairReport, Remark, Runs, Severity};
 use crate::explain::Explanation;
-use crate::source::{Cancelled, Side, counted};
+use crate::source::{Cancelled, Limit, LimitsMet, Side, counted};
 
 /// Runs larger than this, together, are not searched for steps that turn one whole file into the other.
 const LARGEST_EXPLAINED_RUNS: usize = 1 << 20;
@@ -46,13 +46,21 @@ impl FilePair {
             Some(runs) => runs.same_value(),
             None => match self.pair.comparison.same_value()? {
                 true if self.files.iter().any(|report| report.lost_reply().is_some()) => None,
+                true if self
+                    .pair
+                    .sides
+                    .iter()
+                    .any(|side| side.analysis.limits_met().hiding_a_fault().is_some()) =>
+                {
+                    None
+                }
                 is_same => Some(is_same && Side::BOTH.iter().all(|&side| self.left_out(side) == 0)),
             },
         }
     }
 
     /// Whether [`Self::explanation`] was looked for.
-    pub fn is_searched(&self) -> bool {
+    fn is_searched(&self) -> bool {
         self.files.iter().all(|report| report.file.turn_count() <= 1 || !report.file.has_turns())
             || self.files.iter().map(|report| report.file.raw().len()).sum::<usize>()
                 <= LARGEST_EXPLAINED_RUNS
@@ -61,6 +69,14 @@ impl FilePair {
     /// The steps that turn one whole file into the other.
     pub fn explanation(&self) -> Result<Option<&Explanation>, Cancelled> {
         if self.is_searched() { self.pair.comparison.explanation() } else { Ok(None) }
+    }
+
+    /// The limits that may have kept [`Self::explanation`] from a proof.
+    pub fn limits_of_search(&self) -> Result<LimitsMet, Cancelled> {
+        match self.is_searched() {
+            true => self.pair.comparison.limits_of_search(),
+            false => Ok(Limit::LargeRuns.when(!self.pair.comparison.is_identical())),
+        }
     }
 
     pub fn diagnosis(&self) -> Result<Vec<Diagnosis>, Cancelled> {
@@ -113,7 +129,7 @@ impl FilePair {
         let answer = alone.answer()?.clone();
         Ok(match self.pair.sides.iter().all(|side| side.passes()) {
             true if alone.comparison.is_identical() => {
-                Answer::new(answer.severity, "The two parts are identical.", None)
+                Answer::new(answer.severity, "The two parts are identical.", None).limited_by(answer.limits)
             }
             true => answer,
             // A fault is named at its place in the file.
@@ -145,8 +161,9 @@ impl FilePair {
             Some(runs) if runs.focus().is_none() => {
                 let proven = self.explanation()?.filter(|found| found.verified);
                 Answer { chain: proven.map(super::pair::chain), ..runs.answer()? }
+                    .limited_by(self.limits_of_search()?)
             }
-            Some(runs) => runs.answer()?,
+            Some(runs) => runs.answer()?.limited_by(self.pair.limits_of_texts()?),
             None => match self.parts_alone()? {
                 Some(parts) => self.about_parts(&parts)?,
                 None => self.pair.answer()?.clone(),
@@ -171,6 +188,8 @@ impl FilePair {
                 .map(move |remark| Remark { sentence: format!("{side}: {}", remark.sentence), ..remark })
         };
         let remarks: Vec<Remark> = Side::BOTH.into_iter().flat_map(of_side).collect();
-        Ok(answer.with_remarks(&remarks))
+        Ok(answer
+            .with_remarks(&remarks)
+            .limited_by(self.runs.as_ref().map(|runs| runs.limits).unwrap_or_default()))
     }
 }

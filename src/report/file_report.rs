@@ -10,7 +10,7 @@ use super::{Analysis, Answer, Cause, InputFile, Inspection, Judgement, Settings,
 use crate::diff::same_value;
 use crate::json::strict;
 use crate::shape::{Markup, TextCall};
-use crate::source::{RawSpan, Source, counted, grouped};
+use crate::source::{LimitsMet, RawSpan, Source, counted, grouped};
 use crate::transcript::{Part, Role, Transcript, Unread};
 
 /// Fewer parts than this are not worth a second thread.
@@ -247,7 +247,13 @@ impl FileReport {
                 Some(first) => Answer::new(first.severity, first.sentence.as_str(), Some(&first.next)),
                 None => answer.with_remarks(&remarks),
             }
+            .limited_by(self.limits_met())
         })
+    }
+
+    fn limits_met(&self) -> LimitsMet {
+        let of_error = self.error_turn().map(|turn| turn.limits).unwrap_or_default();
+        self.file.limits_met() | self.inspection().answer().limits | of_error
     }
 
     fn about_parts(&self, has_remarks: bool) -> Answer {

@@ -6,7 +6,7 @@ use crate::consumer::{Closeness, Consumer, ErrorMatch, Outcome, match_error, say
 use crate::diagnose::{Misfits, SchemaErrors, WhatIfs, most_telling};
 use crate::error_text::ErrorText;
 use crate::finding::{Finding, Kind};
-use crate::source::{RawSpan, Span, visible};
+use crate::source::{Limit, LimitsMet, MAX_STDERR, RawSpan, Span, visible};
 use crate::transcript::{Part, Wrapper, is_broken_json};
 
 /// A place to look at: a finding or a broken contract.
@@ -166,12 +166,19 @@ impl Inspection {
         &self.misfit_search().list
     }
 
-    /// The bounds that were reached, as phrases.
-    pub fn limits_met(&self) -> Vec<String> {
-        let of_error =
-            self.error().filter(|error| error.is_partial).map(|_| "only 256 KiB of the error were read");
-        let own = self.misfit_search().limit.into_iter().chain(of_error).map(str::to_owned);
-        self.analysis.limits_met().into_iter().chain(own).collect()
+    pub fn limits_met(&self) -> LimitsMet {
+        let is_unmatched = self
+            .error_match()
+            .is_some_and(|found| matches!(found.closeness, Closeness::None | Closeness::Unknown));
+        let is_clipped = || matches!(self.user_verdict(), Some(Ok(own)) if own.output.len() >= MAX_STDERR);
+        let mut limits = Limit::ErrorLength.when(self.error().is_some_and(|error| error.is_partial))
+            | Limit::ParserOutput.when(is_unmatched && is_clipped());
+        if self.is_judged() {
+            limits |= self.analysis.limits_met()
+                | Limit::Findings.when(self.analysis.stops_past_findings(&self.chosen().0));
+            self.misfit_search().limit.into_iter().for_each(|limit| limits.add(limit));
+        }
+        limits
     }
 
     fn misfit_search(&self) -> &Misfits {
@@ -241,7 +248,7 @@ impl Inspection {
     }
 
     pub fn answer(&self) -> &Answer {
-        self.answer.get_or_init(|| Answer::of_inspection(self))
+        self.answer.get_or_init(|| Answer::of_inspection(self).limited_by(self.limits_met()))
     }
 
     fn list_culprits(&self) -> (Vec<Culprit>, Option<usize>) {

@@ -4,16 +4,16 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Analysis, InputFile, Oddity, Settings, Severity};
+use super::{Analysis, InputFile, LIST_LIMIT, Oddity, Settings, Severity};
 use crate::consumer::{Consumer, Extractor, Framework, Outcome};
 use crate::diagnose::most_telling;
 use crate::finding::{Finding, Kind};
 use crate::json::strict;
 use crate::shape::Shape;
-use crate::source::{RawSpan, Span, visible};
+use crate::source::{Limit, RawSpan, Span, visible};
 use crate::transcript::{Part, Role, is_broken_json};
 
-/// A cause is chosen among this many findings of each sort.
+/// A cause is chosen among this many findings of each sort, unless the consumer stops past them.
 const FINDINGS: usize = 16;
 /// A parser's or a schema's words may quote the whole payload; this many characters are kept.
 const MESSAGE_LENGTH: usize = 300;
@@ -65,6 +65,8 @@ pub struct Judgement {
     pub value_differs: bool,
     /// The first way in which it breaks a contract.
     pub schema_error: Option<Box<str>>,
+    /// Accepted, but a fault may lie behind this limit.
+    pub limit: Option<Limit>,
 }
 
 impl Judgement {
@@ -72,7 +74,15 @@ impl Judgement {
     pub const LEAST_FAILURE: u8 = 4;
 
     fn bare(status: Status, shape: Option<Shape>) -> Self {
-        Self { status, shape, is_broken: false, at_risk: false, value_differs: false, schema_error: None }
+        Self {
+            status,
+            shape,
+            is_broken: false,
+            at_risk: false,
+            value_differs: false,
+            schema_error: None,
+            limit: None,
+        }
     }
 
     /// Judges a part of `file`. The analysis comes with it, if one had to be made.
@@ -118,6 +128,7 @@ impl Judgement {
                     || analysis.part().is_some_and(|part| part.role == Role::Event)),
             at_risk: outcome.accepted && took_greedily(outcome.consumer, analysis.seen.text()),
             value_differs: outcome.value_differs,
+            limit: outcome.accepted.then(|| analysis.layout().limits_met().hiding_a_fault()).flatten(),
             schema_error: sentence.map(|words| visible::excerpt(words.as_bytes(), MESSAGE_LENGTH).into()),
         }
     }
@@ -188,9 +199,14 @@ impl Cause {
                 next: Self::CONTRACT_NEXT.into(),
             });
         }
+        let is_unsure = analysis.stops_past_findings(&outcome);
+        if is_unsure && analysis.limit < LIST_LIMIT {
+            let with_more = Analysis::of_part(Arc::clone(&analysis.file), analysis.part_index, LIST_LIMIT);
+            return Self::of(&with_more.chosen(analysis.is_chosen), status, settings);
+        }
         let evidence = analysis.evidence();
         let main = evidence.cause(&outcome).map(|index| evidence.main_cause(outcome.consumer, index));
-        Some(main.and_then(|index| findings.get(index)).map(of_finding).unwrap_or_else(|| Self {
+        let mut cause = main.and_then(|index| findings.get(index)).map(of_finding).unwrap_or_else(|| Self {
             name: "consumer",
             span: analysis.seen.to_raw(Span::at(outcome.stop.unwrap_or(0))),
             message: visible::excerpt(
@@ -198,7 +214,12 @@ impl Cause {
                 MESSAGE_LENGTH,
             ),
             next: "The text is not at fault: change the extractor or the parser.".into(),
-        }))
+        });
+        if is_unsure {
+            cause.message +=
+                " (the parser stops past the findings that are kept, so the cause may be another)";
+        }
+        Some(cause)
     }
 }
 

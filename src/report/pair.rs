@@ -8,7 +8,7 @@ use super::{Answer, Comparison, Diagnosis, Inspection, Repair, Severity};
 use crate::consumer::Closeness;
 use crate::explain::Explanation;
 use crate::repair;
-use crate::source::{Cancelled, Printable, Side, counted};
+use crate::source::{Cancelled, LimitsMet, Printable, Side, counted};
 use crate::transcript::Ending;
 
 /// Two transcripts, and why they differ.
@@ -36,7 +36,15 @@ impl PairReport {
     }
 
     pub fn answer(&self) -> Result<&Answer, Cancelled> {
-        self.answer.get_or_init(|| self.find_answer()).as_ref().map_err(|&cancelled| cancelled)
+        let find = || {
+            Ok(self.find_answer()?.limited_by(self.limits_of_texts()? | self.comparison.limits_of_search()?))
+        };
+        self.answer.get_or_init(find).as_ref().map_err(|&cancelled| cancelled)
+    }
+
+    /// The limits that were met in each text, and in setting their values side by side.
+    pub(super) fn limits_of_texts(&self) -> Result<LimitsMet, Cancelled> {
+        Ok(self.sides[0].limits_met() | self.sides[1].limits_met() | self.comparison.limits_of_values()?)
     }
 
     /// The side whose culprit to show first: one that fails, and of two the one with the worse fault.
@@ -208,6 +216,10 @@ pub(super) fn chain(found: &Explanation) -> (Printable, bool) {
 
 impl Repair {
     pub fn answer(&self) -> Answer {
+        self.headline().limited_by(self.review.limits)
+    }
+
+    fn headline(&self) -> Answer {
         let severity = match self.review.verdict {
             _ if self.review.breach.is_some() => Severity::Broken,
             repair::ReviewVerdict::Faithful => Severity::Fine,

@@ -27,6 +27,16 @@ pub struct Oddity {
     pub next: &'static str,
 }
 
+static LIMITED: Oddity = Oddity {
+    label: "searched only up to a limit",
+    applies: |_, judgement, _| judgement.limit.is_some(),
+    words: |report, part, index| {
+        let limit = report.judgements()[index].limit?;
+        Some(format!("{} met a limit: {}", report.name_of(part), limit.words()))
+    },
+    next: "Read that text yourself, or have the model give the JSON alone.",
+};
+
 static ODDITIES: [Oddity; 5] = [
     Oddity {
         label: "with broken JSON in a tool's result or another string",
@@ -80,7 +90,16 @@ static ODDITIES: [Oddity; 5] = [
 
 impl Oddity {
     pub fn of(part: &Part, judgement: &Judgement, settings: &Settings) -> Option<&'static Self> {
-        ODDITIES.iter().find(|oddity| (oddity.applies)(part, judgement, settings))
+        Self::all().find(|oddity| (oddity.applies)(part, judgement, settings))
+    }
+
+    /// Of a file that is one reply, and so has no part.
+    pub fn of_file(judgement: &Judgement) -> Option<&'static Self> {
+        judgement.limit.map(|_| &LIMITED)
+    }
+
+    fn all() -> impl Iterator<Item = &'static Self> {
+        ODDITIES.iter().chain([&LIMITED])
     }
 }
 
@@ -191,6 +210,6 @@ impl FileReport {
             [self.unread_remark(), self.logged_error_remark(), self.program_remark(), self.prose_remark()]
                 .into_iter()
                 .flatten();
-        of_file.chain(ODDITIES.iter().filter_map(remark)).collect()
+        of_file.chain(Oddity::all().filter_map(remark)).collect()
     }
 }

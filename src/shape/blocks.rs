@@ -104,9 +104,15 @@ fn opens_fence(line: &[u8]) -> bool {
 pub struct Blocks {
     open: Vec<Block>,
     in_paragraph: bool,
+    /// Set once a fence may have stood past [`MAX_DEPTH`].
+    pub has_missed_fence: bool,
 }
 
 impl Blocks {
+    pub fn close_all(&mut self) {
+        (self.open, self.in_paragraph) = (Vec::new(), false);
+    }
+
     pub fn is_top_level(&self) -> bool {
         self.open.is_empty()
     }
@@ -151,6 +157,9 @@ impl Blocks {
         }
         let content = cursor.unindented();
         let fence = content.filter(|content| opens_fence(content.rest()));
+        self.has_missed_fence |= depth == MAX_DEPTH
+            && fence.is_none()
+            && [b"```", b"~~~"].iter().any(|marks| memchr::memmem::find(cursor.rest(), *marks).is_some());
         let may_underline = self.in_paragraph && depth == self.open.len();
         let stands_alone = content.is_some_and(|content| {
             let hashes = content.rest().iter().take_while(|&&byte| byte == b'#').count();

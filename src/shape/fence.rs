@@ -5,7 +5,7 @@ use memchr::memmem;
 use super::blocks::marks;
 use super::walk::Walker;
 use super::{Fence, Standing, skip_blank};
-use crate::source::{Span, line_at};
+use crate::source::{Limit, Span, line_at};
 
 /// Fences with these info words are searched for JSON. Others count only if JSON fills them.
 fn may_hold_json(info: &[u8]) -> bool {
@@ -129,7 +129,8 @@ impl Walker<'_> {
             self.end_after_json(&mut fence, probe.span.end, length, limit);
             let searched_again = standard.span.end.saturating_sub(fence.span.end);
             if searched_again > self.allowance {
-                (fence, self.found.approximate) = (standard, true);
+                fence = standard;
+                self.found.limits.add(Limit::Brackets);
             }
             self.allowance = self.allowance.saturating_sub(searched_again);
             let fills = skip_blank(self.json_text(), probe.span.end) >= fence.body.end;

@@ -22,7 +22,7 @@ pub use walk::{THINK_TAGS, starts_with_html};
 use crate::json::readings::Readings;
 use crate::json::squeezed;
 use crate::json::syntax::Syntax;
-use crate::source::{Span, ansi, char_at, visible};
+use crate::source::{Limit, LimitsMet, Span, ansi, char_at, visible};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Shape {
@@ -127,8 +127,7 @@ pub struct Layout {
     pub candidates: Vec<Candidate>,
     /// Think blocks, tags included.
     pub thinking: Vec<Span>,
-    /// The search ran out of its allowance, so broken candidates may have been missed.
-    pub approximate: bool,
+    limits_of_walk: LimitsMet,
     /// JSON that lost its start. It is no candidate, and nor is anything inside it.
     pub tail: Option<Span>,
     /// The best candidate, if even that is no payload, and why.
@@ -159,7 +158,7 @@ impl Layout {
             fences: found.fences,
             candidates: found.candidates,
             thinking: found.thinking,
-            approximate: found.approximate,
+            limits_of_walk: found.limits,
             passed_over: None,
             markup,
             // Beside a real payload, it is more likely prose that quotes a member.
@@ -189,6 +188,17 @@ impl Layout {
         let first = reason(payload)?;
         let mut others = self.candidates.iter().filter(|other| self.competes(other));
         others.all(|other| reason(other).is_some()).then_some((payload.span, first))
+    }
+
+    /// The limits that the search for JSON met.
+    pub fn limits_met(&self) -> LimitsMet {
+        let may_go_on = |payload: &Candidate| {
+            payload.valid
+                && crate::json::tolerant::has_far_rest(&self.json_text()[..payload.limit], payload.span)
+        };
+        self.limits_of_walk
+            | Limit::FarRest.when(self.payload().is_some_and(may_go_on))
+            | Limit::BrokenCalls.when(self.markup.as_ref().is_some_and(Markup::is_partial))
     }
 
     /// The JSON that the writer meant, valid or not.
@@ -224,7 +234,6 @@ impl Layout {
 
     /// The tokens of every candidate but the mere mentions. The payload is read as its findings read it.
     pub fn syntax(&self) -> Syntax {
-        const WEIGHED: usize = 1 << 20;
         Syntax::of(self.json_bytes().clone(), |builder| {
             for (index, candidate) in self.candidates.iter().enumerate() {
                 let (span, is_payload) = (candidate.span, self.payload == Some(index));
@@ -233,7 +242,7 @@ impl Layout {
                 }
                 if candidate.valid {
                     builder.valid(span);
-                } else if is_payload && span.len() <= WEIGHED {
+                } else if is_payload && span.len() <= Readings::WEIGHED {
                     builder
                         .broken(Span::new(span.start, candidate.limit), self.readings(candidate).likeliest());
                 } else {

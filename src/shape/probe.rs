@@ -5,7 +5,7 @@ use memchr::memmem;
 use super::walk::Walker;
 use super::{Standing, skip_blank};
 use crate::json::{Container, Scalar, Visitor, skip_whitespace, strict, string, tolerant};
-use crate::source::Span;
+use crate::source::{Limit, Span};
 
 pub(super) struct Probe {
     pub span: Span,
@@ -132,7 +132,7 @@ impl Walker<'_> {
                 )
             }
             _ if self.allowance == 0 => {
-                self.found.approximate = true;
+                self.found.limits.add(Limit::Brackets);
                 self.known_invalid_until = scanned.unwrap_or_else(|stop| stop.at);
                 None
             }

@@ -111,9 +111,10 @@ fn a_quoted_fence_yields_its_payload_without_the_marks() {
 #[test]
 fn fences_that_end_before_commonmark_says_are_searched_within_the_allowance() {
     let fences = |count: usize| layout("```json\n{\"a\": \"x```\n".repeat(count));
-    assert!(!fences(20).approximate);
+    assert_eq!(fences(20).limits_met(), LimitsMet::default());
     let many = fences(4000);
-    assert!(many.approximate && many.fences.len() < 200, "{}", many.fences.len());
+    assert_eq!(many.limits_met(), Limit::Brackets.when(true));
+    assert!(many.fences.len() < 200, "{}", many.fences.len());
 }
 
 fn markdown() -> impl Strategy<Value = String> {

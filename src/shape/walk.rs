@@ -6,7 +6,7 @@ use super::blocks::{Blocks, marks};
 use super::probe::{Probe, is_promising};
 use super::{Candidate, Fence, Standing, skip_blank};
 use crate::json::strict;
-use crate::source::{BOM, Span, ansi, line_at};
+use crate::source::{BOM, Limit, LimitsMet, Span, ansi, line_at};
 
 pub const THINK_TAGS: [(&str, &str); 6] = [
     ("<think>", "</think>"),
@@ -23,7 +23,7 @@ pub(super) struct Found {
     pub candidates: Vec<Candidate>,
     pub thinking: Vec<Span>,
     pub unquoted: Option<Vec<u8>>,
-    pub approximate: bool,
+    pub limits: LimitsMet,
     pub tail: Option<Span>,
     /// The first value that is only a member of broken JSON, with what stands before it on its line.
     pub fragment: Option<Span>,
@@ -80,6 +80,7 @@ pub(super) fn walk(text: &[u8]) -> Found {
         Some(block) => walker.search_plain(block),
         None => walker.search_reply(if text.starts_with(BOM) { BOM.len() } else { 0 }),
     }
+    walker.found.limits |= Limit::MarkdownDepth.when(walker.blocks.has_missed_fence);
     walker.found
 }
 
@@ -239,7 +240,7 @@ impl Walker<'_> {
             .iter_mut()
             .for_each(|candidate| candidate.standing = Standing::Draft);
         self.found.thinking.push(block);
-        self.blocks = Blocks::default();
+        self.blocks.close_all();
         block.end
     }
 }

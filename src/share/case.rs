@@ -19,7 +19,7 @@ use crate::transcript::Ending;
 /// No larger text is reduced.
 pub const LARGEST: usize = 16 << 20;
 /// Two larger files are shared by the parts that differ, without a search for a chain between the wholes.
-const LARGEST_WHOLE_PAIR: usize = 2 << 20;
+pub(super) const LARGEST_WHOLE_PAIR: usize = 2 << 20;
 /// A stream's last events follow its text by no more than this.
 const MARGIN: usize = 4096;
 

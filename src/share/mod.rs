@@ -243,6 +243,12 @@ impl Share {
                 share.keeps_only_failures(),
                 "No known steps connect the two, so how else they differ is not kept.",
             ),
+            (
+                sides.len() == 2
+                    && sides.iter().map(|side| side.analysis.file.raw().len()).sum::<usize>()
+                        > case::LARGEST_WHOLE_PAIR,
+                "Files over 2 MiB together are not searched for steps that turn one into the other, so only the parts that differ are shared.",
+            ),
             (was_cut_short, "Cutting stopped at its bound, so a smaller text may exist."),
             (case.lost_wrapper, "Its wrapper could not be kept, so the cause is that of the text alone."),
             (

@@ -84,6 +84,12 @@ pub fn decode_as(view: &View, encoding: Encoding) -> Decoded {
     Decoded { view, encoding }
 }
 
+/// Whether bytes past those that decided the encoding would have been taken for UTF-16.
+pub fn has_late_utf16(bytes: &[u8]) -> bool {
+    let late = bytes.get(SNIFF_LENGTH..).unwrap_or_default();
+    memchr::memchr(0, late).is_some_and(|nul| utf16_order(&late[nul..]).is_some())
+}
+
 fn utf16_order(bytes: &[u8]) -> Option<Encoding> {
     match bytes {
         [0xff, 0xfe, ..] => return Some(Encoding::Utf16Le),

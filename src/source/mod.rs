@@ -4,6 +4,7 @@ pub mod ansi;
 mod cancel;
 mod encoding;
 mod hash;
+mod limit;
 mod lines;
 mod load;
 mod printable;
@@ -13,8 +14,9 @@ mod view;
 pub mod visible;
 
 pub use cancel::{Cancel, Cancelled};
-pub use encoding::{BOM, Decoded, Encoding, decode, decode_as};
+pub use encoding::{BOM, Decoded, Encoding, decode, decode_as, has_late_utf16};
 pub use hash::{Digest, Hasher};
+pub use limit::{Limit, LimitsMet, MAX_STDERR};
 pub use lines::{LineEndings, LineIndex, Position, filled_lines, line_at};
 pub use load::{DEFAULT_MAX_SIZE, Input, LoadError, Source, os_words};
 pub use printable::Printable;

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::pipeline::files;
 use crate::report::{Answer, FilePair, FileReport, OpenOptions, Settings, Severity};
-use crate::source::{Cancelled, LoadError, Printable, Side, Source, counted, grouped, visible};
+use crate::source::{Cancelled, LimitsMet, LoadError, Printable, Side, Source, counted, grouped, visible};
 
 /// Pairs are compared this many at a time, or fewer if they hold more than `BYTES_A_BATCH`.
 const PAIRS_A_BATCH: usize = 64;
@@ -192,6 +192,8 @@ pub struct PairGroup {
 pub struct PairGroups {
     groups: BTreeMap<Likeness, PairGroup>,
     pub total: usize,
+    /// Those that any pair met.
+    pub limits: LimitsMet,
 }
 
 impl PairGroups {
@@ -205,6 +207,7 @@ impl PairGroups {
         group.severity = if severity == Severity::Broken { severity } else { group.severity };
         group.count += 1;
         self.total += 1;
+        self.limits |= paired.answer.limits;
     }
 
     /// The commonest differences first, then what has no pair, and last what is identical.
@@ -260,7 +263,7 @@ impl PairGroups {
             .find(|&severity| ranked.iter().any(|(_, group)| group.severity == severity))
             .unwrap_or(Severity::Fine);
         let next = ranked.first().filter(|_| different > 0).and_then(|(_, group)| group.next.clone());
-        Answer { severity, sentence: (sentence + ".").into(), chain: None, next }
+        Answer { next, limits: self.limits, ..Answer::new(severity, sentence + ".", None) }
     }
 }
 

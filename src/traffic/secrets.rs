@@ -6,7 +6,7 @@ use data_encoding::BASE64;
 use memchr::memmem::Finder;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
-use crate::source::Span;
+use crate::source::{Limit, LimitsMet, Span};
 use crate::transcript::recording::{Headers, to_latin1};
 
 pub const MASK: u8 = b'*';
@@ -125,6 +125,10 @@ impl Secrets {
         if self.spellings.len() > MOST {
             self.spellings.drain(MOST / 4..MOST / 2);
         }
+    }
+
+    pub fn limits_met(&self) -> LimitsMet {
+        Limit::Credentials.when(self.learned > self.spellings.len())
     }
 
     pub fn learn_variable(&mut self, name: &str, value: &str) {

@@ -6,13 +6,13 @@ use foldhash::HashMap;
 
 use super::attempt::{asks_for_json, holds_json};
 use super::clipped::mark_clipped;
-use super::found::{self, Found, starts_turn};
+use super::found::{self, Found, Unread, starts_turn};
 use super::part::RecordPlace;
 use super::repeats::Memory;
 use super::{Expectation, Part, Request, Role, Speaker, Transcript, Wrapper};
 use crate::finding::Kind;
 use crate::json::digest::ValueDigest;
-use crate::source::Printable;
+use crate::source::{Printable, grouped};
 
 /// A survey's memory must not grow with its input, so older turns and calls are forgotten.
 const REMEMBERED: usize = 1 << 20;
@@ -35,6 +35,8 @@ pub struct Conversation {
     /// Requests that differ were under way at once, so this many replies cannot be matched with theirs.
     doubtful_replies: usize,
     memory: Memory,
+    /// Set when the memory is emptied, until that has been said.
+    has_forgotten: bool,
     /// The rank of the latest call in its turn.
     call_rank: u32,
     /// The calls that wait for a result, each with its rank.
@@ -47,6 +49,10 @@ pub struct Conversation {
 impl Conversation {
     /// The turns that are new in `found`.
     pub fn take(&mut self, found: Vec<Found>) -> Transcript {
+        self.take_remembering(found, REMEMBERED)
+    }
+
+    pub(super) fn take_remembering(&mut self, found: Vec<Found>, most: usize) -> Transcript {
         self.has_histories |= found.iter().any(|found| matches!(found, Found::History { .. }));
         // Later turns do not change how earlier ones are judged, so a survey's blocks make no difference.
         self.note_kinds(&found[..found.len().min(OPENING_MESSAGES.saturating_sub(self.turns))]);
@@ -57,17 +63,34 @@ impl Conversation {
             match found {
                 Found::Message(parts) => self.take_message(parts, &mut transcript.parts),
                 Found::History { messages, request } => {
-                    self.take_history(messages, request, &mut transcript.parts)
+                    let known = transcript.parts.len();
+                    self.take_history(messages, request, &mut transcript.parts);
+                    transcript.unread.extend(self.note_on_forgetting(&transcript.parts[known..], most));
                 }
                 Found::Unread(unread) => transcript.unread.push(unread),
             }
         }
         mark_clipped(&mut transcript.parts);
         mark_results(&mut transcript.parts);
-        if self.memory.size().max(self.tools_by_call_id.len()) > REMEMBERED {
+        if self.memory.size().max(self.tools_by_call_id.len()) > most {
             (self.memory, self.tools_by_call_id) = Default::default();
+            self.has_forgotten = true;
         }
         transcript
+    }
+
+    /// A reply that is new in a history, once earlier turns are forgotten, may be one of those.
+    fn note_on_forgetting(&mut self, new: &[Part], most: usize) -> Option<Unread> {
+        let reply = new.iter().find(|part| self.has_forgotten && part.speaker == Speaker::Model)?;
+        self.has_forgotten = false;
+        let reason = format!(
+            "only {} turns are remembered, so a repeated one may count again from here",
+            grouped(most)
+        );
+        Some(Unread {
+            line: reply.line(),
+            ..Unread::odd(reply.span(), reason, "Split the log between conversations.")
+        })
     }
 
     fn note_kinds(&mut self, found: &[Found]) {

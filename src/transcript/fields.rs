@@ -9,8 +9,9 @@ use super::{Role, Wrapper, found, time};
 use crate::json::{Value, push_pointer_token};
 use crate::source::{View, visible};
 
-/// Fields that lie deeper, or come later in a record, are not considered.
+/// Fields that lie deeper are not considered.
 const FIELD_DEPTH: usize = 6;
+/// After this many fields, as many more are considered, but only those with a brace in them.
 const FIELDS_CONSIDERED: usize = 200;
 
 /// Names for a model's output, and names that might be one or merely a log's message.
@@ -216,11 +217,17 @@ pub(super) fn has_reply_member(object: Value) -> bool {
     })
 }
 
+fn has_brace(value: Value) -> bool {
+    value.spelling().contains(&b'{')
+}
+
 fn collect(value: Value, pointer: &mut String, depth: usize, found: &mut Vec<Candidate>) {
     let text = value.string();
     let is_response = ApiForm::of(value).is_some();
     if text.is_some() || is_response {
-        if found.len() < FIELDS_CONSIDERED && !found.iter().any(|known| known.pointer == *pointer) {
+        let has_room =
+            found.len() < FIELDS_CONSIDERED || (found.len() < 2 * FIELDS_CONSIDERED && has_brace(value));
+        if has_room && !found.iter().any(|known| known.pointer == *pointer) {
             found.push(Candidate { pointer: pointer.clone(), responses: 0, with_json: 0, bytes: 0 });
         }
         if let Some(candidate) = found.iter_mut().find(|known| known.pointer == *pointer) {
@@ -231,7 +238,10 @@ fn collect(value: Value, pointer: &mut String, depth: usize, found: &mut Vec<Can
     } else if depth < FIELD_DEPTH {
         let length = pointer.len();
         let last_item = value.children().last().filter(|_| value.is_array());
-        let members = value.children().filter(|_| value.is_object()).take(FIELDS_CONSIDERED);
+        let members = value.children().filter(|_| value.is_object()).enumerate();
+        let members = members
+            .filter_map(|(rank, member)| (rank < FIELDS_CONSIDERED || has_brace(member)).then_some(member))
+            .take(2 * FIELDS_CONSIDERED);
         for child in members.chain(last_item) {
             let token = if child.is_object() && value.children().nth(1).is_some() { "-" } else { "0" };
             push_pointer_token(pointer, &child.key().unwrap_or(token.as_bytes().into()));

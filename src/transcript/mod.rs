@@ -45,7 +45,7 @@ pub use wrapper::{
     unpack_file,
 };
 
-use crate::source::{RawSpan, View};
+use crate::source::{LimitsMet, RawSpan, View};
 
 /// A file opens into at most this many parts.
 pub const MAX_PARTS: usize = 1_000_000;
@@ -60,6 +60,7 @@ pub struct Transcript {
     pub is_document: bool,
     /// Set if it is a recording.
     pub program: Option<ProgramEnd>,
+    pub limits: LimitsMet,
 }
 
 impl Transcript {

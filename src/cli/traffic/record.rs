@@ -119,6 +119,7 @@ impl Record {
         let status = status?;
         let (exit, totals) = journal.finish(status.and_then(ending));
         routes.notes.iter().for_each(say);
+        totals.limits.iter().for_each(|limit| say(limit.words()));
         if totals.requests == 0 {
             say(why_no_request(&routes.list, status));
         } else {

@@ -11,7 +11,7 @@ use super::reshapes::{Guess, guesses};
 use super::{Contract, SchemaErrors, read};
 use crate::finding::{Edit, Edited, Finding};
 use crate::json::{Tree, Value};
-use crate::source::Span;
+use crate::source::{Limit, Span};
 
 /// Guesses are judged by counting errors, so all of them must be listed.
 const MAX_ERRORS: usize = 10_000;
@@ -24,7 +24,7 @@ pub struct Misfits {
     /// In text order.
     pub list: Vec<Finding>,
     /// Set if the search reached a bound.
-    pub limit: Option<&'static str>,
+    pub limit: Option<Limit>,
 }
 
 /// The explanations for the value at `value`, in offsets of `text`.
@@ -77,7 +77,7 @@ struct Search<'c> {
     /// Every key that a contract names, at any depth.
     names: BTreeSet<String>,
     trials: usize,
-    limit: Option<&'static str>,
+    limit: Option<Limit>,
 }
 
 /// How many errors are about the value at each pointer.
@@ -109,7 +109,7 @@ impl Search<'_> {
     /// `None` once a bound is reached.
     fn errors(&mut self, text: &[u8]) -> Option<SchemaErrors> {
         if self.trials == 0 {
-            self.limit = Some("the search for a wrong shape stops at 48 copies or 16 MiB in all");
+            self.limit = Some(Limit::ShapeTrials);
             return None;
         }
         self.trials -= 1;
@@ -120,7 +120,7 @@ impl Search<'_> {
             all.listed.append(&mut errors.listed);
         }
         if all.total > all.listed.len() {
-            self.limit = Some("a wrong shape is not looked for past 10,000 schema errors");
+            self.limit = Some(Limit::ShapeErrors);
             return None;
         }
         Some(all)

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{Children, same_value};
 use crate::json::{push_pointer_token, string};
-use crate::source::{Cancel, Cancelled, Span};
+use crate::source::{Cancel, Cancelled, Limit, LimitsMet, Span};
 
 /// Each level reads its text again, which saves building a tree. Deeper values are compared whole.
 const DEEPEST_LEVEL: usize = 32;
@@ -51,6 +51,7 @@ pub struct ValueRow {
 pub struct ValueTable {
     /// Differences, then respelled values, then equal ones; each group in document order.
     pub rows: Vec<ValueRow>,
+    pub limits: LimitsMet,
     totals: [usize; Change::ALL.len()],
 }
 
@@ -128,6 +129,7 @@ impl<'t> Walk<'t> {
                 } else if same_value(a, b) {
                     Change::Respelled
                 } else {
+                    self.table.limits |= Limit::ValueDepth.when(matches!(type_of(a), b'{' | b'['));
                     Change::Changed
                 }
             }

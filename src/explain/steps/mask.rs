@@ -9,7 +9,7 @@ use bstr::ByteSlice;
 
 use super::{lines, quoted};
 use crate::explain::splices::Splices;
-use crate::source::{Span, char_span, counted};
+use crate::source::{Limit, Span, char_span, counted};
 
 const MARKERS: [&str; 8] =
     ["********", "****", "***", "[MASKED]", "[REDACTED]", "[redacted]", "<redacted>", "[secure]"];
@@ -29,9 +29,12 @@ pub fn propose(pair: &Unexplained, moves: &mut Moves) {
         Splices::read(pair, |in_now, in_goal| {
             let (now, after) = (&pair.now[in_now..], pair.goal[in_goal..].strip_prefix(marker.as_bytes())?);
             let known = secrets.iter().find(|secret| now.starts_with(secret)).map(Bytes::len);
-            let length = known
-                .or_else(|| secret_length(now, after, marker).filter(|_| secrets.len() < MOST_SECRETS))?;
+            let length = known.or_else(|| secret_length(now, after, marker))?;
             if known.is_none() {
+                if secrets.len() == MOST_SECRETS {
+                    pair.meets(Limit::MaskedSecrets);
+                    return None;
+                }
                 secrets.push(pair.now.slice(in_now..in_now + length));
             }
             Some((length, marker.len()))

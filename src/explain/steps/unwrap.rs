@@ -8,7 +8,7 @@ use crate::explain::step::{Traits, Transform};
 use std::sync::Arc;
 
 use crate::explain::Step;
-use crate::source::{Printable, View};
+use crate::source::{Limit, Printable, View};
 use crate::transcript::{self, Packing, Role, Wrapper};
 
 /// Parts past this many are tried only if they are the goal itself, or the nearest to it in length.
@@ -65,6 +65,8 @@ pub fn propose(pair: &Unexplained, moves: &mut Moves) {
                     is_plain_text,
                 },
             );
+        } else if is_reply {
+            pair.meets(Limit::PartsUnwrapped);
         }
     }
 }

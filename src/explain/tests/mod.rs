@@ -7,7 +7,7 @@ use super::*;
 
 fn explained(a: &[u8], b: &[u8]) -> Option<Explanation> {
     let [a, b] = [a, b].map(Bytes::copy_from_slice);
-    let explanation = explain(&a, &b, [None; 2], &Cancel::default()).unwrap()?;
+    let explanation = explain(&a, &b, [None; 2], &Cancel::default()).unwrap().0?;
     let (original, result) = if explanation.from == Side::A { (a, b) } else { (b, a) };
     assert_eq!(explanation.after(usize::MAX, &original) == result, explanation.verified);
     assert_eq!(explanation.residue.is_empty(), explanation.verified);
@@ -115,9 +115,9 @@ fn each_transform_is_found_in_its_natural_direction() {
 #[test]
 fn a_gzip_file_is_unwrapped() {
     let text = Bytes::from_static(b"[1]");
-    let found = explain(&text, &text, [None, Some(Packing::Gzip)], &Cancel::default()).unwrap().unwrap();
+    let found = explain(&text, &text, [None, Some(Packing::Gzip)], &Cancel::default()).unwrap().0.unwrap();
     assert_eq!((found.from, found.shell().unwrap()), (Side::B, "gzip -dc".into()));
-    assert!(explain(&text, &text, [Some(Packing::Gzip); 2], &Cancel::default()).unwrap().is_none());
+    assert!(explain(&text, &text, [Some(Packing::Gzip); 2], &Cancel::default()).unwrap().0.is_none());
 }
 
 #[test]

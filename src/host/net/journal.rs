@@ -10,7 +10,7 @@ use hyper::HeaderMap;
 
 use super::remask::mask_in_place;
 use crate::host::files::{Overwrite, create_private, write_to};
-use crate::source::os_words;
+use crate::source::{LimitsMet, os_words};
 use crate::traffic::{BodySaver, Route, Secrets};
 use crate::transcript::recording::{Event, Exit, Head, Headers, Piece, SavedRoute, VERSION};
 
@@ -59,6 +59,7 @@ pub struct Totals {
     pub largest_response: u64,
     pub is_whole: bool,
     pub stderr_tail: Vec<u8>,
+    pub limits: LimitsMet,
 }
 
 impl Journal {
@@ -132,7 +133,16 @@ impl Journal {
         let mut stderr_tail = std::mem::take(&mut state.stderr.tail);
         state.secrets.mask(&mut stderr_tail);
         let JournalState { requests, largest_response, .. } = *state;
-        (exit, Totals { requests, largest_response, is_whole: state.on_failure.is_some(), stderr_tail })
+        (
+            exit,
+            Totals {
+                requests,
+                largest_response,
+                is_whole: state.on_failure.is_some(),
+                stderr_tail,
+                limits: state.secrets.limits_met(),
+            },
+        )
     }
 
     /// All that was written, unless that is more than `limit` bytes or went to a pipe.

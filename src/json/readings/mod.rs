@@ -25,8 +25,7 @@ use crate::source::Span;
 
 /// The slips of one document are tried on this many bytes in all.
 const WORK: usize = 128 << 20;
-/// A larger document is only read once, and any guess in it stays open.
-const WEIGHED: usize = 4 << 20;
+
 const MOST_READINGS: usize = 64;
 
 #[derive(Clone, Debug, Default)]
@@ -68,6 +67,9 @@ impl Default for Readings {
 }
 
 impl Readings {
+    /// A larger document is only read once, and any guess in it stays open.
+    pub const WEIGHED: usize = 4 << 20;
+
     /// The readings of the document that fills `span`, which takes in any spare brackets after it.
     pub fn of(text: &Bytes, span: Span) -> Self {
         let document = text.slice(span.start..span.end);
@@ -77,10 +79,11 @@ impl Readings {
         // The commonest large case needs no slow read at all.
         let is_only_cut =
             || strict::value(&document, 0, &mut ()).is_err_and(|stop| stop.at == document.len());
-        if document.len() > WEIGHED && !document.contains(&b'\\') && is_only_cut() {
+        if document.len() > Self::WEIGHED && !document.contains(&b'\\') && is_only_cut() {
             return Self::default();
         }
-        let mut choices = if document.len() <= WEIGHED { weigh(&document) } else { unweighed(&document) };
+        let mut choices =
+            if document.len() <= Self::WEIGHED { weigh(&document) } else { unweighed(&document) };
         let settled = Edited::new(&document, choices.likeliest_edits());
         let of_words = words::choices(&settled.text).moved(|span| settled.original_span(span));
         choices.list.extend(of_words.list);

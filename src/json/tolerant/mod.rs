@@ -18,7 +18,7 @@ mod words;
 
 pub use omissions::{says_text_is_omitted, says_writer_starts_again};
 pub use peek::{after_string_prefix, is_quoted_key, is_value, special_token_end};
-pub use rest::{members_go_on, rest_of_value};
+pub use rest::{has_far_rest, members_go_on, rest_of_value};
 pub(super) use words::quoting;
 pub use words::{Bare, read_bare};
 
@@ -217,7 +217,9 @@ impl Faults {
         fix: impl IntoIterator<Item = Edit>,
     ) -> Option<usize> {
         self.count += 1;
-        (self.kept.len() < self.limit).then(|| {
+        // A fault that loses data leads the report, so a flood of others leaves room for one.
+        let has_room_left = self.limit > 0 && matches!(kind, Kind::Ellipsis | Kind::UnclosedString);
+        (self.kept.len() < self.limit || (has_room_left && self.kept.len() == self.limit)).then(|| {
             self.kept.push(Fault::new(kind, span, phrase, fix));
             self.kept.len() - 1
         })

@@ -8,10 +8,26 @@ use crate::source::Span;
 
 /// The signs of a rest must show within this many bytes.
 const NEAR: usize = 16 << 10;
+/// And before more brackets than this open, which keeps the search of a text that is full of documents linear.
+const OPENERS: usize = 8;
 
 /// What follows the object or array at `value` and looks like more of it, such as the `, 3]` of
 /// `[1, 2], 3]`. Another document, prose and spare closing brackets are no rest.
 pub fn rest_of_value(text: &[u8], value: Span) -> Option<Span> {
+    rest_within(text, value, (NEAR, OPENERS))
+}
+
+/// Whether a rest shows only past those bounds. It may read to the end, so ask it of one value in a text.
+pub fn has_far_rest(text: &[u8], value: Span) -> bool {
+    let after = text.get(value.end..).unwrap_or_default();
+    let is_bounded = after.len() > NEAR || memchr::memchr2_iter(b'{', b'[', after).nth(OPENERS).is_some();
+    is_bounded
+        && rest_of_value(text, value).is_none()
+        && rest_within(text, value, (text.len(), usize::MAX)).is_some()
+}
+
+/// `reach` is in bytes, and in brackets that open.
+fn rest_within(text: &[u8], value: Span, reach: (usize, usize)) -> Option<Span> {
     let inner = value.of(text).strip_suffix(b"}").or(value.of(text).strip_suffix(b"]"))?;
     let start = skip_whitespace(text, value.end);
     let closers = text[start..].iter().take(64).take_while(|byte| b"}] \t\r\n".contains(byte)).count();
@@ -37,7 +53,7 @@ pub fn rest_of_value(text: &[u8], value: Span) -> Option<Span> {
         ((has_comma || (is_glued && !is_document) || awaits_item) && lists_items(text, first))
             || (parts_word && strict::is_valid(&[word_before(inner), word_after(&text[first..])].concat()))
             || ends_in_quotation(text, value)
-            || (is_inside && ends_like_json(text, first))
+            || (is_inside && ends_like_json(text, first, reach))
             || ((ends_in_quote || is_glued && inner.contains(&b'"'))
                 && text[first] == b':'
                 && peek::is_value(text, skip_whitespace(text, first + 1)))
@@ -127,24 +143,22 @@ fn lists_items(text: &[u8], mut at: usize) -> bool {
 }
 
 /// True if a bracket that nothing opened follows a quote or a value, as in `) }", "ok": false}`.
-fn ends_like_json(text: &[u8], from: usize) -> bool {
-    const OPENERS: usize = 8;
-    let near = &text[..text.len().min(from + NEAR)];
-    // Stopping after a few brackets keeps the search of a text that is full of documents linear.
+fn ends_like_json(text: &[u8], from: usize, (most_bytes, most_openers): (usize, usize)) -> bool {
+    let near = &text[..text.len().min(from + most_bytes)];
     let mut openers = 0;
     let mut is_far = |at: usize| {
         let opens = b"{[".contains(&near[at]);
         openers += usize::from(opens);
         let begins_another = opens && matches!(near[at - 1], b' ' | b'\n') && !near[..at].ends_with(b"\": ");
-        openers > OPENERS || begins_another || near[at..].starts_with(b"\n```")
+        openers > most_openers || begins_another || near[at..].starts_with(b"\n```")
     };
     let length = (from..near.len()).take_while(|&at| !is_far(at)).count();
     let near = &near[..from + length];
+    let [space, quote] = [b' ', b'"'].map(|byte| memchr::memchr(byte, &near[from..]).unwrap_or(usize::MAX));
     let follows_value = |closer: usize| {
         let before = near[from..closer].trim_ascii_end();
-        !before.contains(&b' ')
-            || (before.contains(&b'"')
-                && before.last().is_some_and(|last| b"\"]}el0123456789".contains(last)))
+        space >= before.len()
+            || (quote < before.len() && before.last().is_some_and(|last| b"\"]}el0123456789".contains(last)))
     };
     unopened_closers(near, from..near.len()).any(follows_value)
         || [true, false].into_iter().any(|inside| {

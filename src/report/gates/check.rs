@@ -5,7 +5,7 @@ use bytes::Bytes;
 use crate::consumer::{Consumer, ConsumerInput, Extractor};
 use crate::diagnose::SchemaErrors;
 use crate::report::FileReport;
-use crate::source::{Printable, RawOffset, Span};
+use crate::source::{LimitsMet, Printable, RawOffset, Span};
 
 #[derive(Debug)]
 pub struct Check {
@@ -25,6 +25,7 @@ pub struct Check {
     pub wrong_shape: Option<String>,
     /// Why a reply may lie in what was not read.
     pub unread: Option<Printable>,
+    pub limits: LimitsMet,
 }
 
 impl Check {
@@ -49,6 +50,9 @@ impl Check {
             }
         };
         let has_judged = !report.file.has_turns() || report.judged().next().is_some();
+        // The other consumers do not use our search for the payload, so its limits are not theirs.
+        let limits = if is_anchored && has_judged { analysis.limits_met() } else { LimitsMet::default() };
+        let limit = limits.hiding_a_fault().map(|limit| limit.words().into());
         let api_error = || analysis.part().filter(|part| part.api_error().is_some())?.ending.evidence();
         let mut schema_errors = settings.breaches(&analysis, &outcome);
         let wrong_shape = super::wrong_shape(&analysis, settings, &schema_errors).filter(|_| has_judged);
@@ -63,7 +67,8 @@ impl Check {
             returns_instead: outcome.returned.filter(|_| outcome.value.is_some_and(Span::is_empty)),
             schema_errors: if has_judged { schema_errors } else { SchemaErrors::default() },
             wrong_shape: wrong_shape.map(|(_, words)| words),
-            unread: report.lost_reply().map(|unread| unread.reason.clone()),
+            unread: report.lost_reply().map(|unread| unread.reason.clone()).or(limit),
+            limits,
         }
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::{Problem, as_error, breaches, invalidity, lost_reply, rivalry, texts};
+use super::{Problem, as_error, breaches, hidden_fault, invalidity, lost_reply, rivalry, texts};
 use crate::report::{Analysis, FileReport};
 
 /// The payload of the first judged part, if every judged part has one; and the text that this is about.
@@ -12,7 +12,8 @@ pub fn extract(report: &FileReport) -> (Arc<Analysis>, Result<Bytes, Problem>) {
     let refusal = |analysis: Arc<Analysis>| {
         let problem = rivalry(&analysis)
             .or_else(|| invalidity(&analysis).into_iter().next())
-            .or_else(|| breaches(&analysis, &report.settings).0.into_iter().next())?;
+            .or_else(|| breaches(&analysis, &report.settings).0.into_iter().next())
+            .or_else(|| hidden_fault(&analysis))?;
         let problem = as_error(&analysis).unwrap_or(problem);
         Some((analysis, Err(problem)))
     };

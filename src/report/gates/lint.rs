@@ -2,7 +2,7 @@
 
 use memchr::memchr2_iter;
 
-use super::{Problem, Rule, as_error, breaches, invalidity, lost_reply, rivalry, texts};
+use super::{Problem, Rule, as_error, breaches, hidden_fault, invalidity, lost_reply, rivalry, texts};
 use crate::consumer::Consumer;
 use crate::report::{Analysis, FileReport, Settings};
 use crate::shape::{Candidate, skip_blank};
@@ -17,18 +17,16 @@ pub struct Lint {
     pub problems: Vec<Problem>,
     /// Also counts those past the limit.
     pub total: usize,
-    /// The search for a payload gave up on some broken candidates.
-    pub is_approximate: bool,
 }
 
 impl Lint {
     pub fn of(report: &FileReport) -> Self {
         let problems = Vec::from_iter(lost_reply(report));
-        let mut lint = Self { total: problems.len(), problems, is_approximate: false };
+        let mut lint = Self { total: problems.len(), problems };
         for analysis in texts(report) {
-            let Self { problems, total, is_approximate } = Self::of_text(&analysis, &report.settings);
+            let Self { problems, total } = Self::of_text(&analysis, &report.settings);
             lint.problems.extend(problems.into_iter().take(report.limit.saturating_sub(lint.problems.len())));
-            (lint.total, lint.is_approximate) = (lint.total + total, lint.is_approximate || is_approximate);
+            lint.total += total;
         }
         lint.problems.sort_by_key(|problem| problem.span.start);
         lint
@@ -39,6 +37,7 @@ impl Lint {
         let is_call = analysis.part().is_some_and(|part| part.role.is_arguments());
         let consumer = if is_call { settings.consumer_of(analysis) } else { settings.reader() };
         let mut problems = invalidity(analysis);
+        problems.extend(hidden_fault(analysis));
         let mut unlisted = 0;
         if let Some(payload) = analysis.layout().payload() {
             if payload.valid {
@@ -71,7 +70,7 @@ impl Lint {
         }
         let total = problems.len() + unlisted;
         problems.truncate(analysis.limit);
-        Self { problems, total, is_approximate: analysis.layout().approximate }
+        Self { problems, total }
     }
 }
 

@@ -28,7 +28,7 @@ pub enum Rule {
     BareBrace,
     Consumer,
     Contract,
-    /// No reply lies in what could not be read.
+    /// No reply lies in what could not be read, and no limit may hide a fault.
     Read,
 }
 
@@ -89,6 +89,13 @@ fn lost_reply(report: &FileReport) -> Option<Problem> {
         column,
         message: unread.reason.to_string(),
     })
+}
+
+/// A gate does not vouch for a payload whose rest or rival may have been missed.
+fn hidden_fault(analysis: &Analysis) -> Option<Problem> {
+    let limit = analysis.limits_met().hiding_a_fault()?;
+    let place = analysis.layout().payload().map_or(Span::at(0), |payload| payload.span);
+    Some(Problem::new(analysis, Rule::Read, place, limit.words()))
 }
 
 /// Why there is no whole, valid payload, in text order; empty if there is one.

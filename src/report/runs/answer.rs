@@ -267,6 +267,7 @@ impl Runs {
             cause.message
         );
         Answer {
+            limits: Default::default(),
             severity: Severity::Broken,
             sentence: sentence.into(),
             next: answer.next.or(Some(cause.next.into())),

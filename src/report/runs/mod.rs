@@ -11,10 +11,10 @@ pub use requests::SettingChange;
 use serde::Serialize;
 
 use super::{Analysis, FileReport, Inspection, PairReport};
-use crate::diff::{Change, Item, align_items};
+use crate::diff::{Change, Item, align_items, has_missed_twins};
 use crate::json::digest::ValueDigest;
 use crate::json::strict;
-use crate::source::Side;
+use crate::source::{Limit, LimitsMet, Side};
 use crate::transcript::{Part, Role, Speaker};
 
 #[derive(Debug)]
@@ -28,6 +28,7 @@ pub struct Runs {
     pub divergence: Option<Divergence>,
     /// The first place where one run fails and the other does not.
     pub failure: Option<(Side, PartPair)>,
+    pub limits: LimitsMet,
 }
 
 #[derive(Clone, Debug)]
@@ -190,6 +191,7 @@ impl Runs {
             settings: Vec::new(),
             divergence: None,
             failure: None,
+            limits: LimitsMet::default(),
         };
         let row = |[in_a, in_b]: [Option<usize>; 2]| {
             let parts = [
@@ -201,7 +203,9 @@ impl Runs {
             };
             runs.turn_pair(parts, in_a.zip(in_b).is_some_and(is_same))
         };
-        runs.rows = align_items(&a_items, &b_items).into_iter().map(row).collect();
+        let pairs = align_items(&a_items, &b_items);
+        let limits = Limit::TurnPairing.when(has_missed_twins(&a_items, &b_items, &pairs));
+        (runs.rows, runs.limits) = (pairs.into_iter().map(row).collect(), limits);
         runs.settings = requests::changes(&runs);
         runs.divergence = runs.find_divergence();
         runs.failure = runs.find_failure();

@@ -12,8 +12,6 @@ use crate::report::contrast::{around_first_difference, part_late};
 use crate::source::{Cancel, Side, Span, visible};
 use crate::transcript::{Request, Role, Speaker, Wrapper};
 
-/// No more than this many are listed.
-const MOST: usize = 100;
 /// A value up to this long is shown whole, and of a longer one the first place that differs.
 const SHORT: usize = 40;
 
@@ -65,6 +63,7 @@ impl SettingChange {
 
 pub fn changes(runs: &Runs) -> Vec<SettingChange> {
     let (none, mut changes, mut compared) = (Arc::<Request>::default(), Vec::new(), None);
+    let mut named = foldhash::HashSet::default();
     let mut incidental: foldhash::HashMap<Vec<u8>, bool> = foldhash::HashMap::default();
     let mut is_incidental = |name: &[u8]| match incidental.get(name) {
         Some(&known) => known,
@@ -89,7 +88,7 @@ pub fn changes(runs: &Runs) -> Vec<SettingChange> {
         if let [Some(a), Some(b)] = &records
             && a != b
         {
-            add_changes(row, [a, b].map(entries), &mut changes);
+            add_changes(row, [a, b].map(entries), &mut named, &mut changes);
         }
         // A list of messages with no settings sends none. A bare response does not say.
         let [Some(a), Some(b)] = Side::BOTH.map(|side| {
@@ -99,7 +98,7 @@ pub fn changes(runs: &Runs) -> Vec<SettingChange> {
             continue;
         };
         if compared.replace([a, b].map(Arc::as_ptr)) != Some([a, b].map(Arc::as_ptr)) && a != b {
-            add_changes(row, [a, b].map(|request| entries(request)), &mut changes);
+            add_changes(row, [a, b].map(|request| entries(request)), &mut named, &mut changes);
         }
     }
     changes
@@ -113,7 +112,12 @@ fn entries(request: &Request) -> Vec<Entry<'_>> {
     settings.chain(request.tools.iter().map(|tool| (true, tool.name.as_str(), &tool.definition))).collect()
 }
 
-fn add_changes(row: usize, sides: [Vec<Entry>; 2], changes: &mut Vec<SettingChange>) {
+fn add_changes(
+    row: usize,
+    sides: [Vec<Entry>; 2],
+    named: &mut foldhash::HashSet<String>,
+    changes: &mut Vec<SettingChange>,
+) {
     let by_name = sides.each_ref().map(|side| {
         side.iter()
             .map(|&(is_tool, name, value)| ((is_tool, name), value))
@@ -124,7 +128,7 @@ fn add_changes(row: usize, sides: [Vec<Entry>; 2], changes: &mut Vec<SettingChan
         let shown =
             format!("{}{}", if is_tool { "tool " } else { "" }, visible::excerpt(name.as_bytes(), 60));
         let is_same = matches!(values, [Some(a), Some(b)] if a == b || same_value(a, b));
-        if is_same || changes.len() >= MOST || changes.iter().any(|known| known.name == shown) {
+        if is_same || !named.insert(shown.clone()) {
             continue;
         }
         let (within, [a, b]) = narrowed(values, is_tool);

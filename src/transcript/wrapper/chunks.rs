@@ -28,6 +28,8 @@ pub struct Streams<'v> {
     view: &'v View,
     /// The one that had a chunk last comes last.
     open: Vec<Stream<'v>>,
+    /// The ids of unfinished streams that had to make room.
+    pushed_out: foldhash::HashSet<Vec<u8>>,
     places: Vec<usize>,
     chunk_count: usize,
     /// What lies around the chunks.
@@ -36,7 +38,14 @@ pub struct Streams<'v> {
 
 impl<'v> Streams<'v> {
     pub fn new(view: &'v View) -> Self {
-        Self { view, open: Vec::new(), places: Vec::new(), chunk_count: 0, wrappers: &[] }
+        Self {
+            view,
+            open: Vec::new(),
+            pushed_out: Default::default(),
+            places: Vec::new(),
+            chunk_count: 0,
+            wrappers: &[],
+        }
     }
 
     pub fn chunk_count(&self) -> usize {
@@ -76,6 +85,14 @@ impl<'v> Streams<'v> {
         // Azure opens with such a chunk, and a chunk of token counts may close a stream.
         if value.member("choices").is_some_and(Value::is_leaf) && !value.has("error") {
             return true;
+        }
+        if id.is_some_and(|id| !self.pushed_out.is_empty() && self.pushed_out.remove(id)) {
+            let reason = format!(
+                "more than {MOST_OPEN} streams are under way at once, so this one was read in pieces"
+            );
+            let (span, next) =
+                (self.view.to_raw(value.span()), "Take out its chunks by their id, and inspect those.");
+            found.push(Found::Unread(crate::transcript::Unread::failing(span, reason, next)));
         }
         match self.continued_by(value, form, id) {
             Some(index) => {
@@ -123,6 +140,8 @@ impl<'v> Streams<'v> {
     fn start(&mut self, form: ApiForm, id: Option<&[u8]>, found: &mut Vec<Found>) {
         if self.open.len() >= MOST_OPEN {
             let oldest = self.open.remove(0);
+            let is_unfinished = !oldest.reply.is_done && !oldest.reply.has_stopped(0);
+            self.pushed_out.extend(oldest.id.clone().filter(|_| is_unfinished));
             self.close(oldest, found);
         }
         let (place, reply) = (found.len(), Reply::new(self.view, Speaker::Model));

@@ -200,8 +200,10 @@ pub fn of_parsing(theme: Theme, scene: &Scene, side: Side, detail: Detail) -> Ve
     let fix = fixes.find(|row| !row.fixes.is_empty() && row.passes() && !row.outcome.value_differs);
     let fix =
         fix.map(|row| [mark(theme, true, row.label()), Styled::new(", tried on a copy", theme.faint())]);
-    let limits =
-        analysis.limits_met().into_iter().map(|limit| Styled::new(format!("{limit}. "), theme.warn()));
+    let limits = scene
+        .parsed(side)
+        .and_then(|parsed| parsed.what_ifs().limit.clone())
+        .map(|limit| Styled::new(limit, theme.warn()));
     vec![
         Fact::new("parse", parse, 2),
         Fact::new("says", says, 2),

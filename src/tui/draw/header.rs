@@ -141,7 +141,7 @@ pub fn answer(buffer: &mut Buffer, area: &mut Rect, state: &State, scene: &Scene
         Some(((count, _), explanation)) => step_lines(state.theme, explanation, *count, width),
         None => answer_lines(state, width, most),
     };
-    lines.truncate(most);
+    lines.truncate(if state.stepped.is_some() { most } else { usize::from(area.height / 2).max(most) });
     let has_room = area.height >= 14 && state.tab != Tab::Turns;
     if has_room && (state.tab != Tab::Parsers || state.stepped.is_some()) {
         lines.extend(

@@ -11,9 +11,9 @@ pub fn spinner() -> char {
     ['◐', '◓', '◑', '◒'][(tick % 4) as usize]
 }
 
-/// The sentence after `caveat`, then the next move, in at most `most` lines.
+/// The sentence after `caveat`, then the next move, in at most `most` lines; and under those any limits.
 pub fn lines(theme: Theme, caveat: &str, answer: Answer, width: usize, most: usize) -> Vec<Words> {
-    let Answer { severity, sentence, chain, next } = answer;
+    let Answer { severity, sentence, chain, next, limits } = answer;
     let glyph = Styled::new(format!("{} ", severity.glyph()), theme.severity(severity).bold());
     let mut sentence = vec![Styled::new(caveat, theme.warn()), Styled::new(sentence, theme.strong())];
     if let Some((chain, is_proven)) = chain {
@@ -25,5 +25,9 @@ pub fn lines(theme: Theme, caveat: &str, answer: Answer, width: usize, most: usi
     let mut lines = words::labelled(glyph, &sentence, width, most.saturating_sub(1).max(most.min(2)));
     let (label, room) = (Styled::new("Next: ", theme.accent()), most.saturating_sub(lines.len()));
     lines.extend(words::labelled(label, next.map(Styled::raw).as_slice(), width, room));
+    for limit in limits.iter() {
+        let label = Styled::new("Limit: ", theme.warn());
+        lines.extend(words::labelled(label, &[Styled::raw(format!("{}.", limit.words()))], width, 2));
+    }
     lines
 }

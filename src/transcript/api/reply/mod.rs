@@ -14,8 +14,6 @@ use crate::source::{Printable, Span, View, ViewBuilder};
 use crate::transcript::wrapper::{Members, Quoted, as_json, is_elided};
 use crate::transcript::{Ending, Request, Role, Speaker, Wrapper};
 
-/// A tool's name or a call's id is kept up to this many bytes.
-const LONGEST_NAME: usize = 200;
 /// A reply has few texts, and beyond this many they are found through a map.
 const FEW: usize = 8;
 
@@ -364,6 +362,5 @@ impl<'v> Reply<'v> {
 }
 
 fn name(word: Option<&[u8]>) -> Option<Printable> {
-    word.filter(|word| !word.is_empty())
-        .map(|word| (*string::decode(&word[..word.len().min(LONGEST_NAME)])).into())
+    word.filter(|word| !word.is_empty()).map(|word| (*string::decode(word)).into())
 }
