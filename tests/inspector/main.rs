@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod cases;
+mod limits;
 mod pairs;
 mod reports;
 #[cfg(unix)]

@@ -12,7 +12,7 @@ use crate::{BINARY, case};
 /// Only a failing test waits this long.
 const PATIENCE: Duration = Duration::from_secs(60);
 
-struct Terminal {
+pub struct Terminal {
     master: Box<dyn MasterPty + Send>,
     keyboard: Box<dyn Write + Send>,
     output: Receiver<Vec<u8>>,
@@ -24,7 +24,7 @@ struct Terminal {
 
 impl Terminal {
     /// Runs a line of `sh`, in which `$0` is the binary and `$1` a fenced reply.
-    fn run(line: &str) -> Self {
+    pub fn run(line: &str) -> Self {
         let pty = native_pty_system().openpty(PtySize::default()).unwrap();
         let first_settings = format!("{:?}", pty.master.get_termios());
         let mut command = CommandBuilder::new("sh");
@@ -53,7 +53,7 @@ impl Terminal {
     }
 
     #[track_caller]
-    fn wait_until(&mut self, is_so: impl Fn(&Screen) -> bool) -> &mut Self {
+    pub fn wait_until(&mut self, is_so: impl Fn(&Screen) -> bool) -> &mut Self {
         while !is_so(self.parser.screen()) {
             let Ok(bytes) = self.output.recv_timeout(PATIENCE) else {
                 panic!("gave up at:\n{}", self.parser.screen().contents())
