@@ -127,7 +127,7 @@ impl Files {
             }
             for note in &check.schema_errors.notes {
                 out.flush()?;
-                let words = crate::source::visible::excerpt(note.sentence().as_bytes(), 300);
+                let words = note.brief(300);
                 say(format!("{name}: note: {words}; --formats makes that an error"));
             }
             Ok((check.is_ok(), json.then(|| print::check_json(report, &check, all))))

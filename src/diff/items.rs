@@ -38,14 +38,15 @@ pub fn align_items(a: &[Item], b: &[Item]) -> Vec<ItemPair> {
     pairs
 }
 
-/// Whether a stretch of unequal pairs, too long for one window, has some item on both sides.
+/// Whether a stretch of unequal pairs fills a window, while both sides have an item left without its equal.
 pub fn has_missed_twins(a: &[Item], b: &[Item], pairs: &[ItemPair]) -> bool {
     let is_equal = |&[in_a, in_b]: &ItemPair| in_a.map(|at| a[at]) == in_b.map(|at| b[at]);
-    pairs.split(is_equal).filter(|stretch| stretch.len() > WINDOW).any(|stretch| {
-        let in_a: HashSet<ValueDigest> =
-            stretch.iter().filter_map(|pair| Some(a[pair[0]?].content)).collect();
-        stretch.iter().filter_map(|pair| pair[1]).any(|at| in_a.contains(&b[at].content))
-    })
+    if pairs.split(is_equal).all(|stretch| stretch.len() < WINDOW) {
+        return false;
+    }
+    let unequal = || pairs.iter().filter(|pair| !is_equal(pair));
+    let left_in_a: HashSet<ValueDigest> = unequal().filter_map(|pair| Some(a[pair[0]?].content)).collect();
+    unequal().filter_map(|pair| pair[1]).any(|at| left_in_a.contains(&b[at].content))
 }
 
 /// The items that each side has exactly once, as many as are in the same order on both.

@@ -66,21 +66,21 @@ pub fn explain(
     packings: [Option<Packing>; 2],
     cancel: &Cancel,
 ) -> Result<(Option<Explanation>, LimitsMet), Cancelled> {
-    let mut limits = LimitsMet::default();
     let only_packed = match packings {
         [Some(packing), None] => Some((Side::A, packing)),
         [None, Some(packing)] => Some((Side::B, packing)),
         _ => None,
     };
-    let mut explanation = if a == b {
-        only_packed.map(|(from, _)| Explanation {
+    let (mut explanation, limits) = if a == b {
+        let unpacked = only_packed.map(|(from, _)| Explanation {
             from,
             steps: Vec::new(),
             verified: true,
             residue: Vec::new(),
-        })
+        });
+        (unpacked, LimitsMet::default())
     } else {
-        search::run([a, b], &mut limits, cancel)?
+        search::run([a, b], search::Bounds::of([a, b]), cancel)?
     };
     if let Some((explanation, (from, packing))) = explanation.as_mut().zip(only_packed)
         && explanation.from == from

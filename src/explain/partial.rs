@@ -7,11 +7,11 @@ use super::Explanation;
 use super::evidence::{Moves, Unexplained, start_alike};
 use super::finish::replay;
 use super::search::State;
-use crate::diff::{Diff, Hunk, HunkKind};
-use crate::source::{Cancel, Cancelled, Limit, LimitsMet, Side, Span};
+use crate::diff::{Diff, Hunk, HunkKind, common_prefix};
+use crate::source::{Cancel, Cancelled, Side, Span};
 
 /// A longer residue is no help to a reader.
-const LONGEST_RESIDUE: usize = 100_000;
+pub const LONGEST_RESIDUE: usize = 100_000;
 /// The closest states are compared by a true diff: this many, or as many as fit the allowance.
 const CANDIDATES: usize = 16;
 const DIFF_ALLOWANCE: usize = 1 << 20;
@@ -31,17 +31,35 @@ pub fn is_edited(pair: &Unexplained) -> Result<bool, Cancelled> {
     if !(1..8).any(|probe| recurs(probe * STRETCH / 64)) {
         return Ok(false);
     }
-    let is_edit = |hunk: &Hunk| {
-        let words = [word_around(now, hunk.a), word_around(goal, hunk.b)];
-        let [before, after] = words.map(|word| str::from_utf8(word).ok()?.parse::<f64>().ok());
-        let bytes = || hunk.a.of(now).iter().chain(hunk.b.of(goal));
-        hunk.kind.is_text()
-            && bytes().any(u8::is_ascii_alphanumeric)
-            && bytes().all(|byte| byte.is_ascii() && !b"*\\".contains(byte))
-            && (before.is_none() || before != after)
-    };
+
     // The first hunk may be a banner, and the last is where the stretch was cut.
-    Ok(Diff::of(now, goal, pair.cancel)?.iter().filter(is_edit).nth(EDITS + 1).is_some())
+    Ok(Diff::of(now, goal, pair.cancel)?
+        .iter()
+        .filter(|hunk| is_edit(now, goal, hunk))
+        .nth(EDITS + 1)
+        .is_some())
+}
+
+/// Plain letters or digits differ, and not as two spellings of one number.
+fn is_edit(now: &[u8], goal: &[u8], hunk: &Hunk) -> bool {
+    let words = [word_around(now, hunk.a), word_around(goal, hunk.b)];
+    let [before, after] = words.map(|word| str::from_utf8(word).ok()?.parse::<f64>().ok());
+    let bytes = || hunk.a.of(now).iter().chain(hunk.b.of(goal));
+    hunk.kind.is_text()
+        && bytes().any(u8::is_ascii_alphanumeric)
+        && bytes().all(|byte| byte.is_ascii() && !b"*\\".contains(byte))
+        && (before.is_none() || before != after)
+}
+
+/// An edit with text on both sides. Text on one side alone may be a banner or a cut.
+fn is_rewording(now: &[u8], goal: &[u8], hunk: &Hunk) -> bool {
+    !hunk.a.is_empty() && !hunk.b.is_empty() && is_edit(now, goal, hunk)
+}
+
+pub fn first_differ_in_a_word(files: [&Bytes; 2], cancel: &Cancel) -> Result<bool, Cancelled> {
+    let around = Span::sized(common_prefix(files[0], files[1]).saturating_sub(64), 512);
+    let [a, b] = files.map(|file| around.of(file));
+    Ok(Diff::of(a, b, cancel)?.iter().next().is_some_and(|hunk| is_rewording(a, b, &hunk)))
 }
 
 /// `span`, widened over the characters of a number.
@@ -64,14 +82,24 @@ fn price(state: &State) -> usize {
     steps * 12 + (state.cost - steps * Moves::STEP) / 2
 }
 
+#[derive(Default)]
+pub struct Best {
+    pub explanation: Option<Explanation>,
+    /// Some chain leaves the same document with no word changed, so more steps might have proven it.
+    pub is_near: bool,
+    /// A chain was passed over only for the length of its residue.
+    pub is_too_long: bool,
+}
+
 /// The chain that leaves least, if it explains a fair part and what it leaves is the same document.
 pub fn best(
     files: [&Bytes; 2],
     mut states: Vec<State>,
-    limits: &mut LimitsMet,
+    longest_residue: usize,
     cancel: &Cancel,
-) -> Result<Option<Explanation>, Cancelled> {
-    let [from_a, from_b, ..] = &states[..] else { return Ok(None) };
+) -> Result<Best, Cancelled> {
+    let mut found = Best::default();
+    let [from_a, from_b, ..] = &states[..] else { return Ok(found) };
     let starts = [from_a.distance, from_b.distance];
     let start = |state: &State| starts[state.from.index()];
     states.retain(|state| {
@@ -93,20 +121,23 @@ pub fn best(
             diff.iter().fold((0, 0), |sum, hunk| (sum.0 + hunk.a.len(), sum.1 + hunk.b.len()));
         let is_related = in_now * 2 < state.now.len() && in_goal * 2 < state.goal.len();
         let (left, score) = (burden(&diff), burden(&diff) + price(&state));
-        let is_readable = (1..=LONGEST_RESIDUE).contains(&diff.len());
-        *limits |= Limit::Residue.when(is_related && diff.len() > LONGEST_RESIDUE);
+        let is_readable = (1..=longest_residue).contains(&diff.len());
+        found.is_near |= is_related && !diff.iter().any(|hunk| is_rewording(&state.now, &state.goal, &hunk));
+        found.is_too_long |= is_related && diff.len() > longest_residue;
         if is_related && is_readable && best.as_ref().is_none_or(|(least, ..)| score < *least) {
             best = Some((score, left, state));
         }
     }
-    let Some((score, left, state)) = best else { return Ok(None) };
+    let Some((score, left, state)) = best else { return Ok(found) };
     let whole = (!is_large).then(|| Diff::of(files[0], files[1], cancel)).transpose()?;
     let whole = whole.filter(|whole| !whole.approximate).map_or(usize::MAX, |whole| burden(&whole));
     if whole <= score.max(left + left / 8) {
-        return Ok(None);
+        return Ok(found);
     }
     // To say that data was damaged takes more evidence than to say that it was laid out anew.
-    Ok(with_residue(files, &state, cancel)?.filter(|found| !found.is_lossy() || left < whole / 2))
+    let explanation =
+        with_residue(files, &state, cancel)?.filter(|chain| !chain.is_lossy() || left < whole / 2);
+    Ok(Best { explanation, ..found })
 }
 
 fn with_residue(

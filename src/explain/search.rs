@@ -120,29 +120,53 @@ enum Strategy {
     Shortest { below: usize },
 }
 
+/// Where the search gives up.
+#[derive(Clone, Copy)]
+pub struct Bounds {
+    /// The bytes that the search for any chain may handle.
+    pub work: usize,
+    pub steps: usize,
+    /// In hunks.
+    pub residue: usize,
+}
+
+impl Bounds {
+    pub fn of(files: [&Bytes; 2]) -> Self {
+        let size = files[0].len() + files[1].len();
+        let work = CLOSEST_ALLOWANCE + (size * 128).min(128 << 20).max(size * 8);
+        Self { work, steps: LONGEST_CHAIN, residue: partial::LONGEST_RESIDUE }
+    }
+}
+
 pub fn run(
     files: [&Bytes; 2],
-    limits: &mut LimitsMet,
+    bounds: Bounds,
     cancel: &Cancel,
-) -> Result<Option<Explanation>, Cancelled> {
+) -> Result<(Option<Explanation>, LimitsMet), Cancelled> {
     let size = files[0].len() + files[1].len();
-    let mut search = Search::new(files, Strategy::Closest, cancel);
-    let mut proven = search.run(CLOSEST_ALLOWANCE + (size * 128).min(128 << 20).max(size * 8))?;
-    let met = search.limits | Limit::ChainWork.when(!search.queue.is_empty());
+    let mut search = Search::new(files, Strategy::Closest, bounds.steps, cancel);
+    let mut proven = search.run(bounds.work)?;
+    let mut limits = search.limits;
+    let gave_up =
+        Limit::ChainWork.when(!search.queue.is_empty()) | Limit::ChainLength.when(search.has_longest_chain);
     let mut states = search.states;
     if size <= LARGEST_SHORTENED && (proven.is_some() || !search.queue.is_empty()) {
         let below = proven.as_ref().map_or(usize::MAX, |(cost, _)| *cost);
-        let mut search = Search::new(files, Strategy::Shortest { below }, cancel);
+        let mut search = Search::new(files, Strategy::Shortest { below }, bounds.steps, cancel);
         proven = search.run(SHORTEST_ALLOWANCE + size * 32)?.or(proven);
         states.extend(search.states);
     }
-    match proven {
-        Some((_, explanation)) => Ok(Some(explanation)),
-        None => {
-            *limits |= met;
-            partial::best(files, states, limits, cancel)
-        }
+    if let Some((_, explanation)) = proven {
+        return Ok((Some(explanation), LimitsMet::default()));
     }
+    // No step rewrites a word, so where one differs, a longer search would prove nothing either.
+    let is_large = Unexplained::new(files[0], files[1], false, cancel).is_large();
+    limits |= Limit::LargeFiles.when(is_large && !partial::first_differ_in_a_word(files, cancel)?);
+    let best = partial::best(files, states, bounds.residue, cancel)?;
+    if best.is_near {
+        limits |= gave_up;
+    }
+    Ok((best.explanation, limits | Limit::Residue.when(best.is_too_long)))
 }
 
 /// Three keys that the strategy chooses, then the index in `tries`, which keeps ties in order.
@@ -158,13 +182,27 @@ struct Search<'t> {
     tries: Vec<(usize, Option<Move>)>,
     queue: BinaryHeap<Priority>,
     seen: HashSet<u64>,
+    longest_chain: usize,
+    has_longest_chain: bool,
+    /// Those that kept a step from being offered.
     limits: LimitsMet,
 }
 
 impl<'t> Search<'t> {
-    fn new(files: [&'t Bytes; 2], strategy: Strategy, cancel: &'t Cancel) -> Self {
+    fn new(files: [&'t Bytes; 2], strategy: Strategy, longest_chain: usize, cancel: &'t Cancel) -> Self {
         let (states, tries, queue, seen, limits) = Default::default();
-        Self { files, strategy, cancel, states, tries, queue, seen, limits }
+        Self {
+            files,
+            strategy,
+            cancel,
+            states,
+            tries,
+            queue,
+            seen,
+            longest_chain,
+            has_longest_chain: false,
+            limits,
+        }
     }
 
     /// The first chain that is proven, and its cost.
@@ -226,12 +264,12 @@ impl<'t> Search<'t> {
             if finish::may_be_cut(&state, pair.shared) {
                 tries.push(None);
             }
-            if state.transforms().count() >= LONGEST_CHAIN {
-                self.limits.add(Limit::ChainLength);
+            if state.transforms().count() >= self.longest_chain {
+                self.has_longest_chain = true;
             } else if !partial::is_edited(&pair)? {
                 let moves = steps::propose(&pair).into_iter();
                 tries.extend(moves.filter(|step| state.admits(step.transform.as_ref())).map(Some));
-                self.limits |= pair.limits.get() | Limit::LargeFiles.when(pair.is_large());
+                self.limits |= pair.limits.get();
             }
         }
         tries.retain(|step| state.cost_with(step.as_ref()) < below);

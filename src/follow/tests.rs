@@ -214,3 +214,17 @@ fn a_recording_gives_each_exchange_when_it_ends_under_its_final_number() {
         assert_as_whole(text.as_bytes(), 450, Log::new(16384, is_for_screen));
     }
 }
+
+#[test]
+fn a_window_that_moves_past_requests_says_so() {
+    let limits = |line: String, count: usize| {
+        let mut log = Log::new(1024, false);
+        (0..count).flat_map(|_| log.append(&line)).last().unwrap()["limits"].clone()
+    };
+    let response = json!({"choices": [{"message": {"role": "assistant", "content": "[1]"}}]});
+    let exchange =
+        json!({"request": {"messages": [{"role": "user", "content": "Count"}]}, "response": response});
+    assert_eq!(limits(format!("{exchange}\n"), 20), json!([crate::source::Limit::FollowWindow.words()]));
+    assert_eq!(limits(format!("{exchange}\n"), 2), json!([]));
+    assert_eq!(limits(record("[1]"), 100), json!([]));
+}

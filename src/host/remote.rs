@@ -268,6 +268,8 @@ mod tests {
         let get = |stream: &str| receive(stream.as_bytes(), "n", 3);
         let fetched = get("hi\nno newlinefencescope-n 1219131554 3\nabcbye").unwrap();
         assert_eq!((fetched.banner, &fetched.bytes[..]), (13, &b"abc"[..]));
+        let endless = read_header(&vec![b'x'; 2 << 20][..], "marker").unwrap_err();
+        assert!(endless.to_string().contains("the limit of 1,048,576 bytes"), "{endless}");
         assert!(get("fencescope-n 4294967295 0\n").unwrap().bytes.is_empty());
         assert!(matches!(get("fencescope-n 1219131554 3\na!bc"), Err(RemoteError::Failed(_))));
         assert!(matches!(get("fencescope-n 1219131554 3\nab"), Err(RemoteError::Cut)));

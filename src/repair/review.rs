@@ -16,7 +16,7 @@ use crate::diagnose::Contract;
 use crate::finding::Edited;
 use crate::json::strict::{self, Stop};
 use crate::json::{Container, skip_whitespace};
-use crate::source::{BOM, Limit, LimitsMet, Side, Span, visible};
+use crate::source::{BOM, Limit, LimitsMet, Side, Span};
 use crate::transcript::{Ending, Part, Role};
 
 /// Something that the verdict leaves unsaid.
@@ -187,7 +187,7 @@ fn trace(
         notes: Vec::new(),
         limits,
         ambiguity,
-        breach: breach.map(|error| visible::excerpt(error.sentence().as_bytes(), 300).to_string()),
+        breach: breach.map(|error| error.brief(300)),
         written,
         edited,
         is_weighed: !reading.slips.is_empty()

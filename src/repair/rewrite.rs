@@ -56,7 +56,7 @@ impl Decisions {
             } else {
                 String::new()
             };
-            Some(visible::excerpt(errors.listed.first()?.sentence().as_bytes(), 300) + &more)
+            Some(errors.listed.first()?.brief(300) + &more)
         });
         let obstacles = [
             (left > 0).then(|| {

@@ -213,7 +213,7 @@ impl Answer {
             );
         }
         if let Some(note) = inspection.schema_errors().notes.first() {
-            let words = crate::source::visible::excerpt(note.sentence().as_bytes(), 300);
+            let words = note.brief(300);
             let sentence = format!("Valid JSON, and the contract holds but for a format: {words}.");
             return Self::new(Severity::Wary, sentence, Some("Give --formats to make that an error."));
         }

@@ -357,7 +357,7 @@ fn contract(pair: &PairReport) -> Option<Diagnosis> {
     let first = pair.side(side).schema_errors().listed.first()?;
     Some(entry(
         "the contract",
-        format!("the schema fails on {side}: {}", visible::excerpt(first.sentence().as_bytes(), 200)),
+        format!("the schema fails on {side}: {}", first.brief(200)),
         "Fix the keys, so that the prompt and the schema agree.",
         "Do not strip fences on one host only.",
     ))

@@ -6,7 +6,7 @@ use crate::consumer::{Closeness, Consumer, ErrorMatch, Outcome, match_error, say
 use crate::diagnose::{Misfits, SchemaErrors, WhatIfs, most_telling};
 use crate::error_text::ErrorText;
 use crate::finding::{Finding, Kind};
-use crate::source::{Limit, LimitsMet, MAX_STDERR, RawSpan, Span, visible};
+use crate::source::{Limit, LimitsMet, MAX_STDERR, RawSpan, Span};
 use crate::transcript::{Part, Wrapper, is_broken_json};
 
 /// A place to look at: a finding or a broken contract.
@@ -271,7 +271,7 @@ impl Inspection {
             kind: "schema",
             span: analysis.to_raw(error.span),
             again: Vec::new(),
-            message: visible::excerpt(error.sentence().as_bytes(), 300),
+            message: error.brief(300),
             next: Cause::CONTRACT_NEXT.into(),
             is_mild: false,
             breaks_contract: true,

@@ -119,7 +119,7 @@ impl Judgement {
     fn of(analysis: &Analysis, settings: &Settings) -> Self {
         let outcome = analysis.consumer_input().run(settings.consumer_of(analysis));
         let breaches = settings.breaches(analysis, &outcome);
-        let sentence = breaches.listed.first().map(|first| first.sentence());
+
         Self {
             status: Status::of(analysis, &outcome, breaches.total),
             shape: Some(analysis.layout().shape),
@@ -129,7 +129,7 @@ impl Judgement {
             at_risk: outcome.accepted && took_greedily(outcome.consumer, analysis.seen.text()),
             value_differs: outcome.value_differs,
             limit: outcome.accepted.then(|| analysis.layout().limits_met().hiding_a_fault()).flatten(),
-            schema_error: sentence.map(|words| visible::excerpt(words.as_bytes(), MESSAGE_LENGTH).into()),
+            schema_error: breaches.listed.first().map(|first| first.brief(MESSAGE_LENGTH).into()),
         }
     }
 
@@ -191,7 +191,7 @@ impl Cause {
             return Some(of_finding(misfit));
         }
         if let Some(breach) = breaches.listed.first() {
-            let message = visible::excerpt(breach.sentence().as_bytes(), MESSAGE_LENGTH);
+            let message = breach.brief(MESSAGE_LENGTH);
             return Some(Self {
                 name: "schema",
                 span: analysis.to_raw(breach.span),

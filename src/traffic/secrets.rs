@@ -295,6 +295,15 @@ mod tests {
     }
 
     #[test]
+    fn forgetting_a_credential_is_said() {
+        let mut secrets = Secrets::default();
+        (0..MOST).for_each(|number| secrets.learn(&format!("signature{number}")));
+        assert_eq!(secrets.limits_met(), LimitsMet::default());
+        secrets.learn("onemore");
+        assert_eq!(secrets.limits_met(), Limit::Credentials.when(true));
+    }
+
+    #[test]
     fn placeholders_and_ordinary_variables_are_left_in_bodies() {
         let mut secrets = Secrets::default();
         secrets.mask_headers(&[("authorization", b"Bearer ollama"), ("api-key", b"EMPTY")], true);

@@ -142,10 +142,14 @@ pub fn read_field(view: &View, options: &ReadOptions) -> Option<(Fields, Transcr
 }
 
 fn assemble(view: &View, found: Vec<Found>) -> Transcript {
+    assemble_at_most(view, found, MAX_PARTS)
+}
+
+fn assemble_at_most(view: &View, found: Vec<Found>, most: usize) -> Transcript {
     let mut transcript = Conversation::default().take(found);
-    if let Some(first) = transcript.parts.get(MAX_PARTS) {
+    if let Some(first) = transcript.parts.get(most) {
         transcript.unread.push(Unread::past_the_last_part(view, first.span().start));
-        transcript.parts.truncate(MAX_PARTS);
+        transcript.parts.truncate(most);
     }
     transcript
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{Ending, Request, Wrapper};
 use crate::finding::{Finding, Kind};
 use crate::json::digest::{self, ValueDigest};
-use crate::source::{Printable, RawSpan, Span, View};
+use crate::source::{Printable, RawSpan, Span, View, visible};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -314,7 +314,9 @@ impl Part {
     }
 
     fn with_tool(&self, noun: &str, joint: &str) -> String {
-        self.tool.as_ref().map_or(noun.into(), |tool| format!("{noun} {joint}{tool}"))
+        self.tool
+            .as_ref()
+            .map_or(noun.into(), |tool| format!("{noun} {joint}{}", visible::excerpt(tool.as_bytes(), 200)))
     }
 
     /// The API's words, if it sent an error. The part then fails even if its text parses.

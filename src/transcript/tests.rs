@@ -254,3 +254,29 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_repeat_after_earlier_turns_are_forgotten_is_said_once() {
+    let request = |turns: usize| {
+        let roles = ["user", "assistant"].into_iter().cycle().take(turns).enumerate();
+        let messages =
+            Vec::from_iter(roles.map(|(n, role)| json!({"role": role, "content": format!("[{n}]")})));
+        wrapper::open(&View::raw(json!({"messages": messages}).to_string().into_bytes())).unwrap()
+    };
+    let said = |most: usize| {
+        let mut conversation = Conversation::default();
+        let unread =
+            [3, 5].into_iter().flat_map(|turns| conversation.take_remembering(request(turns), most).unread);
+        Vec::from_iter(unread.map(|unread| unread.reason.to_string()))
+    };
+    assert_eq!(said(2), ["only 2 turns are remembered, so a repeated one may count again from here"]);
+    assert_eq!(said(5), [""; 0]);
+}
+
+#[test]
+fn parts_past_the_last_are_unread() {
+    let view = View::raw(format!("{}\n", json!({"reply": "[1]"})).repeat(3).into_bytes());
+    let transcript = assemble_at_most(&view, wrapper::open(&view).unwrap(), 2);
+    assert_eq!(transcript.parts.len(), 2);
+    assert!(transcript.unread[0].fails && transcript.unread[0].reason.contains("parts are opened"));
+}

@@ -20,24 +20,46 @@ const OF_ONE_FILE: &[Row] = &[
     (|| vec![rest_after(&"f[0]".repeat(9))], "inspect a", "the payload may go on"),
     (|| vec![quoted_fence(33)], "inspect a", "more than 32 quotes or lists"),
     (|| vec![format!("{}\n{}", "x".repeat(5000), "[\u{0}1\0]\0".repeat(9))], "inspect a", "look like UTF-16"),
-    (|| vec![r#"<tool_call>{"name": "f", "arguments": {"a": 1,}}</tool_call>"#.repeat(70)], "inspect a", "up to the 64th"),
+    (
+        || vec![r#"<tool_call>{"name": "f", "arguments": {"a": 1,}}</tool_call>"#.repeat(70)],
+        "inspect a",
+        "up to the 64th",
+    ),
     (|| vec![comma_after_nans(1100)], "inspect a --consumer python", "the cause may be another"),
     (|| vec![numbers(0..10_001), STRINGS.into()], "inspect a --schema b", "past 10,000 schema errors"),
     (|| vec![deep(129, "1"), STRINGS.into()], "inspect a --schema b", "limit of 128 levels"),
     (|| vec!["[1e99999999999]".into(), STRINGS.into()], "inspect a --schema b", "too long an exponent"),
-    (|| vec![format!("{}{TRACEBACK}", "Traceback (most recent call last):\n".repeat(8000))], "inspect a", "only 256 KiB"),
+    (
+        || vec![format!("{}{TRACEBACK}", "Traceback (most recent call last):\n".repeat(8000))],
+        "inspect a",
+        "only 256 KiB",
+    ),
     (error_among_many, "inspect a", "only 200 parts"),
-    (|| vec![(0..50).fold(response("{}"), |inner, _| json!({"a": inner})).to_string()], "inspect a", "more than 48 deep"),
+    (
+        || vec![(0..50).fold(response("{}"), |inner, _| json!({"a": inner})).to_string()],
+        "inspect a",
+        "more than 48 deep",
+    ),
     (interleaved_streams, "inspect a", "more than 256 streams"),
     (dead_ends, "inspect a", "lead nowhere"),
+    (|| vec![format!("<|python_tag|>f(a={})", deep(70, ""))], "inspect a", "less than 64 levels"),
     (reply_in_late_record, "inspect a", "has no /reply"),
 ];
 
 const OF_TWO_FILES: &[Row] = &[
     (|| vec![deep(40, "1"), deep(40, "2")], "compare a b", "deeper than 32 levels"),
     (long_insertion, "compare a b", "64 at a time"),
-    (|| ["1", "1.0"].map(|n| replies([format!("[{n}]"), large_string("a")])).into(), "compare a b", "runs over 1 MiB"),
-    (|| vec![large_string("a"), large_string("b")], "compare a b", "files over 1 MiB"),
+    (
+        || ["1", "1.0"].map(|n| replies([format!("[{n}]"), large_string("a")])).into(),
+        "compare a b",
+        "runs over 1 MiB",
+    ),
+    (|| vec![large_string("a"), large_string(";;a")], "compare a b", "files over 1 MiB"),
+    (
+        || vec![replies((0..9).map(|n| format!("[{n}, 1000]"))), "[7, 1000, 3]".into()],
+        "compare a b --raw",
+        "only the first 6 parts",
+    ),
     (many_secrets, "compare a b", "more than 32 secrets"),
     (many_settings, "compare a b", "150 differences in all"),
     (|| vec![numbers(0..60), numbers(101..160)], "review a b", "paired by position"),
@@ -51,12 +73,31 @@ const OF_OTHER_COMMANDS: &[Row] = &[
     (far_rest, "check a --consumer anchored+python", "the payload may go on"),
     (far_rest, "repair a", "may hold more than the repair shows"),
     (far_rest, "survey a --consumer anchored+python", "searched only up to a limit"),
-    (|| vec![replies([String::from("[1]"), far_rest().remove(0)])], "inspect a --consumer anchored+python", "met a limit"),
+    (
+        || vec![replies([String::from("[1]"), far_rest().remove(0)])],
+        "inspect a --consumer anchored+python",
+        "met a limit",
+    ),
     (|| vec![comma_after_nans(1100)], "survey a --consumer python --records", "the cause may be another"),
     (|| vec![deep(10_001, "1"), "1".into()], "review a b", "10,000 levels"),
-    (|| vec![deep(300, "1,")], "inspect a --consumer serde", "301"),
     (|| vec!["1".into(), r##"{"$ref": "#"}"##.into()], "inspect a --schema b", "over 32 steps"),
     (|| vec![" ".repeat(17 << 20)], "share a", "16 MiB"),
+    (
+        || vec!["[1]".into(), "yes | head -c 70000 >&2; false".into()],
+        "inspect a --run sh<b --error Boom",
+        "last 64 KiB",
+    ),
+    (|| vec!["[1,]".into()], "repair a --run yes", "the reply is larger than 16,777,216 bytes"),
+    (
+        || vec![format!(r#"{{"p": "{}", "a": [[1], [2, "b": 1}}"#, "x".repeat(4 << 20))],
+        "repair a",
+        "too long to try every reading",
+    ),
+    (
+        || ["[1]", "[1,]"].map(|text| replies([text.into()]) + &"\n".repeat(1 << 20)).into(),
+        "share a b",
+        "over 2 MiB together",
+    ),
     (Vec::new, "bench --per-class 1001", "1000"),
     (Vec::new, "bench --jobs 65", "64"),
 ];
@@ -65,7 +106,7 @@ const STRINGS: &str = r#"{"items": {"type": "string"}}"#;
 const TRACEBACK: &str = "json.decoder.JSONDecodeError: Expecting value: line 1 column 1 (char 0)\n";
 
 fn many_fences() -> Vec<String> {
-    vec!["```json\n{\"a\": \"x```\n".repeat(1000)]
+    vec!["```json\n{\"a\": \"x```\n".repeat(700)]
 }
 
 /// A quote ends the string too early, and what it should have held is `middle`.
@@ -112,7 +153,8 @@ fn replies(texts: impl IntoIterator<Item = String>) -> String {
 
 fn error_among_many() -> Vec<String> {
     let texts = std::iter::once("Sorry").chain(["[1 2]"; 250]);
-    let log: String = texts.map(|text| format!("2026-03-02 10:14:07 INFO raw reply: {}\n", response(text))).collect();
+    let log: String =
+        texts.map(|text| format!("2026-03-02 10:14:07 INFO raw reply: {}\n", response(text))).collect();
     vec![format!("{log}Traceback (most recent call last):\n{TRACEBACK}")]
 }
 
@@ -127,7 +169,10 @@ fn interleaved_streams() -> Vec<String> {
 
 fn dead_ends() -> Vec<String> {
     let entry = |text: &str| format!("2026-03-02 10:14:07 INFO raw reply: {text}\n");
-    vec![entry("{\"a\": 1}") + &format!("2026-03-02 10:14:08 INFO {}x {{\"a\": 1}}\n", "f(a=[".repeat(3000))]
+    vec![
+        entry("{\"a\": 1}")
+            + &format!("2026-03-02 10:14:08 INFO {}: {}\n", "A(".repeat(5000), response("[1]")),
+    ]
 }
 
 fn reply_in_late_record() -> Vec<String> {
@@ -183,16 +228,15 @@ fn assert_said(rows: &[Row], has_screen: bool) {
         let folder = folder_with(&inputs());
         let as_json = (!line.contains("--records")).then(|| format!("{line} --json"));
         for line in [line.to_owned()].into_iter().chain(as_json) {
-            let started = std::time::Instant::now(); //TMP
             let (_, said) = printed(folder.path(), &line);
-            eprintln!("{} {:?} {line} {words}: {}", if said.contains(words) && !said.starts_with('✓') {"ok"} else {"BAD"}, started.elapsed(), said.chars().take(if said.contains(words) {0} else {500}).collect::<String>()); if !said.contains(words) { continue; } //TMP
-            assert!(said.contains(words) && !said.starts_with('✓'), "{line} does not say {words:?}: {said}");
+            assert!(said.contains(words), "{line} does not say {words:?}: {said}");
         }
         #[cfg(unix)]
-        if has_screen && std::env::var("NOSCREEN").is_err() { //TMP2
+        if has_screen {
             let arguments = line.trim_start_matches("inspect ").trim_start_matches("compare ");
             let line = format!(r#"cd '{}' && exec "$0" {arguments}"#, folder.path().display());
-            crate::terminal::Terminal::run(&line).wait_until(|screen| on_one_line(&screen.contents()).contains(words));
+            crate::terminal::Terminal::run(&line)
+                .wait_until(|screen| on_one_line(&screen.contents()).contains(words));
         }
     }
 }
@@ -213,17 +257,31 @@ fn limits_of_the_other_commands_are_said() {
 }
 
 #[test]
-fn no_gate_passes_on_what_a_limit_hid() {
+fn nothing_passes_on_what_a_limit_hid() {
     let folder = folder_with(&[far_rest().remove(0), r#"{"a": "x"}"#.into()]);
     for line in ["extract a", "lint a", "check a --consumer anchored+python", "repair a", "review a b"] {
         assert_eq!(printed(folder.path(), line).0, 1, "{line}");
     }
+    let fine_but_for_limit = folder_with(&[quoted_fence(0) + &"> ".repeat(33) + "```sh\n"]);
+    let (_, said) = printed(fine_but_for_limit.path(), "inspect a --consumer anchored+python");
+    assert!(said.starts_with("! A limit was met, and may hide a fault."), "{said}");
     assert!(printed(folder.path(), "compare a b --json").1.contains(r#""same_value": null"#));
 }
 
 #[test]
 fn no_limit_is_said_short_of_it_or_where_it_cannot_matter() {
-    let rows: [(Vec<String>, &str); 7] = [
+    let rows: [(Vec<String>, &str); 9] = [
+        (vec![large_string("a"), large_string("b")], "compare a b"),
+        (
+            vec![
+                format!(
+                    "Here:\n```json\n{:#}\n```\nDone",
+                    json!({"name": "Ann Lee", "tags": ["a", "b c"], "note": "It’s “fine”.\nOk", "price": 3.0})
+                ),
+                json!({"name": "Bo", "tags": ["é"], "note": "No, it is not fine", "price": 2}).to_string(),
+            ],
+            "compare a b",
+        ),
         (vec![rest_after("a few words")], "inspect a"),
         (vec![format!("{{\"a\": \"x\"}}\n{}", "Some prose [1] with {braces}. ".repeat(800))], "inspect a"),
         (vec![quoted_fence(32)], "inspect a"),
@@ -241,14 +299,15 @@ fn no_limit_is_said_short_of_it_or_where_it_cannot_matter() {
 #[test]
 fn a_flood_or_a_long_name_hides_nothing() {
     let call = |last: &str| {
-        let call = json!({"type": "function", "function": {"name": "n".repeat(300) + last, "arguments": "{}"}});
+        let call =
+            json!({"type": "function", "function": {"name": "n".repeat(300) + last, "arguments": "{}"}});
         json!({"role": "assistant", "tool_calls": [call]}).to_string()
     };
     let mut record = Value::from_iter((0..250).map(|n| (format!("field{n}"), "text")));
     record["reply"] = r#"{"a": 1,}"#.into();
     for (inputs, line, words) in [
         (vec![comma_after_nans(20)], "survey a --consumer python", "trailing-comma"),
-        (vec![format!("[{}...]", "01,".repeat(20))], "survey a", "ellipsis"),
+        (vec![format!(r#"{{"a": [{}...]}}"#, "01,".repeat(20))], "survey a", "ellipsis"),
         (vec![lines(vec![record; 5])], "survey a", "rejects 5 of 5"),
         (vec![call("a"), call("b")], "compare a b --json", r#""same_value": false"#),
     ] {

@@ -49,6 +49,12 @@ impl SchemaError {
         }
         format!("{}: {}", self.pointer, self.message)
     }
+
+    /// The sentence in about `most` characters, of which a long pointer takes only half. Safe to print.
+    pub fn brief(&self, most: usize) -> String {
+        let short = Self { pointer: visible::excerpt(self.pointer.as_bytes(), most / 2), ..self.clone() };
+        visible::excerpt(short.sentence().as_bytes(), most)
+    }
 }
 
 #[derive(Clone, Debug, Default)]

@@ -224,3 +224,10 @@ fn of_a_choice_only_a_branch_that_was_plainly_meant_is_blamed() {
     assert_eq!(errors(schema, r#"{"kind": "dog"}"#), [r#""name" is a required property"#]);
     assert!(errors(schema, r#"{"kind": "eel"}"#)[0].ends_with("listed in the 'anyOf' keyword"));
 }
+
+#[test]
+fn a_value_too_large_to_search_for_a_wrong_shape_says_so() {
+    let text = vec![b'1'; 17 << 20];
+    let found = misfits::misfits(&[], &text, crate::source::Span::new(0, text.len()));
+    assert_eq!(found.limit, Some(crate::source::Limit::ShapeTrials));
+}

@@ -65,7 +65,7 @@ pub fn propose(pair: &Unexplained, moves: &mut Moves) {
                     is_plain_text,
                 },
             );
-        } else if is_reply {
+        } else if is_reply && part.view.len().abs_diff(pair.goal.len()) <= pair.goal.len() / 2 {
             pair.meets(Limit::PartsUnwrapped);
         }
     }

@@ -160,3 +160,23 @@ fn a_step_says_what_it_is_in_json() {
     );
     assert_eq!(step["indent"], 2);
 }
+
+#[test]
+fn a_bound_is_named_only_where_more_search_could_have_given_a_proof() {
+    use crate::source::Limit;
+    let original = Bytes::from_static(
+        b"{\n  \"name\": \"Zo\xc3\xab Quinn\",\n  \"city\": \"Lowestoft, Suffolk\",\n  \"age\": 41\n}\n",
+    );
+    let changed = String::from_utf8_lossy(&original).replace('\n', "\r\n").replace('ë', "\\u00eb");
+    let reworded = Bytes::from(changed.replace("41", "57").replace("Quinn", "Adams"));
+    let changed = Bytes::from(changed);
+    let usual = search::Bounds::of([&original, &changed]);
+    let limits = |result: &Bytes, bounds| {
+        Vec::from_iter(search::run([&original, result], bounds, &Cancel::default()).unwrap().1.iter())
+    };
+    assert_eq!(limits(&changed, usual), []);
+    assert_eq!(limits(&changed, search::Bounds { steps: 1, ..usual }), [Limit::ChainLength]);
+    assert!(limits(&changed, search::Bounds { steps: 1, work: 1, ..usual }).contains(&Limit::ChainWork));
+    assert_eq!(limits(&reworded, search::Bounds { steps: 1, work: 1, ..usual }), []);
+    assert_eq!(limits(&reworded, search::Bounds { residue: 1, ..usual }), [Limit::Residue]);
+}

@@ -192,3 +192,10 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_payload_too_large_for_a_clipboard_is_not_copied() {
+    let mut session = Session::on(&[("a", format!("[\"{}\"]", "x".repeat(70_000)).as_bytes())]);
+    session.press("Y").shows("at most 70,000 bytes");
+    assert_eq!(session.copied, None);
+}
