@@ -195,11 +195,17 @@ pub struct Builder {
     pub outline: Outline,
     digests: DigestFolder,
     too_large: Option<TooLarge>,
+    most_values: usize,
 }
 
 impl Builder {
     pub fn new(text: Bytes) -> Self {
-        Self { outline: Outline::empty(text), digests: DigestFolder::default(), too_large: None }
+        Self {
+            outline: Outline::empty(text),
+            digests: DigestFolder::default(),
+            too_large: None,
+            most_values: MAX_VALUES,
+        }
     }
 
     pub fn finish(self) -> Result<Outline, TooLarge> {
@@ -243,7 +249,7 @@ impl Builder {
 
     #[inline]
     fn has_room(&mut self) -> bool {
-        if self.outline.nodes.list.len() == MAX_VALUES {
+        if self.outline.nodes.list.len() == self.most_values {
             self.too_large = self.too_large.or(Some(TooLarge::Values));
         }
         self.too_large.is_none()
@@ -295,5 +301,18 @@ impl Visitor for Builder {
             self.outline.prints.push(0);
             self.finish_value(id, self.outline.meaning(id).digest());
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn too_many_values_are_refused() {
+        let text = Bytes::from_static(b"[1, 2, 3]");
+        let mut builder = Builder { most_values: 3, ..Builder::new(text.clone()) };
+        crate::json::strict::value(&text, 0, &mut builder).unwrap();
+        assert_eq!(builder.finish().err(), Some(TooLarge::Values));
     }
 }

@@ -240,6 +240,20 @@ mod tests {
     }
 
     #[test]
+    fn a_compressed_body_too_long_to_mask_is_withheld() {
+        let mut secrets = Secrets::default();
+        secrets.learn(KEY);
+        let mut late_key = GzEncoder::new(Vec::new(), Compression::none());
+        write!(late_key, "{}{KEY}", " ".repeat(KEPT + 2 * SLICE + (64 << 10))).unwrap();
+        for (encoding, body) in [("gzip", late_key.finish().unwrap()), ("zstd", vec![0; 9 << 20])] {
+            let mut saver = BodySaver::new(encoding);
+            saver.push(0.0, &body, &secrets);
+            saver.finish(0.0, &secrets);
+            assert!(saver.is_withheld(), "{encoding}");
+        }
+    }
+
+    #[test]
     fn a_body_that_is_not_what_its_header_says_is_masked_as_text() {
         let body = format!("this is no gzip, and has {KEY}");
         assert_eq!(

@@ -275,7 +275,9 @@ fn a_repeat_after_earlier_turns_are_forgotten_is_said_once() {
 
 #[test]
 fn parts_past_the_last_are_unread() {
-    let view = View::raw(format!("{}\n", json!({"reply": "[1]"})).repeat(3).into_bytes());
+    let view = View::raw(
+        format!("{}\n", json!({"choices": [{"message": {"content": "[1]"}}]})).repeat(3).into_bytes(),
+    );
     let transcript = assemble_at_most(&view, wrapper::open(&view).unwrap(), 2);
     assert_eq!(transcript.parts.len(), 2);
     assert!(transcript.unread[0].fails && transcript.unread[0].reason.contains("parts are opened"));

@@ -98,6 +98,16 @@ const OF_OTHER_COMMANDS: &[Row] = &[
         "share a b",
         "over 2 MiB together",
     ),
+    (
+        || vec![format!("[{}1]", "1,".repeat(500_000)), STRINGS.into()],
+        "check a --schema b",
+        "past 500,000 values",
+    ),
+    (
+        || vec![format!("HTTP/1.1 200 OK\r\n{}\r\n[1]", "a: b\r\n".repeat(501))],
+        "inspect a",
+        "text comes before the JSON",
+    ),
     (Vec::new, "bench --per-class 1001", "1000"),
     (Vec::new, "bench --jobs 65", "64"),
 ];
@@ -106,7 +116,7 @@ const STRINGS: &str = r#"{"items": {"type": "string"}}"#;
 const TRACEBACK: &str = "json.decoder.JSONDecodeError: Expecting value: line 1 column 1 (char 0)\n";
 
 fn many_fences() -> Vec<String> {
-    vec!["```json\n{\"a\": \"x```\n".repeat(700)]
+    vec!["```json\n{\"a\": \"x```\n".repeat(1000)]
 }
 
 /// A quote ends the string too early, and what it should have held is `middle`.

@@ -136,3 +136,20 @@ fn of_a_long_stderr_the_tail_is_saved() {
             && host.saved().contains("\"skipped\"")
     );
 }
+
+#[test]
+fn a_recording_with_a_huge_response_is_left_to_be_opened() {
+    let (host, upstream) = (Host::new(), Upstream::always(response("200 OK", "", vec![b' '; (8 << 20) + 1])));
+    let program = host.record(&upstream);
+    program.ask("hi");
+    program.end("").says("it is large, so it was not judged");
+}
+
+#[test]
+fn credentials_too_many_to_mask_are_said() {
+    let (host, upstream) = (Host::new(), Upstream::always(completion("[1]")));
+    let program = host.record(&upstream);
+    let cookies: String = (0..513).map(|number| format!("c{number}=secret{number:04};")).collect();
+    read_rest(&mut program.send("/chat/completions", &format!("Cookie: {cookies}\r\n"), "{}"));
+    program.end("").says("only 512 spellings of credentials");
+}

@@ -96,4 +96,5 @@ fn messages_are_the_frameworks_own() {
     );
     assert!(message(Framework::Instructor, &("{x} ".repeat(40) + "{}")).ends_with("work limit exceeded"));
     assert!(message(Framework::Instructor, &"é".repeat((1 << 20) + 1)).ends_with("1 MiB character limit"));
+    assert!(crate::consumer::text::quoted(&vec![b'x'; (1 << 20) + 1]).ends_with("first 1 MiB of the input)"));
 }

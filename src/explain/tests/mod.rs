@@ -167,7 +167,7 @@ fn a_bound_is_named_only_where_more_search_could_have_given_a_proof() {
     let original = Bytes::from_static(
         b"{\n  \"name\": \"Zo\xc3\xab Quinn\",\n  \"city\": \"Lowestoft, Suffolk\",\n  \"age\": 41\n}\n",
     );
-    let changed = String::from_utf8_lossy(&original).replace('\n', "\r\n").replace('ë', "\\u00eb");
+    let changed = String::from_utf8_lossy(&original).replace('\n', "\r\n").replace('ë', "Ã«");
     let reworded = Bytes::from(changed.replace("41", "57").replace("Quinn", "Adams"));
     let changed = Bytes::from(changed);
     let usual = search::Bounds::of([&original, &changed]);

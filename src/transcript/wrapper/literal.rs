@@ -38,6 +38,7 @@ struct Reader<'t> {
     key: Option<Span>,
     /// The outermost object has no brackets, and only spaces between its members.
     is_bare: bool,
+    most_values: usize,
 }
 
 impl<'t> Literal<'t> {
@@ -50,15 +51,15 @@ impl<'t> Literal<'t> {
                 return Self { tree, end, closed: true, dialect: None, is_strict: true, skipped: None };
             }
         }
-        Self::read_as(text, start, false)
+        Self::read_as(text, start, false, TREE_SIZE)
     }
 
     /// Reads `a=1 b='x'` as an object, as Python's `str` writes a pydantic model.
     pub fn read_fields(text: &'t [u8], start: usize) -> Self {
-        Self::read_as(text, start, true)
+        Self::read_as(text, start, true, TREE_SIZE)
     }
 
-    fn read_as(text: &'t [u8], start: usize, is_bare: bool) -> Self {
+    fn read_as(text: &'t [u8], start: usize, is_bare: bool, most_values: usize) -> Self {
         let literal = Self {
             tree: Tree::new(text),
             end: start,
@@ -67,7 +68,8 @@ impl<'t> Literal<'t> {
             is_strict: false,
             skipped: None,
         };
-        let mut reader = Reader { text, literal, open: Vec::new(), deeper: 0, key: None, is_bare };
+        let mut reader =
+            Reader { text, literal, open: Vec::new(), deeper: 0, key: None, is_bare, most_values };
         if is_bare {
             reader.enter(Container::Object, start);
         }
@@ -194,8 +196,8 @@ impl Reader<'_> {
     /// Gives the tree a new value's key, if there is room for the value.
     fn admit(&mut self, span: Span) -> bool {
         let key = self.key.take();
-        let admitted =
-            self.open.last().is_none_or(|open| open.in_tree) && self.literal.tree.values().len() < TREE_SIZE;
+        let admitted = self.open.last().is_none_or(|open| open.in_tree)
+            && self.literal.tree.values().len() < self.most_values;
         if !admitted {
             let start = self.literal.skipped.map_or(key.unwrap_or(span).start, |skipped| skipped.start);
             self.literal.skipped = Some(Span::new(start, span.end));
@@ -358,4 +360,20 @@ pub fn append_as_json(builder: &mut ViewBuilder, view: &View, span: Span) {
 
 pub fn json_string(text: &[u8]) -> String {
     serde_json::Value::from(String::from_utf8_lossy(text)).to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::transcript::{Found, document};
+
+    #[test]
+    fn a_reply_among_values_that_the_tree_has_no_room_for_is_unread() {
+        let view = View::raw(br#"[1, 2, {"role": "assistant", "content": "[]"}]"#.to_vec());
+        let skipped = |most| document::skipped(&view, &Literal::read_as(view.text(), 0, false, most));
+        assert!(
+            matches!(skipped(3), Some(Found::Unread(unread)) if unread.reason.contains("too many values"))
+        );
+        assert!(skipped(6).is_none());
+    }
 }
