@@ -24,7 +24,9 @@ pub struct ShellVariables {
     variables: HashMap<String, Vec<String>>,
     /// The variables that were ever given a markdown fence.
     pub fence_holders: HashSet<String>,
-    /// A word has reached the limit on values.
+    /// The variables that have more values than are kept.
+    shortened: HashSet<String>,
+    /// A word has reached a limit on values.
     pub dropped_values: bool,
     /// The process's environment describes this home.
     trusts_environment: bool,
@@ -37,6 +39,7 @@ impl ShellVariables {
             home: home.to_owned(),
             variables: HashMap::new(),
             fence_holders: HashSet::new(),
+            shortened: HashSet::new(),
             dropped_values: false,
             trusts_environment,
             work: 0,
@@ -55,6 +58,7 @@ impl ShellVariables {
 
     /// An assignment that may not run adds to the values instead of replacing them.
     pub fn assign(&mut self, name: &str, words: &[&str], is_certain: bool, file: &Path) {
+        self.dropped_values = false;
         let mut values: Vec<String> =
             words.iter().filter_map(|word| self.expand(word, file)).flatten().collect();
         if words.iter().any(|word| find_fence(word).is_some()) {
@@ -62,9 +66,15 @@ impl ShellVariables {
         }
         if !is_certain {
             let mut earlier = self.variables.remove(name).unwrap_or_default();
+            self.dropped_values |= earlier.len() > MAX_EARLIER_VALUES || self.shortened.contains(name);
             earlier.truncate(MAX_EARLIER_VALUES);
             earlier.retain(|value| !values.contains(value));
             values.extend(earlier);
+        }
+        if self.dropped_values || values.len() > MAX_VALUES {
+            self.shortened.insert(name.to_owned());
+        } else {
+            self.shortened.remove(name);
         }
         values.truncate(MAX_VALUES);
         self.variables.insert(name.to_owned(), values);
@@ -74,7 +84,8 @@ impl ShellVariables {
         self.variables.get(name).map_or(&[], Vec::as_slice)
     }
 
-    fn lookup(&self, name: &str, file: &Path) -> Option<Vec<String>> {
+    fn lookup(&mut self, name: &str, file: &Path) -> Option<Vec<String>> {
+        self.dropped_values |= self.shortened.contains(name);
         let literal = |path: &Path| Some(vec![Pattern::escape(&path.to_string_lossy())]);
         match name.strip_prefix("env:").unwrap_or(name) {
             "HOME" | "Home" | "home" | "USERPROFILE" | "UserProfile" => literal(&self.home),

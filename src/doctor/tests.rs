@@ -234,6 +234,14 @@ fn a_long_function_is_cut_down_to_its_guilty_lines() {
 }
 
 #[test]
+fn files_past_the_last_are_named() {
+    let names: Vec<String> = (0..2001).map(|number| format!("parts/{number}")).collect();
+    let mut files: Vec<(&str, &[u8])> = names.iter().map(|name| (name.as_str(), &b""[..])).collect();
+    files.push((BASH, b". ~/parts/*"));
+    assert!(examine(&files).unread.iter().any(|unread| unread.reason.contains("limit of 2,000 files")));
+}
+
+#[test]
 fn what_cannot_be_followed_is_named() {
     for (text, reason) in [
         (". \"$(brew --prefix)/a.sh\"", "known only when it runs"),
@@ -245,6 +253,14 @@ fn what_cannot_be_followed_is_named() {
         ("f() { f x$1; }; f a", "limit of 16"),
         (". {a,b,c,d}{a,b,c,d}{a,b,c,d}{a,b,c,d}{a,b,c,d}", "first 1,000 names"),
         (&"echo a\n".repeat(1001), "first 1,000 suspects"),
+        (&(String::from_iter((0..18).map(|n| format!("[ $A ] && F=~/{n}\n"))) + "G=$F; . $G"), "names"),
+        (&"$(".repeat(50), "limit of 48"),
+        (&"#".repeat((4 << 20) + 1), "4 MiB a file"),
+        (&". $(a)\n".repeat(1001), "first 1,000 unexamined"),
+        (
+            &format!("A={{1,2,3}}{{1,2,3}}{{1,2,3}}{{1,2,3}}{}\n{}", "x".repeat(4000), "B=$A\n".repeat(500)),
+            "work limit",
+        ),
     ] {
         let unread = examine(&[(BASH, text.as_bytes())]).unread;
         assert!(unread.iter().any(|unread| unread.reason.contains(reason)), "{reason}: {unread:?}");
