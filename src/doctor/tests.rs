@@ -253,7 +253,10 @@ fn what_cannot_be_followed_is_named() {
         ("f() { f x$1; }; f a", "limit of 16"),
         (". {a,b,c,d}{a,b,c,d}{a,b,c,d}{a,b,c,d}{a,b,c,d}", "first 1,000 names"),
         (&"echo a\n".repeat(1001), "first 1,000 suspects"),
-        (&(String::from_iter((0..18).map(|n| format!("[ $A ] && F=~/{n}\n"))) + "G=$F; . $G"), "names"),
+        (
+            &(String::from_iter((0..18).map(|n| format!("[ $A ] && F=~/{n}\n"))) + "G=$F; . $G"),
+            "16 earlier values",
+        ),
         (&"$(".repeat(50), "limit of 48"),
         (&"#".repeat((4 << 20) + 1), "4 MiB a file"),
         (&". $(a)\n".repeat(1001), "first 1,000 unexamined"),

@@ -440,7 +440,10 @@ impl StartupWalk {
             self.not_followed(
                 file,
                 call.word.span.start,
-                format!("only the first {} names were tried", grouped(MAX_VALUES)),
+                format!(
+                    "not every name was tried: only the first {} names, and 16 earlier values of a variable",
+                    grouped(MAX_VALUES)
+                ),
             );
         }
         // `[ -f FILE ] && . FILE` is no real condition, since we only get here if the file exists.

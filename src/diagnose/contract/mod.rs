@@ -50,9 +50,9 @@ impl SchemaError {
         format!("{}: {}", self.pointer, self.message)
     }
 
-    /// The sentence in about `most` characters, of which a long pointer takes only half. Safe to print.
+    /// The sentence in about `most` characters, of which a long pointer takes only a quarter. Safe to print.
     pub fn brief(&self, most: usize) -> String {
-        let short = Self { pointer: visible::excerpt(self.pointer.as_bytes(), most / 2), ..self.clone() };
+        let short = Self { pointer: visible::excerpt(self.pointer.as_bytes(), most / 4), ..self.clone() };
         visible::excerpt(short.sentence().as_bytes(), most)
     }
 }
