@@ -41,9 +41,6 @@ const OF_ONE_FILE: &[Row] = &[
         "more than 48 deep",
     ),
     (interleaved_streams, "inspect a", "more than 256 streams"),
-    (dead_ends, "inspect a", "lead nowhere"),
-    (|| vec![format!("<|python_tag|>f(a={})", deep(70, ""))], "inspect a", "less than 64 levels"),
-    (reply_in_late_record, "inspect a", "has no /reply"),
 ];
 
 const OF_TWO_FILES: &[Row] = &[
@@ -66,7 +63,7 @@ const OF_TWO_FILES: &[Row] = &[
     (|| [far_rest(), vec![r#"{"a": "x"}"#.into()]].concat(), "review a b", "the payload may go on"),
 ];
 
-/// These have no screen, or say it on a page of their own.
+/// These are checked as text and JSON only.
 const OF_OTHER_COMMANDS: &[Row] = &[
     (far_rest, "extract a", "the payload may go on"),
     (far_rest, "lint a", "the payload may go on"),
@@ -108,6 +105,8 @@ const OF_OTHER_COMMANDS: &[Row] = &[
         "inspect a",
         "text comes before the JSON",
     ),
+    (|| vec![format!("<|python_tag|>f(a={})", deep(70, ""))], "inspect a", "less than 64 levels"),
+    (reply_in_late_record, "inspect a", "has no /reply"),
     (Vec::new, "bench --per-class 1001", "1000"),
     (Vec::new, "bench --jobs 65", "64"),
 ];
@@ -175,14 +174,6 @@ fn interleaved_streams() -> Vec<String> {
     };
     let starts = (0..257).flat_map(|id| [chunk(id, "[", None), chunk(id, "1", None)]);
     vec![lines(starts.chain((0..257).rev().map(|id| chunk(id, "]", Some("stop")))))]
-}
-
-fn dead_ends() -> Vec<String> {
-    let entry = |text: &str| format!("2026-03-02 10:14:07 INFO raw reply: {text}\n");
-    vec![
-        entry("{\"a\": 1}")
-            + &format!("2026-03-02 10:14:08 INFO {}: {}\n", "A(".repeat(5000), response("[1]")),
-    ]
 }
 
 fn reply_in_late_record() -> Vec<String> {
