@@ -91,7 +91,7 @@ const OF_OTHER_COMMANDS: &[Row] = &[
         "too long to try every reading",
     ),
     (
-        || ["[1]", "[1,]"].map(|text| replies([text.into()]) + &"\n".repeat(1 << 20)).into(),
+        || ["[1]", "[1,]"].map(|text| replies([text.into()]) + &" ".repeat(1 << 20)).into(),
         "share a b",
         "over 2 MiB together",
     ),
