@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use unicode_normalization::char::is_combining_mark;
 
 use crate::diff::Diff;
-use crate::source::{Cancel, Cancelled, Encoding, Span, View, char_at, char_span, decode};
+use crate::source::{Cancel, Cancelled, Encoding, Side, Span, View, char_at, char_span, decode};
 
 /// Side A, side B and the contract. One that is not there is empty.
 pub type Texts = [Bytes; 3];
@@ -68,6 +68,11 @@ impl Draft {
             let spelling = self.index_of(piece);
             self.tokens.push(Token { spelling, texts, is_private });
         }
+    }
+
+    pub fn without(mut self, side: Side) -> Self {
+        self.tokens.iter_mut().for_each(|token| token.texts &= !(1 << side.index()));
+        self
     }
 
     pub fn index_of(&mut self, spelling: &[u8]) -> u32 {

@@ -18,6 +18,7 @@ mod replace;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -25,7 +26,7 @@ use bytes::Bytes;
 pub use case::ContractForm;
 
 use crate::consumer::{Consumer, Parser};
-use crate::explain::Explanation;
+use crate::explain::{Explanation, Step};
 use crate::report::{Answer, Inspection, PairReport};
 use crate::source::{Cancel, Cancelled, View, decode, grouped};
 use case::Case;
@@ -129,6 +130,13 @@ fn plain_name(consumer: Option<Consumer>) -> &'static str {
 /// A draft that is as small and as anonymous as it gets, and whether cutting was stopped by its budget.
 type Reduced = (Draft, bool);
 
+/// The texts, with the chain's result made anew from its original.
+fn replayed(chain: &Explanation, texts: &Texts) -> Texts {
+    let mut texts = texts.clone();
+    texts[chain.from.other().index()] = chain.after(chain.steps.len(), &texts[chain.from.index()]);
+    texts
+}
+
 /// `complete` makes the texts to be judged from those of the draft.
 fn reduce(
     case: &mut Case,
@@ -194,12 +202,26 @@ impl Share {
         // Two unrelated replies are cut each on its own.
         let is_aligned =
             case.difference.as_ref().is_some_and(|two| two.chain.is_some() || two.same_value.is_some());
-        // A local step, unlike a banner or a cut, holds no text or offset of its own. So it can be replayed
-        // on whatever is left, and the trials in which no chain is found, which are the slow ones, are spared.
-        let mut chain =
-            case.chain.take().filter(|chain| chain.steps.iter().all(|step| step.traits().is_local));
-        let mut draft = Draft::of(&case.start, is_aligned && chain.is_none(), cancel)?;
-        let (mut texts, mut kept, mut was_cut_short) = (case.start.clone(), Vec::new(), false);
+        // A trial in which no chain is found is slow, and where a step respells the text that is most of
+        // them, unless the step is replayed. A local step holds no text or offset, so replaying is enough.
+        let is_local = |step: &Step| step.traits().is_local;
+        let mut chain = case.chain.take().filter(|chain| chain.steps.iter().any(is_local));
+        let (mut texts, mut ours) = (case.start.clone(), Vec::new());
+        if let Some(mixed) = chain.take_if(|chain| !chain.steps.iter().all(is_local)) {
+            let draft = Draft::of(&texts, false, cancel)?.without(mixed.from.other());
+            let (draft, _) =
+                reduce(&mut case, draft, |texts| replayed(&mixed, texts), &inputs, trials, cancel)?;
+            texts = replayed(&mixed, &draft.texts());
+            // The next draft takes these stand-ins, and their respellings, for the user's words.
+            let needed = inputs.kept_in(&draft);
+            let is_theirs = |piece: &[u8]| {
+                inputs.0.iter().chain(&needed).any(|text| memchr::memmem::find(text, piece).is_some())
+            };
+            let pieces: BTreeSet<&[u8]> = texts.iter().flat_map(|text| draft::pieces(text)).collect();
+            ours.extend(pieces.into_iter().filter(|piece| !is_theirs(piece)).map(Bytes::copy_from_slice));
+        }
+        let mut draft = Draft::of(&texts, is_aligned && chain.is_none(), cancel)?;
+        let (mut kept, mut was_cut_short) = (Vec::new(), false);
         if chain.is_none() {
             (draft, was_cut_short) = reduce(&mut case, draft, Texts::clone, &inputs, trials, cancel)?;
             (texts, kept) = (draft.texts(), inputs.kept_in(&draft));
@@ -209,15 +231,10 @@ impl Share {
         }
         // Where a step respells a word, as `é` to `\u00e9`, it can be replaced only by replaying the step.
         if let Some(chain) = chain {
-            let (from, to) = (chain.from.index(), chain.from.other().index());
-            let replayed = |texts: &Texts| {
-                let mut texts = texts.clone();
-                texts[to] = chain.after(chain.steps.len(), &texts[from]);
-                texts
-            };
-            draft.tokens.iter_mut().for_each(|token| token.texts &= !(1 << to));
-            (draft, was_cut_short) = reduce(&mut case, draft, replayed, &inputs, trials, cancel)?;
-            texts = replayed(&draft.texts());
+            let (to, one_side) = (chain.from.other().index(), draft.without(chain.from.other()));
+            (draft, was_cut_short) =
+                reduce(&mut case, one_side, |texts| replayed(&chain, texts), &inputs, trials, cancel)?;
+            texts = replayed(&chain, &draft.texts());
             let result = decode(&View::raw(texts[to].clone())).view;
             let words: Vec<&[u8]> = draft::pieces(result.text()).chain(draft::pieces(&texts[to])).collect();
             // What a step adds, such as a banner, is as it was.
@@ -226,6 +243,7 @@ impl Share {
                 inputs.kept_in(&draft).into_iter().filter(|word| !kept.contains(word)).collect();
             kept.extend(more);
         }
+        kept.retain(|word| !ours.contains(word));
         case.prefer_plain_reader(&texts, cancel)?;
         let share = Self::proven(&mut case, &texts, cancel)?;
         let has_unmatched_error = sides[0].settings.error.is_some()

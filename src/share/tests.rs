@@ -190,6 +190,17 @@ fn a_respelled_pair_takes_few_trials_and_keeps_no_words_length() {
 }
 
 #[test]
+fn a_banner_before_a_respelled_reply_loses_its_words_too() {
+    let reply = json!({"name": "山田太郎".repeat(16), "town": "Bern"}).to_string();
+    let share =
+        shared(&[reply.as_bytes(), format!("Welcome to db7\n{}", ascii_escaped(&reply)).as_bytes()], "");
+    assert_eq!(share.chain.as_ref().unwrap().steps.len(), 2);
+    assert!(share.limits.is_empty() && text(&share, 0).len() < 16, "{share:?}");
+    assert!(["山", "5c71", "Bern", "db7"].iter().all(|word| !markdown(&share).contains(word)), "{share:?}");
+    assert!(kept(&share).iter().all(|word| "Welcome to".contains(word)), "{share:?}");
+}
+
+#[test]
 fn the_message_is_about_the_cause_or_says_that_it_is_not() {
     let reply = b"```json\n{\"sum\": \"\\(p\\)\"}\n```";
     let share = shared(&[reply], "");
