@@ -1,25 +1,18 @@
-//! Entry points for the fuzz targets in `tests/fuzz`. Each panics if a promise is broken.
-
-#![allow(clippy::expect_used, reason = "a panic is how a fuzz target reports")]
+//! Targets that take one text as it stands.
 
 use bstr::ByteSlice;
 use bytes::Bytes;
 use serde_json::Value as Json;
 
-use crate::diagnose::Contract;
-use crate::diagnose::Findings;
+use super::{DIVIDER, assert_edits_inside, assert_inside, assert_printable};
+use crate::diagnose::{Contract, Findings};
+use crate::doctor;
 use crate::doctor::script::{self, ShellDialect, Statement};
-use crate::finding::Edit;
 use crate::json::{Container, Tree, Value, ValueKind, strict, tolerant};
-use crate::print::{self, Out};
 use crate::repair::{Review, ReviewVerdict, Text, looks_like_repair, mend, review};
-use crate::report::{FilePair, LIST_LIMIT, OpenOptions, PairReport, Settings};
+use crate::report::LIST_LIMIT;
 use crate::shape::Layout;
-use crate::source::{RawOffset, Source, Span, View, decode};
-use crate::{doctor, transcript};
-
-/// Parts an input into two files, for the targets that take a pair.
-const DIVIDER: &str = "\n====\n";
+use crate::source::{Span, View, decode};
 
 /// The strict scanner agrees with serde_json, and the tolerant reader with the strict scanner.
 pub fn scanner(text: &[u8]) {
@@ -109,27 +102,24 @@ pub fn fences(raw: &[u8]) {
     }
 }
 
-/// Every byte of every part maps into the raw file, and every finding into its part.
-pub fn wrappers(raw: &[u8]) {
-    let Some(opened) = transcript::read(&decode(&View::raw(raw.to_vec())).view) else { return };
-    for part in &opened.parts {
-        assert!(!part.wrappers.is_empty());
-        assert_printable(&part.label());
-        let view = &part.view;
-        let origins: Vec<Span> =
-            (0..view.len()).map(|at| view.to_raw(Span::sized(at, 1)).as_span()).collect();
-        assert!(origins.is_sorted_by_key(|span| span.start), "a view runs backwards");
-        origins.into_iter().for_each(|span| assert_inside(span, raw));
-        assert_inside(view.to_raw(Span::at(view.len())).as_span(), raw);
-        assert!(view.offset_of_raw(RawOffset::at(raw.len() / 2)) <= view.len());
+/// Calls that were left in the text lie in order inside it, and those that are whole give JSON.
+pub fn markup(raw: &[u8]) {
+    let decoded = decode(&View::raw(raw.to_vec()));
+    let text = decoded.view.bytes();
+    let layout = Layout::of(text);
+    let Some(markup) = &layout.markup else { return };
+    assert!(!markup.calls.is_empty());
+    assert!(markup.calls.is_sorted_by_key(|call| call.span.start), "calls are out of order");
+    assert!(markup.blocks.is_sorted_by(|a, b| a.end <= b.start), "blocks overlap");
+    for call in &markup.calls {
+        assert_inside(call.span, text);
+        let arguments = call.arguments.as_deref().unwrap_or("{}");
+        assert!(strict::is_valid(arguments.as_bytes()), "arguments are not JSON: {arguments}");
     }
-    opened.unread.iter().for_each(|unread| assert_inside(unread.span.as_span(), raw));
-    let Some(part) = opened.parts.last() else { return };
-    let decoded = decode(&part.view);
-    let mut findings = Findings::of(&decoded, &Layout::of(decoded.view.bytes()), LIST_LIMIT).list;
-    part.explain(&mut findings);
-    for finding in &findings {
-        assert_inside(decoded.view.to_raw(finding.span).as_span(), raw);
+    markup.blocks.iter().chain(&markup.parsed_pieces(text)).for_each(|&span| assert_inside(span, text));
+    assert!(markup.as_json().is_none_or(|calls| strict::is_valid(calls.as_bytes())), "calls are not JSON");
+    for finding in Findings::of(&decoded, &layout, LIST_LIMIT).list {
+        assert_inside(finding.span, text);
         assert_printable(&finding.message);
     }
 }
@@ -216,104 +206,6 @@ pub fn shell(raw: &[u8]) {
         for suspect in doctor::examine_alone(raw, dialect).suspects {
             assert!(lines.contains(&suspect.line));
             assert!(suspect.excerpt.iter().all(|shown| lines.contains(&shown.line)));
-        }
-    }
-}
-
-/// `inspect` or `compare` prints nothing that a terminal would obey, its spans lie in the files, its
-/// hunks rebuild B from A, and what it calls proven replays.
-pub fn report(bytes: &[u8]) {
-    let files = bytes.splitn_str(2, DIVIDER).map(|file| Source::new("input", file.to_vec())).collect();
-    let options = OpenOptions { max_size: 1 << 16, ..OpenOptions::default() };
-    let Ok(sides) = options.open_reports(files, &Settings::default()) else { return };
-    for side in &sides {
-        let report = serde_json::to_value(print::json::inspect(side)).expect("serialised");
-        assert_spans_inside(&report, side.file.raw());
-    }
-    let mut printed = Vec::new();
-    let mut out = Out::new(&mut printed, false);
-    match <[_; 2]>::try_from(sides) {
-        Err(sides) => {
-            sides.iter().try_for_each(|side| print::inspect::report(&mut out, side)).expect("printed");
-        }
-        Ok(sides) => {
-            let files = FilePair::new(sides);
-            print::compare::report(&mut out, &files).expect("printed");
-            print::compare_json::compare(&files).expect("not cancelled");
-            assert_replays(&files.pair);
-        }
-    }
-    drop(out);
-    str::from_utf8(&printed).expect("reports are UTF-8").split('\n').for_each(assert_printable);
-}
-
-fn assert_replays(pair: &PairReport) {
-    let files = pair.sides.each_ref().map(|side| side.analysis.file.raw());
-    let [a, b] = files;
-    let (mut rebuilt, mut copied) = (Vec::new(), 0);
-    for hunk in pair.comparison.diff().expect("not cancelled").iter() {
-        rebuilt.extend_from_slice(&a[copied..hunk.a.start]);
-        rebuilt.extend_from_slice(hunk.b.of(b));
-        copied = hunk.a.end;
-    }
-    rebuilt.extend_from_slice(&a[copied..]);
-    assert_eq!(rebuilt, *b, "the hunks do not rebuild B");
-    if let Some(chain) = pair.comparison.explanation().expect("not cancelled").filter(|chain| chain.verified)
-    {
-        let replayed = chain.after(chain.steps.len(), files[chain.from.index()]);
-        assert_eq!(replayed, files[chain.from.other().index()], "a proven chain does not replay");
-    }
-}
-
-fn assert_spans_inside(report: &Json, raw: &[u8]) {
-    match report {
-        Json::Array(items) => items.iter().for_each(|item| assert_spans_inside(item, raw)),
-        Json::Object(members) => members.values().for_each(|member| assert_spans_inside(member, raw)),
-        _ => {}
-    }
-    for offset in [&report["span"][1], &report["body"][1], &report["stop"]] {
-        assert!(
-            offset.as_u64().is_none_or(|offset| offset <= raw.len() as u64),
-            "outside the file: {report}"
-        );
-    }
-}
-
-#[track_caller]
-fn assert_inside(span: Span, text: &[u8]) {
-    assert!(span.start <= span.end && span.end <= text.len(), "{span} is outside {} bytes", text.len());
-}
-
-#[track_caller]
-fn assert_edits_inside(edits: &[Edit], text: &[u8]) {
-    for edit in edits {
-        assert_inside(edit.span, text);
-    }
-}
-
-/// No control character and no bidirectional override or isolate.
-#[track_caller]
-fn assert_printable(line: &str) {
-    let is_obeyed =
-        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    assert!(!line.contains(is_obeyed), "unsafe to print: {line:?}");
-}
-
-#[cfg(test)]
-mod tests {
-    use std::fs;
-
-    use super::*;
-
-    /// Keeps the targets in step with the code.
-    #[test]
-    fn every_seed_passes_every_target() {
-        let folders = ["cases/single", "cases/repairs", "fuzz/seeds/shell", "fuzz/seeds/wrappers"];
-        for entry in folders.iter().flat_map(|folder| fs::read_dir(format!("tests/{folder}")).unwrap()) {
-            let path = entry.unwrap().path();
-            println!("{}", path.display());
-            let bytes = fs::read(path).unwrap();
-            [scanner, fences, wrappers, repair, shell, report].iter().for_each(|target| target(&bytes));
         }
     }
 }
