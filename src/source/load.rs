@@ -102,6 +102,21 @@ impl Input {
         Self { name, content: Content::Unread(Box::new(reader)), known_size: 0, max_size }
     }
 
+    /// Its first bytes, which [`Self::read`] still gives too. That is also where an error is reported.
+    pub fn peek(&mut self, most: usize) -> Source {
+        let head = match &mut self.content {
+            Content::Read(bytes) => bytes.slice(..most.min(bytes.len())),
+            Content::Unread(reader) => {
+                let mut head = Vec::with_capacity(most);
+                let _ = reader.take(most as u64).read_to_end(&mut head);
+                let (head, rest) = (Bytes::from(head), std::mem::replace(reader, Box::new(io::empty())));
+                *reader = Box::new(io::Cursor::new(head.clone()).chain(rest));
+                head
+            }
+        };
+        Source::new(&self.name, head)
+    }
+
     pub fn read(self) -> Result<Source, LoadError> {
         let Self { name, content, known_size, max_size } = self;
         let reader = match content {
@@ -125,6 +140,13 @@ impl Input {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_peek_takes_nothing_away() {
+        let mut input = Input::from_reader("x".into(), &b"abcd"[..], 4);
+        assert_eq!(input.peek(3).bytes, &b"abc"[..]);
+        assert_eq!(input.read().unwrap().bytes, &b"abcd"[..]);
+    }
 
     #[test]
     fn the_limit_is_inclusive() {

@@ -22,9 +22,10 @@ fn streams_and_the_exit_status_pass_through() {
 fn signals_reach_the_program_and_its_death_is_ours() {
     let host = Host::new();
     let mut trapping = host.start("record -o a.jsonl", &[]);
-    trapping.tell("trap 'exit 9' INT; echo ready; while :; do sleep 0.05; done");
+    // Not INT, which is ignored from the start when the tests are a script's background job.
+    trapping.tell("trap 'exit 9' USR1; echo ready; while :; do sleep 0.05; done");
     trapping.line();
-    trapping.signal("INT");
+    trapping.signal("USR1");
     Ended::of(trapping.child).exits(9);
 
     let mut plain = host.start("record -o run.jsonl", &[]);

@@ -26,7 +26,7 @@ pub fn draw(buffer: &mut Buffer, area: Rect, state: &mut State, scene: &Scene) {
     let is_pair = turns.entries.files.pair.is_some();
     let areas = if is_pair && area.width >= TWO_PANES { halves(area) } else { vec![(turns.side, area)] };
     let open = |&(side, area): &(Side, Rect)| {
-        (side, Pane::open(buffer, area, list_title(turns, side, area.width, theme), theme.faint()))
+        (side, Pane::open(buffer, area, list_title(state, side, area.width), theme.faint()))
     };
     let mut panes: Vec<(Side, Pane)> = areas.iter().map(open).collect();
     let (free, is_wide) = (panes[0].1.free_rows(), areas[0].1.width >= WIDE);
@@ -43,10 +43,12 @@ pub fn draw(buffer: &mut Buffer, area: Rect, state: &mut State, scene: &Scene) {
     }
 }
 
-fn list_title(turns: &Turns, side: Side, width: u16, theme: Theme) -> Words {
+fn list_title(state: &State, side: Side, width: u16) -> Words {
+    let (theme, turns) = (state.theme, &state.turns);
     let (files, filter) = (&turns.entries.files, turns.filter.text().trim());
     let file = &files.report(side).file;
     let count = match filter {
+        "" if state.is_only_the_start => Styled::new(" · its first turns", theme.faint()),
         "" if file.transcript.is_none() => Styled::new(" · one reply", theme.faint()),
         "" => Styled::new(format!(" · {}", counted(file.turn_count(), "turn")), theme.faint()),
         _ => Styled::new(format!(" · {filter}"), theme.accent().bold()),

@@ -416,7 +416,7 @@ impl State {
             state.tab = Tab::Values;
             Ok(Box::new(state))
         };
-        Flow::Open(Box::new(Inspector { theme, stage: Stage::Loading(Job::start(scene.size(), load)) }))
+        Flow::Open(Box::new(Inspector { theme, stage: Stage::Loading(Job::start(scene.size(), load), None) }))
     }
 }
 

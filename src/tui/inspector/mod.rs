@@ -6,6 +6,7 @@ mod cursor;
 mod deciding;
 mod decoded;
 mod files;
+mod first_turns;
 mod lists;
 mod live;
 mod mouse;
@@ -35,7 +36,7 @@ pub use scene::Scene;
 pub use spot::{Level, Spot};
 pub use state::{Follow, Geometry, State, Tab};
 
-use super::job::Job;
+use super::job::{FRAME, Job};
 use super::keymap::{self, Action};
 use super::{Flow, Screen, Theme, draw};
 use crate::repair::Truth;
@@ -75,7 +76,10 @@ const LARGE: usize = 1 << 22;
 
 enum Stage {
     Deferred(Box<Request>),
-    Loading(Job<anyhow::Result<Box<State>>>),
+    /// Looking for turns in its first bytes.
+    Peeking(Job<(Request, Option<Box<State>>)>),
+    /// With those turns, if there are any.
+    Loading(Job<anyhow::Result<Box<State>>>, Option<Box<State>>),
     Open(Box<State>),
 }
 
@@ -89,7 +93,7 @@ impl Inspector {
             .fold(0, usize::saturating_add);
         let stage = match size {
             LARGE..usize::MAX => Stage::Deferred(Box::new(request)),
-            _ => Stage::Loading(Job::start(size, move || load(request, theme))),
+            _ => Stage::Loading(Job::start(size, move || load(request, theme)), None),
         };
         Self { theme, stage }
     }
@@ -138,7 +142,7 @@ impl Inspector {
             state.can_go_back = true;
             Ok(Box::new(state))
         };
-        Self { theme, stage: Stage::Loading(Job::briefly_awaited(load)) }
+        Self { theme, stage: Stage::Loading(Job::briefly_awaited(load), None) }
     }
 }
 
@@ -154,18 +158,23 @@ impl Screen for Inspector {
     fn draw(&mut self, frame: &mut Frame) {
         match &mut self.stage {
             Stage::Deferred(request) => {
-                let (request, theme) = (std::mem::take(&mut **request), self.theme);
+                let (mut request, theme) = (std::mem::take(&mut **request), self.theme);
                 draw::loading(frame, theme);
-                self.stage = Stage::Loading(Job::spawn(move || load(request, theme)));
+                self.stage = Stage::Peeking(Job::spawn(move || {
+                    let first_turns = State::of_first_turns(&mut request, theme);
+                    (request, first_turns)
+                }));
             }
-            Stage::Loading(_) => draw::loading(frame, self.theme),
-            Stage::Open(state) => draw::inspector(frame, state),
+            Stage::Peeking(_) | Stage::Loading(_, None) => draw::loading(frame, self.theme),
+            Stage::Open(state) | Stage::Loading(_, Some(state)) => draw::inspector(frame, state),
         }
     }
 
     fn handle(&mut self, event: Event) -> Flow {
-        if let Stage::Open(state) = &mut self.stage {
-            return state.handle(event);
+        match &mut self.stage {
+            Stage::Open(state) => return state.handle(event),
+            Stage::Loading(_, Some(first_turns)) => return first_turns.handle_on_first_turns(event),
+            _ => {}
         }
         match event.as_key_event().and_then(|key| keymap::action_of(key, &[])) {
             Some(Action::Quit) => Flow::Quit,
@@ -175,14 +184,24 @@ impl Screen for Inspector {
     }
 
     fn tick(&mut self) -> anyhow::Result<bool> {
-        if let Stage::Loading(job) = &mut self.stage
+        if let Stage::Peeking(job) = &mut self.stage {
+            job.wait(FRAME);
+            if let Some((request, first_turns)) = job.poll() {
+                let theme = self.theme;
+                self.stage =
+                    Stage::Loading(Job::spawn(move || load(request, theme)), first_turns);
+            }
+        }
+        if let Stage::Loading(job, first_turns) = &mut self.stage
             && let Some(loaded) = job.poll()
         {
-            self.stage = Stage::Open(loaded?);
+            let mut state = loaded?;
+            first_turns.take().into_iter().for_each(|first| state.follow_first_turns(first));
+            self.stage = Stage::Open(state);
         }
         match &mut self.stage {
-            Stage::Deferred(_) | Stage::Loading(_) => Ok(true),
-            Stage::Open(state) => Ok(state.tick()),
+            Stage::Deferred(_) | Stage::Peeking(_) | Stage::Loading(_, None) => Ok(true),
+            Stage::Open(state) | Stage::Loading(_, Some(state)) => Ok(state.tick()),
         }
     }
 

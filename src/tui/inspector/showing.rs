@@ -100,6 +100,7 @@ impl State {
     pub fn headline(&self) -> Option<(String, Answer)> {
         let entries = &self.turns.entries;
         let entry = match self.shown {
+            _ if self.is_only_the_start => return None,
             _ if self.tab == Tab::Turns => return Some((String::new(), entries.answer()?.clone())),
             Some(Subject::Entry(index) | Subject::Glance(index)) => entries.all.get(index),
             Some(Subject::Outer) => return Some(("The outer text: ".into(), self.answer()?)),

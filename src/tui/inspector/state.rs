@@ -143,6 +143,9 @@ pub struct State {
     pub controls: Controls,
     /// Of a file that is followed: how that stands.
     pub live_line: Option<Words>,
+    /// It lists the first turns of a file that is still being read, and so concludes nothing.
+    pub is_only_the_start: bool,
+    pub(super) has_been_browsed: bool,
     /// A list opened it, so Esc has somewhere to go.
     pub can_go_back: bool,
     pub geometry: Geometry,
@@ -212,6 +215,8 @@ impl State {
             query: String::new(),
             controls: Controls::new(&[]),
             live_line: None,
+            is_only_the_start: false,
+            has_been_browsed: false,
             can_go_back: false,
             geometry: Geometry { text_width: 32, hex_width: 8, page: 8, ..Geometry::default() },
             wants_review,
@@ -296,6 +301,9 @@ impl State {
     }
 
     pub fn waiting_for(&self) -> Option<&'static str> {
+        if self.is_only_the_start {
+            return Some("reading the rest");
+        }
         let busy = [self.scene(), Arc::clone(&self.base)].into_iter().find(|scene| scene.is_busy());
         let has_job = self.arrival.is_some() || !self.is_showing_wanted() || !self.errands.is_empty();
         let has_job = has_job || self.decision_logs.iter().any(DecisionLog::is_busy);

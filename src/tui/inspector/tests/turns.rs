@@ -1,4 +1,4 @@
-use crossterm::event::{Event, MouseButton, MouseEventKind};
+use crossterm::event::{Event, KeyCode, MouseButton, MouseEventKind};
 use insta::assert_snapshot;
 use proptest::prelude::*;
 use serde_json::{Value, json};
@@ -7,7 +7,9 @@ use super::{Session, demo, request};
 use crate::report::{FilePair, OpenOptions, Settings, Severity};
 use crate::source::{Input, Source};
 use crate::testing::{any_transcript, seeded};
-use crate::tui::inspector::{Request, SideInput, Tab};
+use crate::tui::Screen;
+use crate::tui::inspector::{Request, SideInput, Stage, State, Tab, load};
+use crate::tui::job::Job;
 
 fn user(text: &str) -> Value {
     json!({"role": "user", "content": text})
@@ -245,5 +247,36 @@ proptest! {
         session.terminal.backend_mut().resize(size.0, size.1);
         session.send(Event::Resize(size.0, size.1)).press(&keys);
         prop_assert!(!session.screen().chars().any(crate::source::visible::is_invisible));
+    }
+}
+
+/// A conversation of 700 KB with one broken call near its end, on its first turns.
+fn on_first_turns(as_file: impl Fn(&[Value]) -> Vec<u8>) -> (Session, std::sync::mpsc::Sender<()>) {
+    let mut turns: Vec<Value> = (1..=350).map(|number| user(&format!("q{number} {:2000}", ""))).collect();
+    turns.push(call("refund", "{,}"));
+    let (mut request, mut session) = (request(&[("long", &as_file(&turns))]), Session::on(&[("x", b"1")]));
+    let (theme, (release, held)) = (session.inspector.theme, std::sync::mpsc::channel());
+    let first_turns = State::of_first_turns(&mut request, theme);
+    let rest = Job::spawn(move || held.recv().map(|()| load(request, theme))?);
+    session.inspector.stage = Stage::Loading(rest, first_turns);
+    (session, release)
+}
+
+#[test]
+fn a_long_conversation_lists_its_first_turns_and_concludes_nothing_from_them() {
+    let as_document = |turns: &[Value]| json!({"messages": turns}).to_string().into_bytes();
+    for (as_file, keys, selected) in
+        [(&lines as &dyn Fn(&[Value]) -> Vec<u8>, "", 350), (&as_document, "gj1", 1)]
+    {
+        let (mut session, release) = on_first_turns(as_file);
+        for key in keys.chars() {
+            session.inspector.handle(Event::Key(KeyCode::Char(key).into()));
+        }
+        session.terminal.draw(|frame| session.inspector.draw(frame)).unwrap();
+        session.shows("reading the rest").shows("its first turns").shows("q2 ");
+        assert_eq!(session.screen().contains("once the whole file"), keys.contains('1'));
+        release.send(()).unwrap();
+        session.settle();
+        assert_eq!(session.shows("351 turns").shows("✗").state().turns.selected, selected);
     }
 }
