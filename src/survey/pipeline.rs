@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 
-use ignore::WalkBuilder;
 use jiff::Timestamp;
+use walkdir::WalkDir;
 
 use super::lines::BLOCK;
 use super::read::{self, Work, failure};
@@ -71,29 +71,19 @@ pub(super) fn files(path: &Path) -> Box<dyn Iterator<Item = Result<SurveyFile, B
         return Box::new([described(SurveyFile::at(path.into(), true))].into_iter());
     }
     let root = path.to_owned();
-    let mut walk = WalkBuilder::new(path);
-    walk.standard_filters(false).follow_links(true).sort_by_file_name(Ord::cmp);
-    let entries = walk.filter_entry(|entry| entry.file_name() != ".git").build();
-    Box::new(entries.filter_map(move |entry| match entry {
-        Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_dir()) => None,
-        Ok(entry) => Some(described(SurveyFile::at(entry.into_path(), false))),
-        Err(error) => {
-            let file = SurveyFile::at(path_of(&error).unwrap_or(&root).into(), false);
-            // The walker wraps the system's error in words of its own.
-            let plain = std::fs::read_dir(&file.path).err().filter(|_| error.io_error().is_some());
-            let cause =
-                plain.map_or("a link that leads back to its own folder".into(), |error| failure(&error));
-            Some(Err(unreadable(file, cause)))
-        }
-    }))
-}
-
-fn path_of(error: &ignore::Error) -> Option<&Path> {
-    match error {
-        ignore::Error::WithPath { path, .. } | ignore::Error::Loop { child: path, .. } => Some(path),
-        ignore::Error::WithDepth { err, .. } => path_of(err),
-        _ => None,
-    }
+    let walk = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
+    Box::new(walk.filter_entry(|entry| entry.depth() == 0 || entry.file_name() != ".git").filter_map(
+        move |entry| match entry {
+            Ok(entry) if entry.file_type().is_dir() => None,
+            Ok(entry) => Some(described(SurveyFile::at(entry.into_path(), false))),
+            Err(error) => {
+                let file = SurveyFile::at(error.path().unwrap_or(&root).into(), false);
+                let cause =
+                    error.io_error().map_or("a link that leads back to its own folder".into(), failure);
+                Some(Err(unreadable(file, cause)))
+            }
+        },
+    ))
 }
 
 fn unreadable(file: SurveyFile, cause: impl Into<String>) -> Box<Record> {
