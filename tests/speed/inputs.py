@@ -60,6 +60,22 @@ def write_log(path: Path, records: int) -> None:
             log.write(json.dumps({"time": 1_780_000_000 + number * 12, "reply": reply}, ensure_ascii=False) + "\n")
 
 
+def write_troubled_log(path: Path, size: int) -> None:
+    """About `size` bytes of fenced replies of 1 KB. One in five is broken, in one of the usual ways."""
+    rng = random.Random(13)
+    payloads = [json.dumps({"items": [record(rng, n) for n in range(3)]}, indent=1, ensure_ascii=False) for _ in range(500)]
+    faults = [('"note": "', '"note": "a "quoted" '), ('"note": "', '"note": "\\(x\\) '), ('"note": "', '"note": "one\n'), ("\n  }", ",\n  }")]
+    with path.open("w", encoding="utf-8") as log:
+        while log.tell() < size:
+            payload, dice = rng.choice(payloads), rng.randrange(25)
+            reply = f"{sentence(rng, 20)}\n```json\n{payload}\n```"
+            if dice < len(faults):
+                reply = reply.replace(*faults[dice], 1)
+            elif dice == len(faults):
+                reply = reply[: rng.randrange(len(reply) // 2, len(reply) - 9)]
+            log.write(json.dumps({"time": 1_780_000_000 + log.tell() // 100, "reply": reply}, ensure_ascii=False) + "\n")
+
+
 def write_run(path: Path, turns: int, seed: int) -> None:
     """An agent's log: a message a line. Runs differ in ids, times and usage, and in one value near the end."""
     said, own = random.Random(5), random.Random(seed)
@@ -94,9 +110,13 @@ def write_all(folder: Path, size: int) -> None:
     (folder / "minified.json").write_bytes(minified(text))
     (folder / "unrelated.json").write_bytes(document(2, size))
     (folder / "cut.json").write_bytes(text[: text.index(b'"note": "', size // 10) + 9] + b"half a wo")
+    middle = text.index(b'"note": "', size // 2) + 9
+    (folder / "broken.json").write_bytes(text[:middle] + b'a "quoted" ' + text[middle:])
     (folder / "small.txt").write_bytes(b"```json\n" + document(3, 1800) + b"```\n")
     (folder / "small.json").write_bytes(document(3, 1800))
     write_log(folder / "log.jsonl", size // 1000)
     for seed in (1, 2):
         write_run(folder / f"run-{seed}.jsonl", size * 3 // 10_000, seed)
+    write_troubled_log(folder / "troubled.jsonl", size)
+    write_run(folder / "conversation.jsonl", size * 22 // 10_000, 1)
     (folder / "done").touch()

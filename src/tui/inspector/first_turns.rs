@@ -7,7 +7,7 @@ use super::{Files, Request, State, Tab};
 use crate::json::{Tree, ValueKind, tolerant};
 use crate::report::Settings;
 use crate::source::Source;
-use crate::tui::keymap::{Action, Asking};
+use crate::tui::keymap::{Action, Asking, Motion};
 use crate::tui::widgets::controls::Command;
 use crate::tui::{Flow, Theme};
 
@@ -45,6 +45,8 @@ impl State {
         let files = Files::new(request.open_options.open_reports(head, &settings).ok()?, None);
         let mut state = Self::new(files, None, theme, request.open_options, vec![None]);
         state.is_only_the_start = true;
+        state.turns.go(Motion::Edge(false));
+        state.show_selection();
         (state.tab == Tab::Turns).then(|| Box::new(state))
     }
 

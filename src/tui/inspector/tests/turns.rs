@@ -252,7 +252,8 @@ proptest! {
 
 /// A conversation of 700 KB with one broken call near its end, on its first turns.
 fn on_first_turns(as_file: impl Fn(&[Value]) -> Vec<u8>) -> (Session, std::sync::mpsc::Sender<()>) {
-    let mut turns: Vec<Value> = (1..=350).map(|number| user(&format!("q{number} {:2000}", ""))).collect();
+    let exchange = |number| [user(&format!("q{number} {}", "x".repeat(4000))), says("Yes.")];
+    let mut turns: Vec<Value> = (1..=175).flat_map(exchange).collect();
     turns.push(call("refund", "{,}"));
     let (mut request, mut session) = (request(&[("long", &as_file(&turns))]), Session::on(&[("x", b"1")]));
     let (theme, (release, held)) = (session.inspector.theme, std::sync::mpsc::channel());
