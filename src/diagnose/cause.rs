@@ -61,7 +61,10 @@ impl Evidence<'_> {
             Some(taken) => case.of_rejection(taken),
             None if is_anchored => self.first_of(&[Kind::Concatenated, Kind::MultipleCandidates]),
             // It found no closing brace, or it gave up among too many.
-            None => self.first_of(&[Kind::Truncated, Kind::Restart]).or_else(|| case.around(noticed?, true)),
+            None => self
+                .first_of(&[Kind::Truncated, Kind::Restart])
+                .or_else(|| case.around(noticed?, true))
+                .or_else(|| case.fault()),
         }
     }
 
@@ -264,6 +267,7 @@ mod tests {
             ("braces+python", r#"{"a": {"b": 1}, "c": "x⟨"#, Some(Truncated)),
             ("braces+python", r#"{"c": "x⟨"#, Some(Truncated)),
             ("braces+python", "[1, 2]", None),
+            ("braces+python", "[1, 2⟨,]", Some(TrailingComma)),
             ("braces+go", "~json\n{\"a\": 1}\n~\n~json\n⟨{\"a\": 2}\n~", Some(MultipleCandidates)),
             ("anchored+strict", r#"{"a": 1}⟨{"a": 2}"#, Some(Concatenated)),
             ("python", r#"{"a": NaN, "b": "cut⟨"#, Some(Truncated)),

@@ -82,9 +82,18 @@ pub trait Visitor {
     fn key(&mut self, _span: Span) {}
     fn scalar(&mut self, _scalar: Scalar, _span: Span) {}
     fn aside(&mut self, _aside: Aside, _span: Span) {}
+    /// A valid container inside broken JSON. A visitor that looks only for trouble can pass over it.
+    fn valid_container(&mut self, text: &[u8], span: Span)
+    where
+        Self: Sized,
+    {
+        let _ = strict::value(text, span.start, self);
+    }
 }
 
-impl Visitor for () {}
+impl Visitor for () {
+    fn valid_container(&mut self, _text: &[u8], _span: Span) {}
+}
 
 pub fn is_whitespace(byte: u8) -> bool {
     matches!(byte, b' ' | b'\n' | b'\r' | b'\t')

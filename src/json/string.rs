@@ -37,8 +37,36 @@ pub fn scan(text: &[u8], start: usize) -> Result<usize, Stop> {
     if text.get(at) == Some(&b'"') { Ok(at + 1) } else { scan_rest(text, at) }
 }
 
+/// Skips text that has no escapes but `\"` and `\n`, such as JSON in a string. `at` is in no escape or character.
+///
+/// Stopping at each escape costs more than this test, which has no branch and so compiles to vector instructions.
+fn skip_escaped_text(text: &[u8], start: usize) -> usize {
+    const STRIDE: usize = 32;
+    let is_odd = |window: &[u8; STRIDE + 1]| {
+        (0..STRIDE).fold(window[0] == b'"', |found, at| {
+            let (is_backslash, next) = (window[at] == b'\\', window[at + 1]);
+            found
+                | (window[at] < 0x20)
+                | (is_backslash & (next != b'"') & (next != b'n'))
+                | (!is_backslash & (next == b'"'))
+        })
+    };
+    let mut at = start;
+    while let Some(window) = text[at..].first_chunk().filter(|window| !is_odd(window)) {
+        at += STRIDE + usize::from(window[STRIDE - 1] == b'\\');
+    }
+    simdutf8::compat::from_utf8(&text[start..at]).map_or_else(|error| start + error.valid_up_to(), |_| at)
+}
+
 fn scan_rest(text: &[u8], mut at: usize) -> Result<usize, Stop> {
+    // Most strings end before a wide skip would pay.
+    const NARROW: usize = 64;
+    let mut next_skip = at + NARROW;
     loop {
+        if at >= next_skip {
+            at = skip_escaped_text(text, at);
+            next_skip = at + NARROW;
+        }
         match text.get(at) {
             None => return Err(Stop::new(at, Expected::ClosingQuote)),
             Some(b'"') => return Ok(at + 1),
@@ -60,6 +88,7 @@ fn scan_rest(text: &[u8], mut at: usize) -> Result<usize, Stop> {
 }
 
 /// Reads the escape whose backslash is at `at`: its character, and the offset past it.
+#[inline]
 pub fn escape(text: &[u8], at: usize) -> Result<(char, usize), Stop> {
     let character = match text.get(at + 1) {
         Some(&byte @ (b'"' | b'\\' | b'/')) => char::from(byte),
@@ -201,6 +230,25 @@ mod tests {
         ];
         for (token, meaning) in cases {
             assert_eq!(text_of(token.as_bytes(), Span::new(0, token.len()), true), meaning.as_bytes());
+        }
+    }
+
+    #[test]
+    fn a_long_string_stops_where_its_tail_alone_does() {
+        let tails: [&[u8]; 9] =
+            [b"\"", b"\\\\\"", b"\\\"\"", b"\\q", b"\n", b"\xff", b"\xe9\x9d", b"\\u00e9\"", b"\\ud83d\""];
+        for (tail, filler) in
+            tails.iter().flat_map(|tail| ["a", "\\\"", "\\n青"].map(|filler| (tail, filler)))
+        {
+            let stop_after = |head: String| {
+                let text = [head.as_bytes(), tail, &[b'x'; 40]].concat();
+                scan(&text, 0)
+                    .map(|end| end - head.len())
+                    .map_err(|stop| (stop.at - head.len(), stop.expected))
+            };
+            for count in 60..140 {
+                assert_eq!(stop_after(format!("\"é{}", filler.repeat(count))), stop_after("\"".into()));
+            }
         }
     }
 

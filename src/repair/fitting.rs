@@ -8,7 +8,7 @@ use super::respell::{BareWords, draft_reading};
 use crate::diagnose::Contract;
 use crate::diff::{common_prefix, same_value};
 use crate::finding::{Edit, apply};
-use crate::json::readings::{Doubt, Reading, Readings};
+use crate::json::readings::{Doubt, Reading, Readings, Sought};
 use crate::json::squeezed;
 use crate::source::{Span, char_start, visible};
 
@@ -58,7 +58,7 @@ impl Fitting {
         let first = extents(original.layout).next();
         let Readings { all, doubt, open_doubt } = match first {
             Some(Extent { candidate: Some(candidate), .. }) => original.layout.readings(&candidate),
-            Some(Extent { span, .. }) => Readings::of(original.layout.json_bytes(), span),
+            Some(Extent { span, .. }) => Readings::of(original.layout.json_bytes(), span, Sought::All),
             None => Readings::default(),
         };
         let has_choice = all.len() > 1;

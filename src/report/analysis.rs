@@ -5,6 +5,7 @@ use crate::consumer::{Consumer, ConsumerInput, Outcome, Payload};
 use crate::diagnose::{Evidence, Findings, most_telling};
 use crate::error_text::GET_THE_BYTES;
 use crate::finding::{Finding, Kind};
+use crate::json::readings::Sought;
 use crate::json::syntax::Syntax;
 use crate::shape::{Layout, Markup};
 use crate::source::{
@@ -47,6 +48,13 @@ impl Analysis {
 
     pub fn chosen(self, is_chosen: bool) -> Self {
         Self { is_chosen, ..self }
+    }
+
+    /// For a count of causes: its findings are the same, but may not say that other readings fit.
+    pub fn without_rival_readings(mut self) -> Self {
+        self.layout();
+        self.layout.get_mut().into_iter().for_each(|layout| layout.sought = Sought::Likeliest);
+        self
     }
 
     pub fn of_part(file: Arc<InputFile>, part_index: Option<usize>, limit: usize) -> Self {

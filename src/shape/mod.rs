@@ -19,7 +19,7 @@ pub use markup::{Dialect, Flaw, Markup, TextCall};
 pub use passed_over::PassedOver;
 pub use walk::{THINK_TAGS, starts_with_html};
 
-use crate::json::readings::Readings;
+use crate::json::readings::{Readings, Sought};
 use crate::json::squeezed;
 use crate::json::syntax::Syntax;
 use crate::source::{Limit, LimitsMet, Span, ansi, char_at, visible};
@@ -134,6 +134,8 @@ pub struct Layout {
     pub passed_over: Option<(Span, PassedOver)>,
     /// Tool calls that were left in the text.
     pub markup: Option<Markup>,
+    /// Which readings of a broken candidate are looked for.
+    pub sought: Sought,
     payload: Option<usize>,
     text: Bytes,
     /// The text with the `>` of quoted fences blanked, if there are any.
@@ -160,6 +162,7 @@ impl Layout {
             thinking: found.thinking,
             limits_of_walk: found.limits,
             passed_over: None,
+            sought: Sought::All,
             markup,
             // Beside a real payload, it is more likely prose that quotes a member.
             tail: found.tail.or(found.fragment.filter(|_| best < Some(Standing::Likely))),
@@ -228,7 +231,7 @@ impl Layout {
         if candidate.valid && whole == span {
             Readings::default()
         } else {
-            Readings::of(self.json_bytes(), whole)
+            Readings::of(self.json_bytes(), whole, self.sought)
         }
     }
 

@@ -69,6 +69,13 @@ impl Visitor for Census<'_> {
     fn scalar(&mut self, scalar: Scalar, _span: Span) {
         self.well_formed_scalars += usize::from(scalar != Scalar::Bare);
     }
+
+    /// One quoted key settles it.
+    fn valid_container(&mut self, text: &[u8], span: Span) {
+        if self.quoted_keys == 0 {
+            let _ = strict::value(text, span.start, self);
+        }
+    }
 }
 
 impl Walker<'_> {
@@ -147,7 +154,7 @@ impl Walker<'_> {
         let (span, is_cut) = (reading.span.trimmed(text), reading.cut.is_some());
         let valid = !is_cut && reading.fault_count == 0;
         let Census { keys, quoted_keys, containers, well_formed_scalars, .. } = census;
-        let has_rest = !valid && strict::value(text, start, &mut ()).is_ok();
+        let has_rest = !valid && keys == 0 && strict::value(text, start, &mut ()).is_ok();
         let spare = text[span.end..].iter().take(64).take_while(|byte| b"}] \r\n".contains(byte)).count();
         let fills = skip_blank(text, span.end + spare) == limit;
         let opens_with_quote = string::opening_quote(&text[skip_blank(text, start + 1)..]).is_some();

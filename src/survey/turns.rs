@@ -15,9 +15,9 @@ use crate::transcript::{Part, Role, Unread};
 pub fn records(file: &Arc<SurveyFile>, read: &Arc<InputFile>, plan: &Plan) -> Vec<Record> {
     let judged = |(judgement, analysis): (Judgement, Option<Analysis>)| {
         let needs_cause = judgement.status == Status::Rejected || judgement.is_broken;
-        let cause = analysis
-            .filter(|_| needs_cause)
-            .and_then(|analysis| Cause::of(&analysis, judgement.status, &plan.settings));
+        let cause = analysis.filter(|_| needs_cause).and_then(|analysis| {
+            Cause::of(&analysis.without_rival_readings(), judgement.status, &plan.settings)
+        });
         Record { cause: cause.map(Box::new), ..Record::new(file, Ok(judgement)) }
     };
     let has_parser = plan.settings.user_parser.is_some();

@@ -64,9 +64,9 @@ pub fn code(name: impl std::fmt::Display) -> String {
 /// The strings in the methods with this signature, for a file or folder of `src` that has no list of its names.
 fn names_in(source: &str, signature: &str) -> Vec<String> {
     let function = regex::Regex::new(&format!(r"(?s){}.*?\n    \}}", regex::escape(signature))).unwrap();
-    let files = ignore::Walk::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(source));
+    let files = walkdir::WalkDir::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("src").join(source));
     let mut names = Vec::new();
-    for text in files.filter_map(|file| std::fs::read_to_string(file.unwrap().path()).ok()) {
+    for text in files.into_iter().filter_map(|file| std::fs::read_to_string(file.unwrap().path()).ok()) {
         let strings = function.find_iter(&text).flat_map(|body| body.as_str().split('"').skip(1).step_by(2));
         names.extend(strings.map(code));
     }

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, MatchKind};
 use bstr::ByteSlice;
 
 use super::{Collector, Findings, quoted};
@@ -19,7 +19,9 @@ const MARKUP: [&str; 9] =
 const ESCAPED: [&str; 4] = ["\\u0120", "\\u010a", "\\u010A", "\\u2581"];
 
 static SIGNS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-    AhoCorasick::new(FORMS[..3].iter().map(|(form, _)| form).chain(&MARKUP).chain(&ESCAPED)).ok()
+    let signs = FORMS[..3].iter().map(|(form, _)| form).chain(&MARKUP).chain(&ESCAPED);
+    // Only the leftmost kinds search with vector instructions.
+    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(signs).ok()
 });
 
 /// If the blank space between the JSON's tokens is not decoded: that, and the findings of the decoded text.

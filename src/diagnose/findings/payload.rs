@@ -5,8 +5,9 @@ use memchr::memmem;
 use super::suspects::Suspects;
 use super::{Collector, quoted};
 use crate::finding::{Edit, Edited, Finding, Kind};
+use crate::json::readings::{Guesses, Readings};
 use crate::json::tolerant::{self, Cut, CutIn, Fault};
-use crate::json::{Container, Place, Scalar, Visitor, skip_whitespace, strict};
+use crate::json::{Aside, Container, Place, Scalar, Visitor, skip_whitespace, strict};
 use crate::shape::{Candidate, Layout};
 use crate::source::{Span, grouped, visible};
 
@@ -42,7 +43,10 @@ pub(super) fn faults(layout: &Layout, found: &mut Collector) {
 
 /// The faults under the likeliest reading: its slips, and what is still wrong once they are undone.
 pub(super) fn broken(layout: &Layout, payload: &Candidate, found: &mut Collector, suspected: &mut Collector) {
-    let (text, readings) = (layout.json_text(), layout.readings(payload));
+    let text = layout.json_text();
+    // A large document is read once, and its guesses are noted on the way.
+    let is_large = Readings::are_only_guessed(payload.span.of(text));
+    let readings = if is_large { Readings::default() } else { layout.readings(payload) };
     // An accidental escape is reported as a suspect, so it has to stay in the text.
     let slips = || readings.likeliest().slips.iter().filter(|slip| slip.kind != Kind::AccidentalEscape);
     slips().for_each(|slip| found.add(|| describe(slip.clone(), text)));
@@ -50,7 +54,8 @@ pub(super) fn broken(layout: &Layout, payload: &Candidate, found: &mut Collector
     let edited = Edited::new(layout.json_bytes(), slips().flat_map(|slip| &slip.fix));
     let (span, limit) = (edited.edited_span(payload.span), edited.edited_span(Span::at(payload.limit)).end);
     let mut suspects = Suspects::new(&edited.text, suspected);
-    let mut follower = Follower { suspects: &mut suspects, place: Place::default(), end: span.end };
+    let guesses = Guesses::new(&edited.text);
+    let mut follower = Follower { suspects: &mut suspects, place: Place::default(), guesses, end: span.end };
     let scan = tolerant::read(&edited.text[..limit], span.start, found.limit, &mut follower);
     let first_left = found.found.list.len();
     found.found.total += scan.fault_count;
@@ -65,13 +70,14 @@ pub(super) fn broken(layout: &Layout, payload: &Candidate, found: &mut Collector
             false => truncated(&edited.text, span, &cut, &follower.place),
         });
     }
+    let doubt = readings.unsettled().map(|doubt| doubt.span).or(follower.guesses.first.filter(|_| is_large));
     suspects.finish();
     for finding in found.found.list[first_left..].iter_mut().chain(&mut suspected.found.list) {
         finding.move_by(|span| edited.original_span(span));
     }
-    if let Some(doubt) = readings.unsettled() {
+    if let Some(doubt) = doubt {
         let faults = found.found.list.iter_mut().chain(&mut suspected.found.list);
-        if let Some(nearest) = faults.min_by_key(|fault| fault.span.start.abs_diff(doubt.span.start)) {
+        if let Some(nearest) = faults.min_by_key(|fault| fault.span.start.abs_diff(doubt.start)) {
             nearest.message.insert_str(0, "in the likeliest of several readings, ");
             nearest.next =
                 "Run `fencescope repair` to see the readings; --schema or --keys may settle them.".into();
@@ -83,10 +89,22 @@ pub(super) fn broken(layout: &Layout, payload: &Candidate, found: &mut Collector
 struct Follower<'a, 't> {
     suspects: &'a mut Suspects<'t>,
     place: Place,
+    guesses: Guesses<'t>,
     end: usize,
 }
 
 impl Visitor for Follower<'_, '_> {
+    /// The text cannot end inside it, so the path need not go in.
+    fn valid_container(&mut self, text: &[u8], span: Span) {
+        self.suspects.valid_container(text, span);
+        self.place.open(Container::Array, span.start);
+        self.place.close(span.end);
+    }
+
+    fn aside(&mut self, aside: Aside, span: Span) {
+        self.guesses.aside(aside, span);
+    }
+
     fn open(&mut self, container: Container, at: usize) {
         self.suspects.open(container, at);
         self.place.open(container, at);
@@ -98,11 +116,13 @@ impl Visitor for Follower<'_, '_> {
     }
 
     fn key(&mut self, span: Span) {
+        self.guesses.key(span);
         self.suspects.key(span);
         self.place.key(span);
     }
 
     fn scalar(&mut self, scalar: Scalar, span: Span) {
+        self.guesses.scalar(scalar, span);
         self.suspects.scalar(scalar, span);
         if span.end < self.end {
             self.place.scalar(scalar, span);

@@ -419,13 +419,21 @@ impl Visitor for Follower<'_> {
 
 /// Finds the first guess in a document that is too large to weigh.
 pub struct Guesses<'t> {
-    pub text: &'t [u8],
+    text: &'t [u8],
     pub first: Option<Span>,
     /// The coming string has quotes inside.
-    pub has_quote: bool,
+    has_quote: bool,
+}
+
+impl<'t> Guesses<'t> {
+    pub fn new(text: &'t [u8]) -> Self {
+        Self { text, first: None, has_quote: false }
+    }
 }
 
 impl Visitor for Guesses<'_> {
+    fn valid_container(&mut self, _text: &[u8], _span: Span) {}
+
     fn key(&mut self, span: Span) {
         self.scalar(Scalar::String, span);
     }

@@ -161,6 +161,9 @@ fn is_unescaped(text: &[u8], at: usize) -> bool {
 
 /// The letters before the quote of `r'…'` or `b'…'`, in lower case.
 fn prefix_of(text: &[u8], token: Span) -> Vec<u8> {
+    if !text[..token.start].last().is_some_and(u8::is_ascii_alphabetic) {
+        return Vec::new();
+    }
     let is_prefix = |&start: &usize| tolerant::after_string_prefix(text, start) == token.start;
     let start = (token.start.saturating_sub(2)..token.start).find(is_prefix).unwrap_or(token.start);
     text[start..token.start].to_ascii_lowercase()

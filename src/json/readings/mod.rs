@@ -16,6 +16,7 @@ mod words;
 
 use bytes::Bytes;
 
+pub use self::cost::Guesses;
 pub use self::escapes::accidental_escape;
 use self::weigh::{unweighed, weigh};
 use super::strict;
@@ -27,6 +28,13 @@ use crate::source::Span;
 const WORK: usize = 128 << 20;
 
 const MOST_READINGS: usize = 64;
+
+/// Rivals take most of the work, and a count of causes does not need them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sought {
+    Likeliest,
+    All,
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Reading {
@@ -71,10 +79,10 @@ impl Readings {
     pub const WEIGHED: usize = 4 << 20;
 
     /// The readings of the document that fills `span`, which takes in any spare brackets after it.
-    pub fn of(text: &Bytes, span: Span) -> Self {
+    pub fn of(text: &Bytes, span: Span, sought: Sought) -> Self {
         let document = text.slice(span.start..span.end);
         if let Some(level) = over_escaped::spare_level(&document) {
-            return Self::under(level, &document).moved(|within| within.shifted(span.start));
+            return Self::under(level, &document, sought).moved(|within| within.shifted(span.start));
         }
         // The commonest large case needs no slow read at all.
         let is_only_cut =
@@ -83,7 +91,7 @@ impl Readings {
             return Self::default();
         }
         let mut choices =
-            if document.len() <= Self::WEIGHED { weigh(&document) } else { unweighed(&document) };
+            if document.len() <= Self::WEIGHED { weigh(&document, sought) } else { unweighed(&document) };
         let settled = Edited::new(&document, choices.likeliest_edits());
         let of_words = words::choices(&settled.text).moved(|span| settled.original_span(span));
         choices.list.extend(of_words.list);
@@ -92,11 +100,16 @@ impl Readings {
         choices.moved(|within| within.shifted(span.start)).into_readings(room)
     }
 
+    /// Whether the reader's own guesses are all that can be said of where the values of `document` lie.
+    pub fn are_only_guessed(document: &[u8]) -> bool {
+        document.len() > Self::WEIGHED && over_escaped::spare_level(document).is_none()
+    }
+
     /// The readings of what `slip` makes of `document`, each with that slip as its first.
-    fn under(slip: Fault, document: &Bytes) -> Self {
+    fn under(slip: Fault, document: &Bytes, sought: Sought) -> Self {
         let edited = Edited::new(document, &slip.fix);
-        let mut readings =
-            Self::of(&edited.text, Span::new(0, edited.text.len())).moved(|span| edited.original_span(span));
+        let mut readings = Self::of(&edited.text, Span::new(0, edited.text.len()), sought)
+            .moved(|span| edited.original_span(span));
         readings.all.iter_mut().for_each(|reading| reading.slips.insert(0, slip.clone()));
         readings
     }

@@ -13,6 +13,8 @@ const NEAR_TOKENS: usize = 24;
 const SMALL: usize = 256;
 /// A string that ended too early is tried with this many later quotes as its end.
 const LATER_ENDS: usize = 24;
+/// What that costs.
+const GOES_ON: u32 = 2 * USUAL;
 
 pub struct Slip {
     pub fault: Fault,
@@ -29,14 +31,21 @@ pub fn doubt_phrase(slip: &Fault) -> &'static str {
     }
 }
 
-/// The slips that could have come to light at `site`, in offsets of the trial's text.
-pub fn around(trial: &Trial, site: Site) -> Vec<Slip> {
+/// The slips that could have come to light at `site`, in offsets of the trial's text. Each costs less than `too_dear`.
+pub fn around(trial: &Trial, site: Site, too_dear: u32) -> Vec<Slip> {
     let (text, tokens) = (&*trial.edited.text, &trial.tokens);
     let strings_in =
         |quote: u8| tokens.iter().filter(|token| token.span.of(text).first() == Some(&quote)).count();
     let quote = if strings_in(b'\'') > strings_in(b'"') { b'\'' } else { b'"' };
     let mut slips = Slips { text, quote, list: Vec::new() };
     let index = tokens.partition_point(|token| token.span.start <= site.at);
+    if site.is_fault {
+        slips.of_doubled_quotes();
+    }
+    // No other slip that can lead is cheaper than a string that goes on.
+    if too_dear <= GOES_ON {
+        return slips.list;
+    }
     if site.is_fault {
         let is_string = |token: &&Token| token.span.of(text).first() == Some(&quote);
         let near = &tokens[index.saturating_sub(NEAR_TOKENS)..index];
@@ -52,7 +61,6 @@ pub fn around(trial: &Trial, site: Site) -> Vec<Slip> {
             .nth_back(3)
             .map_or(0, |token| token.span.start);
         slips.of_punctuation(Span::new(close, end.max(close)), site.at);
-        slips.of_doubled_quotes();
         // An array of one item may be a spare bracket, and a lone value may have lost its own.
         for nesting in near.iter().rev().take(6).flat_map(|token| token.after) {
             if matches!(text[nesting.start], b'{' | b'[') {
@@ -66,6 +74,7 @@ pub fn around(trial: &Trial, site: Site) -> Vec<Slip> {
         (a.fault.fix[0].span, &a.fault.fix[0].text).cmp(&(b.fault.fix[0].span, &b.fault.fix[0].text))
     });
     slips.list.dedup_by(|a, b| a.fault.fix == b.fault.fix);
+    slips.list.retain(|slip| slip.cost < too_dear);
     slips.list
 }
 
@@ -181,7 +190,7 @@ impl Slips<'_> {
                     Fault::new(Kind::UnescapedQuote, Span::sized(first.span.start, 1), phrase, []);
                 fix[1..].iter().for_each(|edit| fault.recurs_at(Span::sized(edit.span.start, 1)));
                 fault.fix = fix;
-                self.list.push(Slip { fault, cost: 2 * USUAL, may_lead: true });
+                self.list.push(Slip { fault, cost: GOES_ON, may_lead: true });
             }
         }
     }

@@ -5,7 +5,7 @@ use bytes::Bytes;
 use super::choices::{Choice, Choices};
 use super::cost::{self, MARGIN, SLIP, Score, Site, Trial, USUAL};
 use super::slips::{self, Slip};
-use super::{Doubt, MOST_READINGS, WORK};
+use super::{Doubt, MOST_READINGS, Sought, WORK};
 use crate::finding::Kind;
 use crate::json::tolerant::{self, Fault};
 use crate::source::Span;
@@ -21,14 +21,14 @@ const TOO_MANY: &str = "a quote or bracket is out of place, and the text is too 
 /// For a document that is too large to weigh.
 pub fn unweighed(document: &[u8]) -> Choices {
     let mut choices = Choices::default();
-    let mut guesses = cost::Guesses { text: document, first: None, has_quote: false };
+    let mut guesses = cost::Guesses::new(document);
     tolerant::read(document, 0, 0, &mut guesses);
     guesses.first.into_iter().for_each(|guess| choices.leave_open(guess, TOO_MANY));
     choices
 }
 
 /// Goes through the places that the reader had to guess at, from left to right.
-pub fn weigh(document: &Bytes) -> Choices {
+pub fn weigh(document: &Bytes, sought: Sought) -> Choices {
     let mut choices = Choices::default();
     let mut current = Trial::of(document, []);
     let size = document.len().max(1);
@@ -36,7 +36,9 @@ pub fn weigh(document: &Bytes) -> Choices {
     let (mut done, mut readings) = (0, 1);
     while let Some(site) = current.sites.iter().copied().find(|site| site.original.start >= done) {
         done = site.original.start + 1;
-        let slips = slips::around(&current, site);
+        // A slip that alone costs as much as the text does without it cannot be the likeliest.
+        let too_dear = if sought == Sought::Likeliest { current.score.total() } else { u32::MAX };
+        let slips = slips::around(&current, site, too_dear);
         let Some(left) = trials_left.checked_sub(slips.len() + 1) else {
             let mut unweighed = current.sites.iter().filter(|other| other.original >= site.original);
             unweighed

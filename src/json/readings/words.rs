@@ -4,7 +4,7 @@ use super::choices::Choices;
 use super::escapes;
 use crate::finding::{Edit, Kind};
 use crate::json::tolerant::{self, Bare, Fault, peek, quoting, read_bare};
-use crate::json::{Aside, Container, Scalar, Visitor, number};
+use crate::json::{Aside, Container, Scalar, Visitor, number, strict};
 use crate::source::Span;
 
 /// The choices that the words and strings of `document` leave.
@@ -116,6 +116,13 @@ fn number_meant(word: &str) -> Option<String> {
 }
 
 impl Visitor for Words<'_> {
+    /// Of valid JSON, only a backslash can be meant in another way.
+    fn valid_container(&mut self, text: &[u8], span: Span) {
+        if memchr::memchr(b'\\', span.of(text)).is_some() {
+            let _ = strict::value(text, span.start, self);
+        }
+    }
+
     fn open(&mut self, container: Container, _at: usize) {
         self.open.push(container);
     }

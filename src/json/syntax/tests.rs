@@ -2,7 +2,7 @@ use bytes::Bytes;
 use proptest::prelude::*;
 
 use super::*;
-use crate::json::readings::Readings;
+use crate::json::readings::{Readings, Sought};
 use crate::testing::{damaged_document, seeded};
 
 fn syntax(text: impl Into<Bytes>) -> Syntax {
@@ -10,7 +10,7 @@ fn syntax(text: impl Into<Bytes>) -> Syntax {
     let whole = Span::new(0, text.len());
     Syntax::of(text.clone(), |builder| match crate::json::strict::document(&text, &mut ()) {
         Ok(span) => builder.valid(span),
-        Err(_) => builder.broken(whole, Readings::of(&text, whole).likeliest()),
+        Err(_) => builder.broken(whole, Readings::of(&text, whole, Sought::All).likeliest()),
     })
 }
 

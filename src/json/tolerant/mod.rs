@@ -92,6 +92,17 @@ pub struct TolerantScan {
 
 /// Reads one value from `start`, ignoring what follows unless that is more of it. Keeps the first `max_faults` faults.
 pub fn read(text: &[u8], start: usize, max_faults: usize, visitor: &mut impl Visitor) -> TolerantScan {
+    read_leaping_from(start, text, start, max_faults, visitor)
+}
+
+/// From `next_leap` on, valid containers are left to the strict scanner. That changes only the speed.
+fn read_leaping_from(
+    next_leap: usize,
+    text: &[u8],
+    start: usize,
+    max_faults: usize,
+    visitor: &mut impl Visitor,
+) -> TolerantScan {
     let start = super::skip_whitespace(text, start.min(text.len()));
     let faults = Faults { limit: max_faults, ..Faults::default() };
     let mut reader = Reader {
@@ -102,6 +113,7 @@ pub fn read(text: &[u8], start: usize, max_faults: usize, visitor: &mut impl Vis
         open: Vec::new(),
         parentheses: Vec::new(),
         look_ahead: 0,
+        next_leap,
         faults,
         visitor,
     };
@@ -150,6 +162,8 @@ struct Reader<'a, V> {
     /// Where each open parenthesis that makes no tuple will close.
     parentheses: Vec<usize>,
     look_ahead: usize,
+    /// The strict scanner has failed on the text up to here, and is not tried on it again.
+    next_leap: usize,
     faults: Faults,
     visitor: &'a mut V,
 }
@@ -197,6 +211,10 @@ impl<V> Reader<'_, V> {
             && peek::indentation(self.text, at).is_some()
             && opening(at).is_some_and(|again| Some(again) == opening(self.start))
     }
+}
+
+fn is_habit_of_quoting(kind: Kind) -> bool {
+    matches!(kind, Kind::SingleQuotes | Kind::SmartQuotes | Kind::UnquotedKey)
 }
 
 #[derive(Default)]

@@ -2,7 +2,7 @@
 
 use memchr::{memchr2, memmem};
 
-use super::{Broke, CutIn, Reader, foreign, peek};
+use super::{Broke, CutIn, Reader, foreign, is_habit_of_quoting, peek};
 use crate::finding::{Edit, Kind};
 use crate::json::{Aside, Container, Scalar, Visitor, skip_whitespace, string, unopened_closers};
 use crate::source::Span;
@@ -42,9 +42,7 @@ impl<V: Visitor> Reader<'_, V> {
         let before_colon = |&end: &usize| self.text.get(skip_whitespace(self.text, end)) == Some(&b':');
         self.at = match self.well_formed_string().filter(before_colon) {
             Some(end) => {
-                self.faults.end_habits(|kind| {
-                    matches!(kind, Kind::SingleQuotes | Kind::SmartQuotes | Kind::UnquotedKey)
-                });
+                self.faults.end_habits(is_habit_of_quoting);
                 end
             }
             None => self

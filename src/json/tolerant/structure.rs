@@ -1,8 +1,8 @@
 //! The grammar: members, commas and colons.
 
-use super::{Broke, CutIn, Fault, Reader, foreign, omissions, peek, rest_of_value};
+use super::{Broke, CutIn, Fault, Reader, foreign, is_habit_of_quoting, omissions, peek, rest_of_value};
 use crate::finding::{Edit, Kind};
-use crate::json::{Aside, Container, Visitor, skip_whitespace};
+use crate::json::{Aside, Container, Visitor, skip_whitespace, strict};
 use crate::source::{Span, char_at};
 
 #[derive(Clone, Copy)]
@@ -111,10 +111,33 @@ impl<V: Visitor> Reader<'_, V> {
         if self.restarts_at(self.at) { Err(Broke { inside, restarted: true }) } else { Ok(()) }
     }
 
+    /// Most of a broken document is valid, and the strict scanner reads that several times faster.
+    fn leap_over_valid_container(&mut self) -> bool {
+        /// A longer container is entered, so that a fault near its end wastes little.
+        const LONGEST: usize = 64 << 10;
+        // The root's own bracket may close too early, and a plain key ends a habit of quoting.
+        let quotes_oddly = self.faults.habits.iter().any(|habit| is_habit_of_quoting(habit.0));
+        if self.at < self.next_leap || self.open.is_empty() || quotes_oddly {
+            return false;
+        }
+        match strict::value(&self.text[..self.text.len().min(self.at + LONGEST)], self.at, &mut ()) {
+            Ok(end) => {
+                self.visitor.valid_container(self.text, Span::new(self.at, end));
+                (self.at, self.last_value_end) = (end, end);
+                true
+            }
+            Err(stop) => {
+                self.next_leap = stop.at;
+                false
+            }
+        }
+    }
+
     fn value(&mut self) -> Result<Next, Broke> {
         self.advance(CutIn::Gap)?;
         self.skip_string_prefix();
         match peek::punctuation(self.text, self.at) {
+            Some((b'{' | b'[', 1)) if self.leap_over_valid_container() => {}
             Some((mark @ (b'{' | b'['), length)) => return Ok(self.open_bracket(mark, length)),
             Some((b':', length)) => {
                 let colon = self.take_mark(b':', length);
@@ -247,7 +270,7 @@ impl<V: Visitor> Reader<'_, V> {
             && !peek::is_mark(self.text, after, b"{[")
             && !peek::is_key(self.text, after)
             && end > after
-            && !crate::json::strict::is_valid(&self.text[after..end]);
+            && !strict::is_valid(&self.text[after..end]);
         let span = Span::new(self.at, if is_remark { end } else { dots_end });
         self.visitor.aside(Aside::Omission, span);
         span

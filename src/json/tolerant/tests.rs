@@ -3,7 +3,7 @@ use proptest::prelude::*;
 use super::*;
 use crate::finding::apply;
 use crate::json::{Tree, strict};
-use crate::testing::{any_transcript, document, seeded};
+use crate::testing::{any_transcript, damaged_document, document, seeded};
 
 fn reading(text: &[u8]) -> TolerantScan {
     read(text, 0, usize::MAX, &mut ())
@@ -151,7 +151,7 @@ proptest! {
     #[test]
     fn valid_json_reads_as_it_does_strictly(text in document()) {
         let mut tree = Tree::new(&text);
-        let reading = read(&text, 0, 9, &mut tree);
+        let reading = read_leaping_from(usize::MAX, &text, 0, 9, &mut tree);
         prop_assert_eq!((reading.cut, reading.faults), (None, vec![]));
         let strict = Tree::parse(&text, Span::new(0, text.len())).unwrap();
         let parts = |tree: &Tree| tree.values().map(|value| (value.kind(), value.span(), value.key_span())).collect::<Vec<_>>();
@@ -170,6 +170,16 @@ proptest! {
 
 proptest! {
     #![proptest_config(seeded(6000))]
+
+    #[test]
+    fn leaping_over_valid_containers_changes_nothing(text in prop_oneof![any_transcript(), damaged_document()]) {
+        let [leaping, stepping] = [0, usize::MAX].map(|from| {
+            let mut tree = Tree::new(&text);
+            let TolerantScan { span, cut, faults, .. } = read_leaping_from(from, &text, 0, usize::MAX, &mut tree);
+            (span, cut, faults, Vec::from_iter(tree.values().map(|value| (value.kind(), value.span(), value.key_span()))))
+        });
+        prop_assert_eq!(leaping, stepping, "{}", text.escape_ascii());
+    }
 
     #[test]
     fn what_is_invalid_has_a_fault_or_a_cut_within_bounds(text in any_transcript()) {

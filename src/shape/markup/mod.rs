@@ -79,7 +79,8 @@ impl Markup {
         if found.candidates.first().is_some_and(is_json) {
             return unmarked(text, 0);
         }
-        let after_thinking = text.find("</think>").map_or(0, |at| at + "</think>".len());
+        let thinking_end = memchr::memchr_iter(b'<', text).find(|&at| text[at..].starts_with(b"</think>"));
+        let after_thinking = thinking_end.map_or(0, |at| at + "</think>".len());
         marked(text, found).or_else(|| unmarked(text, after_thinking)).or_else(|| {
             // After a sentence, JSON is more likely the answer than a call.
             let last_line = text.trim_ascii_end().rfind_byte(b'\n')?;
@@ -251,6 +252,12 @@ fn is_only_shown(text: &[u8], found: &Found, at: usize, read_to: usize) -> bool 
 /// Calls without a marker count only if they are all that is left of the text from `start`.
 fn unmarked(text: &[u8], start: usize) -> Option<Markup> {
     let start = skip_blank(text, start);
+    // Each such dialect starts with a bracket, or with a name that is glued to one or to `function`.
+    let after_name =
+        text[start..].iter().find(|byte| !byte.is_ascii_alphanumeric() && !b"_-.".contains(byte));
+    if !matches!(after_name, Some(b'{' | b'[')) && !text[start..].starts_with(b"function") {
+        return None;
+    }
     let mut dialects = DIALECTS.iter().filter(|dialect| dialect.is_unmarked);
     dialects.find_map(|dialect| {
         let block = block(text, start, dialect)?;

@@ -14,7 +14,7 @@ mod responses;
 
 use std::sync::{Arc, LazyLock};
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, MatchKind};
 pub use ollama::is_line as is_ollama_line;
 pub use reply::Reply;
 
@@ -77,7 +77,8 @@ impl ApiForm {
 }
 
 fn finder(words: &[&str]) -> Option<AhoCorasick> {
-    AhoCorasick::new(words).ok()
+    // Only the leftmost kinds search with vector instructions.
+    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(words).ok()
 }
 
 /// False if `text` holds no reply, no list of messages and no string of JSON. Far quicker than reading it.

@@ -188,8 +188,7 @@ impl Screen for Inspector {
             job.wait(FRAME);
             if let Some((request, first_turns)) = job.poll() {
                 let theme = self.theme;
-                self.stage =
-                    Stage::Loading(Job::spawn(move || load(request, theme)), first_turns);
+                self.stage = Stage::Loading(Job::spawn(move || load(request, theme)), first_turns);
             }
         }
         if let Stage::Loading(job, first_turns) = &mut self.stage
