@@ -50,7 +50,7 @@ fn trespasses(module: &str, text: &str) -> Vec<&'static str> {
 fn analysis_imports_neither_the_host_nor_the_interface() {
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     let (mut files, mut found) = (0, Vec::new());
-    for entry in ignore::WalkBuilder::new(&source).standard_filters(false).build() {
+    for entry in walkdir::WalkDir::new(&source) {
         let path = entry.unwrap().into_path();
         let Some(name) = path.strip_prefix(&source).unwrap().to_str().unwrap().strip_suffix(".rs") else {
             continue;

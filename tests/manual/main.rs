@@ -16,8 +16,8 @@ fn repo() -> &'static Path {
 
 /// Every file under a folder of the clone.
 fn files(folder: &str) -> Vec<PathBuf> {
-    let walk = ignore::WalkBuilder::new(repo().join(folder)).standard_filters(false).build();
-    walk.map(|entry| entry.unwrap().into_path()).filter(|path| path.is_file()).collect()
+    let walk = walkdir::WalkDir::new(repo().join(folder));
+    walk.into_iter().map(|entry| entry.unwrap().into_path()).filter(|path| path.is_file()).collect()
 }
 
 fn read(path: impl AsRef<Path>) -> String {
