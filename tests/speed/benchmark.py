@@ -1,14 +1,15 @@
 """Times fencescope and its peers as whole processes, and prints Markdown tables.
 
-    python3 tests/speed/benchmark.py FOLDER [commands] [scaling] [screen] [steepness] [recording]
+    python3 tests/speed/benchmark.py FOLDER [commands] [scaling] [screen] [loading] [steepness] [recording]
 
-FOLDER keeps 1.6 GB of generated inputs. Needs a release build, GNU time, and the peers on PATH:
-jq, jaq, diff, sha256sum npm's jsonrepair and mitmdump.
+FOLDER keeps 1.9 GB of generated inputs. Needs a release build, GNU time, and the peers on PATH:
+jq, jaq, diff, sha256sum, npm's jsonrepair and mitmdump; and DuckDB for this Python.
 """
 
 import json
 import statistics
 import sys
+import time
 from pathlib import Path
 
 import growth
@@ -38,11 +39,15 @@ def ours(folder: Path) -> dict[str, Command]:
         "`compare`, two runs": ["compare", folder / "run-1.jsonl", folder / "run-2.jsonl"],
         "`check`": ["check", pretty],
         "`inspect`": ["inspect", "--json", pretty],
+        "`inspect`, broken": ["inspect", "--json", folder / "broken.json"],
+        "`inspect`, a conversation": ["inspect", folder / "conversation.jsonl"],
         "`lint`": ["lint", pretty],
         "`extract`": ["extract", pretty],
         "`repair`, cut short": ["repair", "--allow-incomplete", cut],
         "`review`, cut short": ["review", cut, repaired],
+        "`share`, broken": ["share", folder / "to-share.json"],
         "`survey`": ["survey", folder / "log.jsonl"],
+        "`survey`, a fifth broken": ["survey", folder / "troubled.jsonl"],
     }
     return {name: [BINARY, *arguments] for name, arguments in work.items()}
 
@@ -57,14 +62,16 @@ def commands(folder: Path) -> None:
         "`check`": [("`jq empty`", ["jq", "empty", pretty]), ("`jaq empty`", ["jaq", "empty", pretty])],
         "`repair`, cut short": [("jsonrepair", jsonrepair)],
         "`review`, cut short": [("jsonrepair", jsonrepair)],
+        "`inspect`, broken": [("the same, valid", [BINARY, "inspect", "--json", pretty])],
+        "`survey`, a fifth broken": [("DuckDB", [sys.executable, here / "duckdb_survey.py", folder / "troubled.jsonl"])],
         "`survey`": [("a Python loop", [sys.executable, here / "plain_survey.py", folder / "log.jsonl"])],
     }
     print("| work | time | peak memory | peer | its time | ratio |\n|---|--:|--:|---|--:|--:|")
     for name, command in ours(folder).items():
-        cost = median(command)
+        cost, peer_commands = median(command), peers.get(name, [])
         if name.startswith("`compare`") and "--json" in command and (json.loads(cost.output)["explanation"] or {}).get("verified"):
             name += ", proven"
-        timed = [(peer, median(line, 3).seconds) for peer, line in peers.get(name, [])]
+        timed = [(peer, median(line, 3).seconds) for peer, line in peer_commands]
         for cells in [f"{peer} | {seconds:.2f} s | {seconds / cost.seconds:.1f}×" for peer, seconds in timed] or [" | | "]:
             print(f"| {name} | {cost.seconds:.2f} s | {cost.mebibytes:.0f} MiB | {cells} |", flush=True)
     quick: list[Command] = [[BINARY, "inspect", "--json", folder / "small.txt"], ["jq", "empty", folder / "small.json"]]
@@ -101,6 +108,23 @@ def screen(folder: Path) -> None:
         print(f"| {name} | {shown.first_frame * 1000:.0f} ms | {statistics.median(keys):.1f} ms | {max(keys):.1f} ms |", flush=True)
 
 
+def loading(folder: Path) -> None:
+    """The median of the runs, but for the slowest key, which is the slowest of all."""
+    shown, loaded, keys = list[float](), list[float](), list[float]()
+    for _ in range(RUNS):
+        screen = Screen([folder / "conversation.jsonl"])
+        screen.read_until(b"first", 30)
+        shown.append(time.perf_counter() - screen.started)
+        while not screen.has_shown(b"219,999"):  # Its count of turns.
+            keys.append(screen.press("j"))
+            time.sleep(0.02)
+        loaded.append(time.perf_counter() - screen.started)
+        screen.close()
+    print("| 100 MB of turns | first turns | all of it | median key meanwhile | slowest key |\n|---|--:|--:|--:|--:|")
+    figures = [statistics.median(shown), statistics.median(loaded), statistics.median(keys), max(keys)]
+    print("| |", " | ".join(f"{seconds * 1000:.1f} ms" for seconds in figures), "|")
+
+
 def steepness(_folder: Path) -> None:
     growth.search()
 
@@ -114,7 +138,7 @@ def main() -> None:
         sys.exit(__doc__)
     folder = Path(sys.argv[1])
     inputs.write_all(folder, SIZE)
-    for table in (commands, scaling, screen, steepness, recording):
+    for table in (commands, scaling, screen, loading, steepness, recording):
         if table.__name__ in sys.argv[2:] or len(sys.argv) == 2:
             table(folder)
             print()

@@ -112,6 +112,7 @@ def write_all(folder: Path, size: int) -> None:
     (folder / "cut.json").write_bytes(text[: text.index(b'"note": "', size // 10) + 9] + b"half a wo")
     middle = text.index(b'"note": "', size // 2) + 9
     (folder / "broken.json").write_bytes(text[:middle] + b'a "quoted" ' + text[middle:])
+    (folder / "to-share.json").write_bytes(document(4, size // 100).replace(b'"note": "', b'"note": "a "quoted" ', 1))
     (folder / "small.txt").write_bytes(b"```json\n" + document(3, 1800) + b"```\n")
     (folder / "small.json").write_bytes(document(3, 1800))
     write_log(folder / "log.jsonl", size // 1000)

@@ -61,22 +61,26 @@ class Screen:
     def __init__(self, arguments: Command, memory: int | None = None) -> None:
         self.terminal, child_side = pty.openpty()
         fcntl.ioctl(child_side, termios.TIOCSWINSZ, struct.pack("HHHH", 40, 120, 0, 0))
-        start = time.perf_counter()
+        self.started, self.output = time.perf_counter(), b""
         self.child = subprocess.Popen(
             [BINARY, *arguments], stdin=child_side, stdout=child_side, stderr=child_side,
             start_new_session=True, preexec_fn=capped(memory),  # noqa: PLW1509 (no threads here)
         )  # fmt: skip
         os.close(child_side)
         self.read_until(self.FRAME_END, 30)
-        self.first_frame = time.perf_counter() - start
+        self.first_frame = time.perf_counter() - self.started
 
     def read_until(self, mark: bytes, patience: float) -> bool:
         seen = b""
         while mark not in seen:
             if not select.select([self.terminal], [], [], patience)[0]:
                 return False
-            seen = seen[-len(mark) :] + os.read(self.terminal, 1 << 16)
+            fresh = os.read(self.terminal, 1 << 16)
+            seen, self.output = seen[-len(mark) :] + fresh, self.output[-(1 << 16) :] + fresh
         return True
+
+    def has_shown(self, words: bytes) -> bool:
+        return words in self.output
 
     def settle(self, patience: float) -> bool:
         """Waits until no more frames come, which means that the background work is done."""
