@@ -251,3 +251,12 @@ fn extract_refuses_a_mention_or_a_fragment_and_says_which() {
         assert_eq!(run(&["extract", "-"], handed_over).1.trim(), "{\"a\": 1}");
     }
 }
+
+#[test]
+fn with_no_argument_and_no_terminal_the_help_is_plain_text() {
+    let (code, _, help) = run(&[], "");
+    assert!(
+        code == 2 && help.contains("I have an error") && !help.contains("ESC") && !help.contains('\x1b'),
+        "{help}"
+    );
+}

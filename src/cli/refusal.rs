@@ -3,12 +3,16 @@
 use std::io::{self, Write};
 
 use clap::builder::Styles;
-use clap::error::ContextValue;
+use clap::error::{ContextValue, ErrorKind};
 
 use crate::source::visible;
 
 /// Ends the process as `error.exit()` does, but a file name in the message stays text.
 pub fn exit(error: &clap::Error, command: clap::Command) -> ! {
+    // The help has colours of its own, and quotes no argument.
+    if error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
+        error.exit()
+    }
     // Parsed again without colours, so that every control character in the message is an argument's.
     let plain = error.use_stderr().then(|| command.styles(Styles::plain()).try_get_matches().err());
     let Some(plain) = plain.flatten() else { error.exit() };

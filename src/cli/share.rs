@@ -34,16 +34,6 @@ pub struct Arguments {
     options: ShowOptions,
 }
 
-/// It may take seconds, so a terminal is told what goes on. The notice is then wiped.
-fn reduce_with_notice(sides: &[Arc<Inspection>]) -> Result<Share, NotShared> {
-    const NOTICE: &str = "Reducing...";
-    let show = |text: &str| _ = io::stderr().is_terminal().then(|| write!(io::stderr(), "{text}\r"));
-    show(NOTICE);
-    let share = Share::of(sides, &Cancel::default());
-    show(&" ".repeat(NOTICE.len()));
-    share
-}
-
 impl Arguments {
     fn sides(&self) -> anyhow::Result<Vec<Arc<Inspection>>> {
         let (options, settings) = (&self.options, self.options.settings()?);
@@ -57,7 +47,7 @@ impl Arguments {
 
     pub fn run(self) -> anyhow::Result<ExitCode> {
         let output = &self.options.output;
-        let share = match reduce_with_notice(&self.sides()?) {
+        let share = match Share::of(&self.sides()?, &Cancel::default()) {
             Err(passes @ NotShared::Passes(_)) => {
                 let mut out = if output.json { output.stdout() } else { output.stderr() };
                 match output.json {

@@ -53,8 +53,10 @@ pub fn last_line(before: &[u8]) -> (usize, &[u8]) {
 
 /// The length in JavaScript, once each invalid sequence has become U+FFFD.
 pub fn utf16_length(bytes: &[u8]) -> usize {
+    // A sum that fits a byte is taken with vector instructions.
+    let pairs_in = |piece: &[u8]| usize::from(piece.iter().map(|&byte| u8::from(byte >= 0xf0)).sum::<u8>());
     let of_valid =
-        |valid: &[u8]| bytecount::num_chars(valid) + valid.iter().filter(|&&byte| byte >= 0xf0).count();
+        |valid: &[u8]| bytecount::num_chars(valid) + valid.chunks(224).map(pairs_in).sum::<usize>();
     if bytes.is_ascii() {
         return bytes.len();
     }

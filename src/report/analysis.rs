@@ -307,8 +307,8 @@ impl Analysis {
         let findings = self.findings();
         let last_sure =
             findings.list.get(self.limit.saturating_sub(1)).filter(|_| findings.total > findings.list.len());
-        let stop = outcome.stop.map(|stop| self.seen.raw_offset(stop));
-        last_sure.zip(stop).is_some_and(|(last, stop)| {
+        last_sure.zip(outcome.stop).is_some_and(|(last, stop)| {
+            let stop = self.seen.raw_offset(stop);
             let is_at_stop = |found: &Finding| {
                 let span = self.to_raw(found.span);
                 (span.start..=span.end).contains(&stop)

@@ -128,7 +128,7 @@ impl Judgement {
                     || analysis.part().is_some_and(|part| part.role == Role::Event)),
             at_risk: outcome.accepted && took_greedily(outcome.consumer, analysis.seen.text()),
             value_differs: outcome.value_differs,
-            limit: outcome.accepted.then(|| analysis.layout().limits_met().hiding_a_fault()).flatten(),
+            limit: outcome.accepted.then(|| analysis.limits_met().hiding_a_fault()).flatten(),
             schema_error: breaches.listed.first().map(|first| first.brief(MESSAGE_LENGTH).into()),
         }
     }

@@ -148,9 +148,11 @@ impl Walker<'_> {
         let text = self.json_text();
         // A spare bracket after an object, or a lost brace alone, is that object's own fault.
         let is_inner_array = |first: &Probe| {
-            text[first.span.start] == b'['
-                && strict::value(text, first.span.start, &mut ())
-                    .is_ok_and(|end| text.get(end) == Some(&b','))
+            let end = || match first.valid {
+                true => Some(first.span.end),
+                false => strict::value(text, first.span.start, &mut ()).ok(),
+            };
+            text[first.span.start] == b'[' && end().is_some_and(|end| text.get(end) == Some(&b','))
         };
         let is_tail = first.is_none_or(is_inner_array) && super::tail::is_tail(within.of(text));
         self.found.tail = self.found.tail.or(is_tail.then(|| within.trimmed(self.text)));

@@ -102,7 +102,7 @@ impl Input {
         Self { name, content: Content::Unread(Box::new(reader)), known_size: 0, max_size }
     }
 
-    /// Its first bytes, which [`Self::read`] still gives too. That is also where an error is reported.
+    /// Its first bytes, which [`Self::read`] still gives too. Only for a file: there an error comes again.
     pub fn peek(&mut self, most: usize) -> Source {
         let head = match &mut self.content {
             Content::Read(bytes) => bytes.slice(..most.min(bytes.len())),

@@ -271,7 +271,7 @@ fn nothing_passes_on_what_a_limit_hid() {
 
 #[test]
 fn no_limit_is_said_short_of_it_or_where_it_cannot_matter() {
-    let rows: [(Vec<String>, &str); 9] = [
+    let rows: [(Vec<String>, &str); 10] = [
         (vec![large_string("a"), large_string("b")], "compare a b"),
         (
             vec![
@@ -285,6 +285,7 @@ fn no_limit_is_said_short_of_it_or_where_it_cannot_matter() {
         ),
         (vec![rest_after("a few words")], "inspect a"),
         (vec![format!("{{\"a\": \"x\"}}\n{}", "Some prose [1] with {braces}. ".repeat(800))], "inspect a"),
+        (vec![format!("{{\"a\": \"x\"}}\nSee {}\n\"p\" lies in (0, 1].", "doc[0] ".repeat(10))], "inspect a"),
         (vec![quoted_fence(32)], "inspect a"),
         (vec![format!("{}\n{}", ">".repeat(70), quoted_fence(0))], "inspect a"),
         (vec![format!("[{}1]", "NaN,".repeat(1100))], "inspect a"),

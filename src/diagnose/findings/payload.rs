@@ -57,6 +57,16 @@ pub(super) fn broken(layout: &Layout, payload: &Candidate, found: &mut Collector
     let guesses = Guesses::new(&edited.text);
     let mut follower = Follower { suspects: &mut suspects, place: Place::default(), guesses, end: span.end };
     let scan = tolerant::read(&edited.text[..limit], span.start, found.limit, &mut follower);
+    // Only these kinds have words that can be read in two ways.
+    let has_odd_word = scan.fault_count > scan.faults.len()
+        || scan.faults.iter().any(|fault| {
+            use Kind::*;
+            matches!(fault.kind, BadNumber | InvalidEscape | MissingComma | Comment | Syntax | SingleQuotes)
+        });
+    let doubt = match is_large && has_odd_word {
+        true => layout.readings(payload).unsettled().map(|doubt| doubt.span),
+        false => readings.unsettled().map(|doubt| doubt.span).or(follower.guesses.first.filter(|_| is_large)),
+    };
     let first_left = found.found.list.len();
     found.found.total += scan.fault_count;
     found.found.list.extend(scan.faults.into_iter().map(|fault| describe(fault, &edited.text)));
@@ -70,7 +80,6 @@ pub(super) fn broken(layout: &Layout, payload: &Candidate, found: &mut Collector
             false => truncated(&edited.text, span, &cut, &follower.place),
         });
     }
-    let doubt = readings.unsettled().map(|doubt| doubt.span).or(follower.guesses.first.filter(|_| is_large));
     suspects.finish();
     for finding in found.found.list[first_left..].iter_mut().chain(&mut suspected.found.list) {
         finding.move_by(|span| edited.original_span(span));

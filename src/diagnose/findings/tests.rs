@@ -74,6 +74,15 @@ fn messages_are_plain_phrases_with_no_brackets() {
 }
 
 #[test]
+fn a_document_too_large_to_weigh_keeps_its_doubts() {
+    let padding = "x".repeat(crate::json::readings::Readings::WEIGHED);
+    for (member, is_in_doubt) in [("[1 200]", true), (r#""a " b""#, true), ("[1,]", false)] {
+        let findings = analyse(format!(r#"{{"pad": "{padding}", "m": {member}}}"#).as_bytes()).2.list;
+        assert_eq!(findings[0].message.contains("several readings"), is_in_doubt, "{member}");
+    }
+}
+
+#[test]
 fn the_lead_is_the_payloads_fault_then_the_last_stray_brace() {
     for (text, lead) in [("Sure:\n```json\n[1,]\n```", ","), ("{\"a\": 1} see {b} and {c}", "{c}")] {
         let (_, layout, findings) = analyse(text.as_bytes());

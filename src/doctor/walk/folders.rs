@@ -237,7 +237,10 @@ fn list_entries(value: &str, variable: &str) -> Vec<String> {
 /// `$PATH`, `${path[@]}` or `$fish_function_path[2..]`: what the list held before.
 fn is_list_itself(entry: &str) -> bool {
     let name = entry.strip_prefix('$').unwrap_or_default().trim_start_matches(['{', '^']);
-    name.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next().and_then(FolderUse::of).is_some()
+    let (name, rest) =
+        name.split_at(name.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(name.len()));
+    // In `$path/bin`, the user has a variable of that name.
+    FolderUse::of(name).is_some() && !rest.trim_start_matches('}').starts_with('/')
 }
 
 /// The names and values in fish's `fish_variables`, where `set -U` and `fish_add_path` keep them:

@@ -13,6 +13,8 @@ pub struct ShellHook {
     file: Rc<StartupFile>,
     body: Rc<[Statement]>,
     flow: StatementContext<'static>,
+    /// The next `trap` for the same moment takes its place.
+    is_trap: bool,
 }
 
 /// When the code for a trap's condition or a hook's event runs, if that is in an ordinary command's
@@ -31,15 +33,26 @@ impl StartupWalk {
     pub(super) fn hook_command(&mut self, file: &StartupFile, call: &CommandCall, flow: StatementContext) {
         let (code, events) = match (call.program.as_str(), call.arguments) {
             ("trap", [dashes, code, events @ ..]) if dashes.text == "--" => (code, events),
-            ("trap", [code, events @ ..]) if !code.text.starts_with('-') => (code, events),
+            ("trap", [code, events @ ..]) if code.text == "-" || !code.text.starts_with('-') => {
+                (code, events)
+            }
             ("add-zsh-hook", [.., event, code]) if !call.has_short_flag(&['d', 'D']) => {
                 (code, std::slice::from_ref(event))
             }
             _ => return,
         };
         let Some(moment) = events.iter().find_map(|event| moment_of(&event.text)) else { return };
-        if let Some(handler) = self.script_in(file, code) {
-            self.add_hook(&handler, &handler.script.statements, moment, flow);
+        let is_trap = call.program == "trap";
+        if is_trap
+            && !flow.is_conditional
+            && !flow.is_after_return
+            && !flow.is_muted
+            && flow.function.is_none()
+        {
+            self.hooks.retain(|hook| !hook.is_trap || hook.flow.moment != Some(moment));
+        }
+        if let Some(handler) = self.script_in(file, code).filter(|_| code.text != "-") {
+            self.add_hook(&handler, &handler.script.statements, moment, flow).is_trap = is_trap;
         }
     }
 
@@ -74,14 +87,14 @@ impl StartupWalk {
         body: &Rc<[Statement]>,
         moment: &'static str,
         flow: StatementContext,
-    ) {
+    ) -> &mut ShellHook {
         let flow = StatementContext { moment: Some(moment), function: None, ..flow };
-        self.hooks.push(ShellHook { file: Rc::clone(file), body: Rc::clone(body), flow });
+        self.hooks.push_mut(ShellHook { file: Rc::clone(file), body: Rc::clone(body), flow, is_trap: false })
     }
 
     /// Call this last: a hook may name a function that is defined after it.
     pub(super) fn follow_hooks(&mut self) {
-        for ShellHook { file, body, flow } in std::mem::take(&mut self.hooks) {
+        for ShellHook { file, body, flow, .. } in std::mem::take(&mut self.hooks) {
             self.list(&file, &body, flow);
         }
     }

@@ -177,6 +177,17 @@ impl Trial {
     }
 }
 
+/// Whether a [`Trial`] would find no site. That is the usual case, and this is several times quicker.
+pub fn has_only_harmless_faults(document: &[u8]) -> bool {
+    let scan = tolerant::read(document, 0, usize::MAX, &mut ());
+    let is_harmless = |fault: &Fault| {
+        matches!(fault.kind, Kind::TrailingComma | Kind::ControlCharacter | Kind::InvalidEscape)
+            && cost_of(fault, document).is_none()
+    };
+    let may_lack_bracket = scan.cut.is_some() && matches!(document.last(), Some(b'}' | b']'));
+    scan.span.end == document.len() && !may_lack_bracket && scan.faults.iter().all(is_harmless)
+}
+
 /// `None` for a habit such as single quotes, which says nothing about where values begin and end.
 fn cost_of(fault: &Fault, text: &[u8]) -> Option<u32> {
     let has_lone_quote = || unescaped(text, fault.span, b'"').count() % 2 == 1;
@@ -454,6 +465,24 @@ impl Visitor for Guesses<'_> {
             }
             Aside::Guess => self.first = self.first.or(Some(span)),
             _ => {}
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::{damaged_document, seeded};
+
+    proptest! {
+        #![proptest_config(seeded(3000))]
+
+        #[test]
+        fn harmless_faults_leave_nothing_to_weigh(text in damaged_document()) {
+            let is_harmless = has_only_harmless_faults(&text);
+            prop_assert!(!is_harmless || Trial::of(&text.clone().into(), []).sites.is_empty(), "{}", text.escape_ascii());
         }
     }
 }

@@ -30,6 +30,9 @@ pub fn unweighed(document: &[u8]) -> Choices {
 /// Goes through the places that the reader had to guess at, from left to right.
 pub fn weigh(document: &Bytes, sought: Sought) -> Choices {
     let mut choices = Choices::default();
+    if cost::has_only_harmless_faults(document) {
+        return choices;
+    }
     let mut current = Trial::of(document, []);
     let size = document.len().max(1);
     let mut trials_left = (FEW_TRIALS + SPARE_WORK / size).min(WORK / size).min(TRIALS);

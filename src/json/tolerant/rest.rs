@@ -157,8 +157,11 @@ fn ends_like_json(text: &[u8], from: usize, (most_bytes, most_openers): (usize, 
     let [space, quote] = [b' ', b'"'].map(|byte| memchr::memchr(byte, &near[from..]).unwrap_or(usize::MAX));
     let follows_value = |closer: usize| {
         let before = near[from..closer].trim_ascii_end();
-        space >= before.len()
-            || (quote < before.len() && before.last().is_some_and(|last| b"\"]}el0123456789".contains(last)))
+        // Prose has intervals, such as `(0, 1]`, and the further one looks, the more stray brackets.
+        let is_interval = before.iter().rev().take(24).find(|byte| b"()[\"".contains(byte)) == Some(&b'(');
+        let is_in_sentence = most_bytes > NEAR && matches!(text[closer + 1..], [b' ', b'a'..=b'z', ..]);
+        let ends_value = before.last().is_some_and(|last| b"\"]}el0123456789".contains(last));
+        space >= before.len() || (quote < before.len() && ends_value && !is_interval && !is_in_sentence)
     };
     unopened_closers(near, from..near.len()).any(follows_value)
         || [true, false].into_iter().any(|inside| {

@@ -149,9 +149,21 @@ fn may_nest(found: &Found) -> bool {
     match (part.role, part.text().get(text_start(part.text()))) {
         (Role::Text, _) if part.speaker.prompts() => false,
         (Role::Quoted | Role::Text, Some(b'{')) => has_telltale(part.text()),
-        (Role::Quoted, Some(first)) => *first != b'`',
+        (Role::Quoted, Some(first)) => *first != b'`' && !is_sentence_and_fence(part.text()),
         _ => false,
     }
+}
+
+/// The commonest reply, `Here it is:` and a fence. No wrapper starts so, and asking each takes long.
+fn is_sentence_and_fence(text: &[u8]) -> bool {
+    let Some(end) = memchr::memchr(b'\n', text) else { return false };
+    let (line, rest) = (text[..end].trim_ascii_end(), text[end..].trim_ascii_start());
+    let is_of_sentence =
+        |byte: &u8| byte.is_ascii_alphabetic() || !byte.is_ascii() || b" ,.!'".contains(byte);
+    // A capital after the first is a log's level.
+    matches!(line, [_, b'a'..=b'z' | b' ' | 0x80.., ..])
+        && rest.starts_with(b"```")
+        && line.strip_suffix(b":").unwrap_or(line).iter().all(is_of_sentence)
 }
 
 /// What a model wrote is evidence, however much it looks like a log. Only a proxy's response inside a

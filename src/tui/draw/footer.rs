@@ -107,7 +107,7 @@ pub fn hints(state: &State) -> Vec<Hint> {
         (state.can_mend(), &[Mend], "repair"),
         (has_chain && !in_parsers, &[Step(NEXT), Step(PREVIOUS)], "steps"),
         (scene.repair().is_some() && !in_parsers, &[Review], review),
-        (has_trouble, &[Reduce], "share"),
+        (has_trouble, &[OpenShare], "share"),
         (shows_text && is_long, &[Fold], "fold"),
         (shows_text && is_long, &[Decode], "decode"),
         (shows_text && is_long, &[Layout], if state.is_structured { "bytes" } else { "structure" }),

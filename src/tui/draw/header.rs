@@ -100,8 +100,9 @@ fn tally(state: &State, scene: &Scene) -> Option<Words> {
                     .review
                     .right_guesses()
                     .map(|(right, all)| format!("; right by the truth: {right} of {all} made up"));
+                let is_decided = state.review_rows(scene).is_some_and(|rows| !rows.decisions.is_empty());
                 (
-                    "Review: ",
+                    if is_decided { "Before your decisions: " } else { "Review: " },
                     format!(
                         "{}; {}{}",
                         repair.review.verdict,

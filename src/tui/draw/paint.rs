@@ -13,7 +13,7 @@ use crate::tui::grid::{Match, Row, TextGrid};
 use crate::tui::inspector::{DecodedString, Level, Scene, State, Tab};
 
 /// Up to this many bytes, a mark is a block of colour.
-const SHORT: usize = 48;
+pub const SHORT: usize = 48;
 
 /// More than a screen can show. What is visible may take in much more, behind a fold.
 const MOST_FENCES: usize = 256;

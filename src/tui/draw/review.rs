@@ -4,7 +4,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 
-use super::paint::Paint;
+use super::paint::{Paint, SHORT};
 use super::side_panes;
 use super::values::{Columns, in_place, list_pane};
 use crate::repair::{Decision, Flag, Status, Traced};
@@ -64,7 +64,9 @@ pub fn draw(buffer: &mut Buffer, mut area: Rect, state: &mut State, scene: &Scen
                 paint.mark(if span.is_empty() { char_span(text, span.start) } else { span }, theme.doubt())
             }),
             Some(ReviewRow::Flag(flag)) => {
-                spans[side.index()].into_iter().for_each(|span| paint.mark(span, theme.accent()));
+                // Where characters are marked, the rest of the value keeps its own colour.
+                let whole = spans[side.index()].filter(|_| changes.is_empty());
+                whole.into_iter().for_each(|span| paint.mark(span, theme.accent()));
                 for &span in changes.iter().take(MOST_MARKED) {
                     match span.is_empty() {
                         true => paint.mark(char_span(text, span.start), theme.accent().underlined()),
@@ -171,7 +173,7 @@ fn changes(scene: &Scene, rows: &ReviewRows, flag: Flag) -> [Vec<Span>; 2] {
 
 /// A block of colour is unreadable over more than a few words.
 pub fn change_style(theme: Theme, is_mild: bool, span: Span) -> Style {
-    match (is_mild, span.len() <= 48 || !theme.colour) {
+    match (is_mild, span.len() <= SHORT || !theme.colour) {
         (true, true) => theme.doubt(),
         (true, false) => theme.warn(),
         (false, true) => theme.culprit(),

@@ -299,7 +299,7 @@ pub fn hints(state: &State, width: u16) -> Vec<Hint> {
         (true, &[Fault(NEXT)], "fault"),
         (true, &[Ask(Asking::Filter)], "filter"),
         (is_runs && !is_filtered, &[Fold], if turns.has_folds() { "unfold" } else { "fold" }),
-        (turns.entry().is_some_and(|entry| entry.is_fault()), &[Reduce], "share"),
+        (turns.entry().is_some_and(|entry| entry.is_fault()), &[OpenShare], "share"),
         (true, &[FilterBy(Field::Speaker)], "speaker"),
         (true, &[FilterBy(Field::Tool)], "tool"),
         (true, &[FilterBy(Field::Status)], "status"),

@@ -82,7 +82,7 @@ impl State {
             Action::Mend => return self.open_built_in_repair(),
             Action::Reload => self.reload(),
             Action::Report => self.show_report(),
-            Action::Reduce => return self.share(),
+            Action::OpenShare => return self.share(),
             Action::Doctor => self.show_doctor(),
             Action::Help
             | Action::Suspend

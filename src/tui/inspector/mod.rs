@@ -77,7 +77,7 @@ const LARGE: usize = 1 << 22;
 enum Stage {
     Deferred(Box<Request>),
     /// Looking for turns in its first bytes.
-    Peeking(Job<(Request, Option<Box<State>>)>),
+    Peeking(Job<(Box<Request>, Option<Box<State>>)>),
     /// With those turns, if there are any.
     Loading(Job<anyhow::Result<Box<State>>>, Option<Box<State>>),
     Open(Box<State>),
@@ -158,7 +158,7 @@ impl Screen for Inspector {
     fn draw(&mut self, frame: &mut Frame) {
         match &mut self.stage {
             Stage::Deferred(request) => {
-                let (mut request, theme) = (std::mem::take(&mut **request), self.theme);
+                let (mut request, theme) = (std::mem::take(request), self.theme);
                 draw::loading(frame, theme);
                 self.stage = Stage::Peeking(Job::spawn(move || {
                     let first_turns = State::of_first_turns(&mut request, theme);
@@ -188,7 +188,7 @@ impl Screen for Inspector {
             job.wait(FRAME);
             if let Some((request, first_turns)) = job.poll() {
                 let theme = self.theme;
-                self.stage = Stage::Loading(Job::spawn(move || load(request, theme)), first_turns);
+                self.stage = Stage::Loading(Job::spawn(move || load(*request, theme)), first_turns);
             }
         }
         if let Stage::Loading(job, first_turns) = &mut self.stage

@@ -102,6 +102,7 @@ fn decisions_that_are_not_saved_are_left_only_at_the_second_asking() {
     for (key, wanted) in [
         (KeyCode::Char('R'), "1 of 1 left"),
         (KeyCode::Char('x'), "All is decided"),
+        (KeyCode::Char('j'), "Before your decisions: unfaithful"),
         (KeyCode::Esc, "1 decision not saved. Esc again"),
         (KeyCode::Esc, "Broken JSON"),
     ] {
