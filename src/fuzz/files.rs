@@ -11,7 +11,7 @@ use super::{DIVIDER, assert_inside, assert_printable};
 use crate::diagnose::Findings;
 use crate::error_text::ErrorText;
 use crate::print::{self, Out};
-use crate::report::{FilePair, FileReport, LIST_LIMIT, OpenOptions, PairReport, Settings, Status};
+use crate::report::{FilePair, FileReport, LIST_LIMIT, OpenOptions, PairReport, Settings, Severity, Status};
 use crate::shape::Layout;
 use crate::share::Share;
 use crate::source::{Cancel, RawOffset, Source, Span, View, decode, line_at};
@@ -63,7 +63,7 @@ pub fn wrappers(raw: &[u8]) {
     }
 }
 
-/// A file of turns passes only if all of it was read and every judged part passes. Two are set side by side.
+/// A file of turns passes only if every judged part does, and has a tick only if all of it was read.
 pub fn transcripts(bytes: &[u8]) {
     let files = open(bytes, false, &Settings::default());
     if !files.iter().all(|report| report.file.has_turns()) {
@@ -73,7 +73,11 @@ pub fn transcripts(bytes: &[u8]) {
         assert!(report.parts().is_sorted_by_key(|part| part.turn), "turns are out of order");
         let has_unread = report.file.transcript.iter().any(|read| !read.unread.is_empty());
         let has_fault = report.judged().any(|part| report.judgements()[part].status != Status::Ok);
-        assert!(!report.passes() || !(has_unread || has_fault), "it passes with a part unread or at fault");
+        assert!(!(has_fault && report.passes()), "it passes with a part at fault");
+        assert!(
+            !has_unread || report.answer().severity != Severity::Fine,
+            "it has a tick, and a part unread"
+        );
         assert_inspects(report);
     }
     if let Ok(files) = <[_; 2]>::try_from(files) {

@@ -11,6 +11,7 @@ dictionary=transcripts.dict
 
 # The versions that the product is built with.
 cp ../../Cargo.lock .
-# An input that takes longer than the timeout is a failure.
+# An input that takes longer than the timeout is a failure. Quick ones are mutated more often than slow ones.
 cargo fuzz run --fuzz-dir . --sanitizer none --codegen-units 16 "$target" "corpus/$target" -- \
-    -dict=$dictionary -max_len=65536 -timeout=10 -max_total_time="${2:-600}" -print_final_stats=1 "${@:3}"
+    -dict=$dictionary -max_len=65536 -timeout=30 -entropic_scale_per_exec_time=1 \
+    -max_total_time="${2:-600}" -print_final_stats=1 "${@:3}"

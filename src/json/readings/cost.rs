@@ -93,6 +93,8 @@ pub struct Trial {
     pub misindented: Vec<usize>,
     /// The value ends, and more than spare brackets is left.
     pub ends_early: bool,
+    /// Bytes that the reader went over again to make its guesses.
+    pub look_ahead: usize,
 }
 
 impl Trial {
@@ -173,7 +175,7 @@ impl Trial {
                 is_unpaired: false,
             });
         }
-        Self { edited, score, sites, tokens, misindented, ends_early }
+        Self { edited, score, sites, tokens, misindented, ends_early, look_ahead: scan.look_ahead }
     }
 }
 

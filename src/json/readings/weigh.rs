@@ -15,6 +15,8 @@ const TRIALS: usize = 4096;
 /// Past this many copies, the rest may add up to [`SPARE_WORK`] bytes, so that a short reply is quick.
 const FEW_TRIALS: usize = 256;
 const SPARE_WORK: usize = 16 << 20;
+/// Looking this far ahead costs as much as another trial, also in a shorter document.
+const SHORT: usize = 16 << 10;
 
 const TOO_MANY: &str = "a quote or bracket is out of place, and the text is too long to try every reading";
 
@@ -42,7 +44,9 @@ pub fn weigh(document: &Bytes, sought: Sought) -> Choices {
         // A slip that alone costs as much as the text does without it cannot be the likeliest.
         let too_dear = if sought == Sought::Likeliest { current.score.total() } else { u32::MAX };
         let slips = slips::around(&current, site, too_dear);
-        let Some(left) = trials_left.checked_sub(slips.len() + 1) else {
+        // One slip may explain every later site. If the first has not, there may be too many to begin on.
+        let is_endless = !choices.list.is_empty() && current.sites.len() > choices.list.len() + trials_left;
+        let Some(left) = trials_left.checked_sub(slips.len() + 1).filter(|_| !is_endless) else {
             let mut unweighed = current.sites.iter().filter(|other| other.original >= site.original);
             unweighed
                 .find(|site| site.is_guess)
@@ -50,7 +54,7 @@ pub fn weigh(document: &Bytes, sought: Sought) -> Choices {
                 .for_each(|site| choices.leave_open(site.original, TOO_MANY));
             break;
         };
-        trials_left = left;
+        trials_left = left.saturating_sub(slips.len() * (current.look_ahead / size.max(SHORT)));
         let ways = rank(document, &choices, &current, site, slips);
         let is_changed = ways[0].0.is_some();
         if site.is_unpaired && !is_changed && ways.len() == 1 {
