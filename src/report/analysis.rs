@@ -37,6 +37,8 @@ pub struct Analysis {
     findings: OnceLock<Findings>,
     consumer_input: OnceLock<ConsumerInput>,
     matrix: OnceLock<Vec<ConsumerVerdict>>,
+    whole_stop: OnceLock<Option<StrictStop>>,
+    payload_stop: OnceLock<Option<StrictStop>>,
     payload_sha256: OnceLock<Option<Digest>>,
 }
 
@@ -76,6 +78,8 @@ impl Analysis {
             findings: OnceLock::new(),
             consumer_input: OnceLock::new(),
             matrix: OnceLock::new(),
+            whole_stop: OnceLock::new(),
+            payload_stop: OnceLock::new(),
             payload_sha256: OnceLock::new(),
         }
     }
@@ -221,9 +225,10 @@ impl Analysis {
 
     pub fn matrix(&self) -> &[ConsumerVerdict] {
         self.matrix.get_or_init(|| {
-            Consumer::matrix()
-                .map(|consumer| ConsumerVerdict::of(self, &self.consumer_input().run(consumer)))
-                .collect()
+            // A verdict waits for the findings, which another thread may be at, so all consumers run first.
+            let outcomes: Vec<Outcome> =
+                Consumer::matrix().map(|one| self.consumer_input().run(one)).collect();
+            outcomes.iter().map(|outcome| ConsumerVerdict::of(self, outcome)).collect()
         })
     }
 
@@ -259,16 +264,19 @@ impl Analysis {
 
     /// Where a strict parser stops on all of the bytes.
     pub fn whole_stop(&self) -> Option<StrictStop> {
-        let accepted = self.consumer_input().run(Consumer::DEFAULT).accepted;
-        (!accepted).then(|| {
-            StrictStop::of(&self.file, &self.seen, self.seen.text(), Span::new(0, self.seen.len()))
-        })?
+        let find = || {
+            let all = Span::new(0, self.seen.len());
+            let accepted = self.consumer_input().run(Consumer::DEFAULT).accepted;
+            (!accepted).then(|| StrictStop::of(&self.file, &self.seen, self.seen.text(), all))?
+        };
+        self.whole_stop.get_or_init(find).clone()
     }
 
     /// Where a strict parser stops on the payload alone.
     pub fn payload_stop(&self) -> Option<StrictStop> {
         let payload = self.layout().payload().filter(|payload| !payload.valid)?;
-        StrictStop::of(&self.file, &self.text.view, self.layout().json_text(), payload.span)
+        let find = || StrictStop::of(&self.file, &self.text.view, self.layout().json_text(), payload.span);
+        self.payload_stop.get_or_init(find).clone()
     }
 
     /// `fenced (json)`. Safe to print.

@@ -82,8 +82,9 @@ impl FileReport {
 
     /// A part, or with `None` the file's own text.
     pub fn analysis_of(&self, part: Option<usize>) -> Analysis {
-        Analysis::of_part(Arc::clone(&self.file), part, self.limit)
-            .chosen(part.is_some() && part == self.chosen)
+        let analysis = Analysis::of_part(Arc::clone(&self.file), part, self.limit)
+            .chosen(part.is_some() && part == self.chosen);
+        if self.settings.skips_rival_readings { analysis.without_rival_readings() } else { analysis }
     }
 
     /// A part as a file of its own, whose bytes are the part's text.

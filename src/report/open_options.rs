@@ -110,6 +110,7 @@ impl Inspection {
             analysis.file.raw().len(),
             &[
                 &|| _ = (analysis.file.sha256(), analysis.file.line_endings(), analysis.payload_sha256()),
+                &|| _ = (analysis.payload_stop(), analysis.whole_stop()),
                 &|| _ = (analysis.findings(), self.schema_errors()),
                 &|| _ = (analysis.matrix(), self.what_ifs()),
             ],

@@ -26,6 +26,8 @@ pub struct Settings {
     pub error: Option<String>,
     pub user_parser: Option<Arc<dyn UserParser>>,
     pub schemas: Arc<FileSchemas>,
+    /// Only the kind of a cause is wanted, so readings other than the likeliest are not sought.
+    pub skips_rival_readings: bool,
 }
 
 /// `Err` says why a schema cannot be used.

@@ -14,6 +14,8 @@ pub(super) struct Probe {
     pub starts_line: bool,
     pub standing: Standing,
     pub limit: usize,
+    /// Where a strict parser ends the value, if it reads one. More of it may follow.
+    pub strict_end: Option<usize>,
 }
 
 /// A quick look at the first token: could the bracket at `at` begin JSON rather than prose?
@@ -114,6 +116,7 @@ impl Walker<'_> {
                 starts_line: true,
                 standing: Standing::Declared,
                 limit: within.end,
+                strict_end: valid.then_some(end),
             })
     }
 
@@ -143,7 +146,7 @@ impl Walker<'_> {
                 self.known_invalid_until = scanned.unwrap_or_else(|stop| stop.at);
                 None
             }
-            _ => self.probe_broken(start, limit, leading),
+            _ => Some(Probe { strict_end: scanned.ok(), ..self.probe_broken(start, limit, leading)? }),
         }
     }
 
@@ -210,7 +213,15 @@ impl Walker<'_> {
             _ if is_inline_code(text, span) => Standing::InlineCode,
             standing => standing,
         };
-        Some(Probe { span, valid, is_cut, starts_line, standing, limit })
+        Some(Probe {
+            span,
+            valid,
+            is_cut,
+            starts_line,
+            standing,
+            limit,
+            strict_end: valid.then_some(span.end),
+        })
     }
 }
 

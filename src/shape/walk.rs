@@ -5,7 +5,6 @@ use memchr::memmem;
 use super::blocks::{Blocks, marks};
 use super::probe::{Probe, is_promising};
 use super::{Candidate, Fence, Standing, skip_blank};
-use crate::json::strict;
 use crate::source::{BOM, Limit, LimitsMet, Span, ansi, line_at};
 
 pub const THINK_TAGS: [(&str, &str); 6] = [
@@ -148,11 +147,7 @@ impl Walker<'_> {
         let text = self.json_text();
         // A spare bracket after an object, or a lost brace alone, is that object's own fault.
         let is_inner_array = |first: &Probe| {
-            let end = || match first.valid {
-                true => Some(first.span.end),
-                false => strict::value(text, first.span.start, &mut ()).ok(),
-            };
-            text[first.span.start] == b'[' && end().is_some_and(|end| text.get(end) == Some(&b','))
+            text[first.span.start] == b'[' && first.strict_end.is_some_and(|end| text.get(end) == Some(&b','))
         };
         let is_tail = first.is_none_or(is_inner_array) && super::tail::is_tail(within.of(text));
         self.found.tail = self.found.tail.or(is_tail.then(|| within.trimmed(self.text)));

@@ -84,7 +84,10 @@ impl Reader {
         let options = OpenOptions { unwrap: self.unwrap, ..OpenOptions::default() };
         let file = InputFile::open(Source::new(["A", "B"][side], bytes.clone()), options).ok()?;
         let is_packed = file.unpacked.is_some() || file.parts().iter().any(|part| part.view.is_unpacked());
-        let report = FileReport::new(Arc::new(file), self.settings_with(contract), None, LIST_LIMIT);
+        // What is told of a short result is all that `inspect` would say. A long text is only on the way there.
+        const SHORT: usize = 256;
+        let settings = Settings { skips_rival_readings: bytes.len() > SHORT, ..self.settings_with(contract) };
+        let report = FileReport::new(Arc::new(file), settings, None, LIST_LIMIT);
         (!is_packed).then(|| Arc::clone(report.inspection()))
     }
 
