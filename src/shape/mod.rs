@@ -291,7 +291,8 @@ impl Layout {
     /// Equal values in a row stay rivals: they may be two calls, or two records.
     fn is_rival(&self, other: &Candidate) -> bool {
         let is_repeat = |payload: &Candidate| {
-            let before = self.candidates.partition_point(|earlier| earlier.span < other.span).checked_sub(1);
+            let search = || self.candidates.partition_point(|earlier| earlier.span < other.span);
+            let before = self.candidates.element_offset(other).unwrap_or_else(search).checked_sub(1);
             payload.standing >= Standing::Doubtful
                 && self.are_equal(payload, other)
                 && before.is_none_or(|before| !self.adjoins(&self.candidates[before], other))

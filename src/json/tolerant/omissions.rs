@@ -148,7 +148,8 @@ fn unmarked(text: &[u8]) -> &[u8] {
 
 /// True for a remark beside the JSON such as `(other rows omitted for brevity)` or `... and 40 more`.
 pub fn says_text_is_omitted(line: &[u8]) -> bool {
-    if line.len() > LONGEST {
+    let is_word_or_dot = |byte: &u8| !byte.is_ascii() || byte.is_ascii_alphabetic() || *byte == b'.';
+    if line.len() > LONGEST || !line.iter().any(is_word_or_dot) {
         return false;
     }
     let (words, remark) = (unmarked(line), Remark::of(line));
