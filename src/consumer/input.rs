@@ -19,6 +19,8 @@ pub struct Payload {
     pub bytes: Bytes,
     /// Another candidate could be meant.
     pub rivals: bool,
+    /// The subject's own bytes are known to be an object or array that every parser reads alike.
+    pub is_ordinary: bool,
 }
 
 impl Payload {
@@ -26,8 +28,14 @@ impl Payload {
     pub fn of(seen: &View, decoded: &View, layout: &Layout) -> Option<Self> {
         let span = layout.payload()?.span;
         let is_decoded = seen.text().as_ptr() != decoded.text().as_ptr();
+        let is_ordinary = !is_decoded && layout.is_ordinary(span);
         let span = if is_decoded { seen.span_of_raw(decoded.to_raw(span)) } else { span };
-        Some(Self { span, bytes: layout.payload_bytes()?, rivals: layout.rivals().next().is_some() })
+        Some(Self {
+            span,
+            bytes: layout.payload_bytes()?,
+            rivals: layout.rivals().next().is_some(),
+            is_ordinary,
+        })
     }
 
     /// Like [`Self::of`], for a caller that has no other use for the layout.
@@ -58,7 +66,8 @@ pub struct ConsumerInput {
 impl ConsumerInput {
     /// Only `anchored` and [`Outcome::value_differs`] depend on the payload.
     pub fn new(bytes: Bytes, payload: Option<Payload>) -> Self {
-        Self { scans: Scans::new(bytes), payload }
+        let ordinary = payload.as_ref().filter(|payload| payload.is_ordinary).map(|payload| payload.span);
+        Self { scans: Scans::knowing(bytes, ordinary), payload }
     }
 
     pub fn bytes(&self) -> &Bytes {

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use bytes::Bytes;
 
+use crate::json::ordinary::{COMMON_DEPTH, is_large, may_overflow};
 use crate::json::{Container, Scalar, Visitor, number, strict};
 use crate::source::{Span, View};
 
@@ -16,9 +17,6 @@ const MARK_DISTANCE: usize = if cfg!(test) { 4 } else { 1 << 14 };
 
 /// Shorter scans are repeated rather than kept, so scattered brackets cannot fill the cache.
 const WORTH_KEEPING: usize = 256;
-
-/// The deepest nesting that every dialect accepts; serde_json's limit.
-const COMMON_DEPTH: u32 = 127;
 
 /// The start of a value, with the containers that are open around it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -116,12 +114,6 @@ impl Marker<'_> {
     }
 }
 
-/// A cheap test that no number beyond the largest double fails.
-#[inline(always)]
-pub fn may_overflow(spelling: &[u8]) -> bool {
-    spelling.len() > 200 || spelling.iter().rev().skip(3).any(|byte| byte | 0x20 == b'e')
-}
-
 pub fn double(spelling: &[u8]) -> f64 {
     str::from_utf8(spelling).ok().and_then(|digits| digits.parse().ok()).unwrap_or(f64::NAN)
 }
@@ -146,7 +138,7 @@ impl Visitor for Marker<'_> {
     #[inline(always)]
     fn scalar(&mut self, scalar: Scalar, span: Span) {
         self.value_starts(span.start);
-        if scalar == Scalar::Number && (span.len() > 15 || may_overflow(span.of(self.text))) {
+        if scalar == Scalar::Number && is_large(span.of(self.text)) {
             self.large_number(span);
         }
     }
@@ -156,13 +148,28 @@ impl Visitor for Marker<'_> {
 #[derive(Debug)]
 pub struct Scans {
     text: Bytes,
+    /// An object or array that is known to be valid and ordinary, and so needs no scan.
+    ordinary: Option<Span>,
     kept: Mutex<HashMap<usize, Arc<Scan>>>,
     is_utf8: OnceLock<bool>,
 }
 
 impl Scans {
     pub fn new(text: Bytes) -> Self {
-        Self { text, kept: Mutex::default(), is_utf8: OnceLock::new() }
+        Self::knowing(text, None)
+    }
+
+    pub fn knowing(text: Bytes, ordinary: Option<Span>) -> Self {
+        Self { text, ordinary, kept: Mutex::default(), is_utf8: OnceLock::new() }
+    }
+
+    fn is_utf8(&self) -> bool {
+        *self.is_utf8.get_or_init(|| {
+            let known = self.ordinary.unwrap_or_default();
+            [&self.text[..known.start], &self.text[known.end..]]
+                .iter()
+                .all(|part| simdutf8::basic::from_utf8(part).is_ok())
+        })
     }
 
     pub fn bytes(&self) -> &Bytes {
@@ -229,6 +236,11 @@ impl<'a> Slice<'a> {
         if start >= self.span.end {
             return (Resume::start(start), Inexact::default());
         }
+        if let Some(known) =
+            self.scans.ordinary.filter(|known| known.start == start && known.end <= self.span.end)
+        {
+            return (Resume { at: known.end, open: Vec::new(), finished: true }, Inexact::default());
+        }
         let scan = self.scans.of_value(start);
         (scan.resume(start, self.span.end), scan.inexact)
     }
@@ -236,7 +248,7 @@ impl<'a> Slice<'a> {
     /// The first invalid UTF-8 sequence, and whether it is only cut short by the slice's end.
     pub fn invalid_utf8(self) -> Option<(Span, bool)> {
         // Extractors cut between characters, so one check of the whole text serves every slice.
-        if *self.scans.is_utf8.get_or_init(|| simdutf8::basic::from_utf8(&self.scans.text).is_ok()) {
+        if self.scans.is_utf8() {
             return None;
         }
         let error = simdutf8::compat::from_utf8(self.bytes()).err()?;

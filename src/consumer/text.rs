@@ -1,5 +1,7 @@
 //! Positions and whitespace as other languages count them.
 
+use std::sync::LazyLock;
+
 use memchr::{memmem, memrchr};
 
 use crate::source::{Span, char_at};
@@ -11,7 +13,8 @@ const QUOTED_LIMIT: usize = 1 << 20;
 
 /// The first three backticks in `within`.
 pub fn find_backticks(text: &[u8], within: Span) -> Option<usize> {
-    memmem::find(within.of(text), BACKTICKS).map(|found| within.start + found)
+    static FINDER: LazyLock<memmem::Finder> = LazyLock::new(|| memmem::Finder::new(BACKTICKS));
+    FINDER.find(within.of(text)).map(|found| within.start + found)
 }
 
 /// The offset past the backticks at `at`, and past `json` if that follows.
@@ -68,9 +71,11 @@ pub fn utf16_length(bytes: &[u8]) -> usize {
 
 /// The input, for a message that repeats it.
 pub fn quoted(text: &[u8]) -> String {
+    let lossy =
+        |bytes| simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into);
     if text.len() <= QUOTED_LIMIT {
-        return String::from_utf8_lossy(text).into_owned();
+        return lossy(text).into_owned();
     }
-    let head = String::from_utf8_lossy(&text[..crate::source::char_start(text, QUOTED_LIMIT)]);
+    let head = lossy(&text[..crate::source::char_start(text, QUOTED_LIMIT)]);
     format!("{head}… (fencescope repeats only the first 1 MiB of the input)")
 }

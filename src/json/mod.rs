@@ -1,8 +1,10 @@
 //! Our span-aware JSON scanner. It is iterative and builds no tree unless asked.
 
 pub mod digest;
+mod members;
 mod nodes;
 pub mod number;
+pub mod ordinary;
 mod place;
 mod quotes;
 pub mod readings;
@@ -12,6 +14,7 @@ pub mod syntax;
 pub mod tolerant;
 mod tree;
 
+pub use members::keys_of;
 pub use nodes::{Node, Nodes, ValueKind};
 pub use place::{Place, pointer_index, pointer_tokens, push_pointer_token};
 pub use quotes::{Quotes, squeezed, unopened_closers};
@@ -88,6 +91,15 @@ pub trait Visitor {
         Self: Sized,
     {
         let _ = strict::value(text, span.start, self);
+    }
+    /// Takes the container at `start` if it is valid, and returns its end. Otherwise it takes nothing.
+    fn try_container(&mut self, text: &[u8], start: usize) -> Result<usize, strict::Stop>
+    where
+        Self: Sized,
+    {
+        let end = strict::value(text, start, &mut ())?;
+        self.valid_container(text, Span::new(start, end));
+        Ok(end)
     }
 }
 

@@ -1,7 +1,7 @@
 use std::borrow::Cow;
 
 use super::strict::{self, Stop};
-use super::{Container, Scalar, Visitor, string};
+use super::{Container, Scalar, Visitor, skip_whitespace, string};
 use crate::source::{Span, counted};
 
 /// Paths name this many levels; deeper ones are only counted.
@@ -41,15 +41,19 @@ pub struct Place {
 }
 
 impl Place {
-    /// The place at which a strict scan of `text` from `start` stops. Costs a second scan.
-    pub fn of_stop(text: &[u8], start: usize, stop: Stop) -> Self {
+    /// Where a strict scan of `text` from `start` stops. `None` if it is one valid document.
+    pub fn of_stop(text: &[u8], start: usize) -> Option<(Stop, Self)> {
         let mut place = Self::default();
-        let _ = strict::value(&text[..stop.at.min(text.len())], start, &mut place);
+        let stop = match strict::value(text, start, &mut place).map(|end| skip_whitespace(text, end)) {
+            Ok(end) if end == text.len() => return None,
+            Ok(at) => Stop { at, expected: strict::Expected::End },
+            Err(stop) => stop,
+        };
         if let (strict::Expected::CommaOrArrayEnd, Some(level)) = (stop.expected, place.levels.last_mut()) {
             // No further item has begun, so the path names the last one.
             level.finished_items = level.finished_items.saturating_sub(1);
         }
-        place
+        Some((stop, place))
     }
 
     /// The JSON Pointer of the value being read.
@@ -128,7 +132,7 @@ mod tests {
     #[test]
     fn a_stop_has_a_path_and_open_containers() {
         let text = br#"{"a/b": [1, {"c": "x"#;
-        let place = Place::of_stop(text, 0, strict::document(text, &mut ()).unwrap_err());
+        let (_, place) = Place::of_stop(text, 0).unwrap();
         assert_eq!(place.pointer(text), "/a~1b/1/c");
         assert_eq!(place.still_open(), ["object", "array", "object"]);
     }

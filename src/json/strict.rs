@@ -83,9 +83,40 @@ pub fn is_valid(text: &[u8]) -> bool {
     document(text, &mut ()).is_ok()
 }
 
+/// The containers that are open, a bit for each. Most scans are short, and should allocate nothing.
+struct Open {
+    /// Innermost lowest, set for an object, under a leading one that marks the end.
+    inner: u64,
+    /// Earlier words that were full.
+    outer: Vec<u64>,
+}
+
+impl Open {
+    #[inline(always)]
+    fn push(&mut self, container: Container) {
+        if self.inner >> 63 == 1 {
+            self.outer.push(std::mem::replace(&mut self.inner, 1));
+        }
+        self.inner = self.inner << 1 | u64::from(container == Container::Object);
+    }
+
+    #[inline(always)]
+    fn pop(&mut self) {
+        self.inner >>= 1;
+        if self.inner == 1 {
+            self.inner = self.outer.pop().unwrap_or(1);
+        }
+    }
+
+    #[inline(always)]
+    fn last(&self) -> Option<Container> {
+        (self.inner != 1).then_some(if self.inner & 1 == 1 { Container::Object } else { Container::Array })
+    }
+}
+
 /// Scans one value from `start`, ignoring what follows it. Returns the offset just past it.
 pub fn value(text: &[u8], start: usize, visitor: &mut impl Visitor) -> Result<usize, Stop> {
-    let mut open: Vec<Container> = Vec::new();
+    let mut open = Open { inner: 1, outer: Vec::new() };
     let mut at = start;
     let mut expected = Expected::Value;
     loop {
@@ -118,7 +149,7 @@ pub fn value(text: &[u8], start: usize, visitor: &mut impl Visitor) -> Result<us
         }
         expected = Expected::Value;
         loop {
-            let Some(&container) = open.last() else { return Ok(at) };
+            let Some(container) = open.last() else { return Ok(at) };
             at = skip_whitespace(text, at);
             match (text.get(at), container) {
                 (Some(b','), Container::Array) => at += 1,
@@ -206,6 +237,21 @@ mod tests {
         ];
         for &(text, at, expected) in cases {
             assert_eq!(document(text, &mut ()), Err(Stop { at, expected }), "{}", text.escape_ascii());
+        }
+    }
+
+    #[test]
+    fn each_closer_must_match_at_any_depth() {
+        for depth in [62, 63, 64, 126, 127, 200] {
+            let is_object = |level: usize| level.is_multiple_of(3);
+            let openers = (0..depth).map(|level| if is_object(level) { "{\"a\":" } else { "[" });
+            let head = openers.collect::<String>() + "1";
+            for wrong in (0..depth).map(Some).chain([None]) {
+                let closer = |level| if is_object(level) != (Some(level) == wrong) { '}' } else { ']' };
+                let text = head.clone() + &(0..depth).rev().map(closer).collect::<String>();
+                let stop = document(text.as_bytes(), &mut ()).err().map(|stop| stop.at);
+                assert_eq!(stop, wrong.map(|level| text.len() - 1 - level));
+            }
         }
     }
 

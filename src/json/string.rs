@@ -188,7 +188,9 @@ const QUOTES: [(&str, &[&str]); 9] = [
 
 /// The quote mark that `text` starts with, and those that may close it.
 pub fn opening_quote(text: &[u8]) -> Option<(&'static str, &'static [&'static str])> {
-    QUOTES.into_iter().find(|(opener, _)| text.starts_with(opener.as_bytes()))
+    // Most text is turned away by its first byte.
+    text.first().filter(|first| matches!(first, b'"' | b'\'' | b'\\' | 0xe2 | 0xef))?;
+    QUOTES.iter().copied().find(|(opener, _)| text.starts_with(opener.as_bytes()))
 }
 
 /// The part of a string token between its quotes, whichever marks they are. A bare key has none.

@@ -6,6 +6,7 @@ use crate::diagnose::{Evidence, Findings, most_telling};
 use crate::error_text::GET_THE_BYTES;
 use crate::finding::{Finding, Kind};
 use crate::json::readings::Sought;
+use crate::json::skip_whitespace;
 use crate::json::syntax::Syntax;
 use crate::shape::{Layout, Markup};
 use crate::source::{
@@ -275,7 +276,14 @@ impl Analysis {
     /// Where a strict parser stops on the payload alone.
     pub fn payload_stop(&self) -> Option<StrictStop> {
         let payload = self.layout().payload().filter(|payload| !payload.valid)?;
-        let find = || StrictStop::of(&self.file, &self.text.view, self.layout().json_text(), payload.span);
+        let text = self.layout().json_text();
+        let find = || {
+            let is_first =
+                std::ptr::eq(text, self.seen.text()) && payload.span.start == skip_whitespace(text, 0);
+            let is_inside = |stop: &StrictStop| stop.byte < self.to_raw(payload.span).end;
+            let same = is_first.then(|| self.whole_stop()).flatten().filter(is_inside);
+            same.or_else(|| StrictStop::of(&self.file, &self.text.view, text, payload.span))
+        };
         self.payload_stop.get_or_init(find).clone()
     }
 

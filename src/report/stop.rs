@@ -1,7 +1,6 @@
 use std::fmt;
 
 use crate::json::Place;
-use crate::json::strict::{self, Expected};
 use crate::source::{Position, RawOffset, Span, View, visible};
 
 use super::InputFile;
@@ -24,18 +23,7 @@ impl StrictStop {
     /// Scans `within`, where `text` has the offsets of `view`. `None` if it is one valid document.
     pub(super) fn of(file: &InputFile, view: &View, text: &[u8], within: Span) -> Option<Self> {
         let text = &text[..within.end];
-        let stop = match strict::value(text, within.start, &mut ())
-            .map(|end| crate::json::skip_whitespace(text, end))
-        {
-            Ok(end) if end == text.len() => return None,
-            Ok(at) => strict::Stop { at, expected: Expected::End },
-            Err(stop) => stop,
-        };
-        let place = if stop.expected == Expected::End {
-            Place::default()
-        } else {
-            Place::of_stop(text, within.start, stop)
-        };
+        let (stop, place) = Place::of_stop(text, within.start)?;
         let string = stop.expected.is_inside_string().then(|| "string".to_owned());
         let byte = view.raw_offset(stop.at);
         Some(Self {

@@ -11,6 +11,7 @@ mod tests;
 mod walk;
 
 use std::fmt;
+use std::sync::OnceLock;
 
 use bytes::Bytes;
 use serde::{Serialize, Serializer};
@@ -137,6 +138,8 @@ pub struct Layout {
     /// Which readings of a broken candidate are looked for.
     pub sought: Sought,
     payload: Option<usize>,
+    payload_readings: OnceLock<Readings>,
+    ordinary: Span,
     text: Bytes,
     /// The text with the `>` of quoted fences blanked, if there are any.
     unquoted: Option<Bytes>,
@@ -163,6 +166,8 @@ impl Layout {
             limits_of_walk: found.limits,
             passed_over: None,
             sought: Sought::All,
+            payload_readings: OnceLock::new(),
+            ordinary: found.ordinary,
             markup,
             // Beside a real payload, it is more likely prose that quotes a member.
             tail: found.tail.or(found.fragment.filter(|_| best < Some(Standing::Likely))),
@@ -209,6 +214,11 @@ impl Layout {
         self.candidates.get(self.payload?)
     }
 
+    /// Whether `span` is known to hold an object or array that every parser reads alike.
+    pub fn is_ordinary(&self, span: Span) -> bool {
+        span == self.ordinary && !span.is_empty() && self.unquoted.is_none()
+    }
+
     pub fn payload_fence(&self) -> Option<&Fence> {
         self.fences.get(self.payload()?.fence?)
     }
@@ -228,10 +238,13 @@ impl Layout {
         let (span, text) = (candidate.span, &self.json_text()[..candidate.limit]);
         let spare = text[span.end..].iter().take_while(|byte| b"}] \t\r\n".contains(byte)).count();
         let whole = Span::new(span.start, span.end + spare).trimmed(text);
+        let weigh = || Readings::of(self.json_bytes(), whole, self.sought);
         if candidate.valid && whole == span {
             Readings::default()
+        } else if self.sought == Sought::All && self.payload() == Some(candidate) {
+            self.payload_readings.get_or_init(weigh).clone()
         } else {
-            Readings::of(self.json_bytes(), whole, self.sought)
+            weigh()
         }
     }
 
@@ -371,6 +384,9 @@ impl Layout {
 pub fn skip_blank(text: &[u8], mut at: usize) -> usize {
     loop {
         at = crate::json::skip_whitespace(text, at);
+        if text.get(at).is_none_or(u8::is_ascii_graphic) {
+            return at;
+        }
         let invisible = || char_at(text, at).filter(|&character| visible::is_invisible(character));
         match ansi::sequence_end(text, at).or_else(|| Some(at + invisible()?.len_utf8())) {
             Some(end) => at = end,

@@ -1,9 +1,12 @@
 //! Whether the bracket at an offset begins JSON, how far that reaches, and how surely it is meant.
 
+use std::sync::LazyLock;
+
 use memchr::memmem;
 
 use super::walk::Walker;
 use super::{Standing, skip_blank};
+use crate::json::ordinary::Ordinary;
 use crate::json::{Container, Scalar, Visitor, skip_whitespace, strict, string, tolerant};
 use crate::source::{Limit, Span};
 
@@ -49,6 +52,8 @@ pub(super) fn is_promising(text: &[u8], at: usize) -> bool {
 #[derive(Default)]
 struct Census<'t> {
     text: &'t [u8],
+    /// Containers that a strict scan has passed, and this reading has yet to reach.
+    known_valid: &'t [Span],
     keys: usize,
     quoted_keys: usize,
     containers: usize,
@@ -72,11 +77,19 @@ impl Visitor for Census<'_> {
         self.well_formed_scalars += usize::from(scalar != Scalar::Bare);
     }
 
-    /// One quoted key settles it.
-    fn valid_container(&mut self, text: &[u8], span: Span) {
+    fn try_container(&mut self, text: &[u8], start: usize) -> Result<usize, strict::Stop> {
+        let passed = self.known_valid.iter().take_while(|known| known.start < start).count();
+        self.known_valid = &self.known_valid[passed..];
+        let end =
+            match self.known_valid.first().filter(|known| known.start == start && known.end <= text.len()) {
+                Some(known) => known.end,
+                None => strict::value(text, start, &mut ())?,
+            };
+        // One quoted key settles it.
         if self.quoted_keys == 0 {
-            let _ = strict::value(text, span.start, self);
+            let _ = strict::value(text, start, self);
         }
+        Ok(end)
     }
 }
 
@@ -125,13 +138,17 @@ impl Walker<'_> {
             return None;
         }
         let text = &self.json_text()[..limit];
-        let scanned = strict::value(text, start, &mut ());
+        let mut ordinary = Ordinary::new(text, start);
+        let scanned = strict::value(text, start, &mut ordinary);
         match scanned {
             Ok(end)
                 if text[start] != b'"' && tolerant::rest_of_value(text, Span::new(start, end)).is_none() =>
             {
                 let has_keys = text[start] == b'{' && skip_whitespace(text, start + 1) + 1 < end
                     || memchr::memchr(b'{', &text[start + 1..end]).is_some();
+                if ordinary.holds && end - start > self.found.ordinary.len() {
+                    self.found.ordinary = Span::new(start, end);
+                }
                 self.rank(
                     Span::new(start, end),
                     limit,
@@ -146,13 +163,22 @@ impl Walker<'_> {
                 self.known_invalid_until = scanned.unwrap_or_else(|stop| stop.at);
                 None
             }
-            _ => Some(Probe { strict_end: scanned.ok(), ..self.probe_broken(start, limit, leading)? }),
+            _ => Some(Probe {
+                strict_end: scanned.ok(),
+                ..self.probe_broken(start, limit, leading, &ordinary.items)?
+            }),
         }
     }
 
-    fn probe_broken(&mut self, start: usize, limit: usize, leading: bool) -> Option<Probe> {
+    fn probe_broken(
+        &mut self,
+        start: usize,
+        limit: usize,
+        leading: bool,
+        known_valid: &[Span],
+    ) -> Option<Probe> {
         let text = &self.json_text()[..limit];
-        let mut census = Census { text, ..Census::default() };
+        let mut census = Census { text, known_valid, ..Census::default() };
         let reading = tolerant::read(text, start, 0, &mut census);
         let (span, is_cut) = (reading.span.trimmed(text), reading.cut.is_some());
         let valid = !is_cut && reading.fault_count == 0;
@@ -164,7 +190,7 @@ impl Walker<'_> {
         let swallowed = (is_cut || !leading).then(|| json_fence_in(text, span)).flatten();
         self.allowance = self.allowance.saturating_sub(span.len() + reading.look_ahead);
         if let Some(fence) = swallowed {
-            return self.probe_broken(start, fence, leading);
+            return self.probe_broken(start, fence, leading, &[]);
         }
         let standing = match () {
             () if quoted_keys > 0 && is_cut => Standing::Likely,
@@ -251,6 +277,7 @@ fn is_inline_code(text: &[u8], span: Span) -> bool {
 
 /// The first fence line in `span` that JSON follows. A stray quote in prose must not hide it.
 fn json_fence_in(text: &[u8], span: Span) -> Option<usize> {
-    let mut lines = memmem::find_iter(span.of(text), b"\n```").map(|found| span.start + found + 1);
+    static FENCE_LINE: LazyLock<memmem::Finder> = LazyLock::new(|| memmem::Finder::new(b"\n```"));
+    let mut lines = FENCE_LINE.find_iter(span.of(text)).map(|found| span.start + found + 1);
     lines.find(|&line| super::fence::json_after_info(text, line + super::blocks::marks(&text[line..])).1)
 }

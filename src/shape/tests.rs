@@ -160,3 +160,14 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_long_document_with_a_late_fault_is_one_payload() {
+    let item = format!("{{\"a\": \"{}\", \"b\": [1]}},", "x".repeat(200));
+    let text = format!("[{0}{{\"a\": \"x \"y\" z\"}},{0}{{}}]", item.repeat(400));
+    let layout = Layout::of(&format!("{text}\nDone.").into());
+    assert_eq!(
+        layout.payload().map(|payload| (payload.span, payload.valid)),
+        Some((Span::new(0, text.len()), false))
+    );
+}

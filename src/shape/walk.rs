@@ -26,6 +26,8 @@ pub(super) struct Found {
     pub tail: Option<Span>,
     /// The first value that is only a member of broken JSON, with what stands before it on its line.
     pub fragment: Option<Span>,
+    /// The longest valid container that every parser reads alike.
+    pub ordinary: Span,
 }
 
 impl Found {

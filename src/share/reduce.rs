@@ -15,6 +15,8 @@ use crate::source::Cancel;
 const DEEPEST: usize = 32;
 /// How many trials one sort of cut may waste before the others have their turn.
 const FIRST_PATIENCE: usize = 24;
+/// In a draft of more tokens a trial is dear, so a sort of cut that keeps failing gives way sooner.
+const MANY_TOKENS: usize = 4096;
 /// In a draft of at most this many tokens, every stretch and every two tokens are tried.
 const FEW_TOKENS: usize = 28;
 /// In a longer one, stretches up to this length are.
@@ -82,12 +84,16 @@ impl<'a> Reducer<'a> {
     /// False if it gave up, after `patience` trials that failed.
     pub fn sift<T>(&mut self, changes: &[T], mut patience: usize, make: impl Fn(&mut [Token], &T)) -> bool {
         let mut batches = VecDeque::from([changes]);
+        let most_in_a_row = if self.draft.tokens.len() > MANY_TOKENS { patience / 6 } else { patience };
+        let mut in_a_row = 0;
         while let Some(batch) = batches.pop_front() {
-            if patience == 0 || self.is_spent {
+            if patience == 0 || in_a_row > most_in_a_row || self.is_spent {
                 return false;
             }
-            if !self.attempt(|tokens| batch.iter().for_each(|change| make(tokens, change))) {
-                patience -= 1;
+            if self.attempt(|tokens| batch.iter().for_each(|change| make(tokens, change))) {
+                in_a_row = 0;
+            } else {
+                (patience, in_a_row) = (patience - 1, in_a_row + 1);
                 let (first, second) = batch.split_at(batch.len() / 2);
                 batches.extend([first, second].into_iter().filter(|_| batch.len() > 1));
             }

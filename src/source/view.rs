@@ -21,8 +21,8 @@ struct Mapping {
     end: usize,
 }
 
-/// Decodes a span of a text into a builder.
-pub type Decoder = fn(&mut ViewBuilder, &[u8], Span);
+/// The character of the escape whose backslash is at an offset, and the offset past it.
+pub type EscapeReader = fn(&[u8], usize) -> Option<(char, usize)>;
 
 #[derive(Debug)]
 enum Runs {
@@ -31,7 +31,7 @@ enum Runs {
     /// Mapping a string costs more than judging it, and most are never asked where a byte came from.
     OnDemand {
         start: usize,
-        decoder: Decoder,
+        escape: EscapeReader,
         runs: OnceLock<Vec<Run>>,
     },
     /// The whole text stands for these bytes of the raw file.
@@ -44,13 +44,34 @@ impl Mapping {
             Runs::One(run) => run,
             Runs::Many(runs) => runs,
             Runs::Packed(_) => &[],
-            Runs::OnDemand { start, decoder, runs } => runs.get_or_init(|| {
-                let mut builder = ViewBuilder::new(&self.parent);
-                decoder(&mut builder, self.parent.text(), Span::new(*start, self.end));
-                builder.runs
-            }),
+            Runs::OnDemand { start, escape, runs } => {
+                runs.get_or_init(|| runs_of_string(&self.parent.text()[..self.end], *start, *escape))
+            }
         }
     }
+}
+
+/// A run for each escape from `start` on, and one for each stretch between them.
+fn runs_of_string(text: &[u8], start: usize, escape: EscapeReader) -> Vec<Run> {
+    let mut runs: Vec<Run> = Vec::with_capacity(((text.len() - start) / 4).min(1024));
+    let (mut at, mut from) = (0, start);
+    while from < text.len() {
+        let plain = text[from..].iter().position(|&byte| byte == b'\\').unwrap_or(text.len() - from);
+        let escaped = (plain == 0).then(|| escape(text, from)).flatten();
+        let (text_unit, parent_unit, count) = match escaped {
+            Some((character, end)) => (character.len_utf8(), end - from, 1),
+            None => (1, 1, plain.max(1)),
+        };
+        let run = Run { at, from, text_unit: text_unit as u32, parent_unit: parent_unit as u32 };
+        if runs
+            .last()
+            .is_none_or(|last| (last.text_unit, last.parent_unit) != (run.text_unit, run.parent_unit))
+        {
+            runs.push(run);
+        }
+        (at, from) = (at + count * text_unit, from + count * parent_unit);
+    }
+    runs
 }
 
 /// From `at` to the next run, every `text_unit` bytes stand for `parent_unit` bytes of the parent.
@@ -100,9 +121,9 @@ impl View {
         Self { text: self.text.slice(span.start..span.end), mapping: Some(Arc::new(mapping)) }
     }
 
-    /// The `text` that `decoder` makes of `span`, which is run only if an offset is ever mapped.
-    pub fn decoded(&self, span: Span, text: Vec<u8>, decoder: Decoder) -> Self {
-        let runs = Runs::OnDemand { start: span.start, decoder, runs: OnceLock::new() };
+    /// The `text` that `span` spells with backslashes. They are read again only if an offset is ever mapped.
+    pub fn decoded(&self, span: Span, text: Vec<u8>, escape: EscapeReader) -> Self {
+        let runs = Runs::OnDemand { start: span.start, escape, runs: OnceLock::new() };
         Self {
             text: text.into(),
             mapping: Some(Arc::new(Mapping { parent: self.clone(), runs, end: span.end })),

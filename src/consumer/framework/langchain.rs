@@ -5,14 +5,14 @@
 
 use std::borrow::Cow;
 
-use memchr::{memchr, memchr2, memmem};
+use memchr::{memchr, memmem};
 
 use crate::consumer::parser::python::{self, Python};
 use crate::consumer::parser::walk::{self, Fault};
 use crate::consumer::scan::{Resume, Scans, Slice};
 use crate::consumer::text::{find_backticks, is_space, past_json_opener, quoted, skip, strip};
 use crate::consumer::{Attempt, Departure, Parser, Rejection, Returned};
-use crate::json::{Container, Scalar, Visitor, skip_whitespace};
+use crate::json::{Container, Scalar, Visitor, skip_whitespace, strict, string};
 use crate::source::{Span, counted};
 
 const HELP: &str = "For troubleshooting, visit: https://docs.langchain.com/oss/python/langchain/errors/OUTPUT_PARSING_FAILURE ";
@@ -80,7 +80,8 @@ fn parse_partial(slice: Slice) -> Result<Returned, Fault> {
     let start = skip_whitespace(slice.text(), slice.span.start);
     let (resume, inexact) = slice.resume(start);
     // The shared scan skips the points before its mark, which matter only if none comes after.
-    let skipped = resume.at > start;
+    // All of them lie inside a bracket.
+    let skipped = resume.at > start && !owed.brackets.is_empty();
     let (end, closes_string) = longest_prefix(slice, resume, &owed)
         .or_else(|| skipped.then(|| longest_prefix(slice, Resume::start(start), &owed)).flatten())
         .ok_or(fault)?;
@@ -119,7 +120,7 @@ struct Owed {
 fn owed_at_end(slice: Slice) -> Result<Owed, usize> {
     let text = slice.text();
     let mut brackets = Vec::new();
-    let mut at = slice.span.start;
+    let (mut at, mut next_leap) = (slice.span.start, 0);
     while let Some(&byte) = text.get(at) {
         match (byte, walk::opener_at(text, at)) {
             (_, Some(container)) => {
@@ -128,6 +129,15 @@ fn owed_at_end(slice: Slice) -> Result<Owed, usize> {
                 if let Some(resume) = resume {
                     (brackets, at) = (resume.open, resume.at);
                     continue;
+                }
+                if at >= next_leap && !brackets.is_empty() {
+                    match strict::value(text, at, &mut ()) {
+                        Ok(end) => {
+                            at = end;
+                            continue;
+                        }
+                        Err(stop) => next_leap = stop.at,
+                    }
                 }
                 brackets.push(container);
             }
@@ -146,11 +156,12 @@ fn owed_at_end(slice: Slice) -> Result<Owed, usize> {
 fn closing_quote(text: &[u8], open: usize) -> Result<usize, usize> {
     let mut at = open + 1;
     loop {
-        at += memchr2(b'"', b'\\', &text[at..]).ok_or(text.len())?;
+        at = string::skip_plain(text, at);
         match text[at..] {
             [b'"', ..] => return Ok(at),
-            [_] => return Err(at),
-            _ => at += 2,
+            [] | [b'\\'] => return Err(at),
+            [b'\\', ..] => at += 2,
+            _ => at += 1,
         }
     }
 }

@@ -1,12 +1,13 @@
 //! smolagents' `parse_json_blob`: first `{` to last `}`, with control characters allowed.
 
+use bstr::ByteSlice;
 use memchr::{memchr, memrchr};
 
 use crate::consumer::parser::python::{self, Python};
 use crate::consumer::scan::Slice;
 use crate::consumer::text::quoted;
 use crate::consumer::{Attempt, Parser, Rejection};
-use crate::source::Span;
+use crate::source::{Span, char_start};
 
 pub fn run(whole: Slice) -> Attempt {
     let text = whole.text();
@@ -51,11 +52,13 @@ fn message(text: &[u8], place: usize, error: &str) -> String {
 
 /// Python's `text[place - back : place + ahead]`, in which a negative start counts from the end.
 fn around(text: &[u8], place: usize, back: usize, ahead: usize) -> String {
-    let text = simdutf8::basic::from_utf8(text).unwrap_or_default();
-    let from_end = || (bytecount::num_chars(text.as_bytes()) + place).saturating_sub(back);
+    let from_end = || (bytecount::num_chars(text) + place).saturating_sub(back);
     let start = place.checked_sub(back).unwrap_or_else(from_end);
-    match (place + ahead).saturating_sub(start) {
-        0 => String::new(),
-        length => text.chars().skip(start).take(length).collect(),
+    // No character is shorter than a byte, so a leap of as many bytes as are left to skip is never too far.
+    let (mut at, mut left) = (0, start);
+    while left > 64 && at < text.len() {
+        let end = char_start(text, text.len().min(at + left));
+        (at, left) = (end, left.saturating_sub(bytecount::num_chars(&text[at..end]).max(1)));
     }
+    text[at..].chars().skip(left).take((place + ahead).saturating_sub(start)).collect()
 }

@@ -10,7 +10,7 @@ fn run(framework: Framework, marked: &str) -> Outcome {
     let payload = marked.find('«').zip(marked.find('»')).map(|(start, end)| {
         let span = Span::new(start, end - '«'.len_utf8());
         let bytes = span.of(text.as_bytes()).to_vec().into();
-        Payload { span, bytes, rivals: false }
+        Payload { span, bytes, rivals: false, is_ordinary: false }
     });
     ConsumerInput::new(text.into(), payload).run(Consumer::Framework(framework))
 }

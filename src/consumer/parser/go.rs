@@ -3,7 +3,8 @@
 use super::walk::{self, Fault, Grammar, Need, NumberPart};
 use super::{Parsed, lost_surrogate};
 use crate::consumer::Rejection;
-use crate::consumer::scan::{Slice, double, may_overflow};
+use crate::consumer::scan::{Slice, double};
+use crate::json::ordinary::may_overflow;
 use crate::json::strict::Expected;
 use crate::json::{Container, number, string};
 use crate::source::Span;

@@ -3,8 +3,9 @@
 use super::Parsed;
 use super::walk::{self, Fault, Grammar, Need};
 use crate::consumer::Rejection;
-use crate::consumer::scan::{Slice, may_overflow};
+use crate::consumer::scan::Slice;
 use crate::consumer::text::last_line;
+use crate::json::ordinary::may_overflow;
 use crate::json::{Container, number, string};
 
 const MAX_DEPTH: usize = 127;

@@ -104,10 +104,11 @@ struct Follower<'a, 't> {
 
 impl Visitor for Follower<'_, '_> {
     /// The text cannot end inside it, so the path need not go in.
-    fn valid_container(&mut self, text: &[u8], span: Span) {
-        self.suspects.valid_container(text, span);
-        self.place.open(Container::Array, span.start);
-        self.place.close(span.end);
+    fn try_container(&mut self, text: &[u8], start: usize) -> Result<usize, strict::Stop> {
+        let end = self.suspects.try_container(text, start)?;
+        self.place.open(Container::Array, start);
+        self.place.close(end);
+        Ok(end)
     }
 
     fn aside(&mut self, aside: Aside, span: Span) {

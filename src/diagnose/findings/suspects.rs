@@ -84,6 +84,18 @@ impl<'t> Suspects<'t> {
 }
 
 impl Visitor for Suspects<'_> {
+    /// Nearly every one is valid, so it scans once, and forgets what it saw if it was not.
+    fn try_container(&mut self, text: &[u8], start: usize) -> Result<usize, strict::Stop> {
+        let (keys, depth) = (self.keys.len(), self.first_keys.len());
+        let (listed, total) = (self.found.found.list.len(), self.found.found.total);
+        strict::value(text, start, self).inspect_err(|_| {
+            self.keys.truncate(keys);
+            self.first_keys.truncate(depth);
+            self.found.found.list.truncate(listed);
+            self.found.found.total = total;
+        })
+    }
+
     fn open(&mut self, _container: Container, _at: usize) {
         self.first_keys.push(self.keys.len());
     }
@@ -172,7 +184,17 @@ impl Visitor for Suspects<'_> {
 /// The first characters in a string that are one UTF-8 character read as Windows-1252 or Latin-1.
 fn mojibake(text: &[u8], token: Span) -> Option<(Span, char)> {
     let text = &text[..token.end];
-    let mut at = token.start + 1;
+    // Its first character lies in U+00C2..=U+00F4, and one outside ASCII or an escape follows.
+    let may_begin =
+        |at: usize| matches!(text[at..], [0xc3, _, 0x80.. | b'\\', ..] | [b'\\', b'u', b'0', b'0', ..]);
+    let mut at = token.start;
+    while !may_begin(at) {
+        at = string::skip_plain(text, at + 1);
+        if at >= text.len() {
+            return None;
+        }
+    }
+    at = token.start + 1;
     loop {
         at = string::skip_plain(text, at);
         if let Some((meant, end)) = misread_character(text, at) {

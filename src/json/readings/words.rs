@@ -4,7 +4,7 @@ use super::choices::Choices;
 use super::escapes;
 use crate::finding::{Edit, Kind};
 use crate::json::tolerant::{self, Bare, Fault, peek, quoting, read_bare};
-use crate::json::{Aside, Container, Scalar, Visitor, number, strict};
+use crate::json::{Aside, Container, Scalar, Visitor, number, strict, string};
 use crate::source::Span;
 
 /// The choices that the words and strings of `document` leave.
@@ -35,7 +35,9 @@ impl Words<'_> {
             let phrase = "only some quotes are escaped, so this string's text may be escaped once or twice";
             self.choices.leave_open(token, phrase);
         }
-        if memchr::memchr(b'\\', token.of(self.text)).is_some() {
+        let is_plain = || string::skip_plain(self.text, token.start + 1) + 1 >= token.end;
+        let is_plain = self.text[token.start] == b'"' && token.of(self.text).ends_with(b"\"") && is_plain();
+        if !is_plain && memchr::memchr(b'\\', token.of(self.text)).is_some() {
             self.escaped.push((token, is_key));
         }
     }

@@ -120,9 +120,8 @@ impl<V: Visitor> Reader<'_, V> {
         if self.at < self.next_leap || self.open.is_empty() || quotes_oddly {
             return false;
         }
-        match strict::value(&self.text[..self.text.len().min(self.at + LONGEST)], self.at, &mut ()) {
+        match self.visitor.try_container(&self.text[..self.text.len().min(self.at + LONGEST)], self.at) {
             Ok(end) => {
-                self.visitor.valid_container(self.text, Span::new(self.at, end));
                 (self.at, self.last_value_end) = (end, end);
                 true
             }

@@ -121,10 +121,7 @@ impl Quoted {
             if memchr(b'\\', body).is_none() {
                 return parent.slice(self.first);
             } else if let Some(text) = plain_text(body) {
-                let build = |builder: &mut ViewBuilder, text: &[u8], body| {
-                    decode_into(builder, text, body, Spelling::Text)
-                };
-                return parent.decoded(self.first, text, build);
+                return parent.decoded(self.first, text, escape);
             }
         }
         let mut builder = ViewBuilder::new(parent);
