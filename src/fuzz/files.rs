@@ -19,11 +19,15 @@ use crate::traffic::{Asked, Match, Matcher};
 use crate::transcript;
 use crate::transcript::recording::{Exchange, Piece, Recording};
 
-/// The reports on one file or on two, or none if they are refused.
+/// The reports on one file or on two. Only a compressed file may be refused.
 fn open(bytes: &[u8], is_error: bool, settings: &Settings) -> Vec<Arc<FileReport>> {
     let files = bytes.splitn_str(2, DIVIDER).map(|file| Source::new("input", file.to_vec())).collect();
     let options = OpenOptions { max_size: 1 << 17, is_error, ..OpenOptions::default() };
-    options.open_reports(files, settings).unwrap_or_default()
+    options.open_reports(files, settings).unwrap_or_else(|refusal| {
+        let is_packed = |file: &[u8]| transcript::Packing::by_signature(file).is_some();
+        assert!(bytes.splitn_str(2, DIVIDER).any(is_packed), "refused: {refusal:?}");
+        Vec::new()
+    })
 }
 
 fn assert_prints_safely<E: Debug>(print: impl FnOnce(&mut Out) -> Result<(), E>) {
@@ -66,14 +70,16 @@ pub fn wrappers(raw: &[u8]) {
 /// A file of turns passes only if every judged part does, and has a tick only if all of it was read.
 pub fn transcripts(bytes: &[u8]) {
     let files = open(bytes, false, &Settings::default());
-    if !files.iter().all(|report| report.file.has_turns()) {
-        return;
-    }
     for report in &files {
         assert!(report.parts().is_sorted_by_key(|part| part.turn), "turns are out of order");
         let has_unread = report.file.transcript.iter().any(|read| !read.unread.is_empty());
         let has_fault = report.judged().any(|part| report.judgements()[part].status != Status::Ok);
-        assert!(!(has_fault && report.passes()), "it passes with a part at fault");
+        assert!(!(has_fault && report.file.has_turns() && report.passes()), "it passes with a part at fault");
+        // Unless a consumer is named, what passes has JSON in it.
+        let mut passed = report.judged().filter(|&part| report.judgements()[part].status == Status::Ok);
+        let has_json =
+            |part: usize| report.analysis_of(Some(part)).layout().payload().is_some_and(|json| json.valid);
+        assert!(report.settings.error.is_some() || passed.all(has_json), "a part passes with no valid JSON");
         assert!(
             !has_unread || report.answer().severity != Severity::Fine,
             "it has a tick, and a part unread"
@@ -140,7 +146,7 @@ pub fn share(bytes: &[u8]) {
         let words = text.split(|byte| !byte.is_ascii_alphanumeric());
         words.filter(|word| word.len() >= 4).map(<[u8]>::to_vec).collect()
     };
-    let (given, listed) = (words(bytes), share.kept.concat());
+    let (given, listed) = (words(bytes), bstr::join(" ", &share.kept));
     for text in &share.texts {
         for word in words(&text.bytes).intersection(&given) {
             assert!(listed.contains_str(word), "{} is not listed", word.as_bstr());

@@ -62,5 +62,12 @@ mod tests {
                 targets.iter().for_each(|target| target(&bytes));
             }
         }
+        for first in glob::glob("tests/cases/pairs/*.a.txt").unwrap().flatten() {
+            let second = first.to_string_lossy().replace(".a.", ".b.");
+            let pair =
+                [std::fs::read(&first).unwrap(), DIVIDER.into(), std::fs::read(second).unwrap()].concat();
+            println!("{}", first.display());
+            [report, repair, transcripts].iter().for_each(|target| target(&pair));
+        }
     }
 }

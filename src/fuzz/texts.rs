@@ -8,7 +8,7 @@ use super::{DIVIDER, assert_edits_inside, assert_inside, assert_printable};
 use crate::diagnose::{Contract, Findings};
 use crate::doctor;
 use crate::doctor::script::{self, ShellDialect, Statement};
-use crate::json::{Container, Tree, Value, ValueKind, strict, tolerant};
+use crate::json::{Container, Tree, Value, ValueKind, number, strict, tolerant};
 use crate::repair::{Review, ReviewVerdict, Text, looks_like_repair, mend, review};
 use crate::report::LIST_LIMIT;
 use crate::shape::Layout;
@@ -151,6 +151,10 @@ pub fn repair(bytes: &[u8]) {
     if review.verdict != ReviewVerdict::Unfaithful {
         // An oracle that shares no code with the review. Mending may spell keywords and escapes.
         let is_data = |byte: &u8| byte.is_ascii_alphanumeric() && !b"truefalsenbcd0123456789".contains(byte);
+        let has_number = |tree: Tree| tree.values().any(|value| number::is_valid(value.spelling()));
+        let has_digit = original.bytes.iter().any(|byte| byte.is_ascii_digit() || !byte.is_ascii());
+        let parsed = Tree::parse(&ours.bytes, Span::new(0, ours.bytes.len()));
+        assert!(has_digit || !parsed.is_ok_and(has_number), "our repair invents a number");
         let mut source = original.bytes.iter().copied().filter(is_data);
         let is_there = |letter| source.any(|there| there == letter);
         assert!(ours.bytes.iter().copied().filter(is_data).all(is_there), "our repair invents text");
