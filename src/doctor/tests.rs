@@ -271,4 +271,8 @@ fn what_cannot_be_followed_is_named() {
         let unread = examine(&[(BASH, text.as_bytes())]).unread;
         assert!(unread.iter().any(|unread| unread.reason.contains(reason)), "{reason}: {unread:?}");
     }
+    let large = "#".repeat(3 << 20);
+    let large = large.as_bytes();
+    let unread = examine(&[(BASH, b". ~/a; . ~/b; . ~/c"), ("a", large), ("b", large), ("c", large)]).unread;
+    assert!(matches!(&unread[..], [one] if one.reason.contains("8 MiB in all")), "{unread:?}");
 }

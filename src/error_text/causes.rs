@@ -14,6 +14,13 @@ pub struct Cause {
     pub next: &'static str,
 }
 
+impl Cause {
+    /// The parser was given None, null or undefined.
+    pub fn is_absent_text(&self) -> bool {
+        self == NOTHING
+    }
+}
+
 macro_rules! causes {
     ($($constant:ident $kind:literal $name:literal $sign:literal $next:literal)*) => {
         $(pub(super) const $constant: &Cause = &Cause { kind: $kind, name: $name, sign: $sign, next: $next };)*

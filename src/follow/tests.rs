@@ -228,3 +228,12 @@ fn a_window_that_moves_past_requests_says_so() {
     assert_eq!(limits(format!("{exchange}\n"), 2), json!([]));
     assert_eq!(limits(record("[1]"), 100), json!([]));
 }
+
+#[test]
+fn what_is_held_stops_at_the_size_limit() {
+    let mut log = Log::new(1 << 20, true);
+    log.follower.plan.max_size = 100;
+    std::fs::write(&log.follower.plan.path, record("{}").repeat(20)).unwrap();
+    let error = (0..5).find_map(|_| log.follower.step().err()).unwrap();
+    assert!(error.to_string().contains("--max-size"), "{error}");
+}

@@ -78,6 +78,7 @@ impl Review {
             ),
             _ => match self.values().len() {
                 1 => "The repair is faithful: its one value comes from the original.".into(),
+                2 => "The repair is faithful: both values come from the original.".into(),
                 count => {
                     format!("The repair is faithful: all {} values come from the original.", grouped(count))
                 }
@@ -87,6 +88,12 @@ impl Review {
 
     fn is_only_limited(&self) -> bool {
         self.limits.hiding_a_fault().is_some() && self.cut.is_none() && self.asides.omissions.count == 0
+    }
+
+    /// Whether a parser may get something else from a faithful repair than the writer meant.
+    pub fn may_mislead(&self) -> bool {
+        self.asides.escapes.count + self.asides.unclear_comments.count > 0
+            || self.repaired.has_duplicates.is_some()
     }
 
     pub fn next(&self) -> &'static str {
@@ -99,6 +106,9 @@ impl Review {
             }
             ReviewVerdict::Faithful if self.asides.escapes.count > 0 => {
                 "Check the backslashes before you use it. Double each one that is meant literally."
+            }
+            ReviewVerdict::Faithful if self.repaired.has_duplicates.is_some() => {
+                "A key stands twice. Decide which value is meant before you use it."
             }
             ReviewVerdict::Faithful
                 if self.is_weighed || self.asides.guesses.count + self.asides.bare_texts.count > 0 =>

@@ -292,6 +292,7 @@ impl FileReport {
                     0 | 1 if judged == 1 => String::new(),
                     0 | 1 if judged == 2 => ", and the other passes".into(),
                     0 | 1 => format!(", and the other {} pass", grouped(judged - 1)),
+                    failing if failing == judged && judged > 2 => format!(", as all {} do", grouped(judged)),
                     failing => format!(" ({} of {} do)", grouped(failing), grouped(judged)),
                 };
                 format!("{} fails{others}. {}", capitalised(&self.name_of(part)), own.sentence)

@@ -222,6 +222,7 @@ impl Repair {
     fn headline(&self) -> Answer {
         let severity = match self.review.verdict {
             _ if self.review.breach.is_some() => Severity::Broken,
+            repair::ReviewVerdict::Faithful if self.review.may_mislead() => Severity::Wary,
             repair::ReviewVerdict::Faithful => Severity::Fine,
             repair::ReviewVerdict::Incomplete | repair::ReviewVerdict::Ambiguous => Severity::Wary,
             repair::ReviewVerdict::Unfaithful | repair::ReviewVerdict::Invalid => Severity::Broken,

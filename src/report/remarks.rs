@@ -4,7 +4,7 @@ use super::answer::capitalised;
 use super::{FileReport, Judgement, Settings, Severity};
 use crate::error_text::{ErrorText, GET_THE_BYTES};
 use crate::source::{counted, grouped, visible};
-use crate::transcript::{Expectation, Part, Speaker};
+use crate::transcript::{Expectation, Part, Role, Speaker};
 
 #[derive(Clone, Debug)]
 pub struct Remark {
@@ -133,6 +133,30 @@ impl FileReport {
         })
     }
 
+    /// An error that was pasted, or that ended a recorded program, where no turn gives it and none fails.
+    fn untied_error_remark(&self) -> Option<Remark> {
+        let is_open = self.chosen.is_none() && self.file.has_turns() && self.error_turn().is_none();
+        let error = ErrorText::of(self.settings.error.as_deref().filter(|_| is_open)?);
+        self.failing().next().is_none().then_some(())?;
+        let says_nothing =
+            self.judged().next().is_none() || self.inspection().answer().severity == Severity::Fine;
+        let lacks_text = |turn: &&[Part]| {
+            turn[0].speaker == Speaker::Model
+                && turn.iter().all(|part| part.role != Role::Text || part.text().is_empty())
+        };
+        let turn = self.parts().chunk_by(|one, next| one.turn == next.turn).rfind(lacks_text);
+        let cause = error.causes.first();
+        let fit = match turn.filter(|_| cause.is_some_and(|cause| cause.is_absent_text())) {
+            Some(turn) => format!("Turn {} has no text, which fits that.", grouped(turn[0].turn)),
+            None => says_nothing.then(|| "No turn here gives that error.".to_owned())?,
+        };
+        Some(Remark {
+            severity: Severity::Wary,
+            sentence: format!("{}. {fit}", error.proof()),
+            next: cause.map_or(GET_THE_BYTES, |cause| cause.next).into(),
+        })
+    }
+
     /// How a recorded program ended, where no error about JSON says so already.
     pub(super) fn program_remark(&self) -> Option<Remark> {
         let program = self.file.program().filter(|_| self.chosen.is_none())?;
@@ -206,10 +230,15 @@ impl FileReport {
                 format!("{}{}.", capitalised(&(oddity.words)(self, part, index)?), and_more(odd.count()));
             Some(Remark { severity: Severity::Wary, sentence, next: oddity.next.into() })
         };
-        let of_file =
-            [self.unread_remark(), self.logged_error_remark(), self.program_remark(), self.prose_remark()]
-                .into_iter()
-                .flatten();
+        let of_file = [
+            self.unread_remark(),
+            self.logged_error_remark(),
+            self.untied_error_remark(),
+            self.program_remark(),
+            self.prose_remark(),
+        ]
+        .into_iter()
+        .flatten();
         of_file.chain(Oddity::all().filter_map(remark)).collect()
     }
 }

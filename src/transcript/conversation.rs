@@ -27,6 +27,8 @@ pub struct Conversation {
     has_histories: bool,
     /// Some reply that came with no API around it holds JSON, so the others were meant to as well.
     has_json_messages: bool,
+    /// Before that, such a reply was taken for chat.
+    has_passed_over: bool,
     /// Whether the system prompt, and the latest user turn, tell the model to write JSON.
     prompts_ask: [bool; 2],
     /// The latest request, and where it stands while it has no reply.
@@ -60,6 +62,7 @@ impl Conversation {
         let mut transcript = Transcript { parts: Vec::with_capacity(found.len()), ..Transcript::default() };
         for found in found {
             self.note_kinds(std::slice::from_ref(&found));
+            transcript.unread.extend(self.note_on_late_json(&found));
             match found {
                 Found::Message(parts) => self.take_message(parts, &mut transcript.parts),
                 Found::History { messages, request } => {
@@ -90,6 +93,19 @@ impl Conversation {
         Some(Unread {
             line: reply.line(),
             ..Unread::odd(reply.span(), reason, "Split the log between conversations.")
+        })
+    }
+
+    fn note_on_late_json(&mut self, found: &Found) -> Option<Unread> {
+        (self.has_passed_over && self.has_json_messages).then_some(())?;
+        self.has_passed_over = false;
+        let part = found::parts(std::slice::from_ref(found)).next()?;
+        let reason = format!(
+            "the first {OPENING_MESSAGES} replies hold no JSON, so the prose before this one was not judged"
+        );
+        Some(Unread {
+            line: part.line(),
+            ..Unread::odd(part.span(), reason, "If all should be JSON, give --consumer.")
         })
     }
 
@@ -249,7 +265,10 @@ impl Conversation {
                 _ if was_asked => Expectation::Json,
                 false if self.has_json_messages || !is_bare_text(part) => Expectation::Json,
                 _ if self.prompts_ask.contains(&true) => Expectation::Prompted,
-                _ => Expectation::Chat,
+                has_prompts => {
+                    self.has_passed_over |= !has_prompts;
+                    Expectation::Chat
+                }
             },
             _ => Expectation::Never,
         }

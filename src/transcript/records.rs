@@ -67,11 +67,18 @@ impl<'v> Sample<'v> {
 
 /// Opens lines that are records, and not merely payloads one after another.
 pub fn open(view: &View, nesting: usize) -> Option<Vec<Found>> {
-    const LONGEST_LONE_ENTRY: usize = 1 << 20;
+    // In a longer line, only a key of its own counts, so that a tree is seldom built.
+    const SHORT: usize = 1 << 20;
     let text = view.text();
     let (_, first) = filled_lines(text, 0).next()?;
     let is_single = Span::new(first.end, text.len()).trimmed(text).is_empty();
-    let may_be_entry = || first.len() < LONGEST_LONE_ENTRY && wrapper::names_a_level(text);
+    let may_be_entry = || match first.len() < SHORT {
+        true => wrapper::names_a_level(text),
+        false => {
+            wrapper::names_a_level(text)
+                && crate::json::keys_of(text, first.start).any(wrapper::names_a_level)
+        }
+    };
     if first.of(text).starts_with(b"```") || (is_single && !may_be_entry()) {
         return None;
     }

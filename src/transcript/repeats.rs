@@ -9,13 +9,15 @@
 //! response                          ANSWER
 //! ```
 
+use std::cell::OnceCell;
+
 use foldhash::HashMap;
 
 use super::{Part, Speaker};
 use crate::json::digest::ValueDigest;
 
-/// A history may leave out this many parts in a row and still be followed.
-const LONGEST_OMISSION: usize = 64;
+/// A part is nearly always found within this many, so an index is seldom needed.
+const NEAR: usize = 64;
 
 /// A part, as far as is needed to know it again.
 #[derive(Clone, Copy, Debug)]
@@ -37,6 +39,26 @@ impl Said {
             is_incidental: part.role.is_incidental(),
             turn: part.turn,
         }
+    }
+}
+
+/// Finds parts by their content, in a list that does not change.
+#[derive(Default)]
+struct Places(OnceCell<HashMap<ValueDigest, Vec<usize>>>);
+
+impl Places {
+    fn first_from(&self, list: &[Said], from: usize, content: ValueDigest) -> Option<usize> {
+        let near = (from..list.len()).take(NEAR).find(|&at| list[at].content == content);
+        if near.is_some() || list.len() <= from + NEAR {
+            return near;
+        }
+        let index = self.0.get_or_init(|| {
+            let mut index = HashMap::<_, Vec<usize>>::default();
+            list.iter().enumerate().for_each(|(at, said)| index.entry(said.content).or_default().push(at));
+            index
+        });
+        let places = index.get(&content)?;
+        places.get(places.partition_point(|&at| at < from)).copied()
     }
 }
 
@@ -96,6 +118,8 @@ impl Memory {
             has_known_reply,
             changed: 0,
             times: HashMap::default(),
+            in_thread: Places::default(),
+            in_history: Places::default(),
         }
     }
 }
@@ -112,6 +136,8 @@ pub struct Follower {
     changed: usize,
     /// By content, how often the history has said it so far. A second `yes` repeats only a second `yes`.
     times: HashMap<ValueDigest, usize>,
+    in_thread: Places,
+    in_history: Places,
 }
 
 impl Follower {
@@ -122,9 +148,8 @@ impl Follower {
         let known =
             memory.counts.get(&content).filter(|(count, _)| time <= *count && self.index < self.new_from);
         let Some(&(_, mut turn)) = known else { return false };
-        let mut ahead = memory.thread.iter().skip(self.place).take(LONGEST_OMISSION);
-        if let Some(omitted) = ahead.position(|old| old.content == content) {
-            (turn, self.place) = (memory.thread[self.place + omitted].turn, self.place + omitted + 1);
+        if let Some(place) = self.in_thread.first_from(&memory.thread, self.place, content) {
+            (turn, self.place) = (memory.thread[place].turn, place + 1);
         }
         self.history[self.index].turn = turn;
         self.index += 1;
@@ -142,8 +167,8 @@ impl Follower {
         let content = |said: Option<&Said>| said.map(|said| said.content);
         let neighbours_agree = content(before.last()) == content(old_before.last())
             && (old_rest.len() == 1 || content(rest.get(1)) == content(old_rest.get(1)));
-        let is_gone = rest.iter().take(LONGEST_OMISSION).all(|said| said.content != old.content);
-        (is_same_conversation && new.kind == old.kind && neighbours_agree && is_gone).then(|| {
+        let is_gone = || self.in_history.first_from(&self.history, self.index, old.content).is_none();
+        (is_same_conversation && new.kind == old.kind && neighbours_agree && is_gone()).then(|| {
             (self.place, self.changed) = (self.place + 1, self.changed + 1);
             old.turn
         })

@@ -363,3 +363,23 @@ fn a_validators_error_finds_the_turn_that_has_its_values() {
     let plain = run_in(folder.path(), &["a.jsonl", "--error", &pydantic("int_parsing, input_value='old'")]);
     assert_says(&plain, "Turn 2's reply has the values");
 }
+
+#[test]
+fn an_error_that_no_turn_gives_leaves_no_tick() {
+    let none = "TypeError: the JSON object must be str, bytes or bytearray, not NoneType";
+    let (ask, silence) = (said("user", "Hi"), json!({"role": "assistant", "content": null}));
+    let after_json = [ask.clone(), said("assistant", "{\"a\": 1}"), said("user", "More"), silence.clone()];
+    for (turns, words) in
+        [(&[ask.clone(), silence][..], "Turn 2 has no text"), (&after_json, "Turn 4 has no text")]
+    {
+        let done = beside(&crate::exchanges(turns, &json!({})), none, &[]);
+        assert_says(&done, words);
+        assert!(!done.answer().starts_with('✓'), "{}", done.answer());
+    }
+    let done = beside(
+        &lines([ask, said("assistant", "Hello.")]),
+        "Expecting ':' delimiter: line 9 column 2 (char 80)",
+        &[],
+    );
+    assert!(!done.answer().starts_with('✓'), "{}", done.answer());
+}

@@ -9,6 +9,7 @@ mod follow;
 mod judging;
 mod reading;
 mod runs;
+mod sizes;
 mod tool_calls;
 
 use std::fmt::Display;

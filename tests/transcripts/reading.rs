@@ -257,3 +257,47 @@ fn calls_and_speakers_in_odd_forms_are_not_passed_over() {
         assert!(!answer.starts_with('✓'), "{message}: {answer}");
     }
 }
+
+#[test]
+fn a_table_is_named_and_not_taken_for_one_reply() {
+    for table in [
+        "id,reply\n1,\"{\"\"a\"\": 1}\"\n",
+        "\"row id\",\"reply\"\r\n1,\"```json\n{\n\"\"a\"\": 1}\n```\"\r\n",
+    ] {
+        assert!(run("inspect", &[&table]).answer().contains("a CSV table, which is not opened"));
+    }
+    assert!(!run("inspect", &[&"Sure, here it is\n{\"\": 1}"]).answer().contains("CSV"));
+}
+
+#[test]
+fn token_counts_after_the_last_chunk_start_no_stream() {
+    let event = |delta: Value, reason: Value, usage: Value| {
+        let choice = json!({"index": 0, "delta": delta, "finish_reason": reason});
+        format!(
+            "data: {}\n\n",
+            json!({"id": "g", "object": "chat.completion.chunk", "choices": [choice], "usage": usage})
+        )
+    };
+    let stream = event(said("assistant", "{\"a\": 1}"), Value::Null, Value::Null)
+        + &event(said("assistant", ""), "stop".into(), Value::Null)
+        + &event(said("assistant", ""), Value::Null, json!({"total_tokens": 9}));
+    assert_eq!(parts(&stream), ["1 model ok"]);
+}
+
+#[test]
+fn keys_that_kept_their_order_were_not_sorted() {
+    let printed = "{'name': 'Ann', 'age': 3, 'ok': True, 'tags': ['b', 'a']}\n";
+    let fenced =
+        format!("```json\n{:#}\n```\n", json!({"name": "Ann", "age": 3, "ok": true, "tags": ["b", "a"]}));
+    assert!(!run("compare", &[&printed, &fenced]).stdout.contains("sort-keys"));
+}
+
+#[test]
+fn a_faithful_repair_that_may_mislead_has_no_tick() {
+    for (text, glyph) in
+        [(r#"{"a": "\frac{1}{2}"}"#, '!'), (r#"{"a": 1, "a": 2}"#, '!'), (r#"{"a": "x\ny"}"#, '✓')]
+    {
+        let done = run("repair", &[&text]);
+        assert!(done.code == 0 && done.stderr.starts_with(glyph), "{}", done.stderr);
+    }
+}

@@ -13,7 +13,6 @@ use crate::source::{Limit, Span, char_span, counted};
 
 const MARKERS: [&str; 8] =
     ["********", "****", "***", "[MASKED]", "[REDACTED]", "[redacted]", "<redacted>", "[secure]"];
-const LONGEST_SECRET: usize = 4096;
 const MOST_SECRETS: usize = 32;
 
 #[derive(Debug)]
@@ -49,14 +48,14 @@ pub fn propose(pair: &Unexplained, moves: &mut Moves) {
 /// How much of `now` lies before the text that follows the marker.
 fn secret_length(now: &[u8], after: &[u8], marker: &str) -> Option<usize> {
     let first = char_span(now, 0).len();
-    let near = Span::new(0, LONGEST_SECRET).of(now);
-    let line = near.lines().next()?.len();
+    let line = now.lines().next()?.len();
     let context = Span::new(0, 24).of(after);
     let context = &context[..context.find(marker).unwrap_or(context.len())];
     let length = match context {
         [] if after.is_empty() => line,
         [] => first,
         _ => [context.len(), 4, 1].into_iter().find_map(|length| {
+            let near = Span::new(0, first + line + length).of(now);
             near[first..].find(Span::new(0, length).of(context)).map(|at| first + at).filter(|&at| at <= line)
         })?,
     };

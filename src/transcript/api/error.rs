@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use memchr::memmem;
 
-use crate::json::Value;
+use crate::json::{Value, keys_of};
 use crate::source::{Span, View, visible};
 use crate::transcript::Ending;
 use crate::transcript::wrapper::{Literal, Members, string_view, text_start, word_of};
@@ -87,13 +87,17 @@ fn is_vendors(error: Value) -> bool {
     let is_constant = |word: &[u8]| word.iter().all(|byte| matches!(byte, b'A'..=b'Z' | b'_'));
     let is_openai = error.names("code") && error.word("type").is_some_and(|kind| kind.ends_with(b"_error"));
     let is_google = error.number("code").is_some() && error.word("status").is_some_and(is_constant);
-    is_openai
-        || is_google
-        || error.names("param")
-        || matches!(
-            error.word("type"),
-            Some(b"invalid_request_error" | b"server_error" | b"rate_limit_error")
-        )
+    is_openai || is_google || error.names("param") || has_vendors_type(error)
+}
+
+fn has_vendors_type(error: Value) -> bool {
+    matches!(error.word("type"), Some(b"invalid_request_error" | b"server_error" | b"rate_limit_error"))
+}
+
+/// A key with no `_` and in lower case, if it is one of [`COMPANIONS`].
+fn companion(key: &[u8]) -> Option<&'static str> {
+    let name: Vec<u8> = key.iter().filter(|&&byte| byte != b'_').map(u8::to_ascii_lowercase).collect();
+    COMPANIONS.into_iter().find(|known| known.as_bytes() == name)
 }
 
 /// How sure it is that an object is an error body.
@@ -110,11 +114,8 @@ pub fn likeness(value: Value) -> Option<Likeness> {
         return Some(Likeness::Sure);
     }
     let is_companion = |member: Value| {
-        let name: Vec<u8> =
-            member.plain_key().iter().filter(|&&byte| byte != b'_').map(u8::to_ascii_lowercase).collect();
         member.index() == error.index()
-            || (COMPANIONS.iter().any(|known| known.as_bytes() == name)
-                && (member.is_leaf() || name == b"details"))
+            || companion(member.plain_key()).is_some_and(|name| member.is_leaf() || name == "details")
     };
     let is_success =
         value.is("success", "true") || value.first_word(&["error_code", "errcode"]) == Some(b"0");
@@ -157,7 +158,7 @@ fn loose_likeness(value: Value, error: Value, said: &[u8]) -> Option<Likeness> {
             || ((is_servers(status) || is_traced) && fails)
     };
     let is_bare_status = status.is_some() && !value.has("id") && !value.has("title");
-    match is_sure || value.has("__type") {
+    match is_sure || value.has("__type") || has_vendors_type(value) {
         true => Some(Likeness::Sure),
         false => (is_named_so || is_bare_status || (fails && (complains || status.is_some())))
             .then_some(Likeness::Possible),
@@ -206,12 +207,20 @@ pub fn quoted_reply(view: &View, error: Value) -> Option<View> {
     Some(said.slice(Span::sized(start, length)))
 }
 
-/// The words of a small document that has the layout of an error body, though it may be a reply.
+/// The words of a document that has the layout of an error body, though it may be a reply.
 pub fn possible_error(text: &[u8]) -> Option<String> {
-    const LARGEST: usize = 16 << 10;
-    let has_sign = [&b"rror"[..], b"errmsg", b"essage\"", b"\"detail\"", b"\"status", b"\"code\""]
-        .iter()
-        .any(|word| text.len() <= LARGEST && memmem::find(text, word).is_some());
+    // A longer one is first judged by its keys, so that a tree is seldom built.
+    const SHORT: usize = 16 << 10;
+    let keys = || keys_of(text, text_start(text));
+    let names_error =
+        |key: &[u8]| key.starts_with(b"error ") || ERROR_KEYS.iter().any(|own| own.as_bytes() == key);
+    let has_sign = if text.len() > SHORT {
+        keys().all(|key| names_error(key) || companion(key).is_some()) && keys().any(names_error)
+    } else {
+        [&b"rror"[..], b"errmsg", b"essage\"", b"\"detail\"", b"\"status", b"\"code\""]
+            .iter()
+            .any(|word| memmem::find(text, word).is_some())
+    };
     let literal =
         has_sign.then(|| Literal::read(text, text_start(text))).filter(|literal| literal.is_strict)?;
     let root = literal.tree.root().filter(|root| root.is_object())?;

@@ -122,7 +122,8 @@ impl<'v> Streams<'v> {
                 && if form.api == Wrapper::Gemini {
                     form.is_chunk && same_id.is_none()
                 } else {
-                    has_role() && has_text()
+                    // OpenRouter repeats the role beside the token counts.
+                    has_role() && has_text() && !(same_id.is_some() && chunk.has("usage"))
                 });
         let comes_again = |id: &[u8]| {
             let ahead = Span::sized(chunk.span().end, LOOK_AHEAD).of(self.view.text());

@@ -84,7 +84,7 @@ impl Piece {
 /// Opens the log into what the container wrote to each stream.
 pub fn open(view: &View, start: usize) -> Option<Vec<Found>> {
     let text = view.text();
-    // Longer lines are cut into records of 16 KiB.
+    // Docker and CRI cut longer lines into records of 16 KiB, so a record always fits.
     let (wrapper, read) =
         FORMATS.into_iter().find(|&(_, read)| opens_with_records(head(text, start), start, read))?;
     let mut outputs: [Option<(ViewBuilder, Ending)>; 2] = [None, None];

@@ -3,7 +3,7 @@
 use memchr::{memchr, memchr2, memmem};
 
 use super::quoted::{Spelling, decode_into};
-use super::{Wrapper, head, text_start};
+use super::{Wrapper, text_start};
 use crate::json::{Quotes, strict};
 use crate::source::{Span, View, ViewBuilder};
 use crate::transcript::{Part, Role, Speaker};
@@ -11,8 +11,8 @@ use crate::transcript::{Part, Role, Speaker};
 pub fn open(view: &View) -> Option<Part> {
     let text = view.text();
     let line = Span::new(text_start(text), text.len()).trimmed(text);
-    let fits = has_escaped_layout(&head(&text[..line.end], line.start)[line.start..]);
-    (fits && memchr(b'\n', line.of(text)).is_none()).then(|| open_line(view, line))
+    (memchr(b'\n', line.of(text)).is_none() && has_escaped_layout(line.of(text)))
+        .then(|| open_line(view, line))
 }
 
 /// Whether a `\n` stands where only a real newline makes sense: after a fence's opening, just before

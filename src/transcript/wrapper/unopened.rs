@@ -2,7 +2,7 @@
 
 use memchr::memmem;
 
-use super::{head, text_start};
+use super::text_start;
 use crate::source::{Span, View, filled_lines};
 use crate::transcript::{Found, Unread};
 
@@ -12,11 +12,16 @@ struct Container {
     next: &'static str,
 }
 
-const CONTAINERS: [Container; 3] = [
+const CONTAINERS: [Container; 4] = [
     Container {
         fits: is_cassette,
         what: "a VCR cassette",
         next: "Convert its YAML to JSON, as with `yq -o=json`, and inspect that.",
+    },
+    Container {
+        fits: is_table,
+        what: "a CSV table",
+        next: "Convert it to JSON Lines, as with `mlr --icsv --ojsonl cat`, and inspect that.",
     },
     Container {
         fits: |bytes| bytes.starts_with(b"PK\x03\x04"),
@@ -36,12 +41,25 @@ fn is_cassette(text: &[u8]) -> bool {
     if !matches!(text.get(start), Some(b'-' | b'#' | b'a'..=b'z')) {
         return false;
     }
-    let mut lines = filled_lines(head(text, start), start).map(|(_, line)| line.of(text));
+    let mut lines = filled_lines(text, start).map(|(_, line)| line.of(text));
     let is_preamble = |line: &[u8]| line == b"---" || line.starts_with(b"#") || line.starts_with(b"version:");
     matches!(lines.find(|line| !is_preamble(line)), Some(b"interactions:" | b"http_interactions:"))
         && [" request:", " response:", " method:"]
             .iter()
             .all(|key| memmem::find(text, key.as_bytes()).is_some())
+}
+
+/// A line of column names, and below it a field that holds JSON, with its quotes doubled.
+fn is_table(text: &[u8]) -> bool {
+    let text = &text[text_start(text)..];
+    let is_of_header = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_-. \",".contains(byte);
+    let (header, rows) = text.split_at(text.iter().take_while(is_of_header).count());
+    // A sentence has a space after its commas.
+    matches!(rows, [b'\n', ..] | [b'\r', b'\n', ..])
+        && header.contains(&b',')
+        && !header.ends_with(b",")
+        && memmem::find(header, b", ").is_none()
+        && memmem::find(rows, b"\"\":").is_some()
 }
 
 /// Two lengths and a checksum come before the name of the first header.

@@ -1,5 +1,6 @@
 //! Members put in another order, with the whitespace between them left where it is.
 
+use bstr::ByteSlice;
 use bytes::Bytes;
 
 use crate::explain::evidence::{Moves, Odds, Unexplained};
@@ -8,7 +9,7 @@ use std::borrow::Cow;
 
 use super::each_value;
 use crate::explain::evidence::head;
-use crate::json::{Container, Scalar, Visitor, string};
+use crate::json::{Container, Scalar, Visitor, keys_of, string};
 use crate::source::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -137,6 +138,18 @@ fn looks_sorted(text: &[u8]) -> bool {
     orderer.out.is_none() && ends.windows(2).all(is_sorted)
 }
 
+/// Whether `goal`, in whatever syntax, still begins with a key of `now` that sorting would have moved back.
+fn keeps_order(now: &[u8], goal: &[u8]) -> bool {
+    let keys = || keys_of(now, now.find_byte(b'{').unwrap_or(0));
+    let is_quoted = |at: usize, key: &[u8]| {
+        matches!(goal[..at], [.., b'"' | b'\''])
+            && matches!(goal[at + key.len()..], [b'"' | b'\'' | b'\\', ..])
+    };
+    let place = |key: Option<&[u8]>| key.and_then(|key| goal.find_iter(key).find(|&at| is_quoted(at, key)));
+    let is_plain = keys().all(|key| key.is_ascii() && !key.contains(&b'\\'));
+    is_plain && place(keys().next()).zip(place(keys().min())).is_some_and(|(first, least)| first < least)
+}
+
 #[derive(Debug)]
 struct SortKeys;
 
@@ -144,6 +157,7 @@ pub fn propose(pair: &Unexplained, moves: &mut Moves) {
     // Damage done to keys after sorting, such as mojibake, can leave them out of order.
     if (looks_sorted(pair.goal) || !pair.goal_sample.is_ascii())
         && !(pair.is_large() && (looks_sorted(pair.now) || !looks_sorted(pair.goal)))
+        && !keeps_order(head(pair.now), head(pair.goal))
     {
         moves.next(Odds::Usual, SortKeys);
     }

@@ -5,7 +5,7 @@ use memchr::memmem;
 use crate::source::{Span, line_at};
 
 const METHODS: [&str; 8] = ["POST ", "GET ", "PUT ", "PATCH ", "DELETE ", "HEAD ", "OPTIONS ", "CONNECT "];
-/// Of a first line, with its address.
+/// These hold for a head that starts inside a line, since one line may seem to start any number of them.
 const LONGEST_LINE: usize = 2048;
 const MOST_HEADERS: usize = 500;
 
@@ -44,7 +44,13 @@ pub struct Head<'t> {
 
 impl<'t> Head<'t> {
     pub fn at(text: &'t [u8], start: usize) -> Option<Self> {
-        let (line, mut end) = line_at(&text[..text.len().min(start + LONGEST_LINE)], start);
+        let opens_line = text[..start].last().is_none_or(|&byte| byte == b'\n');
+        let (longest, most) =
+            if opens_line { (text.len(), usize::MAX) } else { (LONGEST_LINE, MOST_HEADERS) };
+        let rest = &text[start..];
+        (rest.starts_with(b"HTTP/") || METHODS.iter().any(|method| rest.starts_with(method.as_bytes())))
+            .then_some(())?;
+        let (line, mut end) = line_at(&text[..text.len().min(start + longest)], start);
         let (first_line, mut headers) = (line.of(text), Vec::new());
         let status = status(first_line);
         if (status.is_none() && !is_request_line(first_line)) || first_line.contains(&b'"') {
@@ -54,7 +60,7 @@ impl<'t> Head<'t> {
             let (line, next) = line_at(text, end);
             match line.of(text) {
                 [] => end = next,
-                line if is_header(line) && headers.len() < MOST_HEADERS => {
+                line if is_header(line) && headers.len() < most => {
                     headers.push(line);
                     end = next;
                     continue;
@@ -75,7 +81,7 @@ impl<'t> Head<'t> {
             let start = match text[from..version].strip_suffix(b" ").filter(|_| line_ends_near(text, version))
             {
                 Some(before) => {
-                    let address = before.iter().rev().take(LONGEST_LINE).position(|&byte| byte == b' ')?;
+                    let address = before.iter().rev().position(|&byte| byte == b' ')?;
                     let before = &before[..before.len() - address];
                     from + before.len()
                         - METHODS.iter().find(|method| before.ends_with(method.as_bytes()))?.len()

@@ -73,6 +73,16 @@ fn compressed_bodies_open_and_their_damage_fails() {
 }
 
 #[test]
+fn a_packed_body_inside_another_is_named() {
+    let in_har = |body: &str| {
+        let content = json!({"mimeType": "application/json", "encoding": "base64", "text": BASE64.encode(body.as_bytes())});
+        har(json!({}), 200, "", content)
+    };
+    let twice = in_har(&in_har(r#"{"choices":[{"message":{"content":"[1]"}}]}"#));
+    assert_eq!(unread(twice), ["fails: a packed body inside another stays closed"]);
+}
+
+#[test]
 fn bodies_share_a_bound() {
     let mut room = 1500;
     let outcomes = [(); 2].map(|()| {

@@ -50,7 +50,7 @@ const REPLIES: [&str; 11] = [
     "arguments",
     "raw",
 ];
-const VERBS: [&str; 3] = ["got", "received", "returned"];
+const VERBS: [&str; 6] = ["got", "received", "returned", "said", "replied", "responded"];
 /// These say that a parser was given the value, whatever else it is called: `invalid input`.
 const PARSED: [&str; 5] = ["parse", "parsing", "decode", "invalid", "malformed"];
 /// These leave it to the word before them: `request body`, `prompt was`.
@@ -74,13 +74,39 @@ impl Label {
     /// Of a value that follows `before`: the words next to it, or else those before an earlier colon, as in
     /// `reply: Sure! {…`.
     pub fn of(text: &[u8], before: Span) -> Self {
+        if let Some(label) = Self::before_sentence(text, before) {
+            return label;
+        }
         let next_to = Self::ending(text, before);
         let is_final = next_to.end.is_some() || is_among(next_to.word.of(text), &VERBS);
         (!is_final).then(|| Self::at_colon(text, before)).flatten().unwrap_or(next_to)
     }
 
-    /// The label before the last colon of `span`, if it tells anything.
+    /// The first label of a reply that a sentence follows. In `reply: Here is the JSON for your request:`
+    /// the later words are the model's, and no label.
+    fn before_sentence(text: &[u8], span: Span) -> Option<Self> {
+        let words = Span::sized(span.start, span.len().min(2 * BYTES_READ)).of(text);
+        let mut colons =
+            memchr::memchr_iter(b':', words).filter(|&colon| words.get(colon + 1) == Some(&b' '));
+        let label = colons.find_map(|colon| {
+            let label = Self::ending(text, Span::sized(span.start, colon + 1));
+            // `app.response:` is a logger's name.
+            let tells = label.purpose != Purpose::Unknown && !text[..label.word.start].ends_with(b".");
+            tells.then_some(label)
+        })?;
+        let after = &words[label.end? - span.start..];
+        let clause = after.split(|&byte| byte == b':').next()?;
+        let is_sentence = matches!(after, [b' ', b'A'..=b'Z', b'a'..=b'z' | b' ' | b'\'', ..])
+            && bytecount::count(clause, b' ') > 2
+            && !after.contains(&b'=');
+        (label.purpose == Purpose::Reply && is_sentence).then_some(label)
+    }
+
+    /// The label before a sentence, or else before the last colon of `span`, if it tells anything.
     pub fn at_colon(text: &[u8], span: Span) -> Option<Self> {
+        if let Some(label) = Self::before_sentence(text, span) {
+            return Some(label);
+        }
         let words = span.of(text);
         let colon = if words.ends_with(b":") { words.len() - 1 } else { memmem::rfind(words, b": ")? };
         Some(Self::ending(text, Span::sized(span.start, colon + 1)))

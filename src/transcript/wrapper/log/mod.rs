@@ -64,6 +64,8 @@ struct Log<'v> {
     has_sure_reply: bool,
     quoted_replies: usize,
     bare_replies: usize,
+    /// Entries with a payload on lines of its own that no label explains, and where the last one ends.
+    unlabelled_entries: (usize, usize),
     /// A payload on lines of its own, as the reply of a program that also logs would be.
     has_loose_payload: bool,
 }
@@ -130,6 +132,7 @@ impl<'v> Log<'v> {
             has_sure_reply: false,
             quoted_replies: 0,
             bare_replies: 0,
+            unlabelled_entries: (0, 0),
             has_loose_payload: false,
         }
     }
@@ -167,7 +170,13 @@ impl<'v> Log<'v> {
     fn is_convincing(&self) -> bool {
         self.has_sure_reply
             || self.quoted_replies + self.bare_replies > usize::from(!self.is_growing)
+            || (self.has_several_payloads() && self.bare_replies > 0)
             || (!self.has_loose_payload && (self.quoted_replies > 0 || self.chunks.is_some()))
+    }
+
+    /// A reply among a program's noise is only one.
+    fn has_several_payloads(&self) -> bool {
+        self.is_stamped && self.unlabelled_entries.0 + self.bare_replies > 1
     }
 
     fn finish(mut self) -> Option<Vec<Found>> {
@@ -180,15 +189,15 @@ impl<'v> Log<'v> {
             let is_all_prompts = found::has_messages(&self.walker.found)
                 && found::parts(&self.walker.found)
                     .all(|part| part.speaker.prompts() || part.role == Role::Stray);
-            if !is_all_prompts || self.has_loose_payload || !self.is_stamped {
+            let reason = if self.has_several_payloads() {
+                "this log has JSON in several entries, and no label calls any of it a reply"
+            } else if is_all_prompts && !self.has_loose_payload && self.is_stamped {
+                "this log has prompts, and no reply in a form that is known"
+            } else {
                 return None;
-            }
+            };
             let span = self.view.to_raw(Span::new(0, self.view.len()));
-            let unread = Unread::unopened(
-                span,
-                "this log has prompts, and no reply in a form that is known",
-                "Log the replies too, each as a quoted string.",
-            );
+            let unread = Unread::unopened(span, reason, "Log each reply as a quoted string, after `reply=`.");
             self.walker.found.push(Found::Unread(unread));
         }
         let chunks = self.chunks.map(|(text, wrappers)| Part::quoted(wrappers, text.finish()).into());
@@ -309,7 +318,17 @@ impl<'v> Log<'v> {
     fn outranks_heading(&self, label: Label, line: &Line) -> bool {
         let is_short =
             label.end == Some(label.word.end + 1) && label.word.start <= line.span.start + "model ".len();
-        label.purpose != Purpose::Unknown && (self.heading.purpose != Purpose::Prompt || is_short)
+        // A reply may likewise say `Here is the JSON for your request:` on a line of its own.
+        let is_inside = match self.heading.purpose {
+            Purpose::Prompt => true,
+            Purpose::Reply => {
+                line.origin != LineOrigin::Log
+                    && label.purpose == Purpose::Prompt
+                    && self.view.text()[line.span.start].is_ascii_uppercase()
+            }
+            Purpose::Unknown => false,
+        };
+        label.purpose != Purpose::Unknown && (!is_inside || is_short)
     }
 
     /// Where the next stamped line starts.

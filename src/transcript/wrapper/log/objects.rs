@@ -149,7 +149,7 @@ impl Log<'_> {
             }
             Purpose::Reply => self.take_reply(span, label, line),
             _ if (is_unstamped && at == line.span.start) || has_reply => {
-                self.leave_unread(span, is_broken, "JSON that no label calls a reply");
+                self.leave_unlabelled(span, is_broken, "JSON", line);
             }
             _ if is_broken => self.push_text(Role::Stray, span, line),
             _ => {}
@@ -178,11 +178,9 @@ impl Log<'_> {
         match label.purpose {
             Purpose::Prompt => {}
             Purpose::Reply => self.take_reply(span, label, line),
-            Purpose::Unknown => self.leave_unread(
-                span,
-                is_broken_json(span.of(text)),
-                "a fenced block that no label calls a reply",
-            ),
+            Purpose::Unknown => {
+                self.leave_unlabelled(span, is_broken_json(span.of(text)), "a fenced block", line)
+            }
         }
         span.end
     }
@@ -215,6 +213,12 @@ impl Log<'_> {
         self.walker
             .found
             .push(Part { ending, ..Part::new(Speaker::Unknown, role, line.wrappers.to_vec(), view) }.into());
+    }
+
+    fn leave_unlabelled(&mut self, span: Span, fails: bool, what: &str, line: &Line) {
+        let (end, (count, last_end)) = (self.entry_end(line), self.unlabelled_entries);
+        self.unlabelled_entries = (count + usize::from(end > last_end), end);
+        self.leave_unread(span, fails, &format!("{what} that no label calls a reply"));
     }
 
     pub(super) fn leave_unread(&mut self, span: Span, fails: bool, what: &str) {

@@ -56,7 +56,17 @@ fn colour_codes_are_the_loggers() {
 fn a_label_says_whose_text_it_is() {
     let after_a_reply =
         |lines: &str| said(format!("{GOOD}10:00:02 INFO {lines}\n10:00:03 INFO done\n")).split_off(1);
-    let cases: [(&str, &[&str]); 18] = [
+    let cases: [(&str, &[&str]); 22] = [
+        (r#"Raw response: Here is the JSON: {"a": 2,}"#, &[r#"unknown: Here is the JSON: {"a": 2,}"#]),
+        (
+            "reply: Sure! It is for your request:\n```json\n[1,]\n```",
+            &["unknown: Sure! It is for your request:\n```json\n[1,]\n```"],
+        ),
+        (
+            "reply: Sure.\nHere is your query:\n{\"a\": 2}",
+            &["unknown: Sure.\nHere is your query:\n{\"a\": 2}"],
+        ),
+        (r#"app.response: Loaded all of the settings: {"a": 2}"#, &[]),
         (
             r#"prompt='Use {"a": ...}' output='{"a": 2}'"#,
             &[r#"user: Use {"a": ...}"#, r#"unknown: {"a": 2}"#],
@@ -107,6 +117,14 @@ fn what_could_be_a_reply_and_is_not_read_is_named() {
     assert_eq!(said(format!("INFO {} {response}", "{x} ".repeat(500))), ["model: [1,]"]);
     let maze = format!("INFO {}: {response}", "A(".repeat(5000));
     assert_eq!(after_a_reply(&maze), ["fails: it has too many brackets and quotes that lead nowhere"]);
+}
+
+#[test]
+fn a_log_of_unlabelled_payloads_is_not_taken_for_one_reply() {
+    let entry = |json: &str| format!("10:00:01 DEBUG step\n```json\n{json}\n```\n");
+    let notes = unread(entry("{\"a\": 1}") + &entry("{\"a\": 2,}"));
+    assert!(notes.len() == 3 && notes.concat().contains("JSON in several entries"), "{notes:?}");
+    assert!(opened(entry("{\"a\": 1}") + "10:00:02 INFO done\n").is_none());
 }
 
 #[test]

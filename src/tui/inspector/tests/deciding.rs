@@ -170,7 +170,7 @@ fn a_lone_broken_file_opens_its_built_in_repair_even_one_that_is_refused() {
         (&order().0, "t\"paid\"\n", "but the original is incomplete"),
         (r#"{"score": NaN}"#, "o", "the original has no JSON value"),
         (r#"{"score": NaN}"#, "t0\n", "A person supplied 1 value"),
-        (&in_response, "", "The repair is faithful: all 2 values"),
+        (&in_response, "", "The repair is faithful: both values"),
     ] {
         let screen = built_in(original, keys).unwrap();
         assert!(screen.contains(wanted), "{wanted}:\n{screen}");
