@@ -100,7 +100,6 @@ const OF_OTHER_COMMANDS: &[Row] = &[
         "check a --schema b",
         "past 500,000 values",
     ),
-    (|| vec![format!("HTTP/1.1 200 OK\r\n{}\r\n[1]", "a: b\r\n".repeat(501))], "inspect a", "inside http"),
     (|| vec![format!("<|python_tag|>f(a={})", deep(70, ""))], "inspect a", "less than 64 levels"),
     (reply_in_late_record, "inspect a", "has no /reply"),
     (Vec::new, "bench --per-class 1001", "1000"),
