@@ -30,6 +30,12 @@ pub fn skip_plain(text: &[u8], mut at: usize) -> usize {
     at
 }
 
+/// True if the string `token` holds neither an escape nor anything outside printable ASCII.
+#[inline]
+pub fn is_plain(text: &[u8], token: Span) -> bool {
+    text[token.start] == b'"' && skip_plain(text, token.start + 1) + 1 >= token.end
+}
+
 /// Scans the string whose opening quote is at `start`. Returns the offset past its closing quote.
 #[inline(always)]
 pub fn scan(text: &[u8], start: usize) -> Result<usize, Stop> {

@@ -3,6 +3,7 @@
 use super::answer::capitalised;
 use super::{FileReport, Judgement, Settings, Severity};
 use crate::error_text::{ErrorText, GET_THE_BYTES};
+use crate::shape::Layout;
 use crate::source::{counted, grouped, visible};
 use crate::transcript::{Expectation, Part, Role, Speaker};
 
@@ -35,6 +36,13 @@ static LIMITED: Oddity = Oddity {
         Some(format!("{} met a limit: {}", report.name_of(part), limit.words()))
     },
     next: "Read that text yourself, or have the model give the JSON alone.",
+};
+
+static CROWDED: Oddity = Oddity {
+    label: "with several payloads, but judged as one reply",
+    applies: |_, _, _| false,
+    words: |_, _, _| None,
+    next: "If it is a log, write each reply as a line of JSON Lines, or after a time and `reply:`.",
 };
 
 static ODDITIES: [Oddity; 5] = [
@@ -94,8 +102,8 @@ impl Oddity {
     }
 
     /// Of a file that is one reply, and so has no part.
-    pub fn of_file(judgement: &Judgement) -> Option<&'static Self> {
-        judgement.limit.map(|_| &LIMITED)
+    pub fn of_file(judgement: &Judgement, layout: &Layout) -> Option<&'static Self> {
+        judgement.limit.map(|_| &LIMITED).or_else(|| layout.rivals().nth(1).map(|_| &CROWDED))
     }
 
     fn all() -> impl Iterator<Item = &'static Self> {
@@ -137,7 +145,9 @@ impl FileReport {
     fn untied_error_remark(&self) -> Option<Remark> {
         let is_open = self.chosen.is_none() && self.file.has_turns() && self.error_turn().is_none();
         let error = ErrorText::of(self.settings.error.as_deref().filter(|_| is_open)?);
-        self.failing().next().is_none().then_some(())?;
+        if self.failing().next().is_some() {
+            return None;
+        }
         let says_nothing =
             self.judged().next().is_none() || self.inspection().answer().severity == Severity::Fine;
         let lacks_text = |turn: &&[Part]| {

@@ -1,5 +1,7 @@
 //! Where a fence ends: where CommonMark says, unless the JSON in it shows that the writer meant otherwise.
 
+use std::sync::LazyLock;
+
 use memchr::memmem;
 
 use super::blocks::marks;
@@ -79,7 +81,9 @@ impl Walker<'_> {
 
     /// The end of the body, and of the closing marks if there are any. Blanks block-quote marks.
     fn commonmark_end(&mut self, text: &[u8], opener: &[u8], mut at: usize) -> (usize, Option<usize>) {
-        let finder = memmem::Finder::new(&opener[..3]);
+        static FINDERS: LazyLock<[memmem::Finder; 2]> =
+            LazyLock::new(|| ["```", "~~~"].map(memmem::Finder::new));
+        let finder = &FINDERS[usize::from(opener[0] == b'~')];
         while at < text.len() {
             if self.blocks.is_top_level() {
                 let Some(found) = finder.find(&text[at..]) else { break };

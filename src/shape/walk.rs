@@ -111,7 +111,7 @@ fn html_page_json(text: &[u8]) -> Option<Span> {
 
 /// The next byte of prose that may begin something: a line end, a fence, a tag, a bracket or an escape.
 fn next_of_note(text: &[u8], mut at: usize) -> usize {
-    let is_of_note = |byte: &u8| matches!(byte, b'\n' | b'`' | b'<' | b'{' | b'[' | 0x1b);
+    let is_of_note = |byte: &u8| b"\n`<{[\x1b".iter().fold(false, |any, mark| any | (mark == byte));
     // Without an early exit, the test of a whole block becomes a few vector instructions.
     while text[at..]
         .first_chunk::<32>()

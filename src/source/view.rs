@@ -56,11 +56,12 @@ fn runs_of_string(text: &[u8], start: usize, escape: EscapeReader) -> Vec<Run> {
     let mut runs: Vec<Run> = Vec::with_capacity(((text.len() - start) / 4).min(1024));
     let (mut at, mut from) = (0, start);
     while from < text.len() {
-        let plain = text[from..].iter().position(|&byte| byte == b'\\').unwrap_or(text.len() - from);
-        let escaped = (plain == 0).then(|| escape(text, from)).flatten();
-        let (text_unit, parent_unit, count) = match escaped {
-            Some((character, end)) => (character.len_utf8(), end - from, 1),
-            None => (1, 1, plain.max(1)),
+        let (text_unit, parent_unit, count) = match text[from..] {
+            [b'\\', b'"' | b'n', ..] => (1, 2, 1),
+            [b'\\', ..] => {
+                escape(text, from).map_or((1, 1, 1), |(letter, end)| (letter.len_utf8(), end - from, 1))
+            }
+            _ => (1, 1, memchr::memchr(b'\\', &text[from..]).unwrap_or(text.len() - from)),
         };
         let run = Run { at, from, text_unit: text_unit as u32, parent_unit: parent_unit as u32 };
         if runs

@@ -25,7 +25,7 @@ pub fn records(file: &Arc<SurveyFile>, read: &Arc<InputFile>, plan: &Plan) -> Ve
     if !read.has_turns() {
         let (judgement, analysis) = Judgement::of_file(read, &plan.settings);
         let untried = Vec::from_iter(has_parser.then(|| Untried::of(&analysis, &plan.settings)));
-        let oddity = Oddity::of_file(&judgement);
+        let oddity = Oddity::of_file(&judgement, analysis.layout());
         records.push(Record { untried, oddity, ..judged((judgement, Some(analysis))) });
     }
     // A broken line is listed as unreadable, and not counted as a rejected reply too.

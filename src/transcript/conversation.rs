@@ -97,11 +97,12 @@ impl Conversation {
     }
 
     fn note_on_late_json(&mut self, found: &Found) -> Option<Unread> {
-        (self.has_passed_over && self.has_json_messages).then_some(())?;
-        self.has_passed_over = false;
+        if !self.has_json_messages || !std::mem::take(&mut self.has_passed_over) {
+            return None;
+        }
         let part = found::parts(std::slice::from_ref(found)).next()?;
         let reason = format!(
-            "the first {OPENING_MESSAGES} replies hold no JSON, so the prose before this one was not judged"
+            "the first {OPENING_MESSAGES} replies hold no JSON, so only --consumer judges the prose before this one"
         );
         Some(Unread {
             line: part.line(),

@@ -266,7 +266,10 @@ fn a_table_is_named_and_not_taken_for_one_reply() {
     ] {
         assert!(run("inspect", &[&table]).answer().contains("a CSV table, which is not opened"));
     }
-    assert!(!run("inspect", &[&"Sure, here it is\n{\"\": 1}"]).answer().contains("CSV"));
+    assert!(run("inspect", &[&"id;reply\n1;\"{\"\"a\"\": 1}\"\n"]).answer().contains("a CSV table"));
+    for reply in ["Sure, here it is\n{\"\": 1}", "The total is 1,250.\n{\"a\":1,\"the \\\"best\\\"\": 1}"] {
+        assert!(!run("inspect", &[&reply]).answer().contains("CSV"), "{reply}");
+    }
 }
 
 #[test]
@@ -299,5 +302,21 @@ fn a_faithful_repair_that_may_mislead_has_no_tick() {
     {
         let done = run("repair", &[&text]);
         assert!(done.code == 0 && done.stderr.starts_with(glyph), "{}", done.stderr);
+    }
+}
+
+#[test]
+fn a_survey_gives_no_tick_to_a_file_of_many_payloads() {
+    let log = String::from_iter((0..4).map(|n| format!("LLM -> ```json\n{{\"a\": {n}}}\n```\n")));
+    let done = run("survey", &[&log]);
+    assert!(done.answer().starts_with('!') && done.stdout.contains("several payloads"), "{}", done.stdout);
+}
+
+#[test]
+fn a_short_command_between_dollars_is_no_escape() {
+    let repaired = run("repair", &[&r#"{"r": "$x \to 0$, $a \ne b$",}"#]);
+    assert_eq!(repaired.stdout, r#"{"r": "$x \\to 0$, $a \\ne b$"}"#);
+    for text in [r#"{"r": "$5\not $10"}"#, r#"{"r": "$a$\not $b$"}"#] {
+        assert_eq!(run("repair", &[&text.replace('}', ",}")]).stdout, text);
     }
 }

@@ -33,11 +33,6 @@ impl<'t> Suspects<'t> {
         }
     }
 
-    /// True if the token holds neither an escape nor anything outside printable ASCII.
-    fn is_plain(&self, token: Span) -> bool {
-        self.text[token.start] == b'"' && string::skip_plain(self.text, token.start + 1) + 1 >= token.end
-    }
-
     fn check_string(&mut self, token: Span) {
         let text = self.text;
         if let Some(span) = accidental_escape(text, token) {
@@ -126,7 +121,7 @@ impl Visitor for Suspects<'_> {
 
     fn key(&mut self, span: Span) {
         let (text, hasher) = (self.text, FixedState::default());
-        if self.is_plain(span) {
+        if string::is_plain(text, span) {
             return self
                 .keys
                 .push((hasher.hash_one(text.get(span.start + 1..span.end - 1).unwrap_or_default()), span));
@@ -154,7 +149,7 @@ impl Visitor for Suspects<'_> {
         let text = self.text;
         match scalar {
             Scalar::String | Scalar::OpenString => {
-                if !self.is_plain(span) {
+                if !string::is_plain(text, span) {
                     self.check_string(span);
                 }
                 if self.first_keys.is_empty() {

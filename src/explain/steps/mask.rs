@@ -95,15 +95,23 @@ impl Transform for Mask {
 
     fn apply(&self, text: &Bytes) -> Option<Bytes> {
         let mut masked = Vec::with_capacity(text.len());
-        let mut rest = &text[..];
-        let firsts: Vec<u8> = self.secrets.iter().map(|secret| secret[0]).collect();
-        while let Some(at) = rest.find_byteset(&firsts) {
-            let secret = self.secrets.iter().find(|secret| rest[at..].starts_with(secret));
-            masked.extend_from_slice(&rest[..at]);
-            masked.extend_from_slice(secret.map_or(&rest[at..=at], |_| self.marker.as_bytes()));
-            rest = &rest[at + secret.map_or(1, Bytes::len)..];
+        // Where each secret next stands. Of two at one place, the longer comes first.
+        let find = |secret: &Bytes, from: usize| Some(from + text[from..].find(secret)?);
+        let mut places: Vec<Option<usize>> = self.secrets.iter().map(|secret| find(secret, 0)).collect();
+        let mut copied = 0;
+        while let Some((at, index)) =
+            places.iter().zip(0..).filter_map(|(&at, index)| Some((at?, index))).min()
+        {
+            masked.extend_from_slice(&text[copied..at]);
+            masked.extend_from_slice(self.marker.as_bytes());
+            copied = at + Bytes::len(&self.secrets[index]);
+            for (place, secret) in places.iter_mut().zip(&self.secrets) {
+                if place.is_some_and(|at| at < copied) {
+                    *place = find(secret, copied);
+                }
+            }
         }
-        masked.extend_from_slice(rest);
+        masked.extend_from_slice(&text[copied..]);
         self.is_credible(text, &masked).then(|| masked.into())
     }
 

@@ -101,6 +101,20 @@ fn follows_drive(text: &[u8], at: usize) -> bool {
     matches!(text[..at], [.., before, b'C'..=b'Z' | b'c'..=b'e', b':'] if !before.is_ascii_alphanumeric())
 }
 
+/// True between the dollars of `$x \to 0$`, and not between those of `$5 or $10`.
+fn is_in_formula(text: &[u8], at: usize) -> bool {
+    const NEAR: usize = 120;
+    let is_edge = |&at: &usize| matches!(text[at], b'$' | b'"');
+    let opener = (at.saturating_sub(NEAR)..at).rfind(is_edge);
+    let closer = (at..text.len().min(at + NEAR)).find(is_edge);
+    opener.zip(closer).is_some_and(|(opener, closer)| {
+        matches!(text[opener..], [b'$', next, ..] if next != b' ')
+            && !text[..opener].last().is_some_and(|last| last.is_ascii_alphanumeric() || b"})".contains(last))
+            && matches!(text[..=closer], [.., last, b'$'] if last != b' ')
+            && !text.get(closer + 1).is_some_and(u8::is_ascii_alphanumeric)
+    })
+}
+
 /// True for a valid escape that looks meant literally, whatever else the text holds.
 fn is_suspect(text: &[u8], at: usize) -> bool {
     let word = letters_after(text, at);
@@ -108,6 +122,7 @@ fn is_suspect(text: &[u8], at: usize) -> bool {
         [b'b' | b'f', _, ..] => true,
         [b'n' | b'r' | b't', second, ..] => {
             is_among(LATEX, word)
+                || (is_among(&SHORT_LATEX, word) && is_in_formula(text, at))
                 || matches!(
                     (word, text.get(at + 1 + word.len())),
                     (b"text", Some(b'{')) | (b"right", Some(b')' | b']'))

@@ -93,9 +93,13 @@ impl Readings {
         let mut choices =
             if document.len() <= Self::WEIGHED { weigh(&document, sought) } else { unweighed(&document) };
         let settled = Edited::new(&document, choices.likeliest_edits());
-        let of_words = words::choices(&settled.text).moved(|span| settled.original_span(span));
-        choices.list.extend(of_words.list);
-        choices.open_doubt = choices.open_doubt.or(of_words.open_doubt);
+        // Words and the two usual escapes give only rivals, or slips that no finding rests on.
+        let is_odd_escape = |at: usize| !matches!(settled.text.get(at + 1), Some(b'"' | b'n'));
+        if sought == Sought::All || memchr::memchr_iter(b'\\', &settled.text).any(is_odd_escape) {
+            let of_words = words::choices(&settled.text).moved(|span| settled.original_span(span));
+            choices.list.extend(of_words.list);
+            choices.open_doubt = choices.open_doubt.or(of_words.open_doubt);
+        }
         let room = (WORK / 4 / document.len().max(1)).clamp(2, MOST_READINGS);
         choices.moved(|within| within.shifted(span.start)).into_readings(room)
     }

@@ -35,8 +35,7 @@ impl Words<'_> {
             let phrase = "only some quotes are escaped, so this string's text may be escaped once or twice";
             self.choices.leave_open(token, phrase);
         }
-        let is_plain = || string::skip_plain(self.text, token.start + 1) + 1 >= token.end;
-        let is_plain = self.text[token.start] == b'"' && token.of(self.text).ends_with(b"\"") && is_plain();
+        let is_plain = token.of(self.text).ends_with(b"\"") && string::is_plain(self.text, token);
         if !is_plain && memchr::memchr(b'\\', token.of(self.text)).is_some() {
             self.escaped.push((token, is_key));
         }

@@ -9,7 +9,8 @@ use crate::transcript::Ending;
 use crate::transcript::wrapper::{Literal, Members, string_view, text_start, word_of};
 
 /// What may stand beside the error itself, with no `_` and in lower case.
-const COMPANIONS: [&str; 28] = [
+const COMPANIONS: [&str; 29] = [
+    "estimatedtime",
     "errormsg",
     "errcode",
     "errmsg",
@@ -43,7 +44,7 @@ const COMPANIONS: [&str; 28] = [
 #[rustfmt::skip]
 const COMPLAINTS: &[&str] = &[
     "rate limit", "rate limited", "rate limits", "ratelimit", "too many requests", "quota", "throttled",
-    "throttling", "overloaded", "api key", "access token", "unauthorized", "forbidden", "not authenticated",
+    "throttling", "overloaded", "api key", "api token", "access token", "unauthorized", "forbidden", "not authenticated",
     "security token", "context length", "context window", "context size", "try pulling", "currently loading",
     "internal server error", "bad gateway", "gateway timeout", "gateway time out", "service unavailable",
     "upstream", "error parsing tool call", "insufficient credit", "insufficient credits",
@@ -87,11 +88,13 @@ fn is_vendors(error: Value) -> bool {
     let is_constant = |word: &[u8]| word.iter().all(|byte| matches!(byte, b'A'..=b'Z' | b'_'));
     let is_openai = error.names("code") && error.word("type").is_some_and(|kind| kind.ends_with(b"_error"));
     let is_google = error.number("code").is_some() && error.word("status").is_some_and(is_constant);
-    is_openai || is_google || error.names("param") || has_vendors_type(error)
-}
-
-fn has_vendors_type(error: Value) -> bool {
-    matches!(error.word("type"), Some(b"invalid_request_error" | b"server_error" | b"rate_limit_error"))
+    is_openai
+        || is_google
+        || error.names("param")
+        || matches!(
+            error.word("type"),
+            Some(b"invalid_request_error" | b"server_error" | b"rate_limit_error")
+        )
 }
 
 /// A key with no `_` and in lower case, if it is one of [`COMPANIONS`].
@@ -158,7 +161,7 @@ fn loose_likeness(value: Value, error: Value, said: &[u8]) -> Option<Likeness> {
             || ((is_servers(status) || is_traced) && fails)
     };
     let is_bare_status = status.is_some() && !value.has("id") && !value.has("title");
-    match is_sure || value.has("__type") || has_vendors_type(value) {
+    match is_sure || value.has("__type") || value.is("type", "invalid_request_error") {
         true => Some(Likeness::Sure),
         false => (is_named_so || is_bare_status || (fails && (complains || status.is_some())))
             .then_some(Likeness::Possible),

@@ -158,12 +158,15 @@ fn may_nest(found: &Found) -> bool {
 fn is_sentence_and_fence(text: &[u8]) -> bool {
     let Some(end) = memchr::memchr(b'\n', text) else { return false };
     let (line, rest) = (text[..end].trim_ascii_end(), text[end..].trim_ascii_start());
-    let is_of_sentence =
-        |byte: &u8| byte.is_ascii_alphabetic() || !byte.is_ascii() || b" ,.!'".contains(byte);
+    // With no branch and no early exit, this compiles to vector instructions.
+    let is_of_sentence = |byte: &u8| {
+        let is_mark = b" ,.!'".iter().fold(false, |any, mark| any | (mark == byte));
+        is_mark | ((byte | 0x20).wrapping_sub(b'a') < 26) | (*byte >= 0x80)
+    };
     // A capital after the first is a log's level.
     matches!(line, [_, b'a'..=b'z' | b' ' | 0x80.., ..])
         && rest.starts_with(b"```")
-        && line.strip_suffix(b":").unwrap_or(line).iter().all(is_of_sentence)
+        && line.strip_suffix(b":").unwrap_or(line).iter().fold(true, |all, byte| all & is_of_sentence(byte))
 }
 
 /// What a model wrote is evidence, however much it looks like a log. Only a proxy's response inside a

@@ -52,14 +52,22 @@ fn is_cassette(text: &[u8]) -> bool {
 /// A line of column names, and below it a field that holds JSON, with its quotes doubled.
 fn is_table(text: &[u8]) -> bool {
     let text = &text[text_start(text)..];
-    let is_of_header = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_-. \",".contains(byte);
+    let is_of_header = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_-. \",;\t".contains(byte);
     let (header, rows) = text.split_at(text.iter().take_while(is_of_header).count());
-    // A sentence has a space after its commas.
+    let columns = || header.split(|byte| b",;\t".contains(byte));
+    // Unlike the clauses of a sentence, or the halves of `1,200`.
+    let is_name = |column: &[u8]| {
+        !matches!(column, [b' ' | b'0'..=b'9', ..] | [.., b'.']) && bytecount::count(column, b' ') < 3
+    };
+    let opens_field = |at: usize| {
+        matches!(rows[..at], [.., b',' | b';' | b'\t' | b'\n']) && rows.get(at + 1) != Some(&b'"')
+    };
     matches!(rows, [b'\n', ..] | [b'\r', b'\n', ..])
-        && header.contains(&b',')
+        && columns().nth(1).is_some()
+        && columns().all(is_name)
         && !header.ends_with(b",")
-        && memmem::find(header, b", ").is_none()
-        && memmem::find(rows, b"\"\":").is_some()
+        && memmem::find(rows, b"\"\":")
+            .is_some_and(|key_end| memchr::memchr_iter(b'"', &rows[..key_end]).any(opens_field))
 }
 
 /// Two lengths and a checksum come before the name of the first header.

@@ -157,7 +157,7 @@ pub fn propose(pair: &Unexplained, moves: &mut Moves) {
     // Damage done to keys after sorting, such as mojibake, can leave them out of order.
     if (looks_sorted(pair.goal) || !pair.goal_sample.is_ascii())
         && !(pair.is_large() && (looks_sorted(pair.now) || !looks_sorted(pair.goal)))
-        && !keeps_order(head(pair.now), head(pair.goal))
+        && !(head(pair.now).len() == pair.now.len() && keeps_order(pair.now, head(pair.goal)))
     {
         moves.next(Odds::Usual, SortKeys);
     }

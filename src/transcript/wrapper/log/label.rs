@@ -70,6 +70,26 @@ fn is_among(word: &[u8], known: &[&str]) -> bool {
     })
 }
 
+/// `Sure`, `I can` or `OK,`.
+pub fn begins_sentence(text: &[u8]) -> bool {
+    matches!(text, [b'A'..=b'Z', b'a'..=b'z' | b' ' | b'\'', ..] | [b'O', b'K', b',' | b'!', ..])
+}
+
+/// `response [req-12]:` and `response (small):` without their remark.
+fn without_remark(text: &[u8], span: Span) -> Span {
+    let opener = match span.of(text) {
+        [.., b']', b':'] => b'[',
+        [.., b')', b':'] => b'(',
+        _ => return span,
+    };
+    let start = memchr::memrchr(opener, span.of(text)).filter(|&at| span.of(text)[..at].ends_with(b" "));
+    let is_after_reply = |rest: &Span| {
+        let words = rest.of(text).rsplit(|byte| !byte.is_ascii_alphabetic()).filter(|word| !word.is_empty());
+        words.take(WORDS_READ).any(|word| is_among(word, &REPLIES))
+    };
+    start.map(|start| Span::sized(span.start, start)).filter(is_after_reply).unwrap_or(span)
+}
+
 impl Label {
     /// Of a value that follows `before`: the words next to it, or else those before an earlier colon, as in
     /// `reply: Sure! {…`.
@@ -95,11 +115,13 @@ impl Label {
             tells.then_some(label)
         })?;
         let after = &words[label.end? - span.start..];
-        let clause = after.split(|&byte| byte == b':').next()?;
-        let is_sentence = matches!(after, [b' ', b'A'..=b'Z', b'a'..=b'z' | b' ' | b'\'', ..])
-            && bytecount::count(clause, b' ') > 2
-            && !after.contains(&b'=');
-        (label.purpose == Purpose::Reply && is_sentence).then_some(label)
+        let length = after.iter().take_while(|&&byte| byte != b':').filter(|&&byte| byte == b' ').count();
+        // In `response: Status was 200, body:` it is the logger that goes on.
+        let last_clause = after.trim_ascii_end().rsplit(|&byte| byte == b',').next()?.trim_ascii();
+        let is_field = last_clause.ends_with(b":") && !last_clause.contains(&b' ');
+        let is_sentence = length > if begins_sentence(after.trim_ascii_start()) { 2 } else { 4 };
+        let is_reply = label.purpose == Purpose::Reply && !is_among(label.word.of(text), &PARSED);
+        (is_reply && is_sentence && !is_field && !after.contains(&b'=')).then_some(label)
     }
 
     /// The label before a sentence, or else before the last colon of `span`, if it tells anything.
@@ -117,6 +139,7 @@ impl Label {
     fn ending(text: &[u8], span: Span) -> Self {
         let span = Span::new(span.start.max(span.end.saturating_sub(BYTES_READ)), span.end).trimmed(text);
         let end = matches!(span.of(text), [.., b':' | b'=']).then_some(span.end);
+        let span = without_remark(text, span);
         // A key is one word, and what comes before it belongs to another.
         let is_key = matches!(span.of(text), [.., b'='] | [.., b'"' | b'\'', b':']);
         let gap = span
@@ -138,7 +161,12 @@ impl Label {
             words.get(index).is_some_and(|word| is_among(word.of(text), known))
         };
         // In `response to request` and `tool_input`, the last word does not mean a prompt.
-        let is_prompt = is(0, &PROMPTS) && !is(1, &["to", "for", "of", "tool"]) && find(&PARSED).is_none();
+        let answers = |link: usize| is(link, &["to", "for"]) && is(link + 1, &REPLIES);
+        let is_prompt = (is(0, &PROMPTS)
+            && !is(1, &["to", "for", "of", "tool"])
+            && !answers(2)
+            && find(&PARSED).is_none())
+            || (is(0, &VERBS) && is(1, &["user", "human"]));
         let (purpose, word) = match find(&REPLIES).or(find(&VERBS)).or(find(&PARSED)) {
             _ if is_prompt || is(0, &["example"]) || is(1, &["example"]) => (Purpose::Prompt, words[0]),
             // `response_format` is no response, and `completion()` is a function.

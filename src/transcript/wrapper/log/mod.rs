@@ -65,7 +65,10 @@ struct Log<'v> {
     quoted_replies: usize,
     bare_replies: usize,
     /// Entries with a payload on lines of its own that no label explains, and where the last one ends.
-    unlabelled_entries: (usize, usize),
+    unlabelled_entries: usize,
+    unlabelled_end: usize,
+    /// In a log with no stamps, the label that begins each entry.
+    own_stamp: Option<&'v [u8]>,
     /// A payload on lines of its own, as the reply of a program that also logs would be.
     has_loose_payload: bool,
 }
@@ -73,6 +76,8 @@ struct Log<'v> {
 pub fn open(view: &View, start: usize) -> Option<Vec<Found>> {
     let text = view.text();
     let is_stamped = opening_origin(text, start) == LineOrigin::Log;
+    let own_stamp = (!is_stamped).then(|| repeated_label(text, start)).flatten();
+    let is_stamped = is_stamped || own_stamp.is_some();
     let is_labelled = || match text[start..] {
         [b'[', b'A'..=b'Z' | b'a'..=b'z', ..] => true,
         [b'{' | b'[' | b'`', ..] | [] => false,
@@ -84,7 +89,22 @@ pub fn open(view: &View, start: usize) -> Option<Vec<Found>> {
         return None;
     }
     let plain = without_colour(view);
-    Log::new(&plain, is_stamped).read(super::text_start(plain.text()))
+    Log { own_stamp, ..Log::new(&plain, is_stamped) }.read(super::text_start(plain.text()))
+}
+
+/// `print("LLM response:", reply)` leaves no stamp, but the same label at the start of three lines or more.
+/// A model may itself write `Answer:` that often.
+fn repeated_label(text: &[u8], start: usize) -> Option<&[u8]> {
+    let length = text[start..]
+        .iter()
+        .take(40)
+        .take_while(|byte| byte.is_ascii_alphabetic() || b" _".contains(byte))
+        .count();
+    let span = Span::sized(start, length + 1);
+    let label = Some(span.of(text))
+        .filter(|label| label.ends_with(b":") && !label.eq_ignore_ascii_case(b"answer:"))?;
+    Label::at_colon(text, span).filter(|label| label.purpose == Purpose::Reply)?;
+    memmem::find_iter(text, &[b"\n", label].concat()).nth(1).map(|_| label)
 }
 
 /// Opens a stamped log that is being followed, from its first reply on.
@@ -132,7 +152,9 @@ impl<'v> Log<'v> {
             has_sure_reply: false,
             quoted_replies: 0,
             bare_replies: 0,
-            unlabelled_entries: (0, 0),
+            unlabelled_entries: 0,
+            unlabelled_end: 0,
+            own_stamp: None,
             has_loose_payload: false,
         }
     }
@@ -176,7 +198,7 @@ impl<'v> Log<'v> {
 
     /// A reply among a program's noise is only one.
     fn has_several_payloads(&self) -> bool {
-        self.is_stamped && self.unlabelled_entries.0 + self.bare_replies > 1
+        self.is_stamped && self.unlabelled_entries + self.bare_replies > 1
     }
 
     fn finish(mut self) -> Option<Vec<Found>> {
@@ -213,7 +235,7 @@ impl<'v> Log<'v> {
             return start;
         }
         self.in_traceback = !is_first && span.of(text).ends_with(b"Traceback (most recent call last):");
-        let origin = origin_at(text, span.start);
+        let origin = if self.has_own_stamp(start) { LineOrigin::Log } else { origin_at(text, span.start) };
         let is_stamped = self.is_stamped || origin == LineOrigin::Log;
         let line = Line { span, origin, wrappers: if is_stamped { &[Wrapper::LogLine] } else { &[] } };
         let is_entry = origin == LineOrigin::Log && span.start == start;
@@ -331,6 +353,10 @@ impl<'v> Log<'v> {
         label.purpose != Purpose::Unknown && (!is_inside || is_short)
     }
 
+    fn has_own_stamp(&self, line_start: usize) -> bool {
+        self.own_stamp.is_some_and(|stamp| self.view.text()[line_start..].starts_with(stamp))
+    }
+
     /// Where the next stamped line starts.
     fn entry_end(&mut self, line: &Line) -> usize {
         let text = self.view.text();
@@ -343,7 +369,9 @@ impl<'v> Log<'v> {
                     .and_then(|equals| Quoted::at(text, at + equals + 1))
                     .map(|quoted| quoted.end);
                 at = text_end.unwrap_or(next);
-                if at == text.len() || (text_end.is_none() && starts_entry(text, at)) {
+                if at == text.len()
+                    || (text_end.is_none() && (self.has_own_stamp(at) || starts_entry(text, at)))
+                {
                     break at;
                 }
             };

@@ -2,8 +2,8 @@
 
 use memchr::memmem;
 
-use super::label::{Label, Purpose};
-use super::stamp::LineOrigin;
+use super::label::{Label, Purpose, begins_sentence};
+use super::stamp::{LineOrigin, origin_at};
 use super::strings::trailing_mark;
 use super::{Line, Log};
 use crate::json::{Value, skip_whitespace};
@@ -147,7 +147,7 @@ impl Log<'_> {
             Purpose::Reply if is_printed && !is_quoted && label.word.of(text) != b"raw" => {
                 self.leave_unread(span, false, "an object as Python or Node prints it, which may be a reply");
             }
-            Purpose::Reply => self.take_reply(span, label, line),
+            Purpose::Reply => return self.take_reply(span, label, line),
             _ if (is_unstamped && at == line.span.start) || has_reply => {
                 self.leave_unlabelled(span, is_broken, "JSON", line);
             }
@@ -177,7 +177,7 @@ impl Log<'_> {
         self.has_loose_payload = true;
         match label.purpose {
             Purpose::Prompt => {}
-            Purpose::Reply => self.take_reply(span, label, line),
+            Purpose::Reply => return self.take_reply(span, label, line),
             Purpose::Unknown => {
                 self.leave_unlabelled(span, is_broken_json(span.of(text)), "a fenced block", line)
             }
@@ -185,20 +185,38 @@ impl Log<'_> {
         span.end
     }
 
-    /// A sentence between the label and the payload is the model's too.
-    fn take_reply(&mut self, payload: Span, label: Label, line: &Line) {
+    /// A sentence between the label and the payload is the model's too. Returns the reply's end.
+    fn take_reply(&mut self, payload: Span, label: Label, line: &Line) -> usize {
         let text = self.view.text();
         let lead =
             Span::new(label.end.unwrap_or(payload.start).min(payload.start), payload.start).trimmed(text);
-        let is_sentence = matches!(lead.of(text), [b'A'..=b'Z', b'a'..=b'z' | b' ' | b'\'', ..] | [b'<', ..])
+        let is_sentence = (begins_sentence(lead.of(text)) || lead.of(text).starts_with(b"<"))
             && !lead.of(text).contains(&b'=');
+        let end = self.end_of_reply(payload.end, line);
         self.push_text(
             Role::Quoted,
-            Span::new(if is_sentence { lead.start } else { payload.start }, payload.end),
+            Span::new(if is_sentence { lead.start } else { payload.start }, end),
             line,
         );
         self.labels_of_json.insert(label.word.of(text));
         self.bare_replies += 1;
+        end
+    }
+
+    /// Sentences on the lines between a payload and the next entry or traceback are the model's.
+    fn end_of_reply(&mut self, payload_end: usize, line: &Line) -> usize {
+        if !self.is_stamped {
+            return payload_end;
+        }
+        let text = &self.view.text()[..self.entry_end(line).max(payload_end)];
+        let next = skip_whitespace(text, payload_end);
+        let is_prose = begins_sentence(&text[next..]) && origin_at(text, next) == LineOrigin::Prose;
+        if !is_prose || !text[payload_end..next].contains(&b'\n') {
+            return payload_end;
+        }
+        let end = memmem::find(&text[payload_end..], b"\nTraceback (most")
+            .map_or(text.len(), |at| payload_end + at);
+        payload_end + text[payload_end..end].trim_ascii_end().len()
     }
 
     fn push_text(&mut self, role: Role, span: Span, line: &Line) {
@@ -216,8 +234,9 @@ impl Log<'_> {
     }
 
     fn leave_unlabelled(&mut self, span: Span, fails: bool, what: &str, line: &Line) {
-        let (end, (count, last_end)) = (self.entry_end(line), self.unlabelled_entries);
-        self.unlabelled_entries = (count + usize::from(end > last_end), end);
+        let end = self.entry_end(line);
+        self.unlabelled_entries += usize::from(end > self.unlabelled_end);
+        self.unlabelled_end = end;
         self.leave_unread(span, fails, &format!("{what} that no label calls a reply"));
     }
 

@@ -56,7 +56,21 @@ fn colour_codes_are_the_loggers() {
 fn a_label_says_whose_text_it_is() {
     let after_a_reply =
         |lines: &str| said(format!("{GOOD}10:00:02 INFO {lines}\n10:00:03 INFO done\n")).split_off(1);
-    let cases: [(&str, &[&str]); 22] = [
+    let cases: [(&str, &[&str]); 30] = [
+        (
+            r#"reply: OK, here it is for your request: {"a": 2}"#,
+            &[r#"unknown: OK, here it is for your request: {"a": 2}"#],
+        ),
+        (r#"response: Status code was 200, raw: {"a": 2}"#, &[r#"unknown: {"a": 2}"#]),
+        (r#"Invalid config: Falling back to the default schema: {"a": <int>}"#, &[]),
+        (r#"user said: {"a": <int>}"#, &[]),
+        (r#"LLM response [req-12]: {"a": 2}"#, &[r#"unknown: {"a": 2}"#]),
+        (r#"Response for item 7 (gpt-4o): {"a": 2}"#, &[r#"unknown: {"a": 2}"#]),
+        (r#"Response to user request: {"a": 2}"#, &[r#"unknown: {"a": 2}"#]),
+        (
+            "reply: {\"a\": 2}\n\nHope this helps!\nTraceback (most recent call last):",
+            &["unknown: {\"a\": 2}\n\nHope this helps!"],
+        ),
         (r#"Raw response: Here is the JSON: {"a": 2,}"#, &[r#"unknown: Here is the JSON: {"a": 2,}"#]),
         (
             "reply: Sure! It is for your request:\n```json\n[1,]\n```",
@@ -125,6 +139,14 @@ fn a_log_of_unlabelled_payloads_is_not_taken_for_one_reply() {
     let notes = unread(entry("{\"a\": 1}") + &entry("{\"a\": 2,}"));
     assert!(notes.len() == 3 && notes.concat().contains("JSON in several entries"), "{notes:?}");
     assert!(opened(entry("{\"a\": 1}") + "10:00:02 INFO done\n").is_none());
+}
+
+#[test]
+fn a_repeated_label_stands_for_a_stamp() {
+    let replies = ["```json\n{\"a\": 1}\n```", "Here is what I found:\n{\n \"a\": 2,\n}", "{\"a\": 3}"];
+    let printed = |label: &str| String::from_iter(replies.map(|reply| format!("{label} {reply}\n")));
+    assert_eq!(said(printed("LLM response:")), replies.map(|reply| format!("unknown: {reply}")));
+    assert!(opened(printed("Answer:")).is_none());
 }
 
 #[test]
