@@ -140,6 +140,7 @@ pub struct Layout {
     payload: Option<usize>,
     payload_readings: OnceLock<Readings>,
     ordinary: Span,
+    harmless: Option<(Span, usize)>,
     text: Bytes,
     /// The text with the `>` of quoted fences blanked, if there are any.
     unquoted: Option<Bytes>,
@@ -168,6 +169,7 @@ impl Layout {
             sought: Sought::All,
             payload_readings: OnceLock::new(),
             ordinary: found.ordinary,
+            harmless: found.harmless,
             markup,
             // Beside a real payload, it is more likely prose that quotes a member.
             tail: found.tail.or(found.fragment.filter(|_| best < Some(Standing::Likely))),
@@ -239,7 +241,9 @@ impl Layout {
         let spare = text[span.end..].iter().take_while(|byte| b"}] \t\r\n".contains(byte)).count();
         let whole = Span::new(span.start, span.end + spare).trimmed(text);
         let weigh = || Readings::of(self.json_bytes(), whole, self.sought);
-        if candidate.valid && whole == span {
+        let is_plain =
+            || self.harmless == Some((span, candidate.limit)) && !self.sought.needs_words(span.of(text));
+        if whole == span && (candidate.valid || is_plain()) {
             Readings::default()
         } else if self.sought == Sought::All && self.payload() == Some(candidate) {
             self.payload_readings.get_or_init(weigh).clone()

@@ -7,6 +7,7 @@ use memchr::memmem;
 use super::walk::Walker;
 use super::{Standing, skip_blank};
 use crate::json::ordinary::Ordinary;
+use crate::json::readings::are_harmless;
 use crate::json::{Container, Scalar, Visitor, skip_whitespace, strict, string, tolerant};
 use crate::source::{Limit, Span};
 
@@ -179,7 +180,7 @@ impl Walker<'_> {
     ) -> Option<Probe> {
         let text = &self.json_text()[..limit];
         let mut census = Census { text, known_valid, ..Census::default() };
-        let reading = tolerant::read(text, start, 0, &mut census);
+        let reading = tolerant::read(text, start, usize::from(leading), &mut census);
         let (span, is_cut) = (reading.span.trimmed(text), reading.cut.is_some());
         let valid = !is_cut && reading.fault_count == 0;
         let Census { keys, quoted_keys, containers, well_formed_scalars, .. } = census;
@@ -188,6 +189,9 @@ impl Walker<'_> {
         let fills = skip_blank(text, span.end + spare) == limit;
         let opens_with_quote = string::opening_quote(&text[skip_blank(text, start + 1)..]).is_some();
         let swallowed = (is_cut || !leading).then(|| json_fence_in(text, span)).flatten();
+        if leading && are_harmless(&reading, text) {
+            self.found.harmless = Some((span, limit));
+        }
         self.allowance = self.allowance.saturating_sub(span.len() + reading.look_ahead);
         if let Some(fence) = swallowed {
             return self.probe_broken(start, fence, leading, &[]);

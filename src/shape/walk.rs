@@ -28,6 +28,8 @@ pub(super) struct Found {
     pub fragment: Option<Span>,
     /// The longest valid container that every parser reads alike.
     pub ordinary: Span,
+    /// The span and limit of a broken candidate whose one fault leaves nothing to weigh.
+    pub harmless: Option<(Span, usize)>,
 }
 
 impl Found {

@@ -157,6 +157,7 @@ fn read_unopened(
         let (known, number, span) =
             (reader.walker.found.len(), Some(first_line + number - 1), view.to_raw(line));
         let (literal, is_record) = read_line(text, line);
+        reader.is_strict = literal.is_strict;
         let mut own = None;
         match literal.tree.root() {
             _ if options.text.as_deref() == Some("") => {
@@ -218,6 +219,8 @@ pub struct RecordReader<'v> {
     fields: &'v Fields,
     options: &'v ReadOptions,
     wrapper: Wrapper,
+    /// The record is known to be valid JSON.
+    is_strict: bool,
 }
 
 impl<'v> RecordReader<'v> {
@@ -230,7 +233,7 @@ impl<'v> RecordReader<'v> {
     ) -> Self {
         let mut walker = Walker::new(view, nesting);
         walker.is_sequence = true;
-        Self { view, walker, fields, options, wrapper }
+        Self { view, walker, fields, options, wrapper, is_strict: false }
     }
 
     pub fn read(&mut self, record: Value, line: Option<usize>, span: RawSpan) {
@@ -267,7 +270,11 @@ impl<'v> RecordReader<'v> {
     }
 
     fn string_part(&self, record: Value, string: Value, speaker: Option<Speaker>) -> Option<Part> {
-        let (text, span, inner) = (self.view.text(), string.span(), string_view(self.view, string)?);
+        let (text, span) = (self.view.text(), string.span());
+        let inner = match self.is_strict {
+            true => wrapper::Quoted::of_json(span).decode(self.view),
+            false => string_view(self.view, string)?,
+        };
         Some(match speaker.filter(|speaker| speaker.prompts()) {
             Some(speaker) => Part::new(speaker, Role::Text, Vec::new(), inner),
             None => {

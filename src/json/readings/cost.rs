@@ -8,7 +8,7 @@ use foldhash::fast::FixedState;
 
 use super::inner_quotes::{InnerQuotes, unescaped};
 use crate::finding::{Edit, Edited, Kind};
-use crate::json::tolerant::{self, Bare, CutIn, Fault, peek, read_bare};
+use crate::json::tolerant::{self, Bare, CutIn, Fault, TolerantScan, peek, read_bare};
 use crate::json::{Aside, Container, Scalar, Visitor, string};
 use crate::source::Span;
 
@@ -182,12 +182,18 @@ impl Trial {
 /// Whether a [`Trial`] would find no site. That is the usual case, and this is several times quicker.
 pub fn has_only_harmless_faults(document: &[u8]) -> bool {
     let scan = tolerant::read(document, 0, usize::MAX, &mut ());
+    scan.span.end == document.len() && are_harmless(&scan, document)
+}
+
+/// The same for a scan of `text` that was already made. False if it did not list every fault.
+pub fn are_harmless(scan: &TolerantScan, text: &[u8]) -> bool {
     let is_harmless = |fault: &Fault| {
         matches!(fault.kind, Kind::TrailingComma | Kind::ControlCharacter | Kind::InvalidEscape)
-            && cost_of(fault, document).is_none()
+            && cost_of(fault, text).is_none()
     };
-    let may_lack_bracket = scan.cut.is_some() && matches!(document.last(), Some(b'}' | b']'));
-    scan.span.end == document.len() && !may_lack_bracket && scan.faults.iter().all(is_harmless)
+    let may_lack_bracket =
+        scan.cut.is_some() && matches!(scan.span.of(text).trim_ascii_end().last(), Some(b'}' | b']'));
+    scan.faults.len() == scan.fault_count && !may_lack_bracket && scan.faults.iter().all(is_harmless)
 }
 
 /// `None` for a habit such as single quotes, which says nothing about where values begin and end.

@@ -16,7 +16,7 @@ mod words;
 
 use bytes::Bytes;
 
-pub use self::cost::Guesses;
+pub use self::cost::{Guesses, are_harmless};
 pub use self::escapes::accidental_escape;
 use self::weigh::{unweighed, weigh};
 use super::strict;
@@ -34,6 +34,14 @@ const MOST_READINGS: usize = 64;
 pub enum Sought {
     Likeliest,
     All,
+}
+
+impl Sought {
+    /// Words and the two usual escapes give only rivals, or slips that no finding rests on.
+    pub fn needs_words(self, document: &[u8]) -> bool {
+        let is_odd = |at: usize| !matches!(document.get(at + 1), Some(b'"' | b'n'));
+        self == Self::All || memchr::memchr_iter(b'\\', document).any(is_odd)
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -93,9 +101,7 @@ impl Readings {
         let mut choices =
             if document.len() <= Self::WEIGHED { weigh(&document, sought) } else { unweighed(&document) };
         let settled = Edited::new(&document, choices.likeliest_edits());
-        // Words and the two usual escapes give only rivals, or slips that no finding rests on.
-        let is_odd_escape = |at: usize| !matches!(settled.text.get(at + 1), Some(b'"' | b'n'));
-        if sought == Sought::All || memchr::memchr_iter(b'\\', &settled.text).any(is_odd_escape) {
+        if sought.needs_words(&settled.text) {
             let of_words = words::choices(&settled.text).moved(|span| settled.original_span(span));
             choices.list.extend(of_words.list);
             choices.open_doubt = choices.open_doubt.or(of_words.open_doubt);

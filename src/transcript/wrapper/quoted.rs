@@ -77,6 +77,13 @@ impl Quoted {
         Self::at(&text[..value.span().end], value.span().start)
     }
 
+    /// The string at `token`, which a strict scan has passed.
+    pub fn of_json(token: Span) -> Self {
+        let first = Span::new(token.start + 1, token.end - 1);
+        let (rest, spelling) = (Vec::new(), Spelling::Text);
+        Self { quote: b'"', first, rest, joined_by: None, spelling, closed: true, clip: None, end: token.end }
+    }
+
     /// Google's Python SDK prints text that has newlines as it is, in triple quotes.
     fn triple(text: &[u8], start: usize) -> Self {
         let close = memmem::find(&text[start..], b"\"\"\"").map(|found| start + found);
@@ -187,7 +194,7 @@ fn before_backslash(bytes: [u8; 8]) -> usize {
 /// The text of a string's body, with no map back to its bytes. `None` if an escape means nothing.
 fn plain_text(body: &[u8]) -> Option<Vec<u8>> {
     // No escape is shorter than its character, so there is always room to copy a whole word ahead.
-    let (mut out, mut length, mut at) = (vec![0; body.len()], 0, 0);
+    let (mut out, mut length, mut at) = (body.to_vec(), 0, 0);
     while at < body.len() {
         let plain = match body[at..].first_chunk::<8>() {
             Some(chunk) => {
