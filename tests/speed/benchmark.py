@@ -18,14 +18,19 @@ import recorder
 from process import BINARY, Command, Cost, Screen, bare_seconds, run
 
 SIZE = 100_000_000
-RUNS = 5
+RUNS = 7
 
 
-def median(command: Command, runs: int = RUNS) -> Cost:
-    cost = sorted((run(command) for _ in range(runs)), key=lambda cost: cost.seconds)[runs // 2]
-    if cost.code not in (0, 1):
-        sys.exit(f"{command} ended with {cost.code}: {cost.output[-300:]!r}")
-    return cost
+def medians(lines: list[Command]) -> list[Cost]:
+    """The commands take turns, so that a slow minute of the machine is slow for all of them."""
+    runs: list[list[Cost]] = [[] for _ in lines]
+    for _ in range(RUNS):
+        for line, costs in zip(lines, runs):
+            cost = run(line)
+            if cost.code not in (0, 1):
+                sys.exit(f"{line} ended with {cost.code}: {cost.output[-300:]!r}")
+            costs.append(cost)
+    return [sorted(costs, key=lambda cost: cost.seconds)[len(costs) // 2] for costs in runs]
 
 
 def ours(folder: Path) -> dict[str, Command]:
@@ -68,10 +73,11 @@ def commands(folder: Path) -> None:
     }
     print("| work | time | peak memory | peer | its time | ratio |\n|---|--:|--:|---|--:|--:|")
     for name, command in ours(folder).items():
-        cost, peer_commands = median(command), peers.get(name, [])
+        peer_commands = peers.get(name, [])
+        cost, *of_peers = medians([command, *(line for _, line in peer_commands)])
         if name.startswith("`compare`") and "--json" in command and (json.loads(cost.output)["explanation"] or {}).get("verified"):
             name += ", proven"
-        timed = [(peer, median(line, 3).seconds) for peer, line in peer_commands]
+        timed = [(peer, theirs.seconds) for (peer, _), theirs in zip(peer_commands, of_peers)]
         for cells in [f"{peer} | {seconds:.2f} s | {seconds / cost.seconds:.1f}×" for peer, seconds in timed] or [" | | "]:
             print(f"| {name} | {cost.seconds:.2f} s | {cost.mebibytes:.0f} MiB | {cells} |", flush=True)
     quick: list[Command] = [[BINARY, "inspect", "--json", folder / "small.txt"], ["jq", "empty", folder / "small.json"]]
@@ -83,7 +89,7 @@ def scaling(folder: Path) -> None:
     inputs.write_all(folder / "tenth", SIZE // 10)
     print("| ten times the input | time | memory |\n|---|--:|--:|")
     for (name, large), small in zip(ours(folder).items(), ours(folder / "tenth").values()):
-        whole, tenth = median(large), median(small)
+        whole, tenth = medians([large, small])
         print(f"| {name} | {whole.seconds / tenth.seconds:.1f}× | {whole.mebibytes / tenth.mebibytes:.1f}× |", flush=True)
 
 
