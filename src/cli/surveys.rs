@@ -105,6 +105,7 @@ impl Survey {
             time: self.fields.time,
             settings: Settings {
                 usual_consumer: Some(DEFAULT_CONSUMER),
+                skips_places: !self.records && !self.output.json,
                 user_parser: self.user_parser.parser(self.input.max_size),
                 ..self.contract.settings(&self.input)?
             },

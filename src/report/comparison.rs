@@ -231,7 +231,7 @@ impl Comparison {
     pub fn values(&self) -> Result<Option<&ValueTable>, Cancelled> {
         let table = |matched: &Matched| {
             let [a, b] = [0, 1].map(|side| (self.json_text(side), matched.spans[side]));
-            ValueTable::of(a, b, self.sides[0].limit, &self.cancel)
+            ValueTable::knowing(a, b, &self.sides[0].layout().items, self.sides[0].limit, &self.cancel)
         };
         section(&self.values, || self.matched().map(table).transpose()).map(Option::as_ref)
     }

@@ -177,7 +177,7 @@ impl Cause {
         let findings = &analysis.findings().list;
         let of_finding = |Finding { kind, span, message, next, .. }: &Finding| Self {
             name: Kind::name(*kind),
-            span: analysis.to_raw(*span),
+            span: if settings.skips_places { RawSpan::default() } else { analysis.to_raw(*span) },
             message: message.clone(),
             next: next.clone(),
         };

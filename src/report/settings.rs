@@ -28,6 +28,8 @@ pub struct Settings {
     pub schemas: Arc<FileSchemas>,
     /// Only the kind of a cause is wanted, so readings other than the likeliest are not sought.
     pub skips_rival_readings: bool,
+    /// No cause's place will be printed, and finding one in a record's string takes long.
+    pub skips_places: bool,
 }
 
 /// `Err` says why a schema cannot be used.

@@ -20,6 +20,7 @@ pub use markup::{Dialect, Flaw, Markup, TextCall};
 pub use passed_over::PassedOver;
 pub use walk::{THINK_TAGS, starts_with_html};
 
+use crate::json::ordinary::Item;
 use crate::json::readings::{Readings, Sought};
 use crate::json::squeezed;
 use crate::json::syntax::Syntax;
@@ -135,6 +136,8 @@ pub struct Layout {
     pub passed_over: Option<(Span, PassedOver)>,
     /// Tool calls that were left in the text.
     pub markup: Option<Markup>,
+    /// Some of the containers in a long, valid candidate, which need not be scanned again.
+    pub items: Vec<Item>,
     /// Which readings of a broken candidate are looked for.
     pub sought: Sought,
     payload: Option<usize>,
@@ -169,6 +172,7 @@ impl Layout {
             sought: Sought::All,
             payload_readings: OnceLock::new(),
             ordinary: found.ordinary,
+            items: found.items,
             harmless: found.harmless,
             markup,
             // Beside a real payload, it is more likely prose that quotes a member.

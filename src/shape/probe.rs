@@ -6,7 +6,7 @@ use memchr::memmem;
 
 use super::walk::Walker;
 use super::{Standing, skip_blank};
-use crate::json::ordinary::Ordinary;
+use crate::json::ordinary::{Item, Ordinary, item_at};
 use crate::json::readings::are_harmless;
 use crate::json::{Container, Scalar, Visitor, skip_whitespace, strict, string, tolerant};
 use crate::source::{Limit, Span};
@@ -54,7 +54,7 @@ pub(super) fn is_promising(text: &[u8], at: usize) -> bool {
 struct Census<'t> {
     text: &'t [u8],
     /// Containers that a strict scan has passed, and this reading has yet to reach.
-    known_valid: &'t [Span],
+    known_valid: &'t [Item],
     keys: usize,
     quoted_keys: usize,
     containers: usize,
@@ -79,13 +79,10 @@ impl Visitor for Census<'_> {
     }
 
     fn try_container(&mut self, text: &[u8], start: usize) -> Result<usize, strict::Stop> {
-        let passed = self.known_valid.iter().take_while(|known| known.start < start).count();
-        self.known_valid = &self.known_valid[passed..];
-        let end =
-            match self.known_valid.first().filter(|known| known.start == start && known.end <= text.len()) {
-                Some(known) => known.end,
-                None => strict::value(text, start, &mut ())?,
-            };
+        let end = match item_at(&mut self.known_valid, start).filter(|item| item.span.end <= text.len()) {
+            Some(item) => item.span.end,
+            None => strict::value(text, start, &mut ())?,
+        };
         // One quoted key settles it.
         if self.quoted_keys == 0 {
             let _ = strict::value(text, start, self);
@@ -148,7 +145,7 @@ impl Walker<'_> {
                 let has_keys = text[start] == b'{' && skip_whitespace(text, start + 1) + 1 < end
                     || memchr::memchr(b'{', &text[start + 1..end]).is_some();
                 if ordinary.holds && end - start > self.found.ordinary.len() {
-                    self.found.ordinary = Span::new(start, end);
+                    (self.found.ordinary, self.found.items) = (Span::new(start, end), ordinary.items);
                 }
                 self.rank(
                     Span::new(start, end),
@@ -176,7 +173,7 @@ impl Walker<'_> {
         start: usize,
         limit: usize,
         leading: bool,
-        known_valid: &[Span],
+        known_valid: &[Item],
     ) -> Option<Probe> {
         let text = &self.json_text()[..limit];
         let mut census = Census { text, known_valid, ..Census::default() };

@@ -5,6 +5,7 @@ use memchr::memmem;
 use super::blocks::{Blocks, marks};
 use super::probe::{Probe, is_promising};
 use super::{Candidate, Fence, Standing, skip_blank};
+use crate::json::ordinary::Item;
 use crate::source::{BOM, Limit, LimitsMet, Span, ansi, line_at};
 
 pub const THINK_TAGS: [(&str, &str); 6] = [
@@ -28,6 +29,7 @@ pub(super) struct Found {
     pub fragment: Option<Span>,
     /// The longest valid container that every parser reads alike.
     pub ordinary: Span,
+    pub items: Vec<Item>,
     /// The span and limit of a broken candidate whose one fault leaves nothing to weigh.
     pub harmless: Option<(Span, usize)>,
 }

@@ -6,7 +6,8 @@ mod table;
 pub use same::same_value;
 pub use table::{Change, ValueRow, ValueTable};
 
-use crate::json::{Container, Scalar, Visitor, number, skip_whitespace, strict, string};
+use crate::json::ordinary::{Item, Leaves, item_at};
+use crate::json::{number, skip_whitespace, strict, string};
 use crate::source::Span;
 
 /// Do two scalars, as written, have the same value?
@@ -39,41 +40,24 @@ impl Children<'_> {
         Some(Span::new(start, self.at))
     }
 
-    /// Passes the next item of both if it has the same bytes, at the cost of one scan. Returns its leaves.
-    fn skip_twin(&mut self, other: &mut Self) -> Option<usize> {
+    /// Passes the next item of both if it has the same bytes, at the cost of one scan unless it is
+    /// `known`. Returns its leaves.
+    fn skip_twin(&mut self, other: &mut Self, known: &mut &[Item]) -> Option<usize> {
         let (start, other_start, mut leaves) = (self.next_start(), other.next_start(), Leaves::default());
-        let end = strict::value(self.text, start, &mut leaves).ok()?;
+        let (end, leaves) = match item_at(known, start) {
+            Some(item) => (item.span.end, item.leaves),
+            None => (strict::value(self.text, start, &mut leaves).ok()?, leaves.count),
+        };
         let rest = other.text[other_start..].strip_prefix(&self.text[start..end])?;
         let goes_on = matches!(rest.first(), Some(b'0'..=b'9' | b'.' | b'e' | b'E'));
         (!goes_on).then(|| {
             (self.at, other.at) = (end, other_start + end - start);
-            leaves.count
+            leaves
         })
     }
 
     /// A key, with its quotes, and its value.
     fn member(&mut self) -> Option<(Span, Span)> {
         Some((self.item()?, self.item()?))
-    }
-}
-
-/// Counts scalars and empty containers.
-#[derive(Default)]
-struct Leaves {
-    count: usize,
-    has_just_opened: bool,
-}
-
-impl Visitor for Leaves {
-    fn open(&mut self, _container: Container, _at: usize) {
-        self.has_just_opened = true;
-    }
-
-    fn close(&mut self, _end: usize) {
-        self.count += usize::from(std::mem::take(&mut self.has_just_opened));
-    }
-
-    fn scalar(&mut self, _scalar: Scalar, _span: Span) {
-        (self.count, self.has_just_opened) = (self.count + 1, false);
     }
 }

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use serde::Serialize;
 
 use super::{Children, same_value};
+use crate::json::ordinary::Item;
 use crate::json::{push_pointer_token, string};
 use crate::source::{Cancel, Cancelled, Limit, LimitsMet, Span};
 
@@ -57,15 +58,22 @@ pub struct ValueTable {
 
 impl ValueTable {
     /// Compares the valid JSON under two spans, and keeps `limit` rows. Spans are offsets in the texts.
-    pub fn of(
+    pub fn of(a: (&[u8], Span), b: (&[u8], Span), limit: usize, cancel: &Cancel) -> Result<Self, Cancelled> {
+        Self::knowing(a, b, &[], limit, cancel)
+    }
+
+    /// The same, where some items of A have been scanned before.
+    pub fn knowing(
         (a, in_a): (&[u8], Span),
         (b, in_b): (&[u8], Span),
+        known: &[Item],
         limit: usize,
         cancel: &Cancel,
     ) -> Result<Self, Cancelled> {
         let mut walk = Walk {
             a,
             b,
+            known,
             limit,
             cancel,
             path: Vec::new(),
@@ -98,6 +106,7 @@ enum Token<'t> {
 struct Walk<'t> {
     a: &'t [u8],
     b: &'t [u8],
+    known: &'t [Item],
     limit: usize,
     cancel: &'t Cancel,
     path: Vec<Token<'t>>,
@@ -155,7 +164,7 @@ impl<'t> Walk<'t> {
             b'[' => {
                 for index in 0.. {
                     if self.groups[2].len() >= self.limit
-                        && let Some(leaves) = a.skip_twin(&mut b)
+                        && let Some(leaves) = a.skip_twin(&mut b, &mut self.known)
                     {
                         self.table.totals[Change::Same as usize] += leaves;
                         continue;
@@ -230,6 +239,26 @@ fn members_by_key(sides: [Children<'_>; 2]) -> Vec<Member<'_>> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn items_that_were_scanned_before_count_the_same() {
+        let list = |odd: usize| {
+            let item = |at| {
+                format!(
+                    r#"{{"text": "{}", "empty": [], "more": [{}, {{"n": 1}}]}}"#,
+                    "x".repeat(150),
+                    at == odd
+                )
+            };
+            format!("[{}]", Vec::from_iter((0..1000).map(item)).join(","))
+        };
+        let (a, b) = (list(1000), list(900));
+        let known = crate::shape::Layout::of(&a.clone().into()).items;
+        let [a, b] = [&a, &b].map(|text| (text.as_bytes(), Span::new(0, text.len())));
+        let table = ValueTable::knowing(a, b, &known, 5, &Cancel::default()).unwrap();
+        assert!(!known.is_empty());
+        assert_eq!((table.total(), table.differences()), (4000, 1));
+    }
 
     fn table(a: &str, b: &str, limit: usize) -> ValueTable {
         let whole = |text: &str| Span::new(0, text.len());
