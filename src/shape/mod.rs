@@ -249,7 +249,7 @@ impl Layout {
             || self.harmless == Some((span, candidate.limit)) && !self.sought.needs_words(span.of(text));
         if whole == span && (candidate.valid || is_plain()) {
             Readings::default()
-        } else if self.sought == Sought::All && self.payload() == Some(candidate) {
+        } else if self.payload() == Some(candidate) {
             self.payload_readings.get_or_init(weigh).clone()
         } else {
             weigh()

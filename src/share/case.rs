@@ -90,6 +90,8 @@ pub struct Case {
     pub lost_wrapper: bool,
     /// The last contract that was tried.
     compiled: (Bytes, Arc<Contract>),
+    /// Each side as it last met its expectation, under that contract. A trial often changes only the other.
+    met: [Option<Arc<Inspection>>; 2],
     /// How many `""`, `[]` and empty keys the contract has. It gains none: `{"enum":[]}` and `:int` are
     /// small, but tell nothing.
     blanks: usize,
@@ -213,7 +215,11 @@ impl Case {
         for aim in
             [Aim::Chain, Aim::SameFailure, Aim::SameComplaint].into_iter().skip(usize::from(!may_be_chain))
         {
-            for unwrap in [true, false] {
+            // Where nothing is opened, both ways are the same.
+            let is_wrapped = sides
+                .iter()
+                .any(|side| side.analysis.file.transcript.is_some() || side.analysis.file.unpacked.is_some());
+            for unwrap in [true, false].into_iter().take(1 + usize::from(is_wrapped || aim != Aim::Chain)) {
                 attempts.extend(contracts.iter().map(|contract| (aim, unwrap, contract)));
             }
         }
@@ -282,15 +288,26 @@ impl Case {
         let difference = comparison.as_ref().map(Difference::of).transpose()?;
         let chain = comparison.as_ref().map(Comparison::proof).transpose()?.flatten().cloned();
         let (lost_wrapper, compiled) = (aim == Aim::SameComplaint, (contract_text, contract));
-        Ok(Some(Self { reader, start, expected, form, difference, chain, lost_wrapper, compiled, blanks }))
+        Ok(Some(Self {
+            reader,
+            start,
+            expected,
+            form,
+            difference,
+            chain,
+            lost_wrapper,
+            compiled,
+            met: [None, None],
+            blanks,
+        }))
     }
 
     /// Once the packaging is cut away, a consumer that was chosen only to get past it need not be named.
     pub fn prefer_plain_reader(&mut self, texts: &Texts, cancel: &Cancel) -> Result<(), NotShared> {
         if self.reader.consumer == Some(PAST_THE_PACKAGING) && self.reader.settings.consumer.is_none() {
-            self.reader.consumer = None;
+            (self.reader.consumer, self.met) = (None, [None, None]);
             if self.reproduce(texts, cancel)?.is_none() {
-                self.reader.consumer = Some(PAST_THE_PACKAGING);
+                (self.reader.consumer, self.met) = (Some(PAST_THE_PACKAGING), [None, None]);
             }
         }
         Ok(())
@@ -308,14 +325,23 @@ impl Case {
         }
         if self.compiled.0 != texts[CONTRACT] {
             let Some(contract) = compile(self.form, &texts[CONTRACT]) else { return Ok(None) };
-            self.compiled = (texts[CONTRACT].clone(), contract);
+            (self.compiled, self.met) = ((texts[CONTRACT].clone(), contract), [None, None]);
         }
         let mut sides = Vec::new();
         for (index, expected) in self.expected.iter().enumerate() {
-            match self.reader.open(index, &texts[index], &self.compiled.1) {
-                Some(inspection) if expected.is_met_by(&self.reader, &inspection)? => sides.push(inspection),
-                _ => return Ok(None),
-            }
+            // The user's parser is asked anew, since it may not always say the same.
+            let is_same = |met: &Arc<Inspection>| {
+                self.reader.user_parser.is_none() && *met.analysis.file.raw() == texts[index]
+            };
+            let inspection = match self.met[index].clone().filter(is_same) {
+                Some(known) => known,
+                None => match self.reader.open(index, &texts[index], &self.compiled.1) {
+                    Some(inspection) if expected.is_met_by(&self.reader, &inspection)? => inspection,
+                    _ => return Ok(None),
+                },
+            };
+            self.met[index] = Some(Arc::clone(&inspection));
+            sides.push(inspection);
         }
         if comparison(&sides, cancel).as_ref().map(Difference::of).transpose()? != self.difference {
             return Ok(None);

@@ -124,10 +124,12 @@ impl Input {
             Content::Read(bytes) => return Ok(Source { name, bytes }),
         };
         let failed = |error| LoadError::io(&name, &error);
-        let mut limited = reader.take(max_size);
+        let mut bytes = Vec::new();
         // One spare byte lets the read see the end without growing the buffer.
         let capacity = usize::try_from(known_size).unwrap_or(usize::MAX).saturating_add(1);
-        let bytes = read_to_end(&mut limited, capacity).map_err(failed)?;
+        bytes.try_reserve_exact(capacity).map_err(|error| failed(error.into()))?;
+        let mut limited = reader.take(max_size);
+        limited.read_to_end(&mut bytes).map_err(failed)?;
         if limited.limit() == 0 && limited.into_inner().read(&mut [0]).map_err(failed)? > 0 {
             return Err(LoadError::too_large(&name, max_size));
         }
@@ -135,46 +137,9 @@ impl Input {
     }
 }
 
-/// From this size on, an input is read into huge pages. Most of the time of a read goes to faults on small ones.
-const HUGE: usize = 8 << 20;
-
-fn read_to_end(reader: &mut impl Read, capacity: usize) -> io::Result<Bytes> {
-    let mut bytes = Vec::new();
-    if capacity < HUGE {
-        bytes.try_reserve_exact(capacity)?;
-    } else {
-        // This is plain memory, and no map of the file.
-        let mut pages = memmap2::MmapMut::map_anon(capacity)?;
-        #[cfg(target_os = "linux")]
-        let _ = pages.advise(memmap2::Advice::HugePage);
-        let mut length = 0;
-        while length < capacity {
-            match reader.read(&mut pages[length..]) {
-                Ok(0) => return Ok(Bytes::from_owner(pages).slice(..length)),
-                Ok(count) => length += count,
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Err(error) => return Err(error),
-            }
-        }
-        // It has grown since it was measured.
-        bytes.try_reserve(capacity)?;
-        bytes.extend_from_slice(&pages);
-    }
-    reader.read_to_end(&mut bytes)?;
-    Ok(bytes.into())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_large_input_is_whole_even_if_its_size_has_changed() {
-        let text = b"0123456".repeat(HUGE / 6);
-        for capacity in [HUGE, text.len(), text.len() + 1, 2 * HUGE] {
-            assert!(read_to_end(&mut &text[..], capacity).unwrap() == text, "{capacity}");
-        }
-    }
 
     #[test]
     fn a_peek_takes_nothing_away() {
