@@ -141,10 +141,11 @@ pub fn share(bytes: &[u8]) {
     };
     let Some(Ok(share)) = (!sides.is_empty()).then(|| Share::of(&sides, &Cancel::default())) else { return };
     assert!(share.texts.len() == 2 || share.texts[0].fault.is_some(), "the reproducer has no fault");
-    // A shorter word may be a stand-in's by chance.
+    // A shorter word may be a stand-in's by chance, and so may an escape.
     let words = |text: &[u8]| -> HashSet<Vec<u8>> {
         let words = text.split(|byte| !byte.is_ascii_alphanumeric());
-        words.filter(|word| word.len() >= 4).map(<[u8]>::to_vec).collect()
+        let is_escape = |word: &[u8]| matches!(word, b"u00e9" | b"ud800" | b"udc00");
+        words.filter(|word| word.len() >= 4 && !is_escape(word)).map(<[u8]>::to_vec).collect()
     };
     let (given, listed) = (words(bytes), bstr::join(" ", &share.kept));
     for text in &share.texts {
