@@ -116,6 +116,7 @@ fn mend_faults(text: &[u8], start: usize, limit: usize) -> Result<Mended, Unmend
         Some(span) if !strict::is_valid(&text) => {
             Err(Unmendable::new("no small edits make it JSON", Some(span)))
         }
+        _ if text.trim_ascii().is_empty() => Err(Unmendable::new("it is cut off before any value", None)),
         _ => Ok(Mended { text, faults }),
     }
 }

@@ -273,6 +273,7 @@ fn what_has_no_faithful_repair_is_refused() {
         (b"{a: nil}", "nil is another language's null, not a JSON value"),
         (b"{a: <value>}", "<value> is a placeholder, not a value"),
         (b"I cannot do that.", "the text holds no JSON"),
+        (b"\0\t-", "it is cut off before any value"),
     ] {
         assert_eq!(mend(Owned::new(original).text(), &Contract::default()).unwrap_err().reason, reason);
     }
