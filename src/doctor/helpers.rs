@@ -199,7 +199,8 @@ impl ShellHelper {
         let line = self.file.line_at(self.span.start);
         let (what, excerpt) = match &self.form {
             HelperForm::Alias(command, value) => {
-                ("an alias", excerpt::of_alias(self.file.dialect, line, command, &self.name, value))
+                let what = if command == "hash" { "a hashed path" } else { "an alias" };
+                (what, excerpt::of_alias(self.file.dialect, line, command, &self.name, value))
             }
             form => {
                 let guilty: Vec<usize> =

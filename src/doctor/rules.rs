@@ -138,6 +138,13 @@ impl<'s> CommandCall<'s> {
         })
     }
 
+    /// zsh's `autoload`, or its other spellings such as `typeset -fu`.
+    pub fn autoloads(&self) -> bool {
+        let is_of_functions = self.program == "functions"
+            || (self.is_any(&["typeset", "declare"]) && self.has_short_flag(&['f']));
+        self.program == "autoload" || (is_of_functions && self.has_short_flag(&['u']))
+    }
+
     pub fn is_printer(&self) -> bool {
         self.is_any(&PRINTERS)
     }
@@ -154,19 +161,22 @@ impl<'s> CommandCall<'s> {
         is_python(&self.program) || self.is_any(&["py", "node", "deno", "bun", "ruby", "perl", "php", "uv"])
     }
 
-    /// The names and values of the aliases that this defines.
+    /// The names and values of the aliases that this defines. A path that `hash` sets counts as one.
     pub fn aliases(&self, dialect: ShellDialect) -> Vec<(String, String)> {
         let pair = |(name, value): (&str, &str)| (name.to_owned(), value.to_owned());
         if dialect == ShellDialect::PowerShell && self.is_any(&["set-alias", "new-alias", "sal", "nal"]) {
             return self.powershell_alias().map(pair).into_iter().collect();
         } else if dialect == ShellDialect::PowerShell
-            || !self.is_any(&["alias", "abbr"])
+            || !(self.is_any(&["alias", "abbr"]) || (self.program == "hash" && !self.has("-d")))
             || self.has("-e")
             || self.has("--erase")
         {
             return Vec::new();
         }
         match self.operands().collect::<Vec<_>>()[..] {
+            [path, ref names @ ..] if self.program == "hash" && self.has("-p") => {
+                names.iter().map(|name| pair((name, path))).collect()
+            }
             [name, ref value @ ..]
                 if dialect == ShellDialect::Fish && !name.contains('=') && !value.is_empty() =>
             {
@@ -267,9 +277,10 @@ pub fn is_variable_name(name: &str) -> bool {
     !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }
 
-/// `NAME=value` or `NAME+=value`.
+/// `NAME=value`, `NAME+=value` or `NAME[1]=value`.
 pub fn assignment(word: &str) -> Option<(&str, &str)> {
     let (name, value) = word.split_once('=')?;
+    let name = name.split_once('[').filter(|(_, index)| index.ends_with(']')).map_or(name, |(name, _)| name);
     Some((name.trim_end_matches('+'), value)).filter(|(name, _)| is_variable_name(name))
 }
 

@@ -280,6 +280,10 @@ impl StartupWalk {
                     assign(self, name, values);
                 }
             }
+            (ShellDialect::Fish, ["setenv", name, value]) => {
+                self.extend_search(file, offset, name, &[value], false);
+                assign(self, name, &[value]);
+            }
             (ShellDialect::PowerShell, [name, "=", value @ ..]) => assign(
                 self,
                 name.trim_start_matches('$').trim_start_matches("env:"),
@@ -290,7 +294,7 @@ impl StartupWalk {
                     assign(self, name, &[&powershell_path(&[value])]);
                 }
             }
-            (ShellDialect::Posix, [first, ..]) => {
+            (ShellDialect::Posix, [first, ..]) | (ShellDialect::Fish, [first @ "export", ..]) => {
                 let declares = ["export", "local", "declare", "typeset", "readonly"].contains(first);
                 // `PATH=x command` holds for that command only.
                 let lasts = declares || words.iter().all(|word| assignment(word).is_some());
@@ -301,9 +305,15 @@ impl StartupWalk {
                         .as_ref()
                         .map_or(vec![value], |items| items.iter().map(String::as_str).collect());
                     let appends = word[name.len()..].starts_with('+');
+                    let is_item = word[name.len()..].starts_with('[');
                     // Outside zsh, `path` is a name like any other.
-                    if lasts && (name != "path" || array.is_some() || appends) {
+                    if lasts && (name != "path" || array.is_some() || appends || is_item) {
                         self.extend_search(file, offset, name, &values, appends);
+                        self.hook_list(file, offset, name, &values, flow);
+                    }
+                    if is_item {
+                        self.scope.assign(name, &values, false, &file.path);
+                        continue;
                     }
                     assign(self, name, &values);
                 }
@@ -332,7 +342,7 @@ impl StartupWalk {
             self.source(file, &call, flow);
         } else if call.is_any(&["trap", "add-zsh-hook"]) {
             self.hook_command(file, &call, flow);
-        } else if call.program == "autoload" {
+        } else if call.autoloads() {
             self.autoload(file, &call);
         } else if call.program == "fish_add_path" {
             self.fish_add_path(file, &call);

@@ -205,8 +205,9 @@ impl StartupWalk {
         let Some(raw) = is_text.then(|| self.load(path)).flatten() else { return };
         let file = Rc::new(StartupFile::of_script(path, &self.home, raw));
         let script = ShellHelper::of_script(&file, name);
-        // pyenv, asdf and their like put a script in front of every Python.
-        let is_shim = file.is_library || path.parent().is_some_and(|folder| folder.ends_with("shims"));
+        // pyenv, asdf and their like put a script in front of every Python, which ends in `exec pyenv exec`.
+        let is_among_shims = path.parent().is_some_and(|folder| folder.ends_with("shims"));
+        let is_shim = file.is_library || (is_among_shims && file.text.contains_str(" exec "));
         if !is_shim || script.spells_fence() {
             self.helpers.push(script);
         }

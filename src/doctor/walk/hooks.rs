@@ -1,4 +1,4 @@
-//! Code that a startup file leaves to run later: traps, and the exit hooks of zsh and fish.
+//! Code that a startup file leaves to run later: traps, and the hooks of zsh and fish.
 
 use std::rc::Rc;
 
@@ -22,6 +22,7 @@ pub struct ShellHook {
 fn moment_of(event: &str) -> Option<&'static str> {
     Some(match event.to_ascii_uppercase().trim_start_matches("SIG") {
         "EXIT" | "0" | "ZSHEXIT" | "FISH_EXIT" => AT_EXIT,
+        "CHPWD" => "at every cd",
         "DEBUG" => "at every command",
         "ERR" | "ZERR" => "when a command fails",
         _ => return None,
@@ -51,12 +52,42 @@ impl StartupWalk {
         {
             self.hooks.retain(|hook| !hook.is_trap || hook.flow.moment != Some(moment));
         }
-        if let Some(handler) = self.script_in(file, code).filter(|_| code.text != "-") {
-            self.add_hook(&handler, &handler.script.statements, moment, flow).is_trap = is_trap;
+        let scripts = match code.text.as_str() {
+            "-" => return,
+            text if text.starts_with('$') => self.scope.expand(text, &file.path),
+            text => Some(vec![text.to_owned()]),
+        };
+        if scripts.is_none() {
+            self.not_followed(
+                file,
+                code.span.start,
+                format!("sets code to run {moment} that is known only then"),
+            );
+        }
+        for script in scripts.into_iter().flatten() {
+            if let Some(handler) = self.script_at(file, code.span.start, &script) {
+                self.add_hook(&handler, &handler.script.statements, moment, flow).is_trap = is_trap;
+            }
         }
     }
 
-    /// zsh's `zshexit` and `TRAPEXIT`, or a fish function with `--on-event fish_exit`.
+    /// zsh's `zshexit_functions+=(NAME)`.
+    pub(super) fn hook_list(
+        &mut self,
+        file: &StartupFile,
+        offset: usize,
+        variable: &str,
+        names: &[&str],
+        flow: StatementContext,
+    ) {
+        if let Some(moment) = variable.strip_suffix("_functions").and_then(moment_of)
+            && let Some(handler) = self.script_at(file, offset, &names.join(";"))
+        {
+            self.add_hook(&handler, &handler.script.statements, moment, flow);
+        }
+    }
+
+    /// zsh's `zshexit`, `chpwd` and `TRAPEXIT`, or a fish function with `--on-event fish_exit`.
     pub(super) fn hook_function(
         &mut self,
         file: &Rc<StartupFile>,
@@ -64,19 +95,22 @@ impl StartupWalk {
         flow: StatementContext,
     ) {
         let Some((name, options)) = function.words.split_first() else { return };
+        let names_own_exit = |option: &ShellWord| {
+            ["fish_exit", "$fish_pid", "%self"].iter().any(|end| option.text.ends_with(end))
+        };
         let moment = match name.text.strip_prefix("TRAP") {
             Some(event) => moment_of(event),
-            None if name.text == "zshexit" => Some(AT_EXIT),
-            None => options.iter().any(|option| option.text.ends_with("fish_exit")).then_some(AT_EXIT),
+            None if matches!(name.text.as_str(), "zshexit" | "chpwd") => moment_of(&name.text),
+            None => options.iter().any(names_own_exit).then_some(AT_EXIT),
         };
         if let Some(moment) = moment {
             self.add_hook(file, &function.body, moment, flow);
         }
     }
 
-    /// A word read as a script of its own, after as many empty lines as keep its line numbers.
-    fn script_in(&mut self, file: &StartupFile, code: &ShellWord) -> Option<Rc<StartupFile>> {
-        let text = "\n".repeat(file.line_at(code.span.start) - 1) + &code.text;
+    /// Code read as a script of its own, after as many empty lines as keep its line numbers.
+    fn script_at(&mut self, file: &StartupFile, offset: usize, code: &str) -> Option<Rc<StartupFile>> {
+        let text = "\n".repeat(file.line_at(offset) - 1) + code;
         self.scope.spend(LINE_LOOKUP + 16 * text.len())?;
         Some(Rc::new(StartupFile::new(&file.path, &self.home, text.into_bytes(), file.dialect)))
     }
