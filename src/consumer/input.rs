@@ -88,7 +88,7 @@ impl ConsumerInput {
             Consumer::Framework(framework) => framework.run(whole),
             Consumer::Pipeline(Extractor::Anchored, parser) => self.anchored(parser),
             Consumer::Pipeline(extractor, parser) => {
-                let span = extractor.take(self.text());
+                let span = extractor.take(whole);
                 let answer = parser.parse(whole.narrowed(span.unwrap_or_default()));
                 (span, answer.map_err(|rejection| Rejection { stop: span.and(rejection.stop), ..rejection }))
             }

@@ -19,7 +19,7 @@ pub use extractor::Extractor;
 pub use framework::Framework;
 pub use input::{ConsumerInput, Payload};
 pub use parser::Parser;
-pub use pasted::{Closeness, ErrorMatch, match_error, says_error};
+pub use pasted::{Closeness, ErrorMatch, PastedError, match_error, says_error};
 use serde::{Serialize, Serializer};
 
 use crate::source::{Span, visible};

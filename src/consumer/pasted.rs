@@ -63,14 +63,18 @@ struct Trial {
 
 /// Prefers `chosen`, and after it the simplest consumer.
 pub fn match_error(input: &ConsumerInput, error: &ErrorText, chosen: Consumer) -> ErrorMatch {
-    let pasted = Pasted::new(error);
-    let mut trials: Vec<Trial> = try_all(input, &pasted, chosen, |_| true).collect();
+    PastedError::new(error).matched_with(input, chosen)
+}
+
+fn best_match(input: &ConsumerInput, pasted: &PastedError, chosen: Consumer) -> ErrorMatch {
+    let error = pasted.error;
+    let mut trials: Vec<Trial> = try_all(input, pasted, chosen, |_| true).collect();
     for (preprocessing, view, applies) in preprocessings(input) {
         if trials.iter().any(|trial| trial.matched.is_some()) {
             break;
         }
         let reread = ConsumerInput::new(view.bytes().clone(), None);
-        trials.extend(try_all(&reread, &pasted, chosen, applies).map(|mut trial| {
+        trials.extend(try_all(&reread, pasted, chosen, applies).map(|mut trial| {
             trial.outcome.span = trial.outcome.span.map(|span| view.to_raw(span).as_span());
             trial.outcome.stop = trial.outcome.stop.map(|stop| view.raw_offset(stop).0);
             Trial { preprocessing: Some(preprocessing), ..trial }
@@ -123,7 +127,7 @@ fn every_consumer() -> impl Iterator<Item = Consumer> {
 
 fn try_all(
     input: &ConsumerInput,
-    pasted: &Pasted,
+    pasted: &PastedError,
     chosen: Consumer,
     applies: fn(Consumer) -> bool,
 ) -> impl Iterator<Item = Trial> {
@@ -201,7 +205,8 @@ fn translate_newlines(view: &View) -> Option<View> {
     Some(builder.finish())
 }
 
-struct Pasted<'e> {
+/// An error, made ready to be held against many texts.
+pub struct PastedError<'e> {
     error: &'e ErrorText,
     /// As pasted, and as if it came from inside a quoted string in a log; both with whitespace collapsed.
     forms: [String; 2],
@@ -212,8 +217,12 @@ fn collapsed(text: &str) -> String {
     text.split_ascii_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-impl<'e> Pasted<'e> {
-    fn new(error: &'e ErrorText) -> Self {
+impl<'e> PastedError<'e> {
+    pub fn matched_with(&self, input: &ConsumerInput, chosen: Consumer) -> ErrorMatch {
+        best_match(input, self, chosen)
+    }
+
+    pub fn new(error: &'e ErrorText) -> Self {
         let text = &*String::from_utf8_lossy(error.view.text());
         let unescaped = String::from_utf8_lossy(&string::decode(text.as_bytes())).replace("\\'", "'");
         let forms = [collapsed(text), collapsed(&unescaped)];
@@ -252,11 +261,10 @@ impl<'e> Pasted<'e> {
         let first_line = collapsed(message.lines().next().unwrap_or_default());
         let message = collapsed(message);
         self.forms.iter().any(|form| {
-            form.match_indices(&first_line).any(|(at, _)| match form[at..].strip_prefix(&message) {
+            let (form, message) = (form.as_bytes(), message.as_bytes());
+            form.find_iter(&first_line).any(|at| match form[at..].strip_prefix(message) {
                 // Otherwise `column 1` would match `column 12`, and Node 20 the start of Node 26.
-                Some(rest) => {
-                    !rest.starts_with(|next: char| next.is_ascii_digit()) && !rest.starts_with(" (line ")
-                }
+                Some(rest) => !rest.first().is_some_and(u8::is_ascii_digit) && !rest.starts_with(b" (line "),
                 // Only the first lines of a longer message were pasted.
                 None => message.starts_with(&form[at..]),
             })

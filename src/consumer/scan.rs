@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use bytes::Bytes;
 
+use super::text::find_backticks;
 use crate::json::ordinary::{COMMON_DEPTH, is_large, may_overflow};
 use crate::json::{Container, Scalar, Visitor, number, strict};
 use crate::source::{Span, View};
@@ -152,6 +153,7 @@ pub struct Scans {
     ordinary: Option<Span>,
     kept: Mutex<HashMap<usize, Arc<Scan>>>,
     is_utf8: OnceLock<bool>,
+    has_backticks: OnceLock<bool>,
 }
 
 impl Scans {
@@ -160,7 +162,13 @@ impl Scans {
     }
 
     pub fn knowing(text: Bytes, ordinary: Option<Span>) -> Self {
-        Self { text, ordinary, kept: Mutex::default(), is_utf8: OnceLock::new() }
+        Self {
+            text,
+            ordinary,
+            kept: Mutex::default(),
+            is_utf8: OnceLock::new(),
+            has_backticks: OnceLock::new(),
+        }
     }
 
     fn is_utf8(&self) -> bool {
@@ -219,6 +227,21 @@ impl<'a> Slice<'a> {
 
     pub fn bytes(self) -> &'a [u8] {
         self.span.of(&self.scans.text)
+    }
+
+    /// The first NUL ahead of `end`. JSON that is known to be valid has none.
+    pub fn nul_before(self, end: usize) -> Option<usize> {
+        let known = self.scans.ordinary.filter(|known| known.start <= self.span.start);
+        let start = known.map_or(self.span.start, |known| known.end.max(self.span.start)).min(end);
+        memchr::memchr(0, &self.scans.text[start..end]).map(|found| start + found)
+    }
+
+    /// False if no fence is anywhere in the whole text. Several consumers ask, and a long text is searched once.
+    pub fn may_have_fence(self) -> bool {
+        const SHORT: usize = 64 << 10;
+        let text = &self.scans.text;
+        let search = || find_backticks(text, Span::new(0, text.len())).is_some();
+        text.len() < SHORT || *self.scans.has_backticks.get_or_init(search)
     }
 
     /// The whole text, to build a view on.

@@ -11,6 +11,9 @@ mod stack;
 mod template;
 mod wording;
 
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
 use bstr::ByteSlice;
 pub use causes::Cause;
 pub use fields::Field;
@@ -20,7 +23,7 @@ pub use place::Place;
 pub use stack::is_nodes_echo;
 
 use crate::json::strict;
-use crate::source::{RawSpan, Span, View, ViewBuilder};
+use crate::source::{Limit, LimitsMet, RawSpan, Span, View, ViewBuilder};
 use crate::transcript::Quoted;
 use template::Hit;
 
@@ -55,8 +58,7 @@ pub struct ErrorText {
     layer: Option<&'static str>,
     /// It was written as a JSON object.
     pub is_record: bool,
-    /// The text was too long to read whole.
-    pub is_partial: bool,
+    pub limits: LimitsMet,
 }
 
 impl ErrorText {
@@ -79,11 +81,11 @@ impl ErrorText {
             }
             error = if head.complaint == Complaint::Unknown { error } else { head };
         }
-        Self { is_partial: true, ..error }
+        Self { limits: error.limits | Limit::ErrorLength.when(true), ..error }
     }
 
     fn read_whole(view: &View) -> Self {
-        let view = unquoted(view);
+        let (view, has_untried_strings) = unquoted(view);
         let quotations = frameworks::quotations(&view);
         let text = view.text();
         let is_said = |hit: &Hit| {
@@ -111,6 +113,8 @@ impl ErrorText {
         // A cut reply fails in the parser too, and the wrapper knows why it was cut.
         let limit = of_wrapper.filter(|&(_, proves, _)| proves == Complaint::TokenLimit);
         let said = limit.or(of_parser).or(of_wrapper);
+        let has_untried = || templates().any(|words| template::has_untried_places(text, words));
+        let limits = Limit::ErrorPlaces.when(said.is_none() && (has_untried_strings || has_untried()));
         let mut error = Self {
             message: said
                 .map(|(.., hit)| hit.span)
@@ -128,7 +132,7 @@ impl ErrorText {
             quotations,
             layer: None,
             is_record: false,
-            is_partial: false,
+            limits,
             view,
         };
         match said {
@@ -174,11 +178,15 @@ impl ErrorText {
 
     /// The last of the file's error records that has a message that we know.
     fn in_record(view: &View) -> Option<Self> {
-        const TRIED: usize = 32;
         let end = Span::new(view.len().saturating_sub(MAX_LENGTH), view.len());
-        let mut errors =
-            record::error_records(view.text(), end).take(TRIED).map(|span| Self::read(&view.slice(span)));
-        errors
+        // A log may end in thousands of them, and each reading tries every template.
+        static TELLING_WORDS: LazyLock<Option<AhoCorasick>> =
+            LazyLock::new(|| AhoCorasick::new(templates().map(template::longest_word)).ok());
+        let may_fit =
+            |span: &Span| TELLING_WORDS.as_ref().is_none_or(|words| words.is_match(span.of(view.text())));
+        record::error_records(view.text(), end)
+            .filter(may_fit)
+            .map(|span| Self::read(&view.slice(span)))
             .find(|error| error.complaint != Complaint::Unknown)
             .map(|error| Self { is_record: true, ..error })
     }
@@ -447,13 +455,16 @@ fn last_message(text: &[u8], is_said: impl Fn(&Hit) -> bool) -> Option<(&'static
     last
 }
 
+fn templates() -> impl Iterator<Item = &'static str> {
+    let rows = messages::DIALECTS.iter().flat_map(|dialect| dialect.messages).map(|row| row.1);
+    rows.chain(frameworks::FRAMEWORKS.iter().map(|row| row.1))
+}
+
 /// Turns CRLF into LF, and opens each string that holds an error, as in `Exception('Invalid json output: \n…')`.
-fn unquoted(view: &View) -> View {
+/// Also tells whether the tries ran out.
+fn unquoted(view: &View) -> (View, bool) {
     let text = view.text();
-    let is_error = |inner: &[u8]| {
-        let rows = messages::DIALECTS.iter().flat_map(|dialect| dialect.messages).map(|row| row.1);
-        rows.chain(frameworks::FRAMEWORKS.iter().map(|row| row.1)).any(|words| template::fits(inner, words))
-    };
+    let is_error = |inner: &[u8]| templates().any(|words| template::fits(inner, words));
     let (mut builder, mut copied, mut at, mut tries) = (ViewBuilder::new(view), 0, 0, 64);
     while at < text.len() {
         let before = text[at.saturating_sub(16)..at].trim_ascii_end();
@@ -481,8 +492,8 @@ fn unquoted(view: &View) -> View {
         }
     }
     if copied == 0 {
-        return view.clone();
+        return (view.clone(), tries == 0);
     }
     builder.copy(Span::new(copied, text.len()));
-    builder.finish()
+    (builder.finish(), tries == 0)
 }

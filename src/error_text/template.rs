@@ -11,8 +11,6 @@ use memchr::{memchr, memmem};
 
 use crate::source::Span;
 
-/// A hole takes at most this many bytes.
-const HOLE: usize = 300;
 /// A template is tried at this many places, from the end of the text.
 const PLACES: usize = 256;
 
@@ -23,15 +21,31 @@ pub struct Hit {
     pub field: Option<Span>,
 }
 
+fn head_of(template: &str) -> &str {
+    template.split('%').next().unwrap_or(template)
+}
+
+/// Any text that `template` fits has this word, however it is quoted.
+pub fn longest_word(template: &str) -> &str {
+    let pieces = template.split('%').enumerate().map(|(index, piece)| &piece[index.min(1)..]);
+    let words = pieces.flat_map(|piece| piece.split(|letter: char| !letter.is_ascii_alphabetic()));
+    words.max_by_key(|word| word.len()).unwrap_or_default()
+}
+
+/// Whether more places begin like `template` than are tried.
+pub fn has_untried_places(text: &[u8], template: &str) -> bool {
+    memmem::find_iter(text, head_of(template)).nth(PLACES).is_some()
+}
+
 /// Where `template` fits, last place first. It must begin with words.
 pub fn hits<'t>(text: &'t [u8], template: &'static str) -> impl Iterator<Item = Hit> + 't {
-    let head = template.split('%').next().unwrap_or(template);
+    let head = head_of(template);
     memmem::rfind_iter(text, head).take(PLACES).filter_map(move |start| {
         let mut hit = Hit { span: Span::sized(start, head.len()), found: None, field: None };
         for piece in template.split('%').skip(1) {
             let ((hole, words), at) = (piece.split_at(1), hit.span.end);
-            let rest = &text[at..text.len().min(at + HOLE)];
-            let line = memchr(b'\n', rest).unwrap_or(rest.len());
+            let line = memchr(b'\n', &text[at..]).unwrap_or(text.len() - at);
+            let rest = Span::sized(at, line + 1 + words.len()).of(text);
             let length = match hole {
                 "$" => rest[..line].trim_ascii().is_empty().then_some(0)?,
                 _ if words.is_empty() => line,

@@ -8,7 +8,7 @@ use super::evidence::{Moves, Unexplained, start_alike};
 use super::finish::replay;
 use super::search::State;
 use crate::diff::{Diff, Hunk, HunkKind, common_prefix};
-use crate::source::{Cancel, Cancelled, Side, Span};
+use crate::source::{Cancel, Cancelled, Limit, Side, Span};
 
 /// A longer residue is no help to a reader.
 pub const LONGEST_RESIDUE: usize = 100_000;
@@ -33,11 +33,12 @@ pub fn is_edited(pair: &Unexplained) -> Result<bool, Cancelled> {
     }
 
     // The first hunk may be a banner, and the last is where the stretch was cut.
-    Ok(Diff::of(now, goal, pair.cancel)?
-        .iter()
-        .filter(|hunk| is_edit(now, goal, hunk))
-        .nth(EDITS + 1)
-        .is_some())
+    let diff = Diff::of(now, goal, pair.cancel)?;
+    let is_edited = diff.iter().filter(|hunk| is_edit(now, goal, hunk)).nth(EDITS + 1).is_some();
+    if is_edited && diff.iter().take(diff.len() - 1).any(|hunk| !hunk.kind.is_text()) {
+        pair.meets(Limit::EditedFiles);
+    }
+    Ok(is_edited)
 }
 
 /// Plain letters or digits differ, and not as two spellings of one number.

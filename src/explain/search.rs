@@ -147,8 +147,8 @@ pub fn run(
     let mut search = Search::new(files, Strategy::Closest, bounds.steps, cancel);
     let mut proven = search.run(bounds.work)?;
     let mut limits = search.limits;
-    let gave_up =
-        Limit::ChainWork.when(!search.queue.is_empty()) | Limit::ChainLength.when(search.has_longest_chain);
+    let gave_up = Limit::ChainWork.when(!search.queue.is_empty() || search.has_stalled)
+        | Limit::ChainLength.when(search.has_longest_chain);
     let mut states = search.states;
     if size <= LARGEST_SHORTENED && (proven.is_some() || !search.queue.is_empty()) {
         let below = proven.as_ref().map_or(usize::MAX, |(cost, _)| *cost);
@@ -184,6 +184,8 @@ struct Search<'t> {
     seen: HashSet<u64>,
     longest_chain: usize,
     has_longest_chain: bool,
+    /// A chain was given up for its stalls.
+    has_stalled: bool,
     /// Those that kept a step from being offered.
     limits: LimitsMet,
 }
@@ -201,6 +203,7 @@ impl<'t> Search<'t> {
             seen,
             longest_chain,
             has_longest_chain: false,
+            has_stalled: false,
             limits,
         }
     }
@@ -235,6 +238,7 @@ impl<'t> Search<'t> {
                         next.distance.0.min(rank.saturating_sub(1))
                     };
                     let has_moved = next.now != state.now || next.goal != state.goal;
+                    self.has_stalled |= has_moved && next.stalls > MOST_STALLS;
                     if has_moved && next.stalls <= MOST_STALLS && self.is_new(&next) {
                         self.expand(next, rank)?;
                     }
@@ -269,8 +273,8 @@ impl<'t> Search<'t> {
             } else if !partial::is_edited(&pair)? {
                 let moves = steps::propose(&pair).into_iter();
                 tries.extend(moves.filter(|step| state.admits(step.transform.as_ref())).map(Some));
-                self.limits |= pair.limits.get();
             }
+            self.limits |= pair.limits.get();
         }
         tries.retain(|step| state.cost_with(step.as_ref()) < below);
         // Of the two files, the one with the likeliest step is taken as the original first.

@@ -1,6 +1,7 @@
 //! Our span-aware JSON scanner. It is iterative and builds no tree unless asked.
 
 pub mod digest;
+pub mod items;
 mod members;
 mod nodes;
 pub mod number;
@@ -85,26 +86,21 @@ pub trait Visitor {
     fn key(&mut self, _span: Span) {}
     fn scalar(&mut self, _scalar: Scalar, _span: Span) {}
     fn aside(&mut self, _aside: Aside, _span: Span) {}
-    /// A valid container inside broken JSON. A visitor that looks only for trouble can pass over it.
-    fn valid_container(&mut self, text: &[u8], span: Span)
-    where
-        Self: Sized,
-    {
-        let _ = strict::value(text, span.start, self);
-    }
     /// Takes the container at `start` if it is valid, and returns its end. Otherwise it takes nothing.
+    /// A visitor that looks only for trouble can pass over it.
     fn try_container(&mut self, text: &[u8], start: usize) -> Result<usize, strict::Stop>
     where
         Self: Sized,
     {
-        let end = strict::value(text, start, &mut ())?;
-        self.valid_container(text, Span::new(start, end));
-        Ok(end)
+        strict::value(text, start, &mut ())?;
+        strict::value(text, start, self)
     }
 }
 
 impl Visitor for () {
-    fn valid_container(&mut self, _text: &[u8], _span: Span) {}
+    fn try_container(&mut self, text: &[u8], start: usize) -> Result<usize, strict::Stop> {
+        strict::value(text, start, self)
+    }
 }
 
 pub fn is_whitespace(byte: u8) -> bool {

@@ -30,7 +30,8 @@ pub(super) fn who_returns_payload(analysis: &Analysis, kind: Kind) -> Option<Str
         || matches!(kind, UnclosedFence | FenceInString | StrayBrace | ThinkBlock | SpecialToken);
     layout.payload().filter(|payload| is_around && payload.valid && layout.rivals().next().is_none())?;
     let delivers = |consumer: &Consumer| analysis.consumer_input().run(*consumer).delivers();
-    let extract = delivers(&Consumer::Pipeline(Extractor::Anchored, Parser::Python313));
+    let extract = delivers(&Consumer::Pipeline(Extractor::Anchored, Parser::Python313))
+        && analysis.limits_met().hiding_a_fault().is_none();
     let framework = Framework::ALL.into_iter().find(|&framework| delivers(&Consumer::Framework(framework)));
     Some(match (extract, framework.map(Framework::plain_name)) {
         (true, Some(framework)) => format!("`fencescope extract` and {framework} return this payload."),

@@ -204,6 +204,11 @@ impl Answer {
         if let Some(Ok(own)) = inspection.user_verdict()
             && !own.accepted
         {
+            if own.was_stopped {
+                let sentence =
+                    format!("Nothing here is suspect, but your parser gave no verdict: {}.", own.words(160));
+                return Self::new(Severity::Wary, sentence, Some("Run that command on the text by hand."));
+            }
             let sentence =
                 format!("Nothing here is suspect, but your parser rejects it: {}.", own.words(160));
             return Self::new(

@@ -1,7 +1,7 @@
 //! Finds the turn of a log or a conversation that gave an error.
 
 use super::{FileReport, Status};
-use crate::consumer::{Closeness, match_error};
+use crate::consumer::{Closeness, PastedError};
 use crate::error_text::ErrorText;
 use crate::json::strict;
 use crate::source::{Limit, LimitsMet, grouped};
@@ -84,7 +84,10 @@ impl FileReport {
             && self.judged().nth(1).is_some()
             && inspection.error_match().is_some_and(|found| found.closeness == Closeness::Unknown);
         let shown = inspection.analysis.part().filter(|_| is_open)?;
-        Some(format!("No turn could be tied to that error; {} is shown.", self.name_of(shown)))
+        let is_timed = inspection.error().and_then(|error| time_of(error, self.file.written)).is_some()
+            && shown.time.is_some();
+        let when = if is_timed { ", and none was logged in the 10 minutes before it" } else { "" };
+        Some(format!("No turn could be tied to that error{when}; {} is shown.", self.name_of(shown)))
     }
 
     /// The part that holds the values which a validator says that it was given.
@@ -115,9 +118,10 @@ impl FileReport {
     }
 
     fn by_message(&self, error: &ErrorText, candidates: &[usize], time: Option<i64>) -> Option<ErrorTurn> {
+        let pasted = PastedError::new(error);
         let closeness = |index: usize| {
             let analysis = self.analysis_of(Some(index));
-            let found = match_error(analysis.consumer_input(), error, self.settings.consumer_of(&analysis));
+            let found = pasted.matched_with(analysis.consumer_input(), self.settings.consumer_of(&analysis));
             found.outcome.map(|_| found.closeness)
         };
         let first = candidates.iter().position(|&index| closeness(index).is_some())?;

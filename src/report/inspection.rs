@@ -171,7 +171,7 @@ impl Inspection {
             .error_match()
             .is_some_and(|found| matches!(found.closeness, Closeness::None | Closeness::Unknown));
         let is_clipped = || matches!(self.user_verdict(), Some(Ok(own)) if own.output.len() >= MAX_STDERR);
-        let mut limits = Limit::ErrorLength.when(self.error().is_some_and(|error| error.is_partial))
+        let mut limits = self.error().map(|error| error.limits).unwrap_or_default()
             | Limit::ParserOutput.when(is_unmatched && is_clipped());
         if self.is_judged() {
             limits |= self.analysis.limits_met()

@@ -110,9 +110,9 @@ impl Inspection {
             analysis.file.raw().len(),
             &[
                 &|| _ = (analysis.file.sha256(), analysis.file.line_endings(), analysis.payload_sha256()),
-                &|| _ = (analysis.payload_stop(), analysis.whole_stop()),
+                // Of broken JSON these take longest, so the other scans share one core and leave them another.
                 &|| _ = (analysis.findings(), self.schema_errors()),
-                &|| _ = (analysis.matrix(), self.what_ifs()),
+                &|| _ = (analysis.payload_stop(), analysis.whole_stop(), analysis.matrix(), self.what_ifs()),
             ],
         );
     }
@@ -126,6 +126,12 @@ impl PairReport {
                 &|| self.sides[0].compute_all(),
                 &|| self.sides[1].compute_all(),
                 &|| _ = self.comparison.diff(),
+                // The first place that is printed would otherwise count a whole file's lines on one core.
+                &|| {
+                    self.sides
+                        .iter()
+                        .for_each(|side| _ = side.analysis.position(side.analysis.text.view.len()))
+                },
                 &|| _ = self.answer(),
             ],
         );

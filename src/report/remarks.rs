@@ -1,7 +1,7 @@
 //! What takes a file's ✓ away, though no judged part fails.
 
 use super::answer::capitalised;
-use super::{FileReport, Judgement, Settings, Severity};
+use super::{FileReport, InputFile, Judgement, Settings, Severity};
 use crate::error_text::{ErrorText, GET_THE_BYTES};
 use crate::shape::Layout;
 use crate::source::{counted, grouped, visible};
@@ -23,31 +23,44 @@ impl Remark {
 pub struct Oddity {
     /// To follow a count, in a survey.
     pub label: &'static str,
-    applies: fn(&Part, &Judgement, &Settings) -> bool,
-    words: fn(&FileReport, &Part, usize) -> Option<String>,
     pub next: &'static str,
 }
 
-static LIMITED: Oddity = Oddity {
-    label: "searched only up to a limit",
+/// An oddity that a part can have.
+struct PartOddity {
+    oddity: Oddity,
+    applies: fn(&Part, &Judgement, &Settings) -> bool,
+    words: fn(&FileReport, &Part, usize) -> Option<String>,
+}
+
+static CROWDED: Oddity = Oddity {
+    label: "with several payloads, but judged as one reply",
+    next: "If it is a log, write each reply as a line of JSON Lines, or after a time and `reply:`.",
+};
+
+static CRASHED: Oddity = Oddity {
+    label: "after which the recorded program failed",
+    next: "Open that recording with `fencescope inspect`, which reads the program's error.",
+};
+
+static LIMITED: PartOddity = PartOddity {
+    oddity: Oddity {
+        label: "searched only up to a limit",
+        next: "Read that text yourself, or have the model give the JSON alone.",
+    },
     applies: |_, judgement, _| judgement.limit.is_some(),
     words: |report, part, index| {
         let limit = report.judgements()[index].limit?;
         Some(format!("{} met a limit: {}", report.name_of(part), limit.words()))
     },
-    next: "Read that text yourself, or have the model give the JSON alone.",
 };
 
-static CROWDED: Oddity = Oddity {
-    label: "with several payloads, but judged as one reply",
-    applies: |_, _, _| false,
-    words: |_, _, _| None,
-    next: "If it is a log, write each reply as a line of JSON Lines, or after a time and `reply:`.",
-};
-
-static ODDITIES: [Oddity; 5] = [
-    Oddity {
-        label: "with broken JSON in a tool's result or another string",
+static ODDITIES: [PartOddity; 5] = [
+    PartOddity {
+        oddity: Oddity {
+            label: "with broken JSON in a tool's result or another string",
+            next: Remark::BROKEN_TEXT_NEXT,
+        },
         applies: |_, judgement, _| !judgement.status.is_judged() && judgement.is_broken,
         words: |report, part, index| {
             let cause = report.cause(index)?;
@@ -58,33 +71,41 @@ static ODDITIES: [Oddity; 5] = [
                 cause.message
             ))
         },
-        next: Remark::BROKEN_TEXT_NEXT,
     },
-    Oddity {
-        label: "with an error from the API",
+    PartOddity {
+        oddity: Oddity {
+            label: "with an error from the API",
+            next: "Check that the program dealt with that error.",
+        },
         applies: |part, judgement, _| part.api_error().is_some() && !judgement.status.is_judged(),
         words: |_, part, _| Some(format!("at turn {} {}", grouped(part.turn), part.ending.evidence()?)),
-        next: "Check that the program dealt with that error.",
     },
-    Oddity {
-        label: "repeated with a change",
+    PartOddity {
+        oddity: Oddity {
+            label: "repeated with a change",
+            next: "Find what rewrites the history between requests.",
+        },
         applies: |part, _, _| part.changed_from.is_some(),
         words: |_, part, _| {
             let (from, to) = (grouped(part.changed_from?), grouped(part.turn));
             Some(format!("turn {from}'s {} came back changed, as turn {to}", part.noun()))
         },
-        next: "Find what rewrites the history between requests.",
     },
-    Oddity {
-        label: "with a call to a tool that was not offered",
+    PartOddity {
+        oddity: Oddity {
+            label: "with a call to a tool that was not offered",
+            next: "Check a call's name before running it; no schema vouches for this one.",
+        },
         applies: |part, judgement, _| part.calls_unknown_tool() && judgement.status.is_judged(),
         words: |report, part, _| {
             Some(format!("{} names a tool that its request does not offer", report.name_of(part)))
         },
-        next: "Check a call's name before running it; no schema vouches for this one.",
     },
-    Oddity {
-        label: "with a schema that cannot be used",
+    PartOddity {
+        oddity: Oddity {
+            label: "with a schema that cannot be used",
+            next: "Correct that schema, or give one with --schema and --tool.",
+        },
         applies: |part, judgement, settings| {
             judgement.status.is_judged() && settings.schemas.of(part).is_some_and(|schema| schema.is_err())
         },
@@ -92,23 +113,27 @@ static ODDITIES: [Oddity; 5] = [
             let why = visible::excerpt(report.settings.schemas.of(part)?.err()?.as_bytes(), 160);
             Some(format!("the schema for {} was not checked: {why}", report.name_of(part)))
         },
-        next: "Correct that schema, or give one with --schema and --tool.",
     },
 ];
 
 impl Oddity {
     pub fn of(part: &Part, judgement: &Judgement, settings: &Settings) -> Option<&'static Self> {
-        Self::all().find(|oddity| (oddity.applies)(part, judgement, settings))
+        part_oddities().find(|row| (row.applies)(part, judgement, settings)).map(|row| &row.oddity)
     }
 
     /// Of a file that is one reply, and so has no part.
     pub fn of_file(judgement: &Judgement, layout: &Layout) -> Option<&'static Self> {
-        judgement.limit.map(|_| &LIMITED).or_else(|| layout.rivals().nth(1).map(|_| &CROWDED))
+        judgement.limit.map(|_| &LIMITED.oddity).or_else(|| layout.rivals().nth(1).map(|_| &CROWDED))
     }
 
-    fn all() -> impl Iterator<Item = &'static Self> {
-        ODDITIES.iter().chain([&LIMITED])
+    /// Of a recording's last turn.
+    pub fn of_program(file: &InputFile) -> Option<&'static Self> {
+        file.program()?.exit.filter(|exit| exit.status != 0 && !exit.was_stopped()).map(|_| &CRASHED)
     }
+}
+
+fn part_oddities() -> impl Iterator<Item = &'static PartOddity> {
+    ODDITIES.iter().chain([&LIMITED])
 }
 
 fn and_more(count: usize) -> String {
@@ -144,10 +169,8 @@ impl FileReport {
     /// An error that was pasted, or that ended a recorded program, where no turn gives it and none fails.
     fn untied_error_remark(&self) -> Option<Remark> {
         let is_open = self.chosen.is_none() && self.file.has_turns() && self.error_turn().is_none();
-        let error = ErrorText::of(self.settings.error.as_deref().filter(|_| is_open)?);
-        if self.failing().next().is_some() {
-            return None;
-        }
+        let pasted = self.settings.error.as_deref().filter(|_| is_open && self.failing().next().is_none());
+        let error = ErrorText::of(pasted?);
         let says_nothing =
             self.judged().next().is_none() || self.inspection().answer().severity == Severity::Fine;
         let lacks_text = |turn: &&[Part]| {
@@ -230,14 +253,13 @@ impl FileReport {
     /// One for each kind, about the first part that it applies to.
     pub fn remarks(&self) -> Vec<Remark> {
         let parts = if self.chosen.is_none() && self.file.has_turns() { self.parts() } else { &[] };
-        let remark = |oddity: &Oddity| {
+        let remark = |PartOddity { oddity, applies, words }: &PartOddity| {
             let mut odd = parts
                 .iter()
                 .enumerate()
-                .filter(|&(index, part)| (oddity.applies)(part, &self.judgements()[index], &self.settings));
+                .filter(|&(index, part)| applies(part, &self.judgements()[index], &self.settings));
             let (index, part) = odd.next()?;
-            let sentence =
-                format!("{}{}.", capitalised(&(oddity.words)(self, part, index)?), and_more(odd.count()));
+            let sentence = format!("{}{}.", capitalised(&words(self, part, index)?), and_more(odd.count()));
             Some(Remark { severity: Severity::Wary, sentence, next: oddity.next.into() })
         };
         let of_file = [
@@ -249,6 +271,6 @@ impl FileReport {
         ]
         .into_iter()
         .flatten();
-        of_file.chain(Oddity::all().filter_map(remark)).collect()
+        of_file.chain(part_oddities().filter_map(remark)).collect()
     }
 }

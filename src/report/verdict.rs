@@ -26,6 +26,8 @@ pub struct ConsumerVerdict {
     pub returned: Option<String>,
     /// It only takes fenced JSON, and this is bare, so nobody would use it here. Lists leave it out.
     pub(super) is_moot: bool,
+    /// The user's own command timed out or crashed, and so said nothing of the text.
+    pub(super) was_stopped: bool,
     /// All that the user's own command said.
     pub(super) output: String,
 }
@@ -45,6 +47,7 @@ impl ConsumerVerdict {
             is_moot: matches!(outcome.consumer, Consumer::Pipeline(Extractor::FirstFence, _))
                 && outcome.span.is_none_or(Span::is_empty)
                 && analysis.layout().shape == Shape::Raw,
+            was_stopped: false,
             output: String::new(),
         }
     }
@@ -148,7 +151,9 @@ pub struct ParserNotRun(pub String);
 
 impl ConsumerVerdict {
     pub(super) fn of_user_parser(analysis: &Analysis, parser: &dyn UserParser) -> Result<Self, ParserNotRun> {
-        let rejection = match parser.run(analysis.seen.text())? {
+        let outcome = parser.run(analysis.seen.text())?;
+        let was_stopped = matches!(outcome, UserOutcome::Stopped(_));
+        let rejection = match outcome {
             UserOutcome::Accepted(_) => None,
             UserOutcome::Rejected { message, output } => Some((message, output)),
             UserOutcome::Stopped(why) => Some((why, String::new())),
@@ -164,6 +169,7 @@ impl ConsumerVerdict {
             value_differs: false,
             returned: None,
             is_moot: false,
+            was_stopped,
             output: String::new(),
         };
         let Some((message, output)) = rejection else { return Ok(verdict) };

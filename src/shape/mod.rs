@@ -20,7 +20,7 @@ pub use markup::{Dialect, Flaw, Markup, TextCall};
 pub use passed_over::PassedOver;
 pub use walk::{THINK_TAGS, starts_with_html};
 
-use crate::json::ordinary::Item;
+use crate::json::items::Item;
 use crate::json::readings::{Readings, Sought};
 use crate::json::squeezed;
 use crate::json::syntax::Syntax;

@@ -6,7 +6,8 @@ use memchr::memmem;
 
 use super::walk::Walker;
 use super::{Standing, skip_blank};
-use crate::json::ordinary::{Item, Ordinary, item_at};
+use crate::json::items::{Item, ItemList, item_at};
+use crate::json::ordinary::Ordinary;
 use crate::json::readings::are_harmless;
 use crate::json::{Container, Scalar, Visitor, skip_whitespace, strict, string, tolerant};
 use crate::source::{Limit, Span};
@@ -136,8 +137,9 @@ impl Walker<'_> {
             return None;
         }
         let text = &self.json_text()[..limit];
-        let mut ordinary = Ordinary::new(text, start);
-        let scanned = strict::value(text, start, &mut ordinary);
+        let mut list = ItemList::new(Ordinary::new(text), start);
+        let scanned = strict::value(text, start, &mut list);
+        let ItemList { inner: ordinary, items, .. } = list;
         match scanned {
             Ok(end)
                 if text[start] != b'"' && tolerant::rest_of_value(text, Span::new(start, end)).is_none() =>
@@ -145,7 +147,7 @@ impl Walker<'_> {
                 let has_keys = text[start] == b'{' && skip_whitespace(text, start + 1) + 1 < end
                     || memchr::memchr(b'{', &text[start + 1..end]).is_some();
                 if ordinary.holds && end - start > self.found.ordinary.len() {
-                    (self.found.ordinary, self.found.items) = (Span::new(start, end), ordinary.items);
+                    (self.found.ordinary, self.found.items) = (Span::new(start, end), items);
                 }
                 self.rank(
                     Span::new(start, end),
@@ -161,10 +163,9 @@ impl Walker<'_> {
                 self.known_invalid_until = scanned.unwrap_or_else(|stop| stop.at);
                 None
             }
-            _ => Some(Probe {
-                strict_end: scanned.ok(),
-                ..self.probe_broken(start, limit, leading, &ordinary.items)?
-            }),
+            _ => {
+                Some(Probe { strict_end: scanned.ok(), ..self.probe_broken(start, limit, leading, &items)? })
+            }
         }
     }
 

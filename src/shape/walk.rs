@@ -5,7 +5,7 @@ use memchr::memmem;
 use super::blocks::{Blocks, marks};
 use super::probe::{Probe, is_promising};
 use super::{Candidate, Fence, Standing, skip_blank};
-use crate::json::ordinary::Item;
+use crate::json::items::Item;
 use crate::source::{BOM, Limit, LimitsMet, Span, ansi, line_at};
 
 pub const THINK_TAGS: [(&str, &str); 6] = [

@@ -215,7 +215,7 @@ impl Case {
         for aim in
             [Aim::Chain, Aim::SameFailure, Aim::SameComplaint].into_iter().skip(usize::from(!may_be_chain))
         {
-            // Where nothing is opened, both ways are the same.
+            // Where nothing is opened, both ways give the same chain, whose search is the slow part.
             let is_wrapped = sides
                 .iter()
                 .any(|side| side.analysis.file.transcript.is_some() || side.analysis.file.unpacked.is_some());

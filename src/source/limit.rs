@@ -16,10 +16,12 @@ pub enum Limit {
     MarkdownDepth,
     LateUtf16,
     BrokenCalls,
+    SplitEvent,
     Findings,
     ShapeTrials,
     ShapeErrors,
     ErrorLength,
+    ErrorPlaces,
     ErrorRivals,
     ParserOutput,
     FollowWindow,
@@ -28,6 +30,7 @@ pub enum Limit {
     ValueDepth,
     LargeRuns,
     LargeFiles,
+    EditedFiles,
     ChainWork,
     ChainLength,
     PartsUnwrapped,
@@ -38,16 +41,18 @@ pub enum Limit {
 
 /// In the order of [`Limit`].
 #[rustfmt::skip]
-const WORDS: [(Limit, &str); 23] = [
+const WORDS: [(Limit, &str); 26] = [
     (Limit::Brackets, "the text has so many brackets that broken candidates may have been missed"),
     (Limit::FarRest, "the payload may go on: the rest of a value is sought only within 16 KiB and 8 brackets"),
     (Limit::MarkdownDepth, "a fence inside more than 32 quotes or lists was read as text"),
     (Limit::LateUtf16, "only the first 4 KiB decide the encoding, and later bytes look like UTF-16"),
     (Limit::BrokenCalls, "calls in the text are read only up to the 64th with broken JSON"),
+    (Limit::SplitEvent, "the pieces of a split event are sought only within 32 lines"),
     (Limit::Findings, "the parser stops past the findings that are kept, so the cause may be another; --all keeps them all"),
     (Limit::ShapeTrials, "the search for a wrong shape stops at 48 copies or 16 MiB in all"),
     (Limit::ShapeErrors, "a wrong shape is not looked for past 10,000 schema errors"),
     (Limit::ErrorLength, "only 256 KiB of the error were read"),
+    (Limit::ErrorPlaces, "a known message was sought only in 64 quoted strings, and at the last 256 places that begin like one"),
     (Limit::ErrorRivals, "only 200 parts after the first that fits the error were tried, so another may fit as well or better"),
     (Limit::ParserOutput, "the error was sought only in the last 64 KiB that your parser printed"),
     (Limit::FollowWindow, "--follow has moved past earlier requests, so a schema may go unchecked and a repeated turn may count again"),
@@ -56,6 +61,7 @@ const WORDS: [(Limit, &str); 23] = [
     (Limit::ValueDepth, "values deeper than 32 levels are compared whole, so a difference lies below its pointer"),
     (Limit::LargeRuns, "runs over 1 MiB are not searched for steps that turn one whole file into the other"),
     (Limit::LargeFiles, "files over 1 MiB are tried only with the steps that their first difference calls for"),
+    (Limit::EditedFiles, "files over 4 MiB with five edits or more are not searched for steps that explain their other differences"),
     (Limit::ChainWork, "the search for an explanation stopped at its bound, with steps left to try"),
     (Limit::ChainLength, "no explanation of more than 8 steps was tried"),
     (Limit::PartsUnwrapped, "only the first 6 parts, and the one nearest in length, were tried as the source of the other file"),

@@ -74,6 +74,9 @@ pub fn records(file: &Arc<SurveyFile>, read: &Arc<InputFile>, plan: &Plan) -> Ve
             ..judged(judgement)
         });
     }
+    if let Some(last) = records.last_mut() {
+        last.oddity = last.oddity.or_else(|| Oddity::of_program(read));
+    }
     let unreadable = |unread: &Unread| {
         let span = Some(unread.span.as_span()).filter(|_| file.is_read_by_line && unread.line.is_some());
         Record { line: unread.line, span, ..Record::new(file, Err(unread.reason.to_string())) }

@@ -22,6 +22,8 @@ pub struct Asked {
     pub target: String,
     route: String,
     body: Vec<u8>,
+    /// It expands to too much, and is compared as it was sent.
+    stays_packed: bool,
 }
 
 /// Keys differ in length from host to host, so each run of masks counts as one.
@@ -36,8 +38,9 @@ fn collapsed(text: &[u8]) -> Vec<u8> {
 impl Asked {
     /// Takes the request as it is saved, with its credentials masked. `encoding` is that of `body`.
     pub fn new(head: &RequestHead, encoding: &str, body: &[u8]) -> Self {
-        let unpacked =
-            Packing::named(encoding.as_bytes()).and_then(|packing| packing.unpack(body, LONGEST_UNPACKED));
+        let packing = Packing::named(encoding.as_bytes());
+        let unpacked = packing.and_then(|packing| packing.unpack(body, LONGEST_UNPACKED));
+        let stays_packed = packing.is_some() && unpacked.is_none();
         let mut body = collapsed(unpacked.as_ref().map_or(body, |unpacked| &unpacked.bytes));
         // A form's boundary is drawn at random.
         if let Some((_, boundary)) = header(&head.headers, "content-type").split_once("boundary=") {
@@ -45,7 +48,7 @@ impl Asked {
         }
         let hide = |piece: &str| piece.trim_end_matches(char::from(MASK)).to_owned();
         let path = head.path.split('&').map(hide).collect::<Vec<_>>().join("&");
-        Self { target: format!("{} {path}", head.method), route: head.route.clone(), body }
+        Self { target: format!("{} {path}", head.method), route: head.route.clone(), body, stays_packed }
     }
 
     fn key(&self) -> Key {
@@ -57,6 +60,10 @@ impl Asked {
     pub fn difference(&self, recorded: &Self) -> String {
         if self.target != recorded.target {
             return contrast("it", [self, recorded].map(|asked| Some(asked.target.as_bytes())));
+        }
+        if self.stays_packed || recorded.stays_packed {
+            return "its compressed bytes differ, and a body over 64 MiB is not unpacked to compare it"
+                .into();
         }
         let [a, b] = [self, recorded].map(|asked| (&asked.body[..], Span::new(0, asked.body.len())));
         let table = (strict::is_valid(a.0) && strict::is_valid(b.0))
@@ -175,6 +182,16 @@ mod tests {
         assert_eq!([take(r#"{"n":2}"#), take(r#"{"n":2}"#)], [Match::Same(1), Match::Same(2)]);
         assert_eq!([take(r#"{"n":9}"#), take(r#"{"m":2,"n":1}"#)], [Match::ByOrder(0), Match::Same(0)]);
         assert_eq!([take("other"), take("more")], [Match::ByOrder(3), Match::None]);
+    }
+
+    #[test]
+    fn a_body_that_is_too_large_to_unpack_says_so() {
+        let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        std::io::Write::write_all(&mut gzip, &[b' '; 1 << 20]).unwrap();
+        let (route, method, path) = ("A".into(), "POST".into(), "/".into());
+        let head = RequestHead { id: 1, ms: 0.0, route, method, path, headers: Vec::new() };
+        let huge = Asked::new(&head, "gzip", &gzip.finish().unwrap().repeat(65));
+        assert!(huge.difference(&asked("/", "{}")).contains("over 64 MiB"));
     }
 
     #[test]

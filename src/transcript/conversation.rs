@@ -18,6 +18,7 @@ use crate::source::{Printable, grouped};
 const REMEMBERED: usize = 1 << 20;
 /// This many tell whether a file that opens with replies is a conversation.
 const OPENING_MESSAGES: usize = 32;
+const WAITING_CALLS: usize = 1000;
 
 /// The state that carries from one block of a log to the next.
 #[derive(Debug, Default)]
@@ -280,14 +281,16 @@ impl Conversation {
         self.turns += usize::from(starts_turn(out[start..].last(), &part));
         part.turn = self.turns;
         match (&part.call_id, &part.tool) {
-            (Some(id), Some(tool))
-                if part.role.is_call() && (self.has_prompts || self.turns <= OPENING_MESSAGES) =>
-            {
+            (Some(id), Some(tool)) if part.role.is_call() => {
                 let rank = out
                     .last()
                     .filter(|last| last.turn == part.turn && last.role.is_call())
                     .map_or(0, |_| self.call_rank + 1);
                 self.call_rank = rank;
+                // A log of replies alone has no results, and its calls would wait for ever.
+                if !self.has_prompts && rank == 0 && self.tools_by_call_id.len() >= WAITING_CALLS {
+                    self.tools_by_call_id.clear();
+                }
                 self.tools_by_call_id.insert(id.clone(), (tool.clone(), rank));
             }
             (Some(id), _)

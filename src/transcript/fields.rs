@@ -4,13 +4,11 @@ use jiff::Timestamp;
 
 use super::api::ApiForm;
 use super::attempt::holds_json;
-use super::structure::Walker;
+use super::structure::{DEEPEST, Walker};
 use super::{Role, Wrapper, found, time};
 use crate::json::{Value, push_pointer_token};
-use crate::source::{View, visible};
+use crate::source::{RawOffset, View, visible};
 
-/// Fields that lie deeper are not considered.
-const FIELD_DEPTH: usize = 6;
 /// After this many fields, as many more are considered, but only those with a brace in them.
 const FIELDS_CONSIDERED: usize = 200;
 
@@ -91,6 +89,8 @@ pub struct Fields {
     pub time_instead: Option<Vec<String>>,
     /// For a record that lacks the text: where else it might be.
     pub(super) hint: String,
+    /// If the text was inferred: the first field with JSON in it for which there was no room among the candidates.
+    pub(super) left_out: Option<RawOffset>,
 }
 
 pub fn listed_pointers(pointers: &[String]) -> String {
@@ -117,7 +117,10 @@ impl Fields {
                 };
                 part.role != Role::Stray && part.wrappers.iter().any(is_message)
             });
-        let inferred = infer_text_field(records);
+        let mut considered = Considered::default();
+        records.iter().for_each(|&record| considered.collect(record, &mut String::new(), 0));
+        let inferred = infer_text_field(considered.fields);
+        let is_inferred = options.text.is_none() && inferred.is_ok() && !is_conversation;
         let is_absent =
             |pointer: &&String| records.iter().all(|&record| record.at_pointer(pointer).is_none());
         let candidates = inferred.clone().map_or_else(|candidates| candidates, |pointer| vec![pointer]);
@@ -126,6 +129,7 @@ impl Fields {
         Self {
             hint: hint.map_or(String::new(), |_| format!("; candidates: {}", listed_pointers(&candidates))),
             text: options.text.clone().or(inferred.ok().filter(|_| !is_conversation)),
+            left_out: considered.left_out.filter(|_| is_inferred).map(|at| view.raw_offset(at)),
             has_messages,
             text_candidates: candidates,
             time: options.time.clone().map_or_else(inferred_time, Ok),
@@ -221,27 +225,25 @@ fn has_brace(value: Value) -> bool {
     value.spelling().contains(&b'{')
 }
 
-fn collect(value: Value, pointer: &mut String, depth: usize, found: &mut Vec<Candidate>) {
-    let text = value.string();
-    let is_response = ApiForm::of(value).is_some();
-    if text.is_some() || is_response {
-        let has_room =
-            found.len() < FIELDS_CONSIDERED || (found.len() < 2 * FIELDS_CONSIDERED && has_brace(value));
-        if has_room && !found.iter().any(|known| known.pointer == *pointer) {
-            found.push(Candidate { pointer: pointer.clone(), responses: 0, with_json: 0, bytes: 0 });
+#[derive(Default)]
+struct Considered {
+    fields: Vec<Candidate>,
+    left_out: Option<usize>,
+}
+
+impl Considered {
+    fn collect(&mut self, value: Value, pointer: &mut String, depth: usize) {
+        let (text, is_response) = (value.string(), ApiForm::of(value).is_some());
+        if text.is_some() || is_response {
+            return self.count(value, pointer, is_response, text.is_some_and(|text| holds_json(&text)));
+        } else if depth >= DEEPEST {
+            return;
         }
-        if let Some(candidate) = found.iter_mut().find(|known| known.pointer == *pointer) {
-            candidate.responses += usize::from(is_response);
-            candidate.with_json += usize::from(text.is_some_and(|text| holds_json(&text)));
-            candidate.bytes += value.span().len();
-        }
-    } else if depth < FIELD_DEPTH {
         let length = pointer.len();
         let last_item = value.children().last().filter(|_| value.is_array());
         let members = value.children().filter(|_| value.is_object()).enumerate();
         let members = members
-            .filter_map(|(rank, member)| (rank < FIELDS_CONSIDERED || has_brace(member)).then_some(member))
-            .take(2 * FIELDS_CONSIDERED);
+            .filter_map(|(rank, member)| (rank < FIELDS_CONSIDERED || has_brace(member)).then_some(member));
         for child in members.chain(last_item) {
             let token = if child.is_object() && value.children().nth(1).is_some() { "-" } else { "0" };
             push_pointer_token(pointer, &child.key().unwrap_or(token.as_bytes().into()));
@@ -250,19 +252,30 @@ fn collect(value: Value, pointer: &mut String, depth: usize, found: &mut Vec<Can
             } else {
                 child
             };
-            collect(child, pointer, depth + 1, found);
+            self.collect(child, pointer, depth + 1);
             pointer.truncate(length);
         }
     }
+
+    fn count(&mut self, value: Value, pointer: &str, is_response: bool, has_json: bool) {
+        let fields = &mut self.fields;
+        let room = if has_brace(value) { 2 * FIELDS_CONSIDERED } else { FIELDS_CONSIDERED };
+        let field = match fields.iter().position(|known| known.pointer == pointer) {
+            Some(index) => &mut fields[index],
+            None if fields.len() < room => {
+                fields.push_mut(Candidate { pointer: pointer.into(), responses: 0, with_json: 0, bytes: 0 })
+            }
+            None => return self.left_out = self.left_out.or(has_json.then_some(value.span().start)),
+        };
+        field.responses += usize::from(is_response);
+        field.with_json += usize::from(has_json);
+        field.bytes += value.span().len();
+    }
 }
 
-/// The pointer to the text in these records, if it is obvious; else the candidates, likeliest first.
+/// The pointer to the text, if it is obvious; else the candidates, likeliest first.
 /// The empty pointer means that each record is itself an API's response.
-fn infer_text_field(records: &[Value]) -> Result<String, Vec<String>> {
-    let mut found = Vec::new();
-    for &record in records {
-        collect(record, &mut String::new(), 0, &mut found);
-    }
+fn infer_text_field(mut found: Vec<Candidate>) -> Result<String, Vec<String>> {
     found.sort_by_key(|field| std::cmp::Reverse((field.responses, field.with_json, field.bytes)));
     let outputs = || found.iter().filter(|field| !mentions(&field.pointer, &INPUT_NAMES));
     let is_reply = |field: &&Candidate| mentions(&field.pointer, &REPLY_NAMES);

@@ -134,7 +134,11 @@ impl Unread {
 
     pub(super) fn too_nested(span: RawSpan) -> Self {
         let reason = format!("wrappers nested more than {MAX_NESTING} deep stay closed");
-        Self::failing(span, reason, "Take off the outer wrappers with `fencescope extract --unwrap`.")
+        Self::failing(
+            span,
+            reason,
+            "Take off the outer wrappers with `fencescope extract --unwrap --part 1`.",
+        )
     }
 
     pub(super) fn past_the_last_part(view: &View, start: RawOffset) -> Self {

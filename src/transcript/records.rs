@@ -298,6 +298,11 @@ impl<'v> RecordReader<'v> {
 
     /// Gives what was found since `known` the place and the time of its record.
     fn stamp(&mut self, known: usize, record: Option<Value>, place: RecordPlace) {
+        if self.fields.text.is_some() && self.fields.left_out.is_some_and(|at| place.span.contains(at)) {
+            let reason = "the reply is sought among only 400 fields, and a later one holds JSON too";
+            let next = "If that is the reply, name its field with `fencescope survey --text`.";
+            self.walker.found.push(Found::Unread(Unread::odd(place.span, reason, next)));
+        }
         let new = &mut self.walker.found[known..];
         let time =
             record.filter(|_| !new.is_empty()).and_then(|record| self.fields.time_of(record, self.options));

@@ -179,23 +179,29 @@ impl Request {
     }
 
     pub(super) fn read_tools(&mut self, view: &View, list: Value) {
-        self.collect_tools(view, list, 0);
+        match list.string_body() {
+            Some(_) => within_string(view, list, |view, tools| self.collect_tools(view, tools)),
+            None => self.collect_tools(view, list),
+        }
         self.tools.sort_by(|one, other| one.name.cmp(&other.name));
     }
 
-    fn collect_tools(&mut self, view: &View, value: Value, depth: usize) {
-        const DEEPEST: usize = 5;
-        if let Some(name) = value.word("name").filter(|_| value.is_object() && !value.has("tools")) {
-            self.tools.push(Tool {
-                name: visible::line(&string::decode(name)),
-                schema: value.first_of(&TOOL_SCHEMAS).and_then(|found| schema(view, found)),
-                definition: as_json(view, value).bytes().clone(),
-            });
-        } else if depth == 0 && value.string_body().is_some() {
-            within_string(view, value, |view, tools| self.collect_tools(view, tools, 1));
-        } else if depth < DEEPEST {
-            let may_define = |child: &Value| child.key().is_none_or(|key| &*key != b"toolChoice");
-            value.children().filter(may_define).for_each(|child| self.collect_tools(view, child, depth + 1));
+    fn collect_tools(&mut self, view: &View, list: Value) {
+        let mut pending = vec![list];
+        while let Some(value) = pending.pop() {
+            if let Some(name) = value.word("name").filter(|_| value.is_object() && !value.has("tools")) {
+                self.tools.push(Tool {
+                    name: visible::line(&string::decode(name)),
+                    schema: value.first_of(&TOOL_SCHEMAS).and_then(|found| schema(view, found)),
+                    definition: as_json(view, value).bytes().clone(),
+                });
+                continue;
+            }
+            let known = pending.len();
+            pending.extend(
+                value.children().filter(|child| child.key().is_none_or(|key| &*key != b"toolChoice")),
+            );
+            pending[known..].reverse();
         }
     }
 

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use foldhash::HashMap;
+
 use super::api::{self, ApiForm, has_telltale, mcp, message};
 use super::attempt::holds_json;
 use super::fields::{is_named_as_input, is_named_as_reply};
@@ -11,12 +13,10 @@ use super::request::SYSTEM_PROMPTS;
 use super::wrapper::{self, HarEntry, Members, Quoted, ROOM_FOR_BODIES, Streams, string_view};
 use super::{MAX_NESTING, Part, Request, Role, Speaker, Wrapper, is_broken_json};
 use crate::json::Value;
-use crate::source::{View, visible};
+use crate::source::{Printable, View, visible};
 
 /// Values below this many containers are not searched.
-const DEEPEST: usize = 48;
-/// A flattened call's name is looked for among this many attributes.
-const MOST_ATTRIBUTES: usize = 1000;
+pub(super) const DEEPEST: usize = 48;
 /// Members that hold no turn: they count tokens, define tools, or repeat a result in a form of their own.
 const PASSED_OVER: [&[u8]; 9] = [
     b"usage",
@@ -43,6 +43,8 @@ pub struct Walker<'v> {
     pub is_sequence: bool,
     /// How many more bytes the bodies of a HAR file may expand to.
     room: usize,
+    /// By the index of an object in the value that is being walked, the names of its flattened calls.
+    flattened_names: HashMap<usize, HashMap<Vec<u8>, Printable>>,
 }
 
 impl<'v> Walker<'v> {
@@ -56,6 +58,7 @@ impl<'v> Walker<'v> {
             reserved: None,
             is_sequence: false,
             room: ROOM_FOR_BODIES,
+            flattened_names: HashMap::default(),
         }
     }
 
@@ -63,6 +66,7 @@ impl<'v> Walker<'v> {
     pub fn walk(&mut self, value: Value) -> bool {
         let (known, chunks) = (self.found.len(), self.streams.chunk_count());
         self.visit(value, 0);
+        self.flattened_names.clear();
         self.drop_repeated_strays(known);
         self.streams.chunk_count() > chunks || found::has_messages(&self.found[known..])
     }
@@ -231,9 +235,7 @@ impl<'v> Walker<'v> {
         }
         // Span attributes spell a path as one key: `…tool_calls.0.function.arguments`.
         if let Some(path) = string.plain_key().strip_suffix(b".arguments") {
-            let is_name = |member: &Value| member.plain_key().strip_suffix(b".name") == Some(path);
-            let name = string.parent().and_then(|span| span.children().take(MOST_ATTRIBUTES).find(is_name));
-            let tool = name.and_then(wrapper::word_of).map(Into::into);
+            let tool = string.parent().and_then(|attributes| self.flattened_name(attributes, path));
             return self.found.push(
                 Part { tool, ..Part::new(Speaker::Model, Role::ToolCall, vec![Wrapper::ToolCall], inner) }
                     .into(),
@@ -251,6 +253,15 @@ impl<'v> Walker<'v> {
             let part = Part::new(Speaker::Unknown, Role::Stray, vec![Wrapper::JsonString], inner);
             self.found.push(Part { name, ..part }.into());
         }
+    }
+
+    /// The value of `PATH.name`. One object may have many calls, so all its names are listed once.
+    fn flattened_name(&mut self, attributes: Value, path: &[u8]) -> Option<Printable> {
+        let named = |member: Value| {
+            Some((member.plain_key().strip_suffix(b".name")?.to_vec(), wrapper::word_of(member)?.into()))
+        };
+        let names = self.flattened_names.entry(attributes.index());
+        names.or_insert_with(|| attributes.children().filter_map(named).collect()).get(path).cloned()
     }
 
     /// A record often repeats a reply in a member of its own, and one fault is reported once.

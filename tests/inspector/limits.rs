@@ -34,6 +34,18 @@ const OF_ONE_FILE: &[Row] = &[
         "inspect a",
         "only 256 KiB",
     ),
+    (|| vec![split_event(40)], "inspect a", "only within 32 lines"),
+    (
+        || {
+            vec![format!(
+                "{}KeyError: 'a'\n",
+                "Traceback (most recent call last):\n  x = f('\\n')\n".repeat(70)
+            )]
+        },
+        "inspect a",
+        "only in 64 quoted strings",
+    ),
+    (many_fields, "inspect a", "only 400 fields"),
     (error_among_many, "inspect a", "only 200 parts"),
     (
         || vec![(0..50).fold(response("{}"), |inner, _| json!({"a": inner})).to_string()],
@@ -57,6 +69,7 @@ const OF_TWO_FILES: &[Row] = &[
         "compare a b --raw",
         "only the first 6 parts",
     ),
+    (edited_and_respaced, "compare a b", "with five edits or more"),
     (many_secrets, "compare a b", "more than 32 secrets"),
     (many_settings, "compare a b", "150 differences in all"),
     (|| vec![numbers(0..60), numbers(101..160)], "review a b", "paired by position"),
@@ -66,6 +79,17 @@ const OF_TWO_FILES: &[Row] = &[
 /// These are checked as text and JSON only.
 const OF_OTHER_COMMANDS: &[Row] = &[
     (far_rest, "extract a", "the payload may go on"),
+    (
+        || {
+            vec![format!(
+                r#"{{"a": [{{"i": 0}}]}}{}]}}"#,
+                String::from_iter((1..3000).map(|n| format!(r#", {{"i":{n}}}"#)))
+            )]
+        },
+        "inspect a",
+        "the payload may go on",
+    ),
+    (many_fields, "survey a", "only 400 fields"),
     (far_rest, "lint a", "the payload may go on"),
     (far_rest, "check a --consumer anchored+python", "the payload may go on"),
     (far_rest, "repair a", "may hold more than the repair shows"),
@@ -171,6 +195,32 @@ fn interleaved_streams() -> Vec<String> {
     vec![lines(starts.chain((0..257).rev().map(|id| chunk(id, "]", Some("stop")))))]
 }
 
+fn split_event(pieces: usize) -> String {
+    let event = |text: &str| json!({"choices": [{"index": 0, "delta": {"content": text}}]}).to_string();
+    let split = event(&"1|".repeat(pieces)).replace('|', "\n");
+    format!("data: {}\n\ndata: {split}\n\ndata: {}\n\ndata: [DONE]\n\n", event("["), event("]"))
+}
+
+fn many_fields() -> Vec<String> {
+    let mut record = json!({"reply": "{\"a\": 1}"});
+    (0..400).for_each(|n| record[format!("field{n}")] = "{name}".into());
+    record["last"] = "Here: {\"a\": 1,}".into();
+    vec![lines(vec![record; 3])]
+}
+
+fn edited_and_respaced() -> Vec<String> {
+    let text = |changed: &str, gap: &str| {
+        let item =
+            |n: usize| format!("\"{n} {}\",", if n % 5000 == 9 { changed } else { "plain" }.repeat(20));
+        format!(
+            "[{}{gap}{}1]",
+            String::from_iter((0..50).map(item)),
+            String::from_iter((50..45_000).map(item))
+        )
+    };
+    vec![text("some", ""), text("diff", "\r\n")]
+}
+
 fn reply_in_late_record() -> Vec<String> {
     vec![lines(vec![json!({"reply": "{\"a\": 1}"}); 200].into_iter().chain([json!({"other": "text"})]))]
 }
@@ -266,7 +316,7 @@ fn nothing_passes_on_what_a_limit_hid() {
 
 #[test]
 fn no_limit_is_said_short_of_it_or_where_it_cannot_matter() {
-    let rows: [(Vec<String>, &str); 10] = [
+    let rows: [(Vec<String>, &str); 11] = [
         (vec![large_string("a"), large_string("b")], "compare a b"),
         (
             vec![
@@ -282,6 +332,7 @@ fn no_limit_is_said_short_of_it_or_where_it_cannot_matter() {
         (vec![format!("{{\"a\": \"x\"}}\n{}", "Some prose [1] with {braces}. ".repeat(800))], "inspect a"),
         (vec![format!("{{\"a\": \"x\"}}\nSee {}\n\"p\" lies in (0, 1].", "doc[0] ".repeat(10))], "inspect a"),
         (vec![quoted_fence(32)], "inspect a"),
+        (vec![TRACEBACK.repeat(300)], "inspect a"),
         (vec![format!("{}\n{}", ">".repeat(70), quoted_fence(0))], "inspect a"),
         (vec![format!("[{}1]", "NaN,".repeat(1100))], "inspect a"),
         ([0, 100].map(|from| replies((from..from + 100).map(|n| format!("[{n}]")))).into(), "compare a b"),
@@ -291,6 +342,16 @@ fn no_limit_is_said_short_of_it_or_where_it_cannot_matter() {
         let (_, said) = printed(folder_with(&inputs).path(), line);
         assert!(!said.contains("Limit:"), "{said}");
     }
+}
+
+#[test]
+fn a_parser_that_is_ended_gives_no_verdict() {
+    let folder = folder_with(&["[1]".into(), "sleep 9".into()]);
+    let (_, said) = printed(folder.path(), "inspect a --run sh<b --timeout 0.1");
+    assert!(
+        said.starts_with("! Nothing here is suspect, but your parser gave no verdict: timed out"),
+        "{said}"
+    );
 }
 
 #[test]

@@ -22,6 +22,7 @@ fn a_program_that_fails_for_its_own_reasons_takes_the_tick_away() {
     program.ask("{\"a\": 1}");
     let ended = program.end("printf '%s\\n' 'Traceback (most recent call last):' 'KeyError: 7' >&2; exit 1");
     assert!(!ended.says("The program exited with status 1: KeyError: 7").stderr.contains('✓'));
+    assert!(!host.run("survey run.jsonl").says("the recorded program failed").stdout.contains('✓'));
 
     let host = Host::new();
     let program = host.record(&upstream);

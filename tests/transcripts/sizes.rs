@@ -1,8 +1,8 @@
 //! A form is recognised whatever its size, or else the answer says where the search ended.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::{called, exchanges, lines, response, result, run, said};
+use crate::{called, exchanges, lines, parts, response, result, run, said, tool};
 
 #[track_caller]
 fn assert_answers(line: &str, texts: &[&dyn std::fmt::Display], start: &str, words: &str) {
@@ -36,6 +36,8 @@ fn a_long_head_is_still_http() {
     let request = format!("POST /{} HTTP/1.1\nHost: h\n\n", "x".repeat(3000));
     let message = format!("{request}HTTP/1.1 200 OK\n{}\n{body}", "X-A: b\n".repeat(600));
     assert_answers("inspect", &[&message], "✗", "a comma with no");
+    let mid_line = format!("HTTP/1.1 200 OK\nA: b\n\n[1]{message}");
+    assert_answers("inspect", &[&mid_line], "✗", "a comma with no");
 }
 
 #[test]
@@ -80,22 +82,141 @@ fn a_masked_secret_may_have_any_length() {
     assert_answers("compare", &[&reply(&"k3y".repeat(2000)), &reply("***")], "✗", "mask, proven");
 }
 
+fn under(levels: usize, value: Value) -> Value {
+    (0..levels).fold(value, |inner, _| json!({"data": inner}))
+}
+
 #[test]
-fn the_bounds_of_a_form_leave_no_tick_on_broken_json() {
+fn a_prompt_may_come_late_in_its_list() {
+    let messages = (0..40).map(|_| said("assistant", "Hm.")).chain([said("user", "Go"), called("f", "{}")]);
+    let request = json!({"messages": Vec::from_iter(messages), "tools": [tool("f")]});
+    assert_eq!(parts(&request).last().unwrap(), "42 model f contract");
+}
+
+#[test]
+fn a_tool_or_a_reply_is_found_deep_down() {
+    let settings = json!({"tools": [tool("g"), under(12, tool("f"))]});
+    let log = exchanges(&[said("user", "Go"), called("f", "{\"n\": 1}")], &settings);
+    assert_answers("inspect", &[&log], "✓", "");
+    let record = under(12, json!({"reply": "Sure: {\"a\": 1,}"}));
+    assert_answers("inspect", &[&lines(vec![record; 3])], "✗", "a comma with no");
+}
+
+#[test]
+fn deep_nesting_among_tools_fields_or_wrappings_is_no_trouble() {
+    let deep = format!("{}1{}", "[".repeat(30_000), "]".repeat(30_000));
+    let request = format!(r#"{{"model": "m", "messages": [{}], "tools": {deep}}}"#, said("user", "Hi"));
+    let log = format!("{{\"response\": \"{{}}\", \"x\": {deep}}}\n").repeat(3);
+    for (line, text, code) in
+        [("inspect", &request, 0), ("survey", &log, 0), ("inspect --keys a:int", &deep, 1)]
+    {
+        assert_eq!(run(line, &[text]).code, code, "{line}");
+    }
+}
+
+#[test]
+fn a_long_array_has_the_suspects_of_both_its_halves() {
+    let item = |key: &str| format!(r#"{{"a": "{}", "{key}": 1}}"#, "x".repeat(200));
+    let items = (0..6000).map(|n| item(if n % 1000 == 999 { "a" } else { "b" }));
+    let text = format!("[{}, \"[1]\", 9007199254740993]", Vec::from_iter(items).join(" ,\n"));
+    let report = run("inspect --json", &[&text]).json();
+    let kinds = report["findings"].as_array().unwrap().iter().map(|found| found["kind"].as_str().unwrap());
+    assert_eq!(Vec::from_iter(kinds), [&["duplicate-key"; 6][..], &["unsafe-integer"]].concat());
+}
+
+#[test]
+fn a_call_keeps_its_name_among_many_attributes_or_turns() {
+    let mut span = Value::from_iter((0..2000).map(|n| (format!("llm.other.{n}"), 1)));
+    span["llm.tool_calls.0.function.arguments"] = "{\"n\": 1}".into();
+    span["llm.tool_calls.0.function.name"] = "f".into();
+    assert_eq!(parts(&json!({"attributes": span})), ["1 model f ok"]);
+    let replies = (0..40).map(|n| said("assistant", &format!("[{n}]")));
+    let log = lines(replies.chain([called("f", "{}"), result("f", "ok")]));
+    assert_eq!(parts(&log).last().unwrap(), "42 tool f unjudged");
+}
+
+#[test]
+fn an_error_is_known_with_long_parts_or_before_many_others() {
+    let long =
+        format!("json: cannot unmarshal string into Go struct field {}.n of type int", "A".repeat(900));
+    assert_answers("inspect", &[&long], "✗", "Go");
+    let record = |words: &str| json!({"level": "error", "error": words});
+    let known = record("JSONDecodeError: Expecting value: line 1 column 1 (char 0)");
+    let log = lines([known].into_iter().chain(vec![record("the disk is full"); 50]));
+    assert_answers("inspect", &[&log], "✗", "Python");
+}
+
+#[test]
+fn an_error_that_is_long_after_every_reply_is_tied_to_none() {
+    let log = "2026-03-02 10:00:01 INFO reply='{\"a\": 1}'\n2026-03-02 10:00:02 INFO reply='{\"a\": 2}'\n";
+    let answer = |time: &str| {
+        let line = format!("inspect --error 2026-03-02T{time}\tERROR\tKeyError:\t'b'");
+        run(&line, &[&log]).answer()
+    };
+    assert!(answer("10:10:02").contains("last before the time"), "{}", answer("10:10:02"));
+    assert!(answer("10:10:03").contains("in the 10 minutes before it"), "{}", answer("10:10:03"));
+}
+
+#[test]
+fn a_wrong_shape_is_found_deep_down() {
+    let answer = under(7, json!({"n": 1}));
+    assert_answers("inspect --keys n:int", &[&answer], "✗", "nested too deep");
+}
+
+#[test]
+fn a_line_prefix_may_have_any_length() {
+    let text = "{\n  \"a\": 1,\n  \"b\": 2\n}\n";
+    let prefixed = String::from_iter(text.lines().map(|line| format!("[{}] {line}\n", "pod-".repeat(90))));
+    assert_answers("compare", &[&text, &prefixed], "", "line-prefix, proven");
+}
+
+#[test]
+fn what_does_not_fit_a_form_gets_no_tick() {
     let broken = "{\"a\": 1,}";
-    let late_stamp = format!("{} 10:00:01 INFO reply='{broken}'\n", "x".repeat(200));
-    let deep = (0..8).fold(json!({"reply": broken}), |inner, _| json!({"data": inner}));
-    let mid_line =
-        format!("HTTP/1.1 200 OK\nA: b\n\n[1]HTTP/1.1 200 OK\n{}\n{broken}", "X-A: b\n".repeat(600));
-    let late_prompt =
-        (0..9).map(|_| said("assistant", "Hm.")).chain([said("user", "Go"), called("f", broken)]);
+    let time = "2026-03-02T10:14:07Z";
+    let late_stamp = format!("[{}] 10:00:01 INFO Sure: {broken}\n", "x".repeat(200));
+    let long_record =
+        json!({"log": format!("{}{broken}\n", " ".repeat(70_000)), "stream": "stdout", "time": time});
+    let late_format = json!({"program": "x".repeat(5000), "fencescope_recording": 1});
+    let request = json!({"request": {"id": 1, "ms": 0, "route": "A", "method": "POST", "path": "/"}});
+    let chunk =
+        |text: &str| json!({"object": "chat.completion.chunk", "choices": [{"delta": {"content": text}}]});
     for text in [
         late_stamp.repeat(2),
-        lines([deep.clone(), deep]),
-        mid_line,
-        json!(Vec::from_iter(late_prompt)).to_string(),
+        lines([long_record]),
+        lines([late_format, request]),
+        lines([chunk(&" ".repeat(70_000)), chunk(broken)]),
     ] {
         let answer = run("inspect", &[&text]).answer();
         assert!(!answer.starts_with('✓'), "{answer}");
     }
+    let late_remark = format!("[1, 2,\n// {} others omitted\n]", "word ".repeat(40));
+    assert_answers("review", &[&late_remark, &"[1, 2]"], "!", "");
+}
+
+#[test]
+fn a_slip_far_from_its_fault_is_not_repaired_in_silence() {
+    let items = |gap: &str| (0..300).map(|n| n.to_string()).collect::<Vec<_>>().join(gap);
+    let lost_quote = format!("[\"a, {}, \"b\"]", items(", "));
+    let lost_bracket = format!("[\n  [\n    {},\n  \"b\"\n]", items(",\n    "));
+    let many_doubts = format!("[{}1]", "\"a\\x41\", ".repeat(12));
+    for text in [lost_quote, many_doubts] {
+        let repair = run("repair", &[&text]);
+        assert_eq!((repair.code, repair.stdout.as_str()), (1, ""), "{text:.40}");
+    }
+    assert!(run("repair --json", &[&lost_bracket]).stderr.contains("as read here, a ] is missing"));
+}
+
+#[test]
+fn files_that_share_less_than_half_get_no_explanation() {
+    let text =
+        |word: &str, ending: &str| format!("[{ending}\"{}\",{ending}1{ending}]{ending}", word.repeat(90));
+    assert!(run("compare --json", &[&text("a", "\n"), &text("b", "\r\n")]).json()["explanation"].is_null());
+}
+
+#[test]
+fn null_arguments_get_no_tick() {
+    let mut message = called("f", "");
+    message["tool_calls"][0]["function"]["arguments"] = Value::Null;
+    assert_answers("inspect", &[&response(&message, "tool_calls")], "!", "null or missing");
 }

@@ -5,6 +5,7 @@ mod fence_or_braces;
 mod first_fence;
 mod outer_fence;
 
+use super::scan::Slice;
 use crate::source::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -35,8 +36,11 @@ impl Extractor {
     }
 
     /// What it takes from the bytes alone. `None` if it finds nothing.
-    pub(super) fn take(self, text: &[u8]) -> Option<Span> {
+    pub(super) fn take(self, whole: Slice) -> Option<Span> {
+        let text = whole.text();
         match self {
+            Self::FirstFence if !whole.may_have_fence() => None,
+            Self::FenceOrBraces if !whole.may_have_fence() => braces::take(text),
             Self::Whole => Some(Span::new(0, text.len())),
             Self::OuterFence => Some(outer_fence::take(text)),
             Self::FirstFence => first_fence::take(text),
@@ -60,6 +64,7 @@ impl Extractor {
 #[cfg(test)]
 mod tests {
     use super::Extractor::*;
+    use crate::consumer::scan::Scans;
 
     #[test]
     fn each_takes_what_its_description_says() {
@@ -81,7 +86,8 @@ mod tests {
             (FenceOrBraces, "```json\n{} {x}", Some("{} {x}")),
         ];
         for (extractor, text, taken) in cases {
-            let found = extractor.take(text.as_bytes()).map(|span| &text[span.start..span.end]);
+            let found =
+                extractor.take(Scans::new(text.into()).whole()).map(|span| &text[span.start..span.end]);
             assert_eq!(found, taken, "{extractor:?} {text:?}");
         }
     }

@@ -5,7 +5,7 @@ use crate::consumer::text::quoted;
 use crate::consumer::{Attempt, Extractor, Parser, Rejection};
 
 pub fn run(whole: Slice) -> Attempt {
-    let Some(span) = Extractor::Braces.take(whole.text()) else {
+    let Some(span) = Extractor::Braces.take(whole) else {
         let message = format!("Could not extract json string from output: {}", quoted(whole.text()));
         return (None, Err(Rejection::overall(message)));
     };

@@ -15,7 +15,7 @@ pub fn run(whole: Slice) -> Attempt {
             Ok(Returned::changed(whole.span, Departure::overall("{} in place of an empty reply"))),
         );
     }
-    let fenced = if text.starts_with(b"{") { None } else { fenced_object(text) };
+    let fenced = if text.starts_with(b"{") || !whole.may_have_fence() { None } else { fenced_object(text) };
     let span = fenced.unwrap_or(whole.span);
     (Some(span), Parser::Pydantic.parse(whole.narrowed(span)))
 }

@@ -122,7 +122,7 @@ fn last_piece(slice: Slice) -> usize {
 /// What 1.6 sees of the slice, if NULs hide anything in the long lines before `last_piece`.
 fn without_hidden_parts(slice: Slice, last_piece: usize) -> Option<View> {
     let text = slice.text();
-    memchr(0, &text[slice.span.start..last_piece])?;
+    slice.nul_before(last_piece)?;
     let mut builder = None;
     let (mut at, mut copied) = (slice.span.start, slice.span.start);
     while at < last_piece {

@@ -8,7 +8,7 @@ use crate::json::{Container, Scalar, Visitor, push_pointer_token, string};
 use crate::source::Span;
 
 /// The validator recurses, so deeper values are refused rather than judged.
-const MAX_DEPTH: usize = 128;
+pub(super) const MAX_DEPTH: usize = 128;
 
 pub struct Document {
     pub root: Json,

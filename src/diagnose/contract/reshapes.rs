@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use bstr::ByteSlice;
 
+use super::document::MAX_DEPTH;
 use crate::finding::{Edit, Finding, Kind};
 use crate::json::{Tree, Value, strict};
 use crate::source::{Span, visible};
@@ -21,8 +22,6 @@ const FRAME_KEYS: [&str; 9] = [
     "name",
     "strict",
 ];
-/// How many levels of wrapping are taken off, and how far below an error a guess looks.
-const DEEPEST: usize = 3;
 
 type Names = BTreeSet<String>;
 
@@ -39,10 +38,13 @@ pub fn guesses(value: Value, names: &Names, sole_key: Option<&str>) -> Vec<Guess
     // Under `anyOf` the validator blames the outer value for a fault inside it.
     let mut inside = vec![value];
     let mut level = 0..1;
-    for _ in 0..DEEPEST {
+    for _ in 0..MAX_DEPTH {
         let children: Vec<Value> = inside[level.clone()].iter().flat_map(|value| value.children()).collect();
         inside.extend(children);
         level = level.end..inside.len();
+        if level.is_empty() {
+            break;
+        }
     }
     let in_place = |findings: Vec<Finding>| Guess { findings, must_fit: false, needs_type: false };
     let mut all = vec![in_place(Vec::from_iter(stringified(value))), in_place(near_keys(value, names))];
@@ -65,10 +67,7 @@ fn place(value: Value) -> String {
 /// The object or array that a string spells, even if that was serialised several times.
 fn decoded(value: Value) -> Option<String> {
     let mut text = value.string()?.trim_ascii().to_vec();
-    for _ in 0..DEEPEST {
-        if !text.starts_with(b"\"") {
-            break;
-        }
+    while text.starts_with(b"\"") {
         text = serde_json::from_slice::<String>(&text).ok()?.into_bytes();
     }
     matches!(text[..], [b'{' | b'[', ..]).then_some(())?;
@@ -118,7 +117,7 @@ fn content<'t>(outer: Value<'t>, names: &Names) -> Option<Value<'t>> {
 fn unwrappings(value: Value, names: &Names) -> Vec<Guess> {
     let (mut found, mut outer, mut layers) = (Vec::new(), value, Vec::new());
     let culprit = content(value, names).and_then(Value::key_span).unwrap_or(value.span());
-    while let Some(inner) = content(outer, names).filter(|_| layers.len() < DEEPEST) {
+    while let Some(inner) = content(outer, names).filter(|_| layers.len() < MAX_DEPTH) {
         layers.push(
             inner.key().map_or("in an array of one item".into(), |key| format!("under `{}`", shown(&key))),
         );
@@ -151,9 +150,9 @@ fn unwrappings(value: Value, names: &Names) -> Vec<Guess> {
     let strays = value
         .children()
         .filter(|member| member.is_object() && !is_named(*member, names) && holds_answer(*member, names));
-    for inner in strays.take(DEEPEST) {
+    let own: BTreeSet<_> = value.children().filter_map(Value::key).collect();
+    for inner in strays {
         let (Some(key), span) = (inner.key_span(), inner.span()) else { continue };
-        let own: BTreeSet<_> = value.children().filter_map(Value::key).collect();
         if inner.is_closed() && inner.children().filter_map(Value::key).all(|key| !own.contains(&key)) {
             let message = format!(
                 "some keys of {} are nested too deep, under `{}`",

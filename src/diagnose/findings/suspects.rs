@@ -1,17 +1,57 @@
 //! What parses, but is probably not what the writer meant.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hasher};
+use std::thread;
 
 use foldhash::fast::FixedState;
+use memchr::{memchr2, memchr2_iter};
 
-use super::{Collector, quoted};
+use super::{Collector, Findings, quoted};
 use crate::finding::{Edit, Finding, Kind};
 use crate::json::readings::accidental_escape;
-use crate::json::{Container, Scalar, Visitor, number, strict, string};
+use crate::json::{Container, Scalar, Visitor, number, skip_whitespace, strict, string};
+use crate::shape::Layout;
 use crate::source::{Span, char_at, char_span, visible};
 
 /// 2^53 − 1: past it, neighbouring integers share a double.
 const MAX_SAFE_INTEGER: &[u8] = b"9007199254740991";
+
+/// The suspects in the valid value at `span`. A long array is scanned in two halves at once.
+pub(super) fn in_valid(layout: &Layout, span: Span, found: &mut Collector) {
+    const WORTH_A_THREAD: usize = 1 << 20;
+    let (text, limit) = (&layout.json_text()[..span.end], found.limit);
+    let is_long_array = span.len() > WORTH_A_THREAD && text[span.start] == b'[' && layout.is_ordinary(span);
+    let middle =
+        layout.items.get(layout.items.len() / 2).filter(|_| is_long_array).map(|item| item.span.start);
+    thread::scope(|scope| {
+        let second_half = middle.and_then(|middle| {
+            let scan = move || in_last_items(text, middle, limit);
+            Some((middle, thread::Builder::new().spawn_scoped(scope, scan).ok()?))
+        });
+        let end = second_half.as_ref().map_or(span.end, |&(middle, _)| middle);
+        let mut suspects = Suspects::new(text, found);
+        let _ = strict::value(&text[..end], span.start, &mut suspects);
+        suspects.finish();
+        if let Some((_, scan)) = second_half {
+            let later = scan.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            found.found.total += later.total;
+            found.found.list.extend(later.list);
+            found.found.list.truncate(limit);
+        }
+    });
+}
+
+/// The suspects in the items of an array, from the one at `start` to its end.
+fn in_last_items(text: &[u8], mut start: usize, limit: usize) -> Findings {
+    let mut found = Collector { found: Findings::default(), limit };
+    let mut suspects = Suspects::new(text, &mut found);
+    suspects.open(Container::Array, start);
+    while let Ok(end) = strict::value(text, start, &mut suspects) {
+        start = skip_whitespace(text, end) + 1;
+    }
+    suspects.finish();
+    found.found
+}
 
 pub(super) struct Suspects<'t> {
     text: &'t [u8],
@@ -20,11 +60,13 @@ pub(super) struct Suspects<'t> {
     keys: Vec<(u64, Span)>,
     /// For each open container, where its keys begin.
     first_keys: Vec<usize>,
+    /// The latest stretch that is known to have no byte with which a string could be suspect.
+    innocent: Span,
 }
 
 impl<'t> Suspects<'t> {
     pub fn new(text: &'t [u8], found: &'t mut Collector) -> Self {
-        Self { text, found, keys: Vec::new(), first_keys: Vec::new() }
+        Self { text, found, keys: Vec::new(), first_keys: Vec::new(), innocent: Span::default() }
     }
 
     pub fn finish(mut self) {
@@ -33,8 +75,17 @@ impl<'t> Suspects<'t> {
         }
     }
 
+    /// Only a backslash or the first byte of `Ã` and its like makes a string suspect. One search ahead
+    /// for those clears many strings at once.
+    #[inline(never)]
     fn check_string(&mut self, token: Span) {
+        const AHEAD: usize = 4096;
         let text = self.text;
+        let ahead = Span::sized(token.start, token.len() + AHEAD).of(text);
+        self.innocent = Span::sized(token.start, memchr2(b'\\', 0xc3, ahead).unwrap_or(ahead.len()));
+        if self.innocent.covers(token) {
+            return;
+        }
         if let Some(span) = accidental_escape(text, token) {
             let becomes = string::escape(text, span.start)
                 .map_or_else(|_| String::new(), |(character, _)| visible::name(character));
@@ -60,6 +111,48 @@ impl<'t> Suspects<'t> {
         }
     }
 
+    /// For a key that is not plain ASCII.
+    #[inline(never)]
+    fn check_key(&mut self, span: Span) {
+        let text = self.text;
+        self.keys.push((hash_of(&string::text_of(text, span, true)), span));
+        self.check_string(span);
+        // The key looks right and matches nothing. Joiners are left alone: some scripts need them.
+        let hides = |at: &usize| {
+            char_at(text, *at).is_some_and(|c| {
+                visible::is_invisible(c)
+                    && !c.is_ascii()
+                    && !matches!(c, '\u{200c}' | '\u{200d}' | '\u{3000}')
+            })
+        };
+        // Mojibake is full of control characters, which are no fault of their own.
+        if let Some(at) = (span.start..span.end).find(hides).filter(|_| mojibake(text, span).is_none()) {
+            let message = || {
+                format!("an invisible {} inside the key {}", visible::name_at(text, at), quoted(span, text))
+            };
+            self.found.add(|| Finding::new(Kind::InvisibleCharacter, char_span(text, at), message()));
+        }
+    }
+
+    #[inline(never)]
+    fn check_long_number(&mut self, span: Span) {
+        let text = self.text;
+        let digits = span.of(text).strip_prefix(b"-").unwrap_or(span.of(text));
+        if number::is_integer(digits) && (digits.len(), digits) > (MAX_SAFE_INTEGER.len(), MAX_SAFE_INTEGER) {
+            self.found.add(|| {
+                Finding::new(
+                    Kind::UnsafeInteger,
+                    span,
+                    format!(
+                        "{} is past 2^53, so a parser that uses doubles may round it",
+                        quoted(span, text)
+                    ),
+                )
+            });
+        }
+    }
+
+    #[cold]
     fn check_double_encoding(&mut self, token: Span) {
         let inner = string::text_of(self.text, token, true);
         let holds_json =
@@ -91,6 +184,7 @@ impl Visitor for Suspects<'_> {
         })
     }
 
+    #[inline(always)]
     fn open(&mut self, _container: Container, _at: usize) {
         self.first_keys.push(self.keys.len());
     }
@@ -119,61 +213,39 @@ impl Visitor for Suspects<'_> {
         self.keys.truncate(first);
     }
 
+    #[inline(always)]
     fn key(&mut self, span: Span) {
-        let (text, hasher) = (self.text, FixedState::default());
+        let text = self.text;
         if string::is_plain(text, span) {
             return self
                 .keys
-                .push((hasher.hash_one(text.get(span.start + 1..span.end - 1).unwrap_or_default()), span));
+                .push((hash_of(text.get(span.start + 1..span.end - 1).unwrap_or_default()), span));
         }
-        self.keys.push((hasher.hash_one(&*string::text_of(text, span, true)), span));
-        self.check_string(span);
-        // The key looks right and matches nothing. Joiners are left alone: some scripts need them.
-        let hides = |at: &usize| {
-            char_at(text, *at).is_some_and(|c| {
-                visible::is_invisible(c)
-                    && !c.is_ascii()
-                    && !matches!(c, '\u{200c}' | '\u{200d}' | '\u{3000}')
-            })
-        };
-        // Mojibake is full of control characters, which are no fault of their own.
-        if let Some(at) = (span.start..span.end).find(hides).filter(|_| mojibake(text, span).is_none()) {
-            let message = || {
-                format!("an invisible {} inside the key {}", visible::name_at(text, at), quoted(span, text))
-            };
-            self.found.add(|| Finding::new(Kind::InvisibleCharacter, char_span(text, at), message()));
-        }
+        self.check_key(span);
     }
 
+    #[inline(always)]
     fn scalar(&mut self, scalar: Scalar, span: Span) {
-        let text = self.text;
         match scalar {
             Scalar::String | Scalar::OpenString => {
-                if !string::is_plain(text, span) {
+                if !self.innocent.covers(span) {
                     self.check_string(span);
                 }
                 if self.first_keys.is_empty() {
                     self.check_double_encoding(span);
                 }
             }
-            Scalar::Number if span.len() >= MAX_SAFE_INTEGER.len() && number::is_integer(span.of(text)) => {
-                let digits = span.of(text).strip_prefix(b"-").unwrap_or(span.of(text));
-                if (digits.len(), digits) > (MAX_SAFE_INTEGER.len(), MAX_SAFE_INTEGER) {
-                    self.found.add(|| {
-                        Finding::new(
-                            Kind::UnsafeInteger,
-                            span,
-                            format!(
-                                "{} is past 2^53, so a parser that uses doubles may round it",
-                                quoted(span, text)
-                            ),
-                        )
-                    });
-                }
-            }
+            Scalar::Number if span.len() >= MAX_SAFE_INTEGER.len() => self.check_long_number(span),
             _ => {}
         }
     }
+}
+
+#[inline(always)]
+fn hash_of(key: &[u8]) -> u64 {
+    let mut hasher = FixedState::default().build_hasher();
+    hasher.write(key);
+    hasher.finish()
 }
 
 /// The first characters in a string that are one UTF-8 character read as Windows-1252 or Latin-1.
@@ -182,14 +254,8 @@ fn mojibake(text: &[u8], token: Span) -> Option<(Span, char)> {
     // Its first character lies in U+00C2..=U+00F4, and one outside ASCII or an escape follows.
     let may_begin =
         |at: usize| matches!(text[at..], [0xc3, _, 0x80.. | b'\\', ..] | [b'\\', b'u', b'0', b'0', ..]);
-    let mut at = token.start;
-    while !may_begin(at) {
-        at = string::skip_plain(text, at + 1);
-        if at >= text.len() {
-            return None;
-        }
-    }
-    at = token.start + 1;
+    memchr2_iter(b'\\', 0xc3, token.of(text)).find(|found| may_begin(token.start + found))?;
+    let mut at = token.start + 1;
     loop {
         at = string::skip_plain(text, at);
         if let Some((meant, end)) = misread_character(text, at) {

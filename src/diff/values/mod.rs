@@ -6,7 +6,7 @@ mod table;
 pub use same::same_value;
 pub use table::{Change, ValueRow, ValueTable};
 
-use crate::json::ordinary::{Item, Leaves, item_at};
+use crate::json::items::{Item, Leaves, item_at};
 use crate::json::{number, skip_whitespace, strict, string};
 use crate::source::Span;
 

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use serde::Serialize;
 
 use super::{Children, same_value};
-use crate::json::ordinary::Item;
+use crate::json::items::Item;
 use crate::json::{push_pointer_token, string};
 use crate::source::{Cancel, Cancelled, Limit, LimitsMet, Span};
 

@@ -8,8 +8,6 @@ use crate::explain::evidence::head;
 use crate::explain::evidence::{Moves, Odds, Unexplained};
 use crate::explain::step::{Traits, Transform};
 
-const LONGEST: usize = 200;
-
 #[derive(Debug)]
 enum LinePrefix {
     /// One for each line. The last serves for any further lines.
@@ -20,6 +18,8 @@ enum LinePrefix {
 
 /// The length of the number at the start of `text`, with the spaces that pad it.
 fn number(text: &[u8]) -> Option<usize> {
+    // A longer one counts as several, so that no line pays for the length of another.
+    let text = &text[..text.len().min(32)];
     let padding = text.iter().take_while(|&&byte| byte == b' ').count();
     let digits = text[padding..].iter().take_while(|byte| byte.is_ascii_digit()).count();
     (digits > 0).then_some(padding + digits)
@@ -48,7 +48,7 @@ fn prefix_length(form: &[u8], line: &[u8]) -> Option<usize> {
 /// The first line's prefix, if every line has one of its form.
 fn form_of(text: &[u8]) -> Option<&[u8]> {
     let first = lines(head(text)).find(|line| !line.trim_ascii().is_empty())?;
-    let mut form = &first[..first.len().min(LONGEST)];
+    let mut form = first;
     let starts_payload = |at: usize| match form[at..] {
         [b'{' | b'}' | b'"' | b'`' | b'*' | b'\r' | b'\n' | 0x1b, ..] | [b'<', b't', b'h', ..] => true,
         [b'[', ..] => !is_label(&first[at..]),
@@ -69,7 +69,7 @@ fn form_of(text: &[u8]) -> Option<&[u8]> {
 
 /// `[web-1] ` or `[12:00:01] `, and not the start of an array.
 fn is_label(text: &[u8]) -> bool {
-    let end = text.iter().take(LONGEST).position(|&byte| byte == b']');
+    let end = text.iter().position(|&byte| byte == b']');
     end.is_some_and(|end| {
         let is_followed = !text[end + 1..].trim_ascii().is_empty();
         let is_plain = !text[1..end].iter().any(|byte| b"[{\"".contains(byte));

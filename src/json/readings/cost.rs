@@ -9,7 +9,7 @@ use foldhash::fast::FixedState;
 use super::inner_quotes::{InnerQuotes, unescaped};
 use crate::finding::{Edit, Edited, Kind};
 use crate::json::tolerant::{self, Bare, CutIn, Fault, TolerantScan, peek, read_bare};
-use crate::json::{Aside, Container, Scalar, Visitor, string};
+use crate::json::{Aside, Container, Scalar, Visitor, strict, string};
 use crate::source::Span;
 
 /// A reading must be cheaper than another by this much to rule it out.
@@ -451,7 +451,9 @@ impl<'t> Guesses<'t> {
 }
 
 impl Visitor for Guesses<'_> {
-    fn valid_container(&mut self, _text: &[u8], _span: Span) {}
+    fn try_container(&mut self, text: &[u8], start: usize) -> Result<usize, strict::Stop> {
+        strict::value(text, start, &mut ())
+    }
 
     fn key(&mut self, span: Span) {
         self.scalar(Scalar::String, span);

@@ -101,16 +101,26 @@ fn follows_drive(text: &[u8], at: usize) -> bool {
     matches!(text[..at], [.., before, b'C'..=b'Z' | b'c'..=b'e', b':'] if !before.is_ascii_alphanumeric())
 }
 
-/// True between the dollars of `$x \to 0$`, and not between those of `$5 or $10`.
+/// True between the dollars of `$x \to 0$`, and not between those of `$5 or $10` or `${A}\ni=${B}`. Nor
+/// where the formula has other new lines or escaped commands, since its writer then knows how to escape.
 fn is_in_formula(text: &[u8], at: usize) -> bool {
     const NEAR: usize = 120;
     let is_edge = |&at: &usize| matches!(text[at], b'$' | b'"');
     let opener = (at.saturating_sub(NEAR)..at).rfind(is_edge);
     let closer = (at..text.len().min(at + NEAR)).find(is_edge);
     opener.zip(closer).is_some_and(|(opener, closer)| {
+        let begins_code =
+            |dollar: usize| matches!(text[dollar + 1..], [b'(' | b'{' | b'_', ..] | [b'.', b'a'..=b'z', ..]);
+        let shows_escaping = |other: usize| match text[other + 1..] {
+            [b'\\', next, ..] => next.is_ascii_alphabetic(),
+            [b'n', next, ..] => !next.is_ascii_lowercase() || text[..other].ends_with(b"$$"),
+            _ => false,
+        };
         matches!(text[opener..], [b'$', next, ..] if next != b' ')
+            && !backslashes(text, Span::new(opener, closer)).any(shows_escaping)
             && !text[..opener].last().is_some_and(|last| last.is_ascii_alphanumeric() || b"})".contains(last))
             && matches!(text[..=closer], [.., last, b'$'] if last != b' ')
+            && ![opener, closer].into_iter().all(begins_code)
             && !text.get(closer + 1).is_some_and(u8::is_ascii_alphanumeric)
     })
 }
@@ -207,7 +217,7 @@ struct EscapedString<'t> {
     escapes_commands: bool,
     /// The Windows path that is being passed ends here.
     path_end: usize,
-    /// Between an unescaped `\begin` and its `\end`, where `\\` ends a row.
+    /// Between an unescaped `\begin` or `\[` and its `\end` or `\]`, where `\\` ends a row.
     in_environment: bool,
 }
 
@@ -246,7 +256,12 @@ impl EscapedString<'_> {
             self.path_end = end;
         }
         let in_path = at < self.path_end;
-        self.in_environment = word == b"begin" || (self.in_environment && word != b"end");
+        self.in_environment = match (word, &text[at + 1..]) {
+            // A regular expression has `\[` too, but no blank after it.
+            (b"begin", _) | (_, [b'[', b' ' | b'\n', ..] | [b'[', b'\\', b'n', ..]) => true,
+            (b"end", _) | (_, [b']', ..]) => false,
+            _ => self.in_environment,
+        };
         let foreign = python_escape(text, at).filter(|_| !in_path).map(|(length, character)| {
             let spelled =
                 character.map(|character| serde_json::Value::from(character.to_string()).to_string());

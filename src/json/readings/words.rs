@@ -118,10 +118,9 @@ fn number_meant(word: &str) -> Option<String> {
 
 impl Visitor for Words<'_> {
     /// Of valid JSON, only a backslash can be meant in another way.
-    fn valid_container(&mut self, text: &[u8], span: Span) {
-        if memchr::memchr(b'\\', span.of(text)).is_some() {
-            let _ = strict::value(text, span.start, self);
-        }
+    fn try_container(&mut self, text: &[u8], start: usize) -> Result<usize, strict::Stop> {
+        let end = strict::value(text, start, &mut ())?;
+        memchr::memchr(b'\\', &text[start..end]).map_or(Ok(end), |_| strict::value(text, start, self))
     }
 
     fn open(&mut self, container: Container, _at: usize) {

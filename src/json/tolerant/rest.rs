@@ -50,7 +50,11 @@ fn rest_within(text: &[u8], value: Span, reach: (usize, usize)) -> Option<Span> 
         let parts_word = is_glued
             && inner.last().is_some_and(u8::is_ascii_alphabetic)
             && text[first].is_ascii_alphabetic();
-        ((has_comma || (is_glued && !is_document) || awaits_item) && lists_items(text, first))
+        let before = text[..value.start].trim_ascii_end().strip_suffix(b",").unwrap_or_default();
+        // The first value of a row has looked along all of it, so a later one needs only a glance.
+        let is_later = matches!(before.trim_ascii_end(), [.., b'}' | b']']);
+        let may_list = has_comma || (is_glued && !is_document) || awaits_item;
+        (may_list && lists_items(text, first, reach.0, if is_later { 4 } else { usize::MAX }))
             || (parts_word && strict::is_valid(&[word_before(inner), word_after(&text[first..])].concat()))
             || ends_in_quotation(text, value)
             || (is_inside && ends_like_json(text, first, reach))
@@ -58,7 +62,9 @@ fn rest_within(text: &[u8], value: Span, reach: (usize, usize)) -> Option<Span> 
                 && text[first] == b':'
                 && peek::is_value(text, skip_whitespace(text, first + 1)))
     };
-    goes_on.then(|| Span::new(start, paragraph_end(text, first)).trimmed(text))
+    goes_on
+        .then(|| Span::new(start, paragraph_end(text, first)).trimmed(text))
+        .filter(|rest| !rest.is_empty())
 }
 
 /// True if members or items go on at `at`, as `, "b": 2}` does after a fence that closed too early.
@@ -66,7 +72,7 @@ pub fn members_go_on(text: &[u8], at: usize) -> bool {
     let start = skip_whitespace(text, at);
     let has_comma = text.get(start) == Some(&b',');
     let first = skip_whitespace(text, start + usize::from(has_comma));
-    (has_comma && (peek::is_quoted_key(text, first) || lists_items(text, first)))
+    (has_comma && (peek::is_quoted_key(text, first) || lists_items(text, first, NEAR, usize::MAX)))
         || is_bare_member(text, first, has_comma)
 }
 
@@ -117,17 +123,16 @@ fn has_value(text: &[u8], key: usize) -> bool {
     peek::is_value(text, value_after(text, key))
 }
 
-/// True if values and commas lead from `at` to a closing bracket. A longer run of objects and arrays may
-/// be documents in a row, and is left to be found as that.
-fn lists_items(text: &[u8], mut at: usize) -> bool {
-    const DOCUMENTS: usize = 4;
-    let near = &text[..text.len().min(at + NEAR)];
+/// True if values and commas lead from `at` to a closing bracket. Objects and arrays that lead to none are
+/// documents in a row.
+fn lists_items(text: &[u8], mut at: usize, most_bytes: usize, most_documents: usize) -> bool {
+    let near = &text[..text.len().min(at + most_bytes)];
     let (mut containers, mut has_scalar) = (0, false);
     loop {
         at = skip_whitespace(near, at);
-        has_scalar |= !peek::is_mark(near, at, b"{[");
+        has_scalar |= at < near.len() && !peek::is_mark(near, at, b"{[");
         containers += usize::from(!has_scalar);
-        if containers > DOCUMENTS {
+        if containers > most_documents {
             return false;
         }
         at = match strict::value(near, at, &mut ()) {

@@ -128,6 +128,21 @@ fn scanning_recovers_after_each_fault() {
 }
 
 #[test]
+fn a_value_that_closed_too_early_goes_on_over_any_number_of_items() {
+    for count in [1, 4, 5, 500] {
+        let items = r#", {"i": 1}"#.repeat(count);
+        let text = format!(r#"{{"items": [{{"i": 0}}]}}{items}]}}"#);
+        assert_eq!(reading(text.as_bytes()).span.end, text.len(), "{count}");
+        assert_eq!(reading(format!("{{}}{items}").as_bytes()).fault_count, 0, "{count}");
+    }
+    for width in 1..20 {
+        let row = format!("[{}],\n", "1".repeat(width)).repeat(4000);
+        assert_eq!(reading(row.as_bytes()).fault_count, 0, "{width}");
+    }
+    assert_eq!(reading(b"{}\x0c~~~}").fault_count, 0);
+}
+
+#[test]
 fn a_second_attempt_or_prose_ends_the_value() {
     for (text, end, restarted) in [
         (r#"{"sky": "Fl{"sky": "Fluss"}"#, 11, true),

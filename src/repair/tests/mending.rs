@@ -73,6 +73,10 @@ fn a_backslash_is_read_by_the_writers_other_backslashes() {
         r#"
         ["\frac{1}{2} = \sqrt{x}\nand \times 2"] => ["\\frac{1}{2} = \\sqrt{x}\nand \\times 2"]
         ["\(a \ne b\)", "\tan x \to 0"] => ["\\(a \\ne b\\)", "\\tan x \\to 0"]
+        ["\[(\\d+)\]"] => ["\\[(\\d+)\\]"]
+        ["\[ a \\ b \]"] => ["\\[ a \\\\ b \\]"]
+        ["$$\ne^{i\\pi} = -1\n$$", "$$\nu = x$$",] => ["$$\ne^{i\\pi} = -1\n$$", "$$\nu = x$$"]
+        ["$(a).hide();\ne.stop();\n$(b).show();", "n=${A}\ni=${B}",] => ["$(a).hide();\ne.stop();\n$(b).show();", "n=${A}\ni=${B}"]
         ["\begin{cases} 1 \\ 2 \end{cases}"] => ["\\begin{cases} 1 \\\\ 2 \\end{cases}"]
         ["one\top\nu = 1",] => ["one\top\nu = 1"]
         ["C:\Users\bob\new\tmp"] => ["C:\\Users\\bob\\new\\tmp"]

@@ -122,9 +122,8 @@ pub fn speaker(value: Value) -> Option<Speaker> {
 
 /// Whether a value is a list of messages in which somebody speaks to the model.
 pub fn is_conversation(value: Value) -> bool {
-    const LOOKED_AT: usize = 8;
     let prompts = |item: Value| speaker(item).is_some_and(Speaker::prompts);
-    value.is_array() && value.children().take(LOOKED_AT).any(prompts)
+    value.is_array() && value.children().any(prompts)
 }
 
 /// Whether [`open`] reads this member of a message.

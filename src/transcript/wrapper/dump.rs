@@ -11,7 +11,9 @@ use crate::transcript::{Ending, Found, Part};
 
 pub fn open(view: &View, start: usize) -> Option<Vec<Found>> {
     let text = view.text();
-    if text.get(start..).is_none_or(|text| text.starts_with(b"{\"") || text.starts_with(b"[{\"")) {
+    // Node begins with a bare key, and JSON with a quote.
+    let opening = text.get(start..)?.iter().take_while(|byte| b"{[ \r\n\t".contains(byte)).count();
+    if opening > 0 && text.get(start + opening) == Some(&b'"') {
         return None;
     }
     let is_break = |plus: usize| {

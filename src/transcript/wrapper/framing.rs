@@ -7,12 +7,12 @@ use super::Wrapper;
 use super::literal::Literal;
 use crate::finding::{Finding, Kind};
 use crate::json::{skip_whitespace, strict};
-use crate::source::{Span, View, ViewBuilder, visible};
+use crate::source::{Limit, LimitsMet, Span, View, ViewBuilder, visible};
 use crate::transcript::api::ApiForm;
 use crate::transcript::{Found, Part, Role, Speaker, found};
 
-/// An event is put together from at most this many pieces.
-const MOST_PIECES: usize = 16;
+/// A split event is put together from at most this many lines.
+const MOST_LINES: usize = 32;
 
 /// The line at `at`, which in an event may also end at a bare CR.
 pub fn event_line(text: &[u8], at: usize) -> Span {
@@ -85,7 +85,10 @@ pub fn mend(view: &View, start: usize) -> (View, Vec<Part>) {
                 mended.put(gap, b"\ndata: ");
                 copied = gap.end;
             }
-        } else if let Some((pieces, is_legal)) = continuation(text, data, &mut unjoined_to) {
+            continue;
+        }
+        let continued = continuation(text, data, &mut unjoined_to);
+        if let Ok((pieces, is_legal)) = continued {
             if !is_legal {
                 let message =
                     "an event is split in two here, so a client that parses each piece alone fails on both"
@@ -121,7 +124,8 @@ pub fn mend(view: &View, start: usize) -> (View, Vec<Part>) {
                     "Find what wrote or cut that event; a piece of the reply may be lost with it.",
                 ),
             };
-            fault(data, 0, message, next);
+            let limits = continued.err().into_iter().flat_map(LimitsMet::iter);
+            fault(data, 0, limits.fold(message, |said, limit| format!("{said}; {}", limit.words())), next);
         }
     }
     mended.copy(Span::new(copied, text.len()));
@@ -150,8 +154,10 @@ fn glued_starts(text: &[u8], data: Span, mut end: usize) -> Vec<Span> {
 /// The pieces on later lines that make `data` one value, and whether they are, as the standard allows,
 /// the next `data:` lines of the same event.
 /// Lines before `unjoined_to` are known not to make one event, and are not tried again.
-fn continuation(text: &[u8], data: Span, unjoined_to: &mut usize) -> Option<(Vec<Span>, bool)> {
-    matches!(data.of(text).first(), Some(b'{' | b'[')).then_some(())?;
+fn continuation(text: &[u8], data: Span, unjoined_to: &mut usize) -> Result<(Vec<Span>, bool), LimitsMet> {
+    if !matches!(data.of(text).first(), Some(b'{' | b'[')) {
+        return Err(LimitsMet::default());
+    }
     let is_event = |piece: Span| {
         is_end_mark(piece.of(text))
             || Literal::read(&text[..piece.end], piece.start)
@@ -179,14 +185,16 @@ fn continuation(text: &[u8], data: Span, unjoined_to: &mut usize) -> Option<(Vec
             .err()
             .is_none_or(|stop| ends_the_text && stop.at == folded.len())
     {
-        return Some((same_event, true));
+        return Ok((same_event, true));
     }
     let pieces = lines()
-        .take(2 * MOST_PIECES)
+        .take(MOST_LINES)
         .filter(|line| !line.is_empty())
         .map(|line| data_of(text, line).unwrap_or(line));
+    let offered = pieces.clone().count();
     let pieces: Vec<Span> =
         pieces.take_while(|&piece| !is_event(piece) || !strict::is_valid(piece.of(text))).collect();
-    let count = (1..=pieces.len()).find(|&count| strict::is_valid(&joined(&pieces[..count], b"")))?;
-    Some((pieces[..count].to_vec(), false))
+    let count = (1..=pieces.len()).find(|&count| strict::is_valid(&joined(&pieces[..count], b"")));
+    let may_go_on = || pieces.len() == offered && lines().nth(MOST_LINES).is_some();
+    count.map(|count| (pieces[..count].to_vec(), false)).ok_or_else(|| Limit::SplitEvent.when(may_go_on()))
 }

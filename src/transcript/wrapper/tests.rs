@@ -331,7 +331,8 @@ fn a_log_inside_dockers_is_read_as_a_log() {
 #[test]
 fn containers_that_are_not_opened_say_so() {
     let exchange = "- request:\n    method: POST\n  response:\n    body: '{\"a\":\n      1}'\n";
-    let files: [(Vec<u8>, &str); 4] = [
+    let files: [(Vec<u8>, &str); 5] = [
+        (format!("interactions:\n{}{exchange}", "#\n".repeat(40_000)).into(), "a VCR cassette"),
         (format!("interactions:\n{exchange}").into(), "a VCR cassette"),
         (format!("---\r\nhttp_interactions:\r\n{exchange}").into(), "a VCR cassette"),
         (b"PK\x03\x04\x14\0\0\0{\"a\": 1}".into(), "a ZIP archive"),

@@ -102,7 +102,12 @@ impl Reply<'_> {
     fn part(&self, mut draft: Draft, is_last: bool, wrappers: [Option<Wrapper>; 2]) -> Part {
         let ending = self.ending(&mut draft, is_last);
         let has_no_arguments = draft.is_empty && draft.role == Role::ToolCall && !ending.is_abnormal();
-        let is_empty_string = matches!(draft.text, Text::One(_)) && wrappers[1] != Some(Wrapper::Anthropic);
+        // Where arguments are a string, the program hands them to a parser whatever they are.
+        let lack = match (&draft.text, wrappers[1]) {
+            (Text::One(_), api) if api != Some(Wrapper::Anthropic) => Some("an empty string"),
+            (Text::Empty(_), Some(Wrapper::OpenAiChat)) => Some("null or missing"),
+            _ => None,
+        };
         let mut view = match draft.text {
             Text::Empty(at) => self.view.slice(Span::at(at)),
             Text::One(quoted) => quoted.decode(self.view),
@@ -114,15 +119,10 @@ impl Reply<'_> {
             let mut builder = ViewBuilder::new(&view);
             builder.put(Span::at(0), b"{}");
             view = builder.finish();
-            let fault = || {
-                Finding::new(
-                    Kind::Empty,
-                    Span::at(0),
-                    "the call's arguments are an empty string, which is read here as {}",
-                )
-            };
-            faults.extend(is_empty_string.then(|| {
-                fault().with_next("Treat empty arguments as {} before parsing; a JSON parser rejects them.")
+            faults.extend(lack.map(|lack| {
+                let message = format!("the call's arguments are {lack}, which is read here as {{}}");
+                Finding::new(Kind::Empty, Span::at(0), message)
+                    .with_next("Treat empty arguments as {} before parsing; a JSON parser rejects them.")
             }));
         }
         faults.extend(draft.shared.map(|(at, count)| {

@@ -5,9 +5,6 @@ use memchr::memmem;
 use crate::source::{Span, line_at};
 
 const METHODS: [&str; 8] = ["POST ", "GET ", "PUT ", "PATCH ", "DELETE ", "HEAD ", "OPTIONS ", "CONNECT "];
-/// These hold for a head that starts inside a line, since one line may seem to start any number of them.
-const LONGEST_LINE: usize = 2048;
-const MOST_HEADERS: usize = 500;
 
 fn is_version(word: &[u8]) -> bool {
     matches!(word.strip_prefix(b"HTTP/"), Some([b'1'..=b'3'] | [b'1'..=b'3', b'.', _]))
@@ -44,40 +41,46 @@ pub struct Head<'t> {
 
 impl<'t> Head<'t> {
     pub fn at(text: &'t [u8], start: usize) -> Option<Self> {
-        let opens_line = text[..start].last().is_none_or(|&byte| byte == b'\n');
-        let (longest, most) =
-            if opens_line { (text.len(), usize::MAX) } else { (LONGEST_LINE, MOST_HEADERS) };
-        let rest = &text[start..];
-        (rest.starts_with(b"HTTP/") || METHODS.iter().any(|method| rest.starts_with(method.as_bytes())))
-            .then_some(())?;
-        let (line, mut end) = line_at(&text[..text.len().min(start + longest)], start);
+        Self::read(text, start).ok()
+    }
+
+    /// An error gives the offset before which no other head starts either, which keeps a search linear.
+    fn read(text: &'t [u8], start: usize) -> Result<Self, usize> {
+        let opening = Span::sized(start, b"HTTP/1.1 200 OK".len()).of(text);
+        let status = status(line_at(opening, 0).0.of(opening));
+        if status.is_none() && !METHODS.iter().any(|method| opening.starts_with(method.as_bytes())) {
+            return Err(start);
+        }
+        let (line, mut end) = line_at(text, start);
         let (first_line, mut headers) = (line.of(text), Vec::new());
-        let status = status(first_line);
-        if (status.is_none() && !is_request_line(first_line)) || first_line.contains(&b'"') {
-            return None;
+        if let Some(quote) = memchr::memrchr(b'"', first_line) {
+            return Err(start + quote);
+        } else if status.is_none() && !is_request_line(first_line) {
+            return Err(start);
         }
         while end < text.len() {
             let (line, next) = line_at(text, end);
             match line.of(text) {
                 [] => end = next,
-                line if is_header(line) && headers.len() < most => {
+                line if is_header(line) => {
                     headers.push(line);
                     end = next;
                     continue;
                 }
                 // A paste may have lost the blank line.
                 [b'{' | b'[', ..] if !headers.is_empty() => {}
-                _ => return None,
+                _ => return Err(end),
             }
             break;
         }
-        Some(Self { first_line, status, headers, end })
+        Ok(Self { first_line, status, headers, end })
     }
 
     /// The first one at or after `from`, and where it starts. curl puts no newline after a body.
     pub fn find(text: &'t [u8], from: usize) -> Option<(usize, Self)> {
+        let mut ruled_out = from;
         memmem::find_iter(&text[from..], b"HTTP/").find_map(|found| {
-            let version = from + found;
+            let version = Some(from + found).filter(|&version| version >= ruled_out)?;
             let start = match text[from..version].strip_suffix(b" ").filter(|_| line_ends_near(text, version))
             {
                 Some(before) => {
@@ -88,10 +91,14 @@ impl<'t> Head<'t> {
                 }
                 None => version,
             };
-            // A sentence may end in `HTTP/1.1 200 OK` too, but no header follows it.
             let is_inside_line = start > from && text[start - 1] != b'\n';
-            let head = Self::at(text, start).filter(|head| !(is_inside_line && head.headers.is_empty()))?;
-            Some((start, head))
+            ruled_out = match Self::read(text, start) {
+                // A sentence may end in `HTTP/1.1 200 OK` too, but no header follows it.
+                Ok(head) if is_inside_line && head.headers.is_empty() => head.end,
+                Ok(head) => return Some((start, head)),
+                Err(offset) => offset,
+            };
+            None
         })
     }
 

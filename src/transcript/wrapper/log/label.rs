@@ -19,6 +19,8 @@ pub struct Label {
     pub word: Span,
     /// Just past its `:` or `=`, if it has one.
     pub end: Option<usize>,
+    /// A sentence of the model's follows it.
+    pub has_sentence: bool,
 }
 
 const PROMPTS: [&str; 14] = [
@@ -57,6 +59,8 @@ const PARSED: [&str; 5] = ["parse", "parsing", "decode", "invalid", "malformed"]
 const FILLERS: [&str; 9] = ["body", "payload", "text", "content", "data", "json", "message", "was", "is"];
 const SETTINGS: [&str; 9] =
     ["format", "headers", "id", "type", "model", "options", "params", "usage", "metadata"];
+/// A model may begin with these in lower case, and a logger hardly does.
+const OPENERS: [&str; 5] = ["here", "sure", "okay", "certainly", "i"];
 const WORDS_READ: usize = 4;
 const BYTES_READ: usize = 160;
 
@@ -83,6 +87,7 @@ fn without_remark(text: &[u8], span: Span) -> Span {
         _ => return span,
     };
     let start = memchr::memrchr(opener, span.of(text)).filter(|&at| span.of(text)[..at].ends_with(b" "));
+    let start = start.filter(|&at| !span.of(text)[at + 1..].starts_with(b"example"));
     let is_after_reply = |rest: &Span| {
         let words = rest.of(text).rsplit(|byte| !byte.is_ascii_alphabetic()).filter(|word| !word.is_empty());
         words.take(WORDS_READ).any(|word| is_among(word, &REPLIES))
@@ -102,26 +107,38 @@ impl Label {
         (!is_final).then(|| Self::at_colon(text, before)).flatten().unwrap_or(next_to)
     }
 
-    /// The first label of a reply that a sentence follows. In `reply: Here is the JSON for your request:`
-    /// the later words are the model's, and no label.
-    fn before_sentence(text: &[u8], span: Span) -> Option<Self> {
+    /// The first label in `span` that tells anything.
+    pub fn first_in(text: &[u8], span: Span) -> Option<Self> {
         let words = Span::sized(span.start, span.len().min(2 * BYTES_READ)).of(text);
         let mut colons =
             memchr::memchr_iter(b':', words).filter(|&colon| words.get(colon + 1) == Some(&b' '));
-        let label = colons.find_map(|colon| {
+        colons.find_map(|colon| {
             let label = Self::ending(text, Span::sized(span.start, colon + 1));
             // `app.response:` is a logger's name.
             let tells = label.purpose != Purpose::Unknown && !text[..label.word.start].ends_with(b".");
             tells.then_some(label)
-        })?;
-        let after = &words[label.end? - span.start..];
-        let length = after.iter().take_while(|&&byte| byte != b':').filter(|&&byte| byte == b' ').count();
+        })
+    }
+
+    /// The first label of a reply that a sentence follows. In `reply: Here is the JSON for your request:`
+    /// the later words are the model's, and no label.
+    fn before_sentence(text: &[u8], span: Span) -> Option<Self> {
+        let label = Self::first_in(text, span)?;
+        let after = Span::new(label.end?, span.end.min(span.start + 2 * BYTES_READ)).of(text);
+        let word_count = after.iter().take_while(|&&byte| byte != b':').filter(|&&byte| byte == b' ').count();
         // In `response: Status was 200, body:` it is the logger that goes on.
         let last_clause = after.trim_ascii_end().rsplit(|&byte| byte == b',').next()?.trim_ascii();
         let is_field = last_clause.ends_with(b":") && !last_clause.contains(&b' ');
-        let is_sentence = length > if begins_sentence(after.trim_ascii_start()) { 2 } else { 4 };
+        let first_word = after.trim_ascii_start().split(|byte| !byte.is_ascii_alphabetic()).next()?;
+        let has_sentence = begins_sentence(after.trim_ascii_start()) || is_among(first_word, &OPENERS);
+        // Other words may be the logger's, so it takes more of them, and they must not end in `prompt:`.
+        let is_sentence = match has_sentence {
+            true => word_count > 2,
+            false => word_count > 4 && Self::ending(text, span).purpose != Purpose::Prompt,
+        };
         let is_reply = label.purpose == Purpose::Reply && !is_among(label.word.of(text), &PARSED);
-        (is_reply && is_sentence && !is_field && !after.contains(&b'=')).then_some(label)
+        (is_reply && is_sentence && !is_field && !after.contains(&b'='))
+            .then_some(Self { has_sentence, ..label })
     }
 
     /// The label before a sentence, or else before the last colon of `span`, if it tells anything.
@@ -162,17 +179,24 @@ impl Label {
         };
         // In `response to request` and `tool_input`, the last word does not mean a prompt.
         let answers = |link: usize| is(link, &["to", "for"]) && is(link + 1, &REPLIES);
+        // Not so in `extract_user`, `getUser` or `LLM for user`.
+        let stands_alone = |index: usize| {
+            let word = words[index];
+            !text[..word.start].ends_with(b"_")
+                && word.len() <= "human".len()
+                && !is(index + 1, &["to", "for"])
+        };
         let is_prompt = (is(0, &PROMPTS)
             && !is(1, &["to", "for", "of", "tool"])
             && !answers(2)
             && find(&PARSED).is_none())
-            || (is(0, &VERBS) && is(1, &["user", "human"]));
+            || (is(0, &["said", "replied", "responded"]) && is(1, &["user", "human"]) && stands_alone(1));
         let (purpose, word) = match find(&REPLIES).or(find(&VERBS)).or(find(&PARSED)) {
             _ if is_prompt || is(0, &["example"]) || is(1, &["example"]) => (Purpose::Prompt, words[0]),
             // `response_format` is no response, and `completion()` is a function.
             Some(word) if !is(0, &SETTINGS) && !text[word.end..].starts_with(b"()") => (Purpose::Reply, word),
             _ => (Purpose::Unknown, Span::default()),
         };
-        Self { purpose, word, end }
+        Self { purpose, word, end, has_sentence: false }
     }
 }

@@ -6,6 +6,7 @@
 
 mod label;
 mod objects;
+mod replies;
 mod stamp;
 mod strings;
 #[cfg(test)]
@@ -69,6 +70,8 @@ struct Log<'v> {
     unlabelled_end: usize,
     /// In a log with no stamps, the label that begins each entry.
     own_stamp: Option<&'v [u8]>,
+    /// It has been said that the words after some reply may be the model's.
+    has_noted_trailing_words: bool,
     /// A payload on lines of its own, as the reply of a program that also logs would be.
     has_loose_payload: bool,
 }
@@ -93,7 +96,7 @@ pub fn open(view: &View, start: usize) -> Option<Vec<Found>> {
 }
 
 /// `print("LLM response:", reply)` leaves no stamp, but the same label at the start of three lines or more.
-/// A model may itself write `Answer:` that often.
+/// A model may itself write `Answer:` or `Output:` that often.
 fn repeated_label(text: &[u8], start: usize) -> Option<&[u8]> {
     let length = text[start..]
         .iter()
@@ -101,8 +104,9 @@ fn repeated_label(text: &[u8], start: usize) -> Option<&[u8]> {
         .take_while(|byte| byte.is_ascii_alphabetic() || b" _".contains(byte))
         .count();
     let span = Span::sized(start, length + 1);
-    let label = Some(span.of(text))
-        .filter(|label| label.ends_with(b":") && !label.eq_ignore_ascii_case(b"answer:"))?;
+    let is_models =
+        |label: &[u8]| [b"answer:", b"output:"].iter().any(|word| label.eq_ignore_ascii_case(*word));
+    let label = Some(span.of(text)).filter(|label| label.ends_with(b":") && !is_models(label))?;
     Label::at_colon(text, span).filter(|label| label.purpose == Purpose::Reply)?;
     memmem::find_iter(text, &[b"\n", label].concat()).nth(1).map(|_| label)
 }
@@ -155,6 +159,7 @@ impl<'v> Log<'v> {
             unlabelled_entries: 0,
             unlabelled_end: 0,
             own_stamp: None,
+            has_noted_trailing_words: false,
             has_loose_payload: false,
         }
     }
@@ -331,9 +336,12 @@ impl<'v> Log<'v> {
 
     /// What the log calls the value at `at`.
     fn label(&self, at: usize, line: &Line) -> Label {
-        let before = Span::new(self.value_end.max(line.span.start).min(at), at);
-        let label = Label::of(self.view.text(), before);
+        let label = Label::of(self.view.text(), self.words_before(at, line));
         if self.outranks_heading(label, line) { label } else { self.heading }
+    }
+
+    fn words_before(&self, at: usize, line: &Line) -> Span {
+        Span::new(self.value_end.max(line.span.start).min(at), at)
     }
 
     /// A prompt may say `Answer like this:`, so only a label as short as `LLM response:` ends one.

@@ -2,8 +2,8 @@
 
 use memchr::memmem;
 
-use super::label::{Label, Purpose, begins_sentence};
-use super::stamp::{LineOrigin, origin_at};
+use super::label::{Label, Purpose};
+use super::stamp::LineOrigin;
 use super::strings::trailing_mark;
 use super::{Line, Log};
 use crate::json::{Value, skip_whitespace};
@@ -137,10 +137,17 @@ impl Log<'_> {
         };
         let span = Span::new(at, end).trimmed(text);
         let is_broken = !is_printed && is_broken_json(span.of(text));
+        let follows_reply_label = || {
+            let first = Label::first_in(text, self.words_before(at, line));
+            first.is_some_and(|first| first.purpose == Purpose::Reply)
+        };
         match label.purpose {
             _ if is_broken && names_a_protocol(span.of(text)) => {
                 self.has_sure_reply |= at > line.span.start || label.purpose == Purpose::Reply;
                 self.push_text(Role::Record, span, line);
+            }
+            Purpose::Prompt if follows_reply_label() => {
+                self.leave_unread(span, false, "JSON that one label calls a reply and another a prompt");
             }
             Purpose::Prompt => {}
             // A program prints the dict that it parsed as readily as a model writes one.
@@ -185,41 +192,7 @@ impl Log<'_> {
         span.end
     }
 
-    /// A sentence between the label and the payload is the model's too. Returns the reply's end.
-    fn take_reply(&mut self, payload: Span, label: Label, line: &Line) -> usize {
-        let text = self.view.text();
-        let lead =
-            Span::new(label.end.unwrap_or(payload.start).min(payload.start), payload.start).trimmed(text);
-        let is_sentence = (begins_sentence(lead.of(text)) || lead.of(text).starts_with(b"<"))
-            && !lead.of(text).contains(&b'=');
-        let end = self.end_of_reply(payload.end, line);
-        self.push_text(
-            Role::Quoted,
-            Span::new(if is_sentence { lead.start } else { payload.start }, end),
-            line,
-        );
-        self.labels_of_json.insert(label.word.of(text));
-        self.bare_replies += 1;
-        end
-    }
-
-    /// Sentences on the lines between a payload and the next entry or traceback are the model's.
-    fn end_of_reply(&mut self, payload_end: usize, line: &Line) -> usize {
-        if !self.is_stamped {
-            return payload_end;
-        }
-        let text = &self.view.text()[..self.entry_end(line).max(payload_end)];
-        let next = skip_whitespace(text, payload_end);
-        let is_prose = begins_sentence(&text[next..]) && origin_at(text, next) == LineOrigin::Prose;
-        if !is_prose || !text[payload_end..next].contains(&b'\n') {
-            return payload_end;
-        }
-        let end = memmem::find(&text[payload_end..], b"\nTraceback (most")
-            .map_or(text.len(), |at| payload_end + at);
-        payload_end + text[payload_end..end].trim_ascii_end().len()
-    }
-
-    fn push_text(&mut self, role: Role, span: Span, line: &Line) {
+    pub(super) fn push_text(&mut self, role: Role, span: Span, line: &Line) {
         let text = self.view.text();
         let mark = trailing_mark(text, span).filter(|_| is_broken_json(span.of(text)));
         let after = line_at(&text[..text.len().min(span.end + 400)], span.end).0;

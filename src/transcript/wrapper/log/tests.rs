@@ -56,7 +56,26 @@ fn colour_codes_are_the_loggers() {
 fn a_label_says_whose_text_it_is() {
     let after_a_reply =
         |lines: &str| said(format!("{GOOD}10:00:02 INFO {lines}\n10:00:03 INFO done\n")).split_off(1);
-    let cases: [(&str, &[&str]); 30] = [
+    let cases: [(&str, &[&str]); 43] = [
+        (r#"response (user): {"a": 2,}"#, &[r#"unknown: {"a": 2,}"#]),
+        (
+            r#"reply: here it is for your request: {"a": 2,}"#,
+            &[r#"unknown: here it is for your request: {"a": 2,}"#],
+        ),
+        (r#"response: status 200 in 35 ms from cache {"a": 2}"#, &[r#"unknown: {"a": 2}"#]),
+        (r#"reply: {"a": 2} Saved to the database."#, &[r#"unknown: {"a": 2}"#]),
+        (r#"extract_user returned: {"a": 2,}"#, &[r#"unknown: {"a": 2,}"#]),
+        (r#"LLM for user said: {"a": 2,}"#, &[r#"unknown: {"a": 2,}"#]),
+        (r#"askUser replied: {"a": 2,}"#, &[r#"unknown: {"a": 2,}"#]),
+        (r#"Expected output (example): {"a": <int>}"#, &[]),
+        (r#"Waiting for response: retrying the same call with this prompt: {"a": <int>}"#, &[]),
+        (
+            r#"reply: here is the JSON you asked for: {"a": 2}"#,
+            &[r#"unknown: here is the JSON you asked for: {"a": 2}"#],
+        ),
+        (r#"reply: {"a": 2} Hope this helps!"#, &[r#"unknown: {"a": 2} Hope this helps!"#]),
+        (r#"reply: {"a": 2} Took 3 ms"#, &[r#"unknown: {"a": 2}"#]),
+        ("reply: {\"a\": 2}\n\n**Note:** a guess", &["unknown: {\"a\": 2}\n\n**Note:** a guess"]),
         (
             r#"reply: OK, here it is for your request: {"a": 2}"#,
             &[r#"unknown: OK, here it is for your request: {"a": 2}"#],
@@ -126,6 +145,10 @@ fn what_could_be_a_reply_and_is_not_read_is_named() {
         ["odd: no JSON follows a label that has some elsewhere: reply: No."]
     );
     assert_eq!(after_a_reply("INFO reply:\nSure.\n```json\n[1]\n```\nINFO response: 200 OK"), [""; 0]);
+    assert_eq!(
+        after_a_reply("INFO Failed to parse: The model did not follow the schema: {\"a\": 2,}"),
+        ["odd: JSON that one label calls a reply and another a prompt: {\"a\": 2,}"]
+    );
     assert_eq!(after_a_reply("INFO settings: {\"a\": 2}"), [""; 0]);
     let response = r#"{"choices":[{"message":{"content":"[1,]"}}]}"#;
     assert_eq!(said(format!("INFO {} {response}", "{x} ".repeat(500))), ["model: [1,]"]);
@@ -146,7 +169,20 @@ fn a_repeated_label_stands_for_a_stamp() {
     let replies = ["```json\n{\"a\": 1}\n```", "Here is what I found:\n{\n \"a\": 2,\n}", "{\"a\": 3}"];
     let printed = |label: &str| String::from_iter(replies.map(|reply| format!("{label} {reply}\n")));
     assert_eq!(said(printed("LLM response:")), replies.map(|reply| format!("unknown: {reply}")));
-    assert!(opened(printed("Answer:")).is_none());
+    assert!(opened(printed("Answer:")).is_none() && opened(printed("Output:")).is_none());
+}
+
+#[test]
+fn what_a_program_prints_between_replies_is_not_the_models() {
+    let log = |between: &str| format!("LLM response: {{\"a\": 1}}\n{between}\n").repeat(3);
+    let plain = ["unknown: {\"a\": 1}"; 3];
+    assert_eq!(said(log("Prompt: give me {\"a\": <int>}")), plain);
+    assert_eq!(said(log("Processing item 2")), plain);
+    assert!(
+        matches!(&unread(log("Processing item 2"))[..], [note] if note.contains("taken for the program's"))
+    );
+    assert_eq!(said(log("Trying again\nFallback reply: {\"a\": 2,}"))[1], "unknown: {\"a\": 2,}");
+    assert_eq!(said(log("I hope that helps."))[0], "unknown: {\"a\": 1}\nI hope that helps.");
 }
 
 #[test]

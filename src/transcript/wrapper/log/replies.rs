@@ -1,0 +1,91 @@
+//! Where a reply with no quotes around it begins and ends: which words near its payload are the model's.
+
+use super::label::{Label, Purpose, begins_sentence};
+use super::stamp::{LineOrigin, origin_at};
+use super::{Line, Log};
+use crate::json::skip_whitespace;
+use crate::source::{Span, filled_lines, line_at};
+use crate::transcript::Role;
+use crate::transcript::attempt::holds_json;
+
+/// `Hope this helps!` does, and a program's `Retrying...` does not.
+fn ends_sentence(words: &[u8]) -> bool {
+    matches!(words, [.., b'.' | b'!' | b'?']) && !words.ends_with(b"..")
+}
+
+/// Whether a line is like `Prompt: …` or `Fallback reply: {…}`.
+fn has_label(text: &[u8], line: Span) -> bool {
+    Label::first_in(text, line).is_some_and(|label| {
+        let end = label.end.unwrap_or(line.start);
+        let is_short = bytecount::count(&text[line.start..end], b' ') < 3;
+        is_short && (label.purpose == Purpose::Prompt || holds_json(&text[end..line.end]))
+    })
+}
+
+impl Log<'_> {
+    /// A sentence between the label and the payload is the model's too. Returns the reply's end.
+    pub(super) fn take_reply(&mut self, payload: Span, label: Label, line: &Line) -> usize {
+        let text = self.view.text();
+        let lead =
+            Span::new(label.end.unwrap_or(payload.start).min(payload.start), payload.start).trimmed(text);
+        let is_sentence =
+            (label.has_sentence || begins_sentence(lead.of(text)) || lead.of(text).starts_with(b"<"))
+                && !lead.of(text).contains(&b'=');
+        let trailing = self.words_after(payload.end, line);
+        let is_models = trailing.filter(|&words| self.are_models(words, payload.end));
+        let end = is_models.map_or(payload.end, |words| words.end);
+        let start = if is_sentence { lead.start } else { payload.start };
+        self.push_text(Role::Quoted, Span::new(start, end), line);
+        if let Some(words) = trailing.filter(|_| is_models.is_none() && !self.has_noted_trailing_words) {
+            self.has_noted_trailing_words = true;
+            self.leave_unread(
+                words,
+                false,
+                "the words after its reply, here and later taken for the program's",
+            );
+        }
+        self.labels_of_json.insert(label.word.of(text));
+        self.bare_replies += 1;
+        end
+    }
+
+    /// The prose between a payload and the next entry or traceback.
+    fn words_after(&mut self, payload_end: usize, line: &Line) -> Option<Span> {
+        self.is_stamped.then_some(())?;
+        let text = &self.view.text()[..self.entry_end(line).max(payload_end)];
+        let start = skip_whitespace(text, payload_end);
+        let is_on_same_line = !text[payload_end..start].contains(&b'\n');
+        let first_word =
+            start + text[start..].iter().take(4).take_while(|mark| b"*#( ".contains(mark)).count();
+        // Another payload on the line is read by itself, and a field is the logger's.
+        let is_prose = begins_sentence(&text[first_word..])
+            && match is_on_same_line {
+                true => {
+                    !text[start..].iter().take_while(|&&byte| byte != b'\n').any(|byte| b"={[".contains(byte))
+                }
+                false => origin_at(text, start) == LineOrigin::Prose || first_word > start,
+            };
+        is_prose.then_some(())?;
+        // With no stamps, only its label tells a line of the program's.
+        let is_programs = |line: Span| {
+            line.of(text).starts_with(b"Traceback (most")
+                || (self.own_stamp.is_some() && has_label(text, line))
+        };
+        let lines = filled_lines(&text[start..], 0).map(|(_, line)| line.shifted(start));
+        let last = lines.take_while(|&line| !is_programs(line)).last()?;
+        self.work += last.end - start;
+        Some(Span::new(start, last.end).trimmed(text))
+    }
+
+    /// Lines with no stamp, in a log that has stamps, are the model's. Other words must read like its own.
+    fn are_models(&self, words: Span, payload_end: usize) -> bool {
+        let text = &self.view.text()[..words.end];
+        let first_line = line_at(text, words.start).0.trimmed(text).of(text);
+        match bytecount::count(&text[payload_end..words.start], b'\n') {
+            // A logger may well add `Saved to the database.`
+            0 => matches!(first_line, [.., b'!' | b'?']),
+            1 if self.own_stamp.is_some() => ends_sentence(first_line) || ends_sentence(words.of(text)),
+            _ => true,
+        }
+    }
+}
