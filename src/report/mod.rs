@@ -10,6 +10,7 @@
 //! Each section is computed once, when first asked for, on whichever thread asks.
 
 mod advice;
+mod ahead;
 mod analysis;
 mod answer;
 mod comparison;

@@ -1,13 +1,13 @@
-//! From inputs to readings, and all of their sections on both cores.
+//! From inputs to reports.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::{Analysis, FilePair, FileReport, InputFile, Inspection, LIST_LIMIT, PairReport, Settings};
+use super::{Analysis, FileReport, InputFile, LIST_LIMIT, Settings};
 use crate::source::{DEFAULT_MAX_SIZE, Input, LoadError, Source, counted, visible};
 
 /// Below this size a thread costs more than it saves.
-const WORTH_A_THREAD: usize = 1 << 18;
+pub(super) const WORTH_A_THREAD: usize = 1 << 18;
 
 /// How inputs become readings.
 #[derive(Clone, Copy, Debug)]
@@ -89,69 +89,5 @@ impl OpenOptions {
     pub fn open_all(self, sources: Vec<Source>) -> Result<Vec<Arc<Analysis>>, LoadError> {
         let reports = self.open_reports(sources, &Settings::default())?;
         Ok(reports.iter().map(|report| Arc::clone(&report.inspection().analysis)).collect())
-    }
-}
-
-/// Runs the jobs on a thread each, if there are enough bytes to repay that. Sections that two jobs
-/// need are computed by one and awaited by the other, which a work-stealing pool could deadlock on.
-fn overlap(bytes: usize, jobs: &[&(dyn Fn() + Sync)]) {
-    if bytes >= WORTH_A_THREAD {
-        std::thread::scope(|scope| {
-            jobs.iter().for_each(|job| drop(std::thread::Builder::new().spawn_scoped(scope, job)))
-        });
-    }
-}
-
-impl Inspection {
-    /// Computes ahead what a full report asks for. It changes only how soon that is ready.
-    pub fn compute_all(&self) {
-        let analysis = &self.analysis;
-        overlap(
-            analysis.file.raw().len(),
-            &[
-                &|| _ = (analysis.file.sha256(), analysis.file.line_endings(), analysis.payload_sha256()),
-                // Of broken JSON these take longest, so the other scans share one core and leave them another.
-                &|| _ = (analysis.findings(), self.schema_errors()),
-                &|| _ = (analysis.payload_stop(), analysis.whole_stop(), analysis.matrix(), self.what_ifs()),
-            ],
-        );
-    }
-}
-
-impl PairReport {
-    pub fn compute_all(&self) {
-        overlap(
-            self.sides.iter().map(|side| side.analysis.file.raw().len()).sum(),
-            &[
-                &|| self.sides[0].compute_all(),
-                &|| self.sides[1].compute_all(),
-                &|| _ = self.comparison.diff(),
-                // The first place that is printed would otherwise count a whole file's lines on one core.
-                &|| {
-                    self.sides
-                        .iter()
-                        .for_each(|side| _ = side.analysis.position(side.analysis.text.view.len()))
-                },
-                &|| _ = self.answer(),
-            ],
-        );
-    }
-}
-
-impl FilePair {
-    /// Of two runs, the printed report leaves out the differences between the whole files.
-    pub fn compute_all(&self, has_hunks: bool) {
-        if self.runs.is_none() {
-            return self.pair.compute_all();
-        }
-        overlap(
-            self.files.iter().map(|report| report.file.raw().len()).sum(),
-            &[
-                &|| _ = self.files[0].file.sha256(),
-                &|| _ = self.files[1].file.sha256(),
-                &|| _ = has_hunks.then(|| self.pair.comparison.diff()),
-                &|| _ = self.answer(),
-            ],
-        );
     }
 }

@@ -1,8 +1,9 @@
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Agreement, Period, Record};
+use super::{Agreement, Period, Record, SurveyFile};
 use crate::consumer::Consumer;
 use crate::finding::Kind;
 use crate::report::{Judgement, Severity, Status};
@@ -93,6 +94,8 @@ pub struct Tally {
     causes: BTreeMap<&'static str, Listed>,
     hours: BTreeMap<i64, Counts>,
     list_length: usize,
+    /// Its fields have been noted.
+    last_file: Option<Arc<SurveyFile>>,
 }
 
 impl Tally {
@@ -137,13 +140,11 @@ impl Tally {
             Some(time) => self.hours.entry(Period::Hour.start(time)).or_default().add(judgement),
             None => self.undated += 1,
         }
-        if let Some(fields) = record
-            .file
-            .fields
-            .as_ref()
-            .filter(|fields| self.fields.len() < 8 && !self.fields.contains(fields))
-        {
-            self.fields.push(fields.clone());
+        if self.last_file.as_ref().is_none_or(|last| !Arc::ptr_eq(last, &record.file)) {
+            self.last_file = Some(Arc::clone(&record.file));
+            let is_new = |fields: &Fields| self.fields.len() < 8 && !self.fields.contains(fields);
+            let new = record.file.fields.clone().filter(is_new);
+            self.fields.extend(new);
         }
     }
 

@@ -115,16 +115,6 @@ fn deep_nesting_among_tools_fields_or_wrappings_is_no_trouble() {
 }
 
 #[test]
-fn a_long_array_has_the_suspects_of_both_its_halves() {
-    let item = |key: &str| format!(r#"{{"a": "{}", "{key}": 1}}"#, "x".repeat(200));
-    let items = (0..6000).map(|n| item(if n % 1000 == 999 { "a" } else { "b" }));
-    let text = format!("[{}, \"[1]\", 9007199254740993]", Vec::from_iter(items).join(" ,\n"));
-    let report = run("inspect --json", &[&text]).json();
-    let kinds = report["findings"].as_array().unwrap().iter().map(|found| found["kind"].as_str().unwrap());
-    assert_eq!(Vec::from_iter(kinds), [&["duplicate-key"; 6][..], &["unsafe-integer"]].concat());
-}
-
-#[test]
 fn a_call_keeps_its_name_among_many_attributes_or_turns() {
     let mut span = Value::from_iter((0..2000).map(|n| (format!("llm.other.{n}"), 1)));
     span["llm.tool_calls.0.function.arguments"] = "{\"n\": 1}".into();

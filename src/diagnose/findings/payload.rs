@@ -2,7 +2,7 @@
 
 use memchr::memmem;
 
-use super::suspects::{self, Suspects};
+use super::suspects::Suspects;
 use super::{Collector, quoted};
 use crate::finding::{Edit, Edited, Finding, Kind};
 use crate::json::readings::{Guesses, Readings};
@@ -30,7 +30,9 @@ pub(super) fn faults(layout: &Layout, found: &mut Collector) {
     }
     let mut suspected = Collector { found: Default::default(), limit: found.limit };
     if payload.valid {
-        suspects::in_valid(layout, payload.span, &mut suspected);
+        let mut suspects = Suspects::new(text, &mut suspected);
+        let _ = strict::value(&text[..payload.span.end], payload.span.start, &mut suspects);
+        suspects.finish();
     } else {
         broken(layout, payload, found, &mut suspected);
     }

@@ -1,57 +1,18 @@
 //! What parses, but is probably not what the writer meant.
 
 use std::hash::{BuildHasher, Hasher};
-use std::thread;
 
 use foldhash::fast::FixedState;
 use memchr::{memchr2, memchr2_iter};
 
-use super::{Collector, Findings, quoted};
+use super::{Collector, quoted};
 use crate::finding::{Edit, Finding, Kind};
 use crate::json::readings::accidental_escape;
-use crate::json::{Container, Scalar, Visitor, number, skip_whitespace, strict, string};
-use crate::shape::Layout;
+use crate::json::{Container, Scalar, Visitor, number, strict, string};
 use crate::source::{Span, char_at, char_span, visible};
 
 /// 2^53 − 1: past it, neighbouring integers share a double.
 const MAX_SAFE_INTEGER: &[u8] = b"9007199254740991";
-
-/// The suspects in the valid value at `span`. A long array is scanned in two halves at once.
-pub(super) fn in_valid(layout: &Layout, span: Span, found: &mut Collector) {
-    const WORTH_A_THREAD: usize = 1 << 20;
-    let (text, limit) = (&layout.json_text()[..span.end], found.limit);
-    let is_long_array = span.len() > WORTH_A_THREAD && text[span.start] == b'[' && layout.is_ordinary(span);
-    let middle =
-        layout.items.get(layout.items.len() / 2).filter(|_| is_long_array).map(|item| item.span.start);
-    thread::scope(|scope| {
-        let second_half = middle.and_then(|middle| {
-            let scan = move || in_last_items(text, middle, limit);
-            Some((middle, thread::Builder::new().spawn_scoped(scope, scan).ok()?))
-        });
-        let end = second_half.as_ref().map_or(span.end, |&(middle, _)| middle);
-        let mut suspects = Suspects::new(text, found);
-        let _ = strict::value(&text[..end], span.start, &mut suspects);
-        suspects.finish();
-        if let Some((_, scan)) = second_half {
-            let later = scan.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-            found.found.total += later.total;
-            found.found.list.extend(later.list);
-            found.found.list.truncate(limit);
-        }
-    });
-}
-
-/// The suspects in the items of an array, from the one at `start` to its end.
-fn in_last_items(text: &[u8], mut start: usize, limit: usize) -> Findings {
-    let mut found = Collector { found: Findings::default(), limit };
-    let mut suspects = Suspects::new(text, &mut found);
-    suspects.open(Container::Array, start);
-    while let Ok(end) = strict::value(text, start, &mut suspects) {
-        start = skip_whitespace(text, end) + 1;
-    }
-    suspects.finish();
-    found.found
-}
 
 pub(super) struct Suspects<'t> {
     text: &'t [u8],

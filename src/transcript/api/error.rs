@@ -214,6 +214,7 @@ pub fn quoted_reply(view: &View, error: Value) -> Option<View> {
 pub fn possible_error(text: &[u8]) -> Option<String> {
     // A longer one is first judged by its keys, so that a tree is seldom built.
     const SHORT: usize = 16 << 10;
+    text.get(text_start(text)).filter(|&&first| first == b'{')?;
     let keys = || keys_of(text, text_start(text));
     let names_error =
         |key: &[u8]| key.starts_with(b"error ") || ERROR_KEYS.iter().any(|own| own.as_bytes() == key);

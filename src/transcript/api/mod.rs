@@ -15,6 +15,7 @@ mod responses;
 use std::sync::{Arc, LazyLock};
 
 use aho_corasick::{AhoCorasick, MatchKind};
+use memchr::memmem::Finder;
 pub use ollama::is_line as is_ollama_line;
 pub use reply::Reply;
 
@@ -83,7 +84,8 @@ fn finder(words: &[&str]) -> Option<AhoCorasick> {
 
 /// False if `text` holds no reply, no list of messages and no string of JSON. Far quicker than reading it.
 pub fn has_telltale(text: &[u8]) -> bool {
-    const WORDS: [&str; 33] = [
+    // The search is twice as quick if no word is shorter than four bytes.
+    const WORDS: [&str; 38] = [
         "base_resp",
         "failed_generation",
         "assistant",
@@ -112,14 +114,21 @@ pub fn has_telltale(text: &[u8]) -> bool {
         "error'",
         "\"errors\"",
         "mimeType",
-        "\"{\\",
-        "\"{ ",
-        "\"[{",
-        "\"[\\",
+        r#""{\""#,
+        r#""{\n"#,
+        r#""{\r"#,
+        r#""{\t"#,
+        r#""{\\"#,
+        r#""{\u"#,
+        r#""[\""#,
+        r#""[\n"#,
+        r#""[\r"#,
         "\"```",
     ];
     static FINDER: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| finder(&WORDS));
+    static SHORT: LazyLock<[Finder; 2]> = LazyLock::new(|| ["\"{ ", "\"[{"].map(Finder::new));
     FINDER.as_ref().is_none_or(|finder| finder.is_match(text))
+        || SHORT.iter().any(|word| word.find(text).is_some())
 }
 
 /// False if these lines hold no chunk of a stream, and so can be read apart from those that follow.

@@ -184,40 +184,57 @@ fn body(text: &[u8], open: usize) -> (Span, bool) {
     (Span::new(open + 1, end - usize::from(text[end - 1] == b'\r')), false)
 }
 
-/// How many of these bytes come before the first backslash.
-fn before_backslash(bytes: [u8; 8]) -> usize {
-    const ONES: u64 = u64::MAX / 255;
-    let zeroed = u64::from_le_bytes(bytes) ^ (ONES * u64::from(b'\\'));
-    (zeroed.wrapping_sub(ONES) & !zeroed & (ONES * 0x80)).trailing_zeros() as usize / 8
+const BLOCK: usize = 64;
+
+/// One bit for each byte, set for a backslash.
+fn backslashes(block: &[u8; BLOCK]) -> u64 {
+    // The product gathers the lowest bit of each of eight bytes in its top byte.
+    let gathered = |flags: &[u8; 8]| u64::from_le_bytes(*flags).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+    let flags = block.map(|byte| u8::from(byte == b'\\'));
+    flags
+        .as_chunks()
+        .0
+        .iter()
+        .enumerate()
+        .fold(0, |mask, (index, flags)| mask | gathered(flags) << (8 * index))
 }
 
 /// The text of a string's body, with no map back to its bytes. `None` if an escape means nothing.
+///
+/// JSON in a string has an escape every few bytes. So a block's backslashes are found at once, and what
+/// lies between them is copied at a fixed length, of which the surplus is overwritten.
 fn plain_text(body: &[u8]) -> Option<Vec<u8>> {
-    // No escape is shorter than its character, so there is always room to copy a whole word ahead.
-    let (mut out, mut length, mut at) = (body.to_vec(), 0, 0);
-    while at < body.len() {
-        let plain = match body[at..].first_chunk::<8>() {
-            Some(chunk) => {
-                out[length..length + 8].copy_from_slice(chunk);
-                before_backslash(*chunk)
+    // No escape is shorter than its character.
+    let (mut out, mut length, mut start) = (vec![0; body.len() + BLOCK], 0, 0);
+    while start < body.len() {
+        let (rest, mut padded) = (&body[start..], [0; 2 * BLOCK]);
+        let window: &[u8; 2 * BLOCK] = rest.first_chunk().unwrap_or_else(|| {
+            padded[..rest.len()].copy_from_slice(rest);
+            &padded
+        });
+        let (mut mask, mut done) = (backslashes(window.first_chunk()?), 0);
+        while mask != 0 {
+            let at = mask.trailing_zeros() as usize;
+            mask &= mask - 1;
+            if at < done {
+                continue;
             }
-            None => {
-                out[length] = body[at];
-                usize::from(body[at] != b'\\')
-            }
-        };
-        (length, at) = (length + plain, at + plain);
-        match body[at..] {
-            [b'\\', letter @ (b'"' | b'n'), ..] => {
+            out[length..length + BLOCK].copy_from_slice(&window[done..done + BLOCK]);
+            length += at - done;
+            if let letter @ (b'"' | b'n') = window[at + 1] {
                 out[length] = if letter == b'n' { b'\n' } else { letter };
-                (length, at) = (length + 1, at + 2);
+                (length, done) = (length + 1, at + 2);
+            } else {
+                let (character, end) = escape(body, start + at)?;
+                (length, done) = (length + character.encode_utf8(&mut out[length..]).len(), end - start);
             }
-            [b'\\', ..] => {
-                let (character, end) = escape(body, at)?;
-                (length, at) = (length + character.encode_utf8(&mut out[length..]).len(), end);
-            }
-            _ => {}
         }
+        let end = BLOCK.min(rest.len());
+        if done < end {
+            out[length..length + BLOCK].copy_from_slice(&window[done..done + BLOCK]);
+            (length, done) = (length + end - done, end);
+        }
+        start += done;
     }
     out.truncate(length);
     Some(out)
@@ -288,4 +305,26 @@ pub fn pydantic_gap(text: &[u8], start: usize) -> Option<(Span, usize)> {
     let length = memchr::memmem::find(rest, b", input_type=").filter(|length| (46..=52).contains(length))?;
     let is_gap = |&at: &usize| rest[at..].starts_with(b"...") && (24..=27).contains(&(length - at));
     Some((Span::sized(start + (22..=25).rev().find(is_gap)?, 3), start + length))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::testing::seeded;
+
+    const PIECES: [&str; 9] =
+        ["a", "some plain words ", "é", r#"\""#, r"\n", r"\\", r"\t", r"\u00e9", r"\ud83d\ude00"];
+
+    proptest! {
+        #![proptest_config(seeded(500))]
+
+        #[test]
+        fn escapes_are_decoded_wherever_a_block_ends(pieces in prop::collection::vec(prop::sample::select(&PIECES[..]), 0..120)) {
+            let body = pieces.concat();
+            let meant: String = serde_json::from_str(&format!("\"{body}\"")).unwrap();
+            prop_assert_eq!(plain_text(body.as_bytes()), Some(meant.into_bytes()));
+        }
+    }
 }
