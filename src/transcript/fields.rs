@@ -260,7 +260,11 @@ impl Considered {
     fn count(&mut self, value: Value, pointer: &str, is_response: bool, has_json: bool) {
         let fields = &mut self.fields;
         let room = if has_brace(value) { 2 * FIELDS_CONSIDERED } else { FIELDS_CONSIDERED };
-        let field = match fields.iter().position(|known| known.pointer == pointer) {
+        // The members of one object differ only at the end, however long the way to them.
+        let is_same = |known: &Candidate| {
+            known.pointer.len() == pointer.len() && known.pointer.bytes().rev().eq(pointer.bytes().rev())
+        };
+        let field = match fields.iter().position(is_same) {
             Some(index) => &mut fields[index],
             None if fields.len() < room => {
                 fields.push_mut(Candidate { pointer: pointer.into(), responses: 0, with_json: 0, bytes: 0 })
