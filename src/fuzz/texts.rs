@@ -148,7 +148,10 @@ pub fn repair(bytes: &[u8]) {
     if original.layout.payload().is_some_and(|payload| payload.valid) {
         assert_eq!(review.made_up(), 0, "a copy of the payload is called made up");
     }
-    if review.verdict != ReviewVerdict::Unfaithful {
+    // Python's `\x41` and its like stand for letters and digits that are not written.
+    let has_coded_character =
+        original.bytes.array_windows().any(|pair| matches!(pair, [b'\\', b'x' | b'U' | b'N' | b'0'..=b'7']));
+    if review.verdict != ReviewVerdict::Unfaithful && !has_coded_character {
         // An oracle that shares no code with the review. Mending may spell keywords and escapes.
         let is_data = |byte: &u8| byte.is_ascii_alphanumeric() && !b"truefalsenbcd0123456789".contains(byte);
         let has_number = |tree: Tree| tree.values().any(|value| number::is_valid(value.spelling()));
