@@ -4,7 +4,7 @@ use bytes::Bytes;
 
 use super::evidence::Unexplained;
 use crate::diff::{Diff, common_prefix};
-use crate::source::{Span, char_start};
+use crate::source::{Cancelled, Span, char_start};
 
 /// Replacements in text order. Their texts share one buffer.
 #[derive(Clone, Debug, Default)]
@@ -52,7 +52,7 @@ impl Splices {
         /// Differences of other kinds that are stepped over before giving up.
         const STRANGERS: usize = 64;
         let (now, goal) = (&pair.now[..], &pair.goal[..]);
-        let (mut splices, mut diff, mut strangers) = (Self::default(), None, 0);
+        let (mut splices, mut hunk_ends, mut strangers) = (Self::default(), HunkEnds::default(), 0);
         let (mut in_now, mut in_goal) = (0, 0);
         loop {
             let equal = common_prefix(&now[in_now..], &goal[in_goal..]);
@@ -70,14 +70,42 @@ impl Splices {
             if strangers > STRANGERS || !pair.is_short() {
                 break;
             }
-            let diff = diff.get_or_insert_with(|| Diff::of(now, goal, pair.cancel)).as_ref().ok()?;
-            let mut ends = diff.iter().map(|hunk| (hunk.a.end, hunk.b.end));
-            let Some(end) = ends.find(|&end| end.0 >= in_now && end.1 >= in_goal && end != (in_now, in_goal))
-            else {
-                break;
-            };
+            let Some(end) = hunk_ends.after(pair, (in_now, in_goal)).ok()? else { break };
             (in_now, in_goal) = end;
         }
         (splices.len() > 0).then_some(splices)
+    }
+}
+
+/// Where a pair's differences end, in `now` and in `goal`. Only the first few are asked for, so the
+/// heads of the texts are compared before the whole.
+#[derive(Default)]
+struct HunkEnds {
+    ends: Vec<(usize, usize)>,
+    /// How many bytes of each text were compared.
+    reach: usize,
+}
+
+impl HunkEnds {
+    fn after(&mut self, pair: &Unexplained, at: (usize, usize)) -> Result<Option<(usize, usize)>, Cancelled> {
+        const HEAD: usize = 4096;
+        let longest = pair.now.len().max(pair.goal.len());
+        loop {
+            let next = self.ends.iter().copied().find(|&end| end.0 >= at.0 && end.1 >= at.1 && end != at);
+            if next.is_some() || self.reach >= longest {
+                return Ok(next);
+            }
+            self.reach = if self.reach == 0 { HEAD } else { longest };
+            let [now, goal] =
+                [pair.now, pair.goal].map(|text| Span::new(0, self.reach.min(text.len())).of(text));
+            let diff = Diff::of(now, goal, pair.cancel)?;
+            self.ends = diff.iter().map(|hunk| (hunk.a.end, hunk.b.end)).collect();
+            if self.reach < longest {
+                // Heads that mostly differ may be out of step, and their last hunks come from the cut.
+                let are_alike =
+                    diff.iter().map(|hunk| hunk.a.len().max(hunk.b.len())).sum::<usize>() < HEAD / 2;
+                self.ends.retain(|end| are_alike && end.0.max(end.1) < HEAD * 3 / 4);
+            }
+        }
     }
 }

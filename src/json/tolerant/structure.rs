@@ -18,11 +18,9 @@ pub(super) enum Next {
 
 impl<V: Visitor> Reader<'_, V> {
     pub(super) fn root(&mut self) -> Result<(), Broke> {
-        let mut next = if peek::is_quoted_key(self.text, self.at) {
-            self.open_unwritten_object()
-        } else {
-            self.value()?
-        };
+        // A valid string may hold what looks like the end of a key, as `"a“: 1"` does.
+        let is_key = peek::is_quoted_key(self.text, self.at) && !strict::is_valid(&self.text[self.at..]);
+        let mut next = if is_key { self.open_unwritten_object() } else { self.value()? };
         while !self.open.is_empty() {
             next = match next {
                 Next::Member { comma } => self.member(comma)?,

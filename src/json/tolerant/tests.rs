@@ -143,6 +143,12 @@ fn a_value_that_closed_too_early_goes_on_over_any_number_of_items() {
 }
 
 #[test]
+fn a_valid_string_with_a_curly_quote_and_a_colon_is_no_key() {
+    let reading = reading("\"seat“: 8}\"".as_bytes());
+    assert_eq!((reading.cut, reading.fault_count), (None, 0));
+}
+
+#[test]
 fn a_second_attempt_or_prose_ends_the_value() {
     for (text, end, restarted) in [
         (r#"{"sky": "Fl{"sky": "Fluss"}"#, 11, true),
