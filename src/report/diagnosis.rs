@@ -119,7 +119,7 @@ fn rejection(pair: &PairReport) -> Option<Diagnosis> {
 }
 
 fn two_replies(pair: &PairReport) -> Result<Diagnosis, Cancelled> {
-    let because = "the values differ: these are two different replies";
+    let because = "the values differ, as those of two different replies do";
     Ok(if pair.comparison.loss()?.is_some() {
         let next = "If the model was run twice, compare the prompt, the model and its settings.";
         entry(PROMPT, "two replies can also differ by just that", next, "Do not complete one from the other.")
@@ -127,7 +127,7 @@ fn two_replies(pair: &PairReport) -> Result<Diagnosis, Cancelled> {
         let next = "If the values should agree as well, compare the prompt, the model and its settings.";
         entry(PROMPT, because, next, "Do not treat either as a copy of the other.")
     } else {
-        let next = "These are two different replies. Compare the prompt, the model and its settings.";
+        let next = "Unless one was edited, these are two different replies. Compare the prompt, the model and its settings.";
         entry(PROMPT, because, next, "Do not look for the cause in the transport or the parser.")
     })
 }

@@ -87,6 +87,8 @@ pub struct Fields {
     pub time: Result<String, Vec<String>>,
     /// Set if `--time` names a field that the first records lack: the fields that might be the time.
     pub time_instead: Option<Vec<String>>,
+    /// The field that the user named is a list of replies, as of several samples, and no parsed reply.
+    pub(super) lists_replies: bool,
     /// For a record that lacks the text: where else it might be.
     pub(super) hint: String,
     /// If the text was inferred: the first field with JSON in it for which there was no room among the candidates.
@@ -126,7 +128,15 @@ impl Fields {
         let candidates = inferred.clone().map_or_else(|candidates| candidates, |pointer| vec![pointer]);
         let hint = options.text.as_ref().filter(is_absent).filter(|_| !candidates.is_empty());
         let inferred_time = || infer_time_field(records, options.written);
+        let lists_replies = |pointer: &String| {
+            let lists = records
+                .iter()
+                .filter_map(|record| record.at_pointer(pointer))
+                .filter(|&field| is_list_of_strings(field));
+            lists.flat_map(Value::children).any(|item| item.string().is_some_and(|text| holds_json(&text)))
+        };
         Self {
+            lists_replies: !options.raw && options.text.as_ref().is_some_and(lists_replies),
             hint: hint.map_or(String::new(), |_| format!("; candidates: {}", listed_pointers(&candidates))),
             text: options.text.clone().or(inferred.ok().filter(|_| !is_conversation)),
             left_out: considered.left_out.filter(|_| is_inferred).map(|at| view.raw_offset(at)),
@@ -219,6 +229,10 @@ pub(super) fn has_reply_member(object: Value) -> bool {
         (mentions(&name, &REPLY_NAMES) || mentions(&name, &TEXT_NAMES))
             && member.string().is_some_and(|text| holds_json(&text))
     })
+}
+
+pub(super) fn is_list_of_strings(value: Value) -> bool {
+    value.is_array() && value.children().all(|item| item.string_body().is_some())
 }
 
 fn has_brace(value: Value) -> bool {

@@ -4,7 +4,7 @@ use memchr::memchr2_iter;
 
 use super::api::{has_telltale, message};
 use super::attempt::holds_json;
-use super::fields::{Fields, ReadOptions, has_reply_member};
+use super::fields::{Fields, ReadOptions, has_reply_member, is_list_of_strings};
 use super::found::{self, Found, Unread};
 use super::part::RecordPlace;
 use super::structure::Walker;
@@ -258,6 +258,13 @@ impl<'v> RecordReader<'v> {
         let payload = field.filter(|field| is_own && (field.is_object() || field.is_array()));
         let found = match (string, payload, pointer) {
             (Some(string), ..) => self.string_part(record, string, speaker).map(Found::from),
+            (_, Some(list), Some(pointer)) if self.fields.lists_replies && is_list_of_strings(list) => {
+                let replies: Vec<Part> =
+                    list.children().filter_map(|item| self.string_part(record, item, speaker)).collect();
+                let lack = replies.is_empty().then(|| Found::Unread(self.lacks_text(record, pointer, field)));
+                self.walker.found.extend(replies.into_iter().map(Found::from));
+                lack
+            }
             (_, Some(payload), _) if self.options.raw || !self.walker.walk(payload) => Some(
                 Part::new(Speaker::Model, Role::Text, Vec::new(), self.view.slice(payload.span())).into(),
             ),

@@ -17,6 +17,11 @@ type Row = (Inputs, &'static str, &'static str);
 const OF_ONE_FILE: &[Row] = &[
     (many_fences, "inspect a", "so many brackets"),
     (far_rest, "inspect a", "the payload may go on"),
+    (
+        || vec![format!(r#"As in [the docs], {{"a": [{{}}]}}{}]}}"#, r#", {"i": 1}"#.repeat(12))],
+        "inspect a",
+        "the payload may go on",
+    ),
     (|| vec![rest_after(&"f[0]".repeat(9))], "inspect a", "the payload may go on"),
     (|| vec![quoted_fence(33)], "inspect a", "more than 32 quotes or lists"),
     (|| vec![format!("{}\n{}", "x".repeat(5000), "[\u{0}1\0]\0".repeat(9))], "inspect a", "look like UTF-16"),

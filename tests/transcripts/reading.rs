@@ -320,3 +320,15 @@ fn a_short_command_between_dollars_is_no_escape() {
         assert_eq!(run("repair", &[&text.replace('}', ",}")]).stdout, text);
     }
 }
+
+#[test]
+fn a_named_list_of_replies_is_not_judged_as_one_valid_array() {
+    let surveyed = |outputs: &[Value]| {
+        let log = lines(outputs.iter().map(|output| json!({"output": output})));
+        run("survey --consumer python --text /output", &[&log]).answer()
+    };
+    let samples = surveyed(&[json!(["{\"a\": 1}", "{\"a\": 2,}"]), json!(["Sorry."]), json!(["[1]"])]);
+    assert!(samples.starts_with('✗') && samples.contains("rejects 2 of 4"), "{samples}");
+    let parsed = surveyed(&[json!(["red", "green"]), json!([]), json!({"a": "{}"})]);
+    assert!(parsed.contains("accepts all 3"), "{parsed}");
+}

@@ -210,3 +210,11 @@ fn null_arguments_get_no_tick() {
     message["tool_calls"][0]["function"]["arguments"] = Value::Null;
     assert_answers("inspect", &[&response(&message, "tool_calls")], "!", "null or missing");
 }
+
+#[test]
+fn a_broken_string_is_seen_in_a_large_file_however_it_is_escaped() {
+    for note in [r"[\u0022a\u0022,\u0022b\u0022", r#"[\t{\"a\": 1,}]"#] {
+        let text = format!(r#"{{"pad": "{}", "note": "{note}"}}"#, "x".repeat(1_100_000));
+        assert!(!run("inspect", &[&text]).answer().starts_with('✓'), "{note}");
+    }
+}

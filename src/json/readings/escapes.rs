@@ -217,8 +217,16 @@ struct EscapedString<'t> {
     escapes_commands: bool,
     /// The Windows path that is being passed ends here.
     path_end: usize,
-    /// Between an unescaped `\begin` or `\[` and its `\end` or `\]`, where `\\` ends a row.
-    in_environment: bool,
+    environment: Option<Environment>,
+}
+
+/// A stretch of LaTeX, written with no escapes, in which `\\` ends a row.
+#[derive(Clone, Copy)]
+enum Environment {
+    /// From `\begin` to `\end`.
+    Named,
+    /// From `\[` to `\]`. A regular expression has those too, but no blank after `\\`.
+    Display,
 }
 
 impl EscapedString<'_> {
@@ -256,11 +264,17 @@ impl EscapedString<'_> {
             self.path_end = end;
         }
         let in_path = at < self.path_end;
-        self.in_environment = match (word, &text[at + 1..]) {
-            // A regular expression has `\[` too, but no blank after it.
-            (b"begin", _) | (_, [b'[', b' ' | b'\n', ..] | [b'[', b'\\', b'n', ..]) => true,
-            (b"end", _) | (_, [b']', ..]) => false,
-            _ => self.in_environment,
+        let is_before_blank = matches!(text[at..], [_, _, b' ' | b'\n', ..] | [_, _, b'\\', b'n', ..]);
+        self.environment = match (word, text.get(at + 1)) {
+            (b"begin", _) => Some(Environment::Named),
+            (_, Some(b'[')) if is_before_blank => Some(Environment::Display),
+            (b"end", _) | (_, Some(b']')) => None,
+            _ => self.environment,
+        };
+        let ends_row = match self.environment {
+            Some(Environment::Named) => true,
+            Some(Environment::Display) => is_before_blank,
+            None => false,
         };
         let foreign = python_escape(text, at).filter(|_| !in_path).map(|(length, character)| {
             let spelled =
@@ -274,7 +288,7 @@ impl EscapedString<'_> {
         match (text.get(at + 1), foreign) {
             (Some(b'\''), _) if text[self.token.start] != b'\'' && !in_path => Meant::Foreign(2, "'".into()),
             (Some(b'\\'), _) if at == self.token.start + 1 && in_path => Meant::Literal,
-            (Some(b'\\'), _) if self.in_environment && !self.escapes_commands => Meant::Literal,
+            (Some(b'\\'), _) if ends_row && !self.escapes_commands => Meant::Literal,
             // A digit from 1 may be a group of a regular expression.
             (Some(b'1'..=b'7'), Some((length @ 2, json))) if self.is_python => {
                 Meant::MaybeForeign(length, json)
@@ -443,7 +457,7 @@ pub fn settle(text: &[u8], strings: &[(Span, bool)], is_python: bool, choices: &
                 matches!(text[at..], [_, b'\\', b'a'..=b'z', b'a'..=b'z', ..])
             }) > 0,
             path_end: 0,
-            in_environment: false,
+            environment: None,
         };
         let first = settled.len();
         for at in backslashes(text, token) {

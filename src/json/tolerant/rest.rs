@@ -51,8 +51,9 @@ fn rest_within(text: &[u8], value: Span, reach: (usize, usize)) -> Option<Span> 
             && inner.last().is_some_and(u8::is_ascii_alphabetic)
             && text[first].is_ascii_alphabetic();
         let before = text[..value.start].trim_ascii_end().strip_suffix(b",").unwrap_or_default();
-        // The first value of a row has looked along all of it, so a later one needs only a glance.
-        let is_later = matches!(before.trim_ascii_end(), [.., b'}' | b']']);
+        // The first value of a row has looked along all of it, so a later one needs only a glance. The
+        // bracket before may be prose, though, so the one far look is no glance.
+        let is_later = reach.0 == NEAR && matches!(before.trim_ascii_end(), [.., b'}' | b']']);
         let may_list = has_comma || (is_glued && !is_document) || awaits_item;
         (may_list && lists_items(text, first, reach.0, if is_later { 4 } else { usize::MAX }))
             || (parts_word && strict::is_valid(&[word_before(inner), word_after(&text[first..])].concat()))

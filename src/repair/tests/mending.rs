@@ -74,6 +74,8 @@ fn a_backslash_is_read_by_the_writers_other_backslashes() {
         ["\frac{1}{2} = \sqrt{x}\nand \times 2"] => ["\\frac{1}{2} = \\sqrt{x}\nand \\times 2"]
         ["\(a \ne b\)", "\tan x \to 0"] => ["\\(a \\ne b\\)", "\\tan x \\to 0"]
         ["\[(\\d+)\]"] => ["\\[(\\d+)\\]"]
+        ["\[ *(\\w+)\\s*\]"] => ["\\[ *(\\w+)\\s*\\]"]
+        ["\[ x^2 \\, dx \]"] => ["\\[ x^2 \\, dx \\]"]
         ["\[ a \\ b \]"] => ["\\[ a \\\\ b \\]"]
         ["$$\ne^{i\\pi} = -1\n$$", "$$\nu = x$$",] => ["$$\ne^{i\\pi} = -1\n$$", "$$\nu = x$$"]
         ["$(a).hide();\ne.stop();\n$(b).show();", "n=${A}\ni=${B}",] => ["$(a).hide();\ne.stop();\n$(b).show();", "n=${A}\ni=${B}"]

@@ -85,7 +85,7 @@ fn finder(words: &[&str]) -> Option<AhoCorasick> {
 /// False if `text` holds no reply, no list of messages and no string of JSON. Far quicker than reading it.
 pub fn has_telltale(text: &[u8]) -> bool {
     // The search is twice as quick if no word is shorter than four bytes.
-    const WORDS: [&str; 38] = [
+    const WORDS: [&str; 41] = [
         "base_resp",
         "failed_generation",
         "assistant",
@@ -123,6 +123,9 @@ pub fn has_telltale(text: &[u8]) -> bool {
         r#""[\""#,
         r#""[\n"#,
         r#""[\r"#,
+        r#""[\t"#,
+        r#""[\\"#,
+        r#""[\u"#,
         "\"```",
     ];
     static FINDER: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| finder(&WORDS));

@@ -2,7 +2,7 @@
 
 use memchr::memmem;
 
-use crate::source::Span;
+use crate::source::{Span, char_at};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Purpose {
@@ -74,9 +74,11 @@ fn is_among(word: &[u8], known: &[&str]) -> bool {
     })
 }
 
-/// `Sure`, `I can` or `OK,`.
+/// `Sure`, `I can`, `OK,`, `Étant` or `好的`.
 pub fn begins_sentence(text: &[u8]) -> bool {
     matches!(text, [b'A'..=b'Z', b'a'..=b'z' | b' ' | b'\'', ..] | [b'O', b'K', b',' | b'!', ..])
+        || char_at(text, 0)
+            .is_some_and(|first| !first.is_ascii() && first.is_alphabetic() && !first.is_lowercase())
 }
 
 /// `response [req-12]:` and `response (small):` without their remark.

@@ -70,8 +70,8 @@ struct Log<'v> {
     unlabelled_end: usize,
     /// In a log with no stamps, the label that begins each entry.
     own_stamp: Option<&'v [u8]>,
-    /// It has been said that the words after some reply may be the model's.
-    has_noted_trailing_words: bool,
+    /// It has been said that the words beside some reply may be the model's.
+    has_noted_words: bool,
     /// A payload on lines of its own, as the reply of a program that also logs would be.
     has_loose_payload: bool,
 }
@@ -159,7 +159,7 @@ impl<'v> Log<'v> {
             unlabelled_entries: 0,
             unlabelled_end: 0,
             own_stamp: None,
-            has_noted_trailing_words: false,
+            has_noted_words: false,
             has_loose_payload: false,
         }
     }

@@ -2,7 +2,7 @@
 
 use memchr::memmem;
 
-use super::label::{Label, Purpose};
+use super::label::{Label, Purpose, begins_sentence};
 use super::stamp::LineOrigin;
 use super::strings::trailing_mark;
 use super::{Line, Log};
@@ -137,16 +137,20 @@ impl Log<'_> {
         };
         let span = Span::new(at, end).trimmed(text);
         let is_broken = !is_printed && is_broken_json(span.of(text));
-        let follows_reply_label = || {
-            let first = Label::first_in(text, self.words_before(at, line));
-            first.is_some_and(|first| first.purpose == Purpose::Reply)
+        let reply_label = || {
+            Label::first_in(text, self.words_before(at, line)).filter(|first| first.purpose == Purpose::Reply)
+        };
+        // As in `reply: Sure, with n=1 it is: {…}`, which a logger's fields resemble.
+        let is_in_sentence = || {
+            let words = reply_label().and_then(|label| text.get(label.end?..at)).unwrap_or_default();
+            begins_sentence(words.trim_ascii_start()) && words.contains(&b'=') && !words.ends_with(b"=")
         };
         match label.purpose {
             _ if is_broken && names_a_protocol(span.of(text)) => {
                 self.has_sure_reply |= at > line.span.start || label.purpose == Purpose::Reply;
                 self.push_text(Role::Record, span, line);
             }
-            Purpose::Prompt if follows_reply_label() => {
+            Purpose::Prompt if reply_label().is_some() => {
                 self.leave_unread(span, false, "JSON that one label calls a reply and another a prompt");
             }
             Purpose::Prompt => {}
@@ -157,6 +161,13 @@ impl Log<'_> {
             Purpose::Reply => return self.take_reply(span, label, line),
             _ if (is_unstamped && at == line.span.start) || has_reply => {
                 self.leave_unlabelled(span, is_broken, "JSON", line);
+            }
+            _ if is_in_sentence() => {
+                self.leave_unread(
+                    span,
+                    is_broken,
+                    "JSON after a reply's label and words that may be the model's",
+                );
             }
             _ if is_broken => self.push_text(Role::Stray, span, line),
             _ => {}

@@ -1,7 +1,7 @@
 //! Where a reply with no quotes around it begins and ends: which words near its payload are the model's.
 
 use super::label::{Label, Purpose, begins_sentence};
-use super::stamp::{LineOrigin, origin_at};
+use super::stamp::{LineOrigin, is_addressed, origin_at};
 use super::{Line, Log};
 use crate::json::skip_whitespace;
 use crate::source::{Span, filled_lines, line_at};
@@ -10,14 +10,21 @@ use crate::transcript::attempt::holds_json;
 
 /// `Hope this helps!` does, and a program's `Retrying...` does not.
 fn ends_sentence(words: &[u8]) -> bool {
-    matches!(words, [.., b'.' | b'!' | b'?']) && !words.ends_with(b"..")
+    [".", "!", "?", "。", "！", "？"].iter().any(|mark| words.ends_with(mark.as_bytes()))
+        && !words.ends_with(b"..")
+}
+
+/// Past the `**` of `**Note:**`, and the like.
+fn first_word(text: &[u8], start: usize) -> usize {
+    start + text[start..].iter().take(4).take_while(|mark| b"*#( ".contains(mark)).count()
 }
 
 /// Whether a line is like `Prompt: …` or `Fallback reply: {…}`.
 fn has_label(text: &[u8], line: Span) -> bool {
     Label::first_in(text, line).is_some_and(|label| {
         let end = label.end.unwrap_or(line.start);
-        let is_short = bytecount::count(&text[line.start..end], b' ') < 3;
+        let is_short =
+            bytecount::count(&text[line.start..end], b' ') < 3 && !is_addressed(&text[line.start..end]);
         is_short && (label.purpose == Purpose::Prompt || holds_json(&text[end..line.end]))
     })
 }
@@ -28,20 +35,22 @@ impl Log<'_> {
         let text = self.view.text();
         let lead =
             Span::new(label.end.unwrap_or(payload.start).min(payload.start), payload.start).trimmed(text);
-        let is_sentence =
-            (label.has_sentence || begins_sentence(lead.of(text)) || lead.of(text).starts_with(b"<"))
-                && !lead.of(text).contains(&b'=');
+        let begins_as_prose =
+            label.has_sentence || begins_sentence(lead.of(text)) || lead.of(text).starts_with(b"<");
+        let is_sentence = begins_as_prose && !lead.of(text).contains(&b'=');
         let trailing = self.words_after(payload.end, line);
         let is_models = trailing.filter(|&words| self.are_models(words, payload.end));
         let end = is_models.map_or(payload.end, |words| words.end);
         let start = if is_sentence { lead.start } else { payload.start };
         self.push_text(Role::Quoted, Span::new(start, end), line);
-        if let Some(words) = trailing.filter(|_| is_models.is_none() && !self.has_noted_trailing_words) {
-            self.has_noted_trailing_words = true;
+        let left_out = trailing.filter(|_| is_models.is_none());
+        let left_out = left_out.or((begins_as_prose && !is_sentence).then_some(lead));
+        if let Some(words) = left_out.filter(|_| !self.has_noted_words) {
+            self.has_noted_words = true;
             self.leave_unread(
                 words,
                 false,
-                "the words after its reply, here and later taken for the program's",
+                "the words beside its reply, here and later taken for the program's",
             );
         }
         self.labels_of_json.insert(label.word.of(text));
@@ -55,16 +64,15 @@ impl Log<'_> {
         let text = &self.view.text()[..self.entry_end(line).max(payload_end)];
         let start = skip_whitespace(text, payload_end);
         let is_on_same_line = !text[payload_end..start].contains(&b'\n');
-        let first_word =
-            start + text[start..].iter().take(4).take_while(|mark| b"*#( ".contains(mark)).count();
-        // Another payload on the line is read by itself, and a field is the logger's.
-        let is_prose = begins_sentence(&text[first_word..])
-            && match is_on_same_line {
-                true => {
-                    !text[start..].iter().take_while(|&&byte| byte != b'\n').any(|byte| b"={[".contains(byte))
-                }
-                false => origin_at(text, start) == LineOrigin::Prose || first_word > start,
-            };
+        let first_word = first_word(text, start);
+        let is_sentence = begins_sentence(&text[first_word..]);
+        let is_prose = if is_on_same_line {
+            // Another payload on the line is read by itself, and a field is the logger's.
+            let mut rest = text[start..].iter().take_while(|&&byte| byte != b'\n');
+            is_sentence && !rest.any(|byte| b"={[".contains(byte))
+        } else {
+            origin_at(text, start) == LineOrigin::Prose || (is_sentence && first_word > start)
+        };
         is_prose.then_some(())?;
         // With no stamps, only its label tells a line of the program's.
         let is_programs = |line: Span| {
@@ -77,15 +85,18 @@ impl Log<'_> {
         Some(Span::new(start, last.end).trimmed(text))
     }
 
-    /// Lines with no stamp, in a log that has stamps, are the model's. Other words must read like its own.
+    /// The nearer that words are to the program's own, the more they must read like a model's.
     fn are_models(&self, words: Span, payload_end: usize) -> bool {
         let text = &self.view.text()[..words.end];
         let first_line = line_at(text, words.start).0.trimmed(text).of(text);
         match bytecount::count(&text[payload_end..words.start], b'\n') {
             // A logger may well add `Saved to the database.`
-            0 => matches!(first_line, [.., b'!' | b'?']),
+            0 => ends_sentence(first_line) && !first_line.ends_with(b"."),
             1 if self.own_stamp.is_some() => ends_sentence(first_line) || ends_sentence(words.of(text)),
-            _ => true,
+            _ => {
+                begins_sentence(&text[first_word(text, words.start).min(words.end)..])
+                    || ends_sentence(first_line)
+            }
         }
     }
 }

@@ -186,6 +186,33 @@ fn what_a_program_prints_between_replies_is_not_the_models() {
 }
 
 #[test]
+fn words_beside_a_reply_are_never_dropped_in_silence() {
+    let stamped = |reply: &str| format!("{GOOD}10:00:02 INFO reply: {reply}\n10:00:03 INFO done\n");
+    for reply in [
+        "{\"a\": 2}\n\nJSON above follows your schema.",
+        "{\"a\": 2}\n\nÉtant donné le schéma, voici",
+        "{\"a\": 2} 希望这对你有帮助！",
+        "好的 {\"a\": 2}",
+    ] {
+        assert_eq!(said(stamped(reply))[1], format!("unknown: {reply}"));
+    }
+    for (reply, note) in [
+        ("{\"a\": 2}\n\n- a is the count", "odd: the words beside"),
+        ("Sure, n=1 gives the answer {\"a\": 2}", "odd: "),
+        ("Sure, with n=1 the JSON is: {\"a\": 2}", "odd: JSON after"),
+        ("Sure, with n=1 the JSON is: {\"a\": 2,}", "fails: JSON after"),
+    ] {
+        let notes = unread(stamped(reply));
+        assert!(matches!(&notes[..], [only] if only.starts_with(note)), "{reply}: {notes:?}");
+    }
+    assert_eq!(unread(stamped("Done in t=3 usage={\"a\": 2}")), [""; 0]);
+    for words in ["Your question: is it right? Yes.", "For example: a is one."] {
+        let printed = format!("LLM response: {{\"a\": 1}}\n\n{words}\n").repeat(3);
+        assert_eq!(said(printed)[0], format!("unknown: {{\"a\": 1}}\n\n{words}"));
+    }
+}
+
+#[test]
 fn any_label_may_stand_before_a_protocols_message() {
     for label in ["入力: ", "--> ", "[client] ", "запрос "] {
         let log = |arguments: &str| {
