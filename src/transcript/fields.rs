@@ -133,7 +133,8 @@ impl Fields {
                 .iter()
                 .filter_map(|record| record.at_pointer(pointer))
                 .filter(|&field| is_list_of_strings(field));
-            lists.flat_map(Value::children).any(|item| item.string().is_some_and(|text| holds_json(&text)))
+            let items: Vec<_> = lists.flat_map(Value::children).filter_map(Value::string).collect();
+            !items.is_empty() && items.iter().filter(|text| holds_json(text)).count() * 4 >= items.len()
         };
         Self {
             lists_replies: !options.raw && options.text.as_ref().is_some_and(lists_replies),

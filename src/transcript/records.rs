@@ -257,10 +257,15 @@ impl<'v> RecordReader<'v> {
         self.walker.reserved = None;
         let payload = field.filter(|field| is_own && (field.is_object() || field.is_array()));
         let found = match (string, payload, pointer) {
-            (Some(string), ..) => self.string_part(record, string, speaker).map(Found::from),
+            (Some(string), ..) => {
+                self.string_part(string, speaker, self.ending_around(string, record)).map(Found::from)
+            }
             (_, Some(list), Some(pointer)) if self.fields.lists_replies && is_list_of_strings(list) => {
-                let replies: Vec<Part> =
-                    list.children().filter_map(|item| self.string_part(record, item, speaker)).collect();
+                let ending = self.ending_around(list, record);
+                let replies: Vec<Part> = list
+                    .children()
+                    .filter_map(|item| self.string_part(item, speaker, ending.clone()))
+                    .collect();
                 let lack = replies.is_empty().then(|| Found::Unread(self.lacks_text(record, pointer, field)));
                 self.walker.found.extend(replies.into_iter().map(Found::from));
                 lack
@@ -276,17 +281,21 @@ impl<'v> RecordReader<'v> {
         self.walker.found.extend(found);
     }
 
-    fn string_part(&self, record: Value, string: Value, speaker: Option<Speaker>) -> Option<Part> {
-        let (text, span) = (self.view.text(), string.span());
+    /// What the rest of the record says of how the reply in `field` ended.
+    fn ending_around(&self, field: Value, record: Value) -> Ending {
+        let (text, span) = (self.view.text(), field.span());
+        Ending::mentioned([&text[span.end..record.span().end], &text[record.span().start..span.start]])
+    }
+
+    fn string_part(&self, string: Value, speaker: Option<Speaker>, ending: Ending) -> Option<Part> {
         let inner = match self.is_strict {
-            true => wrapper::Quoted::of_json(span).decode(self.view),
+            true => wrapper::Quoted::of_json(string.span()).decode(self.view),
             false => string_view(self.view, string)?,
         };
         Some(match speaker.filter(|speaker| speaker.prompts()) {
             Some(speaker) => Part::new(speaker, Role::Text, Vec::new(), inner),
             None => {
-                let around = [&text[span.end..record.span().end], &text[record.span().start..span.start]];
-                let ending = if string.is_closed() { Ending::mentioned(around) } else { Ending::Cut };
+                let ending = if string.is_closed() { ending } else { Ending::Cut };
                 Part { ending, ..Part::new(Speaker::Model, Role::Quoted, Vec::new(), inner) }
             }
         })

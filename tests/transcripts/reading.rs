@@ -331,4 +331,6 @@ fn a_named_list_of_replies_is_not_judged_as_one_valid_array() {
     assert!(samples.starts_with('✗') && samples.contains("rejects 2 of 4"), "{samples}");
     let parsed = surveyed(&[json!(["red", "green"]), json!([]), json!({"a": "{}"})]);
     assert!(parsed.contains("accepts all 3"), "{parsed}");
+    let one_quotes_json = surveyed(&[json!(["ls", "pwd"]), json!(["cd", "id"]), json!(["echo {\"a\": 1}"])]);
+    assert!(one_quotes_json.contains("accepts all 3"), "{one_quotes_json}");
 }

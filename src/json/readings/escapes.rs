@@ -225,7 +225,7 @@ struct EscapedString<'t> {
 enum Environment {
     /// From `\begin` to `\end`.
     Named,
-    /// From `\[` to `\]`. A regular expression has those too, but no blank after `\\`.
+    /// From `\[` and a blank to `\]`, which a regular expression may have too.
     Display,
 }
 
@@ -271,11 +271,6 @@ impl EscapedString<'_> {
             (b"end", _) | (_, Some(b']')) => None,
             _ => self.environment,
         };
-        let ends_row = match self.environment {
-            Some(Environment::Named) => true,
-            Some(Environment::Display) => is_before_blank,
-            None => false,
-        };
         let foreign = python_escape(text, at).filter(|_| !in_path).map(|(length, character)| {
             let spelled =
                 character.map(|character| serde_json::Value::from(character.to_string()).to_string());
@@ -288,7 +283,13 @@ impl EscapedString<'_> {
         match (text.get(at + 1), foreign) {
             (Some(b'\''), _) if text[self.token.start] != b'\'' && !in_path => Meant::Foreign(2, "'".into()),
             (Some(b'\\'), _) if at == self.token.start + 1 && in_path => Meant::Literal,
-            (Some(b'\\'), _) if ends_row && !self.escapes_commands => Meant::Literal,
+            (Some(b'\\'), _) if !self.escapes_commands => match (self.environment, &text[at + 2..]) {
+                (None, _) => Meant::AsRead,
+                (Some(Environment::Named), _) | (_, [b' ' | b'\n' | b'\\' | b'[', ..]) => Meant::Literal,
+                // LaTeX's `\,` or a regular expression's `\d+`, rightly escaped.
+                (_, [b',' | b';' | b'!', ..] | [b'd' | b's' | b'w', b'+' | b'*' | b'{', ..]) => Meant::AsRead,
+                _ => Meant::MaybeLiteral,
+            },
             // A digit from 1 may be a group of a regular expression.
             (Some(b'1'..=b'7'), Some((length @ 2, json))) if self.is_python => {
                 Meant::MaybeForeign(length, json)

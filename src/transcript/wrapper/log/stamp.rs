@@ -111,16 +111,6 @@ fn opens_log(word: &[u8], next: &[u8], third: &[u8]) -> bool {
         || (after.starts_with(b"=") && name.first().is_some_and(u8::is_ascii_lowercase))
 }
 
-fn mentions(words: &[&[u8]], known: &[&str]) -> bool {
-    let mut names = words.iter().flat_map(|word| word.split(|byte| !byte.is_ascii_alphabetic()));
-    names.any(|name| known.iter().any(|known| name.eq_ignore_ascii_case(known.as_bytes())))
-}
-
-/// Whether these are words to a reader, such as `Your question` or `For example`.
-pub fn is_addressed(words: &[u8]) -> bool {
-    mentions(&[words], &PROSE_WORDS)
-}
-
 /// Judges a line by `prefix`, the part before its first quote or brace.
 fn origin(prefix: &[u8]) -> LineOrigin {
     let words: Vec<&[u8]> = prefix
@@ -141,12 +131,16 @@ fn origin(prefix: &[u8]) -> LineOrigin {
     {
         return LineOrigin::Log;
     }
+    let mentions = |known: &[&str]| {
+        let mut names = words.iter().flat_map(|word| word.split(|byte| !byte.is_ascii_alphabetic()));
+        names.any(|name| known.iter().any(|known| name.eq_ignore_ascii_case(known.as_bytes())))
+    };
     let ends_as_label = matches!(prefix.trim_ascii_end().last(), Some(b':' | b'=' | b'('));
     let is_tagged = words.len() > 1 && matches!(word(0).last(), Some(b':' | b']'));
     let is_label = words.len() <= 12
         && (ends_as_label || is_tagged)
-        && mentions(&words, &LABEL_WORDS)
-        && !mentions(&words, &PROSE_WORDS);
+        && mentions(&LABEL_WORDS)
+        && !mentions(&PROSE_WORDS);
     if is_label || matches!(prefix.trim_ascii(), b"" | b"b" | b"(" | b"[") {
         LineOrigin::Label
     } else {

@@ -213,6 +213,20 @@ fn words_beside_a_reply_are_never_dropped_in_silence() {
 }
 
 #[test]
+fn a_programs_rules_and_remarks_are_no_part_of_a_reply() {
+    let replies = |start: &str, label: &str, between: &str| {
+        let log = format!("{start}{}", format!("{label}: {{\"a\": 1}}\n{between}\n").repeat(300));
+        said(log).iter().filter(|reply| reply.ends_with(": {\"a\": 1}")).count()
+    };
+    for between in ["-----", "saved.", "saved it to db.", "[1/3] done.", "✓ Saved.", "> what is the capital?"]
+    {
+        assert_eq!(replies("", "LLM response", between), 300, "{between}");
+        assert_eq!(replies("10:00:00 INFO up\n10:00:01 INFO ready\n", "reply", between), 300, "{between}");
+    }
+    assert_eq!(replies("", "LLM response", "User input is: what is two?"), 300);
+}
+
+#[test]
 fn any_label_may_stand_before_a_protocols_message() {
     for label in ["入力: ", "--> ", "[client] ", "запрос "] {
         let log = |arguments: &str| {
