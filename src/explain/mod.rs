@@ -66,6 +66,26 @@ pub fn explain(
     packings: [Option<Packing>; 2],
     cancel: &Cancel,
 ) -> Result<(Option<Explanation>, LimitsMet), Cancelled> {
+    explain_within(a, b, packings, search::Bounds::of([a, b]), cancel)
+}
+
+/// As [`explain`], without the slow search for a chain that explains only a part.
+pub fn prove(
+    a: &Bytes,
+    b: &Bytes,
+    packings: [Option<Packing>; 2],
+    cancel: &Cancel,
+) -> Result<(Option<Explanation>, LimitsMet), Cancelled> {
+    explain_within(a, b, packings, search::Bounds { residue: 0, ..search::Bounds::of([a, b]) }, cancel)
+}
+
+fn explain_within(
+    a: &Bytes,
+    b: &Bytes,
+    packings: [Option<Packing>; 2],
+    bounds: search::Bounds,
+    cancel: &Cancel,
+) -> Result<(Option<Explanation>, LimitsMet), Cancelled> {
     let only_packed = match packings {
         [Some(packing), None] => Some((Side::A, packing)),
         [None, Some(packing)] => Some((Side::B, packing)),
@@ -80,7 +100,7 @@ pub fn explain(
         });
         (unpacked, LimitsMet::default())
     } else {
-        search::run([a, b], search::Bounds::of([a, b]), cancel)?
+        search::run([a, b], bounds, cancel)?
     };
     if let Some((explanation, (from, packing))) = explanation.as_mut().zip(only_packed)
         && explanation.from == from

@@ -126,7 +126,7 @@ pub struct Bounds {
     /// The bytes that the search for any chain may handle.
     pub work: usize,
     pub steps: usize,
-    /// In hunks.
+    /// In hunks. With 0, only a proof is sought.
     pub residue: usize,
 }
 
@@ -158,6 +158,9 @@ pub fn run(
     }
     if let Some((_, explanation)) = proven {
         return Ok((Some(explanation), LimitsMet::default()));
+    }
+    if bounds.residue == 0 {
+        return Ok((None, limits | gave_up));
     }
     // No step rewrites a word, so where one differs, a longer search would prove nothing either.
     let is_large = Unexplained::new(files[0], files[1], false, cancel).is_large();

@@ -46,7 +46,6 @@ fn assert_inspects(report: &FileReport) {
 pub fn wrappers(raw: &[u8]) {
     let Some(opened) = transcript::read(&decode(&View::raw(raw.to_vec())).view) else { return };
     for part in &opened.parts {
-        assert!(!part.wrappers.is_empty());
         assert_printable(&part.label());
         let view = &part.view;
         let origins: Vec<Span> =

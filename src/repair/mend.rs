@@ -113,10 +113,8 @@ fn mend_faults(text: &[u8], start: usize, limit: usize) -> Result<Mended, Unmend
     }
     let text = framed(text, reading.span, kept, edits);
     match first_fault {
-        Some(span) if !strict::is_valid(&text) => {
-            Err(Unmendable::new("no small edits make it JSON", Some(span)))
-        }
-        _ if text.trim_ascii().is_empty() => Err(Unmendable::new("it is cut off before any value", None)),
+        None if text.trim_ascii().is_empty() => Err(Unmendable::new("it is cut off before any value", None)),
+        _ if !strict::is_valid(&text) => Err(Unmendable::new("no small edits make it JSON", first_fault)),
         _ => Ok(Mended { text, faults }),
     }
 }

@@ -5,7 +5,7 @@ use bytes::Bytes;
 use super::{Analysis, Objection};
 use crate::diagnose::Contract;
 use crate::diff::{Change, Diff, ValueTable, missing_from, same_value};
-use crate::explain::{Explanation, explain};
+use crate::explain::{Explanation, explain, prove};
 use crate::json::digest::{self, ValueDigest};
 use crate::json::{Scalar, Visitor, number, strict};
 use crate::repair::{self, Review, Text, TooLarge};
@@ -69,6 +69,8 @@ pub struct Comparison {
     pub sides: [Arc<Analysis>; 2],
     /// Once cancelled, the comparison is of no further use.
     pub cancel: Cancel,
+    /// No chain that explains only a part is sought.
+    pub wants_only_proof: bool,
     diff: Section<Arc<Diff>>,
     text_diff: Section<Arc<Diff>>,
     explanation: Section<(Option<Explanation>, LimitsMet)>,
@@ -84,6 +86,7 @@ impl Comparison {
         Self {
             sides,
             cancel: Cancel::default(),
+            wants_only_proof: false,
             diff: OnceLock::new(),
             text_diff: OnceLock::new(),
             explanation: OnceLock::new(),
@@ -164,9 +167,9 @@ impl Comparison {
 
     fn search(&self) -> Result<&(Option<Explanation>, LimitsMet), Cancelled> {
         let [a, b] = self.sides.each_ref().map(|analysis| &analysis.file);
-        let search = || {
-            explain(a.raw(), b.raw(), [a, b].map(|file| Some(file.unpacked.as_ref()?.packing)), &self.cancel)
-        };
+        let seek = if self.wants_only_proof { prove } else { explain };
+        let search =
+            || seek(a.raw(), b.raw(), [a, b].map(|file| Some(file.unpacked.as_ref()?.packing)), &self.cancel);
         section(&self.explanation, search)
     }
 

@@ -57,7 +57,7 @@ pub struct Difference {
 fn comparison(sides: &[Arc<Inspection>], cancel: &Cancel) -> Option<Comparison> {
     let [a, b] = sides else { return None };
     let mut comparison = Comparison::new([a, b].map(|side| Arc::clone(&side.analysis)));
-    comparison.cancel = cancel.clone();
+    (comparison.cancel, comparison.wants_only_proof) = (cancel.clone(), true);
     (!comparison.is_identical()).then_some(comparison)
 }
 

@@ -17,6 +17,8 @@ const DEEPEST: usize = 32;
 const FIRST_PATIENCE: usize = 24;
 /// In a draft of more tokens a trial is dear, so a sort of cut that keeps failing gives way sooner.
 const MANY_TOKENS: usize = 4096;
+/// A draft of more tokens is first halved by lines.
+const SOME_TOKENS: usize = 512;
 /// In a draft of at most this many tokens, every stretch and every two tokens are tried.
 const FEW_TOKENS: usize = 28;
 /// In a longer one, stretches up to this length are.
@@ -108,6 +110,7 @@ impl<'a> Reducer<'a> {
 
     /// Cuts until nothing that it tries can go, or the budget is spent.
     pub fn shrink(&mut self) {
+        self.halve_in_turn();
         let mut patience = FIRST_PATIENCE;
         while !self.is_spent {
             let before = self.sweep();
@@ -128,6 +131,27 @@ impl<'a> Reducer<'a> {
             }
         }
         self.sweep();
+    }
+
+    /// Each trial pays for both texts of a pair, so neither should stay large while the other is cut finely.
+    fn halve_in_turn(&mut self) {
+        let mut before = usize::MAX;
+        while (SOME_TOKENS..before - before / 8).contains(&self.sweep()) {
+            before = self.draft.tokens.len();
+            for text in 0..2 {
+                let lines = CutCandidates::of(&self.draft, text).lines;
+                let [_, inner @ .., _] = &lines[..] else { continue };
+                let half = inner.len() / 2;
+                for start in [half / 2, 0, half].into_iter().filter(|_| half > 0) {
+                    if self.attempt(|tokens| {
+                        inner[start..start + half].iter().for_each(|line| cut(tokens, line))
+                    }) {
+                        break;
+                    }
+                }
+                self.sweep();
+            }
+        }
     }
 
     /// The largest things first: lines, members, the insides of strings, blanks, and then any token.

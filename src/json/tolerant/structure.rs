@@ -105,7 +105,7 @@ impl<V: Visitor> Reader<'_, V> {
         span
     }
 
-    fn check_restart(&self, inside: CutIn) -> Result<(), Broke> {
+    pub(super) fn check_restart(&self, inside: CutIn) -> Result<(), Broke> {
         if self.restarts_at(self.at) { Err(Broke { inside, restarted: true }) } else { Ok(()) }
     }
 

@@ -154,6 +154,7 @@ fn a_second_attempt_or_prose_ends_the_value() {
         (r#"{"sky": "Fl{"sky": "Fluss"}"#, 11, true),
         (r#"{"a": 1, "b{"a": 1, "b": 2}"#, 11, true),
         (r#"{"a": 1, {"a": 1, "b": 2}"#, 9, true),
+        (r#"{"a": 1, "b": nu{"a": 1, "b": null}"#, 16, true),
         ("{\"a\": 1\n\nNote: that is all.", 7, false),
         ("{\"a\": [1,\n```", 9, false),
     ] {

@@ -25,6 +25,9 @@ impl<V: Visitor> Reader<'_, V> {
         if (!self.open.is_empty() || scalar == Scalar::Bare) && self.touches_end(end) {
             return Err(Broke::cut(CutIn::Word(span)));
         }
+        if scalar == Scalar::Bare && is_beginning_of_scalar(span.of(self.text)) {
+            self.check_restart(CutIn::Word(span))?;
+        }
         Ok(())
     }
 

@@ -67,6 +67,17 @@ fn what_follows_and_the_layout_say_where_a_quote_or_bracket_belongs() {
 }
 
 #[test]
+fn a_word_that_a_second_attempt_cuts_short_is_closed_like_any_cut_word() {
+    // The second attempt is the shorter, and is left out.
+    check(
+        ReviewVerdict::Unfaithful,
+        r#"
+        {"sku": "K-20", "qty": 2, "owner": nu{"sku": "K-20", "qty": 2} => {"sku": "K-20", "qty": 2, "owner": null}↵
+        "#,
+    );
+}
+
+#[test]
 fn a_backslash_is_read_by_the_writers_other_backslashes() {
     check(
         ReviewVerdict::Faithful,
