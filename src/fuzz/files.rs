@@ -148,7 +148,9 @@ pub fn share(bytes: &[u8]) {
     };
     let (given, listed) = (words(bytes), bstr::join(" ", &share.kept));
     for text in &share.texts {
-        for word in words(&text.bytes).intersection(&given) {
+        // What is kept is listed as the file's encoding reads it.
+        let read = decode(&View::raw(text.bytes.clone())).view;
+        for word in words(read.text()).intersection(&given) {
             assert!(listed.contains_str(word), "{} is not listed", word.as_bstr());
         }
     }

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::hash::BuildHasher;
+use std::iter::successors;
 use std::ops::Range;
 
 use foldhash::HashSet;
@@ -17,7 +18,7 @@ const DEEPEST: usize = 32;
 const FIRST_PATIENCE: usize = 24;
 /// In a draft of more tokens a trial is dear, so a sort of cut that keeps failing gives way sooner.
 const MANY_TOKENS: usize = 4096;
-/// A draft of more tokens is first halved by lines.
+/// A text of more tokens first loses its bulk.
 const SOME_TOKENS: usize = 512;
 /// In a draft of at most this many tokens, every stretch and every two tokens are tried.
 const FEW_TOKENS: usize = 28;
@@ -110,7 +111,7 @@ impl<'a> Reducer<'a> {
 
     /// Cuts until nothing that it tries can go, or the budget is spent.
     pub fn shrink(&mut self) {
-        self.halve_in_turn();
+        self.drop_bulk();
         let mut patience = FIRST_PATIENCE;
         while !self.is_spent {
             let before = self.sweep();
@@ -133,25 +134,41 @@ impl<'a> Reducer<'a> {
         self.sweep();
     }
 
-    /// Each trial pays for both texts of a pair, so neither should stay large while the other is cut finely.
-    fn halve_in_turn(&mut self) {
+    /// A trial pays for every byte of both texts, so the bulk of each goes before any is cut finely.
+    fn drop_bulk(&mut self) {
+        // A small trial is cheap, so the first keep only a text's two ends.
+        for text in 0..2 {
+            let breaks = self.breaks(text);
+            let mut kept =
+                successors(Some(1), |kept| Some(kept * 4)).take_while(|kept| kept * 4 < breaks.len());
+            kept.any(|kept| {
+                self.attempt(|tokens| cut(tokens, &(breaks[kept]..breaks[breaks.len() - 1 - kept])))
+            });
+        }
         let mut before = usize::MAX;
-        while (SOME_TOKENS..before - before / 8).contains(&self.sweep()) {
+        while self.sweep() < before - before / 8 {
             before = self.draft.tokens.len();
             for text in 0..2 {
-                let lines = CutCandidates::of(&self.draft, text).lines;
-                let [_, inner @ .., _] = &lines[..] else { continue };
-                let half = inner.len() / 2;
-                for start in [half / 2, 0, half].into_iter().filter(|_| half > 0) {
-                    if self.attempt(|tokens| {
-                        inner[start..start + half].iter().for_each(|line| cut(tokens, line))
-                    }) {
-                        break;
-                    }
-                }
-                self.sweep();
+                let breaks = self.breaks(text);
+                let half = breaks.len().saturating_sub(1) / 2;
+                let mut starts = [half / 2, 0, half].into_iter().filter(|_| half > 0);
+                starts
+                    .any(|start| self.attempt(|tokens| cut(tokens, &(breaks[start]..breaks[start + half]))));
             }
         }
+    }
+
+    /// Where a long text is best cut: after its line ends, or else its commas, or else any token.
+    fn breaks(&mut self, text: usize) -> Vec<usize> {
+        self.sweep();
+        let own = self.draft.tokens.iter().enumerate().filter(|(_, token)| token.is_in(text));
+        let after = |mark: &[u8]| -> Vec<usize> {
+            let marks = own.clone().filter(|&(_, &token)| self.draft.spelling(token).starts_with(mark));
+            marks.map(|(index, _)| index + 1).collect()
+        };
+        let length = own.clone().count();
+        let sorts = [&b"\n"[..], b",", b""].into_iter().filter(|_| length > SOME_TOKENS);
+        sorts.map(after).find(|breaks| breaks.len() * 64 > length).unwrap_or_default()
     }
 
     /// The largest things first: lines, members, the insides of strings, blanks, and then any token.
