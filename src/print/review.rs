@@ -76,7 +76,7 @@ impl Reviewed<'_> {
         let verdict = [review.verdict.to_string(), review.summary()];
         fact(out, "verdict", verdict.join(" · ").trim_end_matches(" · "))?;
         let remarks = [
-            review.cut.map(|cut| format!("cut off at {}", place(&self.sides[0], cut))),
+            review.cut.map(|cut| format!("{} at {}", review.cut_words(), place(&self.sides[0], cut))),
             review.invalid.map(|stop| format!("stops being JSON at {}", place(&self.sides[1], stop.at))),
         ];
         for ((label, analysis), remark) in ["original", "repair"].into_iter().zip(self.sides).zip(remarks) {

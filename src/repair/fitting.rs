@@ -56,7 +56,7 @@ impl Fitting {
 
     pub fn of(original: Text, contract: &Contract) -> Self {
         let first = extents(original.layout).next();
-        let Readings { all, doubt, open_doubt } = match first {
+        let Readings { all, doubt, open_doubt, .. } = match first {
             Some(Extent { candidate: Some(candidate), .. }) => original.layout.readings(&candidate),
             Some(Extent { span, .. }) => Readings::of(original.layout.json_bytes(), span, Sought::All),
             None => Readings::default(),

@@ -82,6 +82,7 @@ fn mend_faults(text: &[u8], start: usize, limit: usize) -> Result<Mended, Unmend
 
     let mut faults = BTreeMap::new();
     let mut edits = Vec::new();
+    let is_in_comment = reading.cut.as_ref().is_some_and(|cut| cut.comment.is_some());
     let ends_in_value = reading.cut.is_some_and(|cut| match cut.inside {
         CutIn::Word(word) => word.start <= kept.end,
         inside => matches!(inside, CutIn::String(_)),
@@ -108,7 +109,7 @@ fn mend_faults(text: &[u8], start: usize, limit: usize) -> Result<Mended, Unmend
     }
     edits.extend(holes.edits.into_iter().filter(|edit| edit.span.end <= kept.end));
     if let Some((end, closing)) = ending {
-        faults.insert(Kind::Truncated, 1);
+        *faults.entry(if is_in_comment { Kind::Comment } else { Kind::Truncated }).or_default() += 1;
         edits.push(Edit::insert(end, closing));
     }
     let text = framed(text, reading.span, kept, edits);

@@ -89,6 +89,8 @@ pub struct Asides {
     pub guesses: Tally,
     /// The key that the text ends in or after.
     pub cut_key: Option<Span>,
+    /// It only seems cut: its closing brackets stand in a comment.
+    pub ends_in_comment: bool,
     pub bare_texts: Tally,
     pub prose: Tally,
     /// Valid escapes whose backslash may be meant literally.
@@ -181,6 +183,7 @@ impl Reader<'_> {
         let text = self.text;
         let reading = tolerant::read(&text[..limit], span.start, 0, self);
         let Some(cut) = reading.cut else { return (reading.span, None) };
+        self.asides.ends_in_comment |= cut.comment.is_some();
         match cut.inside {
             CutIn::Key(key) => self.asides.cut_key = Some(key),
             CutIn::Word(word) => self.builder.cut_in(word),

@@ -73,8 +73,9 @@ impl Decisions {
             breach.as_ref().map(|breach| format!("the result breaks the contract: {breach}")),
         ];
         let (is_cut, has_omission) = (initial_review.cut.is_some(), review.asides.omissions.count > 0);
+        let cut_remark = format!("the original is {}, so more may have followed", initial_review.cut_words());
         let remarks = [
-            (is_cut, "the original is cut off, so more may have followed"),
+            (is_cut, cut_remark.as_str()),
             (has_omission, "the original marks an omission, and what it left out is still missing"),
             (
                 initial_review.ambiguity.as_ref().is_some_and(|found| found.is_open),

@@ -63,6 +63,9 @@ impl Review {
             (ReviewVerdict::Incomplete, _) if self.is_only_limited() => {
                 "A limit was met, so the original may hold more than the repair shows.".into()
             }
+            (ReviewVerdict::Incomplete, _) if self.asides.ends_in_comment => {
+                "The original's closing bracket stands in a comment, which may hide more values.".into()
+            }
             (ReviewVerdict::Incomplete, Some(last)) => {
                 format!("The original is cut off: {}.", last.sentence())
             }
@@ -84,6 +87,11 @@ impl Review {
                 }
             },
         }
+    }
+
+    /// What happened where [`Self::cut`] is.
+    pub fn cut_words(&self) -> &'static str {
+        if self.asides.ends_in_comment { "ended by a comment" } else { "cut off" }
     }
 
     fn is_only_limited(&self) -> bool {
@@ -119,6 +127,9 @@ impl Review {
             ReviewVerdict::Ambiguous => self.ambiguity.as_ref().map_or("", Ambiguity::next),
             ReviewVerdict::Incomplete if self.is_only_limited() => {
                 "Read the original yourself before you use it."
+            }
+            ReviewVerdict::Incomplete if self.asides.ends_in_comment => {
+                "Read the comment first. If line breaks were removed, repair a copy that has them."
             }
             ReviewVerdict::Incomplete if self.cut.is_some() => {
                 "Ask for the reply again. Use this only if a part of the data will do."

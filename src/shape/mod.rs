@@ -256,6 +256,19 @@ impl Layout {
         }
     }
 
+    /// The [`Readings::work`] that the payload has taken so far.
+    pub fn weighing_work(&self) -> usize {
+        self.payload_readings.get().map_or(0, |readings| readings.work)
+    }
+
+    /// Takes the readings that `other` has weighed, if it is of the same text and sought no fewer.
+    pub fn reuse_readings_of(&self, other: &Self) {
+        let is_alike = self.text == other.text && [Sought::All, self.sought].contains(&other.sought);
+        if let Some(readings) = other.payload_readings.get().filter(|_| is_alike) {
+            self.payload_readings.get_or_init(|| readings.clone());
+        }
+    }
+
     /// The tokens of every candidate but the mere mentions. The payload is read as its findings read it.
     pub fn syntax(&self) -> Syntax {
         Syntax::of(self.json_bytes().clone(), |builder| {

@@ -88,6 +88,8 @@ pub struct Case {
     pub chain: Option<Explanation>,
     /// The wrapper had a share in the cause, and could not be kept.
     pub lost_wrapper: bool,
+    /// What weighing the readings of all trials has taken.
+    pub weighing_work: usize,
     /// The last contract that was tried.
     compiled: (Bytes, Arc<Contract>),
     /// Each side as it last met its expectation, under that contract. A trial often changes only the other.
@@ -264,6 +266,7 @@ impl Case {
             for (rank, text) in texts.into_iter().enumerate() {
                 cancel.check()?;
                 let Some(inspection) = reader.open(index, &text, &contract) else { continue };
+                inspection.analysis.layout().reuse_readings_of(side.analysis.layout());
                 let found = Expected::of(&reader, &inspection)?;
                 let is_same_text = inspection.analysis.seen.text() == side.analysis.seen.text();
                 let is_met = match (aim, found.signature().zip(wanted.as_ref())) {
@@ -296,6 +299,7 @@ impl Case {
             difference,
             chain,
             lost_wrapper,
+            weighing_work: 0,
             compiled,
             met: [None, None],
             blanks,
@@ -335,10 +339,17 @@ impl Case {
             };
             let inspection = match self.met[index].clone().filter(is_same) {
                 Some(known) => known,
-                None => match self.reader.open(index, &texts[index], &self.compiled.1) {
-                    Some(inspection) if expected.is_met_by(&self.reader, &inspection)? => inspection,
-                    _ => return Ok(None),
-                },
+                None => {
+                    let Some(opened) = self.reader.open(index, &texts[index], &self.compiled.1) else {
+                        return Ok(None);
+                    };
+                    let is_met = expected.is_met_by(&self.reader, &opened)?;
+                    self.weighing_work += opened.analysis.layout().weighing_work();
+                    if !is_met {
+                        return Ok(None);
+                    }
+                    opened
+                }
             };
             self.met[index] = Some(Arc::clone(&inspection));
             sides.push(inspection);

@@ -28,11 +28,11 @@ pub use case::ContractForm;
 use crate::consumer::{Consumer, Parser};
 use crate::explain::{Explanation, Step};
 use crate::report::{Answer, Inspection, PairReport};
-use crate::source::{Cancel, Cancelled, View, decode, grouped};
+use crate::source::{Cancel, Cancelled, View, decode};
 use case::Case;
 use draft::{CONTRACT, Draft, Texts};
 use failure::Failure;
-use reduce::{Budget, Reducer};
+use reduce::{Budget, Reducer, Tried};
 use replace::Inputs;
 
 /// How many trials there may be.
@@ -50,6 +50,9 @@ const TRIALS_OF_A_COMMAND: Trials = Trials { cutting: 1000, replacing: 1000 };
 /// Together they may hold this many bytes, and [`PASSES`] times the start's.
 const BYTES: usize = 16 << 20;
 const PASSES: usize = 32;
+/// Likewise for weighing their readings, which takes a pass for each slip that is tried.
+const WEIGHING_WORK: usize = 96 << 20;
+const WEIGHING_PASSES: usize = 2560;
 /// Replacing a word can make room for another cut, and a cut can free a word.
 const ROUNDS: usize = 4;
 
@@ -147,16 +150,22 @@ fn reduce(
     cancel: &Cancel,
 ) -> Result<Reduced, NotShared> {
     let mut trouble = None;
-    let mut holds = |texts: &Texts| {
-        trouble.is_none()
+    let mut predicate = |texts: &Texts| {
+        let before = case.weighing_work;
+        let holds = trouble.is_none()
             && case
                 .reproduce(&complete(texts), cancel)
                 .map_err(|error| trouble = Some(error))
-                .is_ok_and(|sides| sides.is_some())
+                .is_ok_and(|sides| sides.is_some());
+        Tried { holds, weighing_work: case.weighing_work - before }
     };
-    let bytes = BYTES + PASSES * draft.texts().iter().map(Bytes::len).sum::<usize>();
-    let (mut reducer, mut cutting) =
-        (Reducer::new(draft, &mut holds, cancel), Budget { trials: trials.cutting, bytes });
+    let size = draft.texts().iter().map(Bytes::len).sum::<usize>();
+    let budget = |trials| Budget {
+        trials,
+        bytes: BYTES + PASSES * size,
+        weighing_work: WEIGHING_WORK.saturating_add(size.saturating_mul(WEIGHING_PASSES)),
+    };
+    let (mut reducer, mut cutting) = (Reducer::new(draft, &mut predicate, cancel), budget(trials.cutting));
     let mut was_cut_short = false;
     for round in 0..ROUNDS {
         let before = reducer.draft.tokens.clone();
@@ -167,15 +176,13 @@ fn reduce(
         if round > 0 && reducer.draft.tokens == before {
             break;
         }
-        (reducer.budget, reducer.is_spent) = (Budget { trials: trials.replacing, bytes }, false);
+        (reducer.budget, reducer.is_spent) = (budget(trials.replacing), false);
         reducer.replace_words(inputs);
         cancel.check()?;
         if reducer.is_spent && round == 0 {
-            let why = format!(
-                "{} trials did not settle which of its words can be replaced",
-                grouped(trials.replacing)
-            );
-            return Err(NotShared::Cannot(why));
+            let why =
+                "the bound on trials was reached before it was settled which of its words can be replaced";
+            return Err(NotShared::Cannot(why.into()));
         }
     }
     let draft = reducer.draft;

@@ -26,10 +26,18 @@ const FEW_TOKENS: usize = 28;
 const LONGEST_STRETCH: usize = 6;
 
 /// How much may still be tried.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Budget {
     pub trials: usize,
     pub bytes: usize,
+    /// A broken text is read hundreds of times to weigh its readings, which its size does not show.
+    pub weighing_work: usize,
+}
+
+/// What the predicate says of a trial.
+pub struct Tried {
+    pub holds: bool,
+    pub weighing_work: usize,
 }
 
 pub struct Reducer<'a> {
@@ -37,7 +45,7 @@ pub struct Reducer<'a> {
     pub budget: Budget,
     /// A trial was left out for want of budget.
     pub is_spent: bool,
-    holds: &'a mut dyn FnMut(&Texts) -> bool,
+    predicate: &'a mut dyn FnMut(&Texts) -> Tried,
     refused: HashSet<u64>,
     cancel: &'a Cancel,
 }
@@ -49,10 +57,16 @@ fn cut(tokens: &mut [Token], range: &Cut) {
 }
 
 impl<'a> Reducer<'a> {
-    /// `holds` must be true of the draft.
-    pub fn new(draft: Draft, holds: &'a mut dyn FnMut(&Texts) -> bool, cancel: &'a Cancel) -> Self {
-        let budget = Budget { trials: 0, bytes: 0 };
-        Self { draft, budget, is_spent: false, holds, refused: HashSet::default(), cancel }
+    /// The predicate must be true of the draft.
+    pub fn new(draft: Draft, predicate: &'a mut dyn FnMut(&Texts) -> Tried, cancel: &'a Cancel) -> Self {
+        Self {
+            draft,
+            budget: Budget::default(),
+            is_spent: false,
+            predicate,
+            refused: HashSet::default(),
+            cancel,
+        }
     }
 
     /// Keeps the change if the predicate still holds.
@@ -69,13 +83,15 @@ impl<'a> Reducer<'a> {
         let key = FixedState::default().hash_one(&texts);
         // Even a trial that is known to fail has cost its bytes by now.
         let size = texts.iter().map(|text| text.len()).sum();
-        self.is_spent = self.budget.trials == 0 || self.budget.bytes < size || self.cancel.check().is_err();
+        let Budget { trials, bytes, weighing_work } = self.budget;
+        self.is_spent = trials == 0 || bytes < size || weighing_work == 0 || self.cancel.check().is_err();
         self.budget.bytes = self.budget.bytes.saturating_sub(size);
         if self.is_spent || self.refused.contains(&key) {
             return false;
         }
         self.budget.trials -= 1;
-        let holds = (self.holds)(&texts);
+        let Tried { holds, weighing_work } = (self.predicate)(&texts);
+        self.budget.weighing_work = self.budget.weighing_work.saturating_sub(weighing_work);
         match holds {
             true => self.draft.tokens = tokens,
             false => drop(self.refused.insert(key)),
@@ -245,5 +261,48 @@ impl<'a> Reducer<'a> {
                 self.attempt(|tokens| (tokens[first].texts, tokens[second].texts) = (0, 0));
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use bstr::ByteSlice;
+
+    use super::*;
+
+    const AMPLE: Budget = Budget { trials: 1000, bytes: 1 << 30, weighing_work: 1 << 30 };
+
+    /// A thousand lines, of which the one at `needed` must stay. Also gives the size of each trial.
+    fn reduced(needed: usize, budget: Budget, run: fn(&mut Reducer)) -> (usize, bool, Vec<usize>) {
+        let text: String =
+            (0..1000).map(|line| if line == needed { "needle\n" } else { "straw\n" }).collect();
+        let (cancel, mut sizes) = (Cancel::default(), Vec::new());
+        let draft = Draft::of(&[text.into(), "".into(), "".into()], false, &cancel).unwrap();
+        let mut predicate = |texts: &Texts| {
+            sizes.push(texts[0].len());
+            Tried { holds: texts[0].contains_str("needle"), weighing_work: 100 }
+        };
+        let mut reducer = Reducer::new(draft, &mut predicate, &cancel);
+        reducer.budget = budget;
+        run(&mut reducer);
+        (reducer.draft.texts()[0].len(), reducer.is_spent, sizes)
+    }
+
+    #[test]
+    fn the_bulk_goes_for_less_than_three_passes_wherever_the_fault_is() {
+        for needed in [0, 3, 300, 500, 700, 999] {
+            let (left, _, sizes) = reduced(needed, AMPLE, |reducer| reducer.drop_bulk());
+            assert!(left <= 3 * SOME_TOKENS + 7, "{needed}: {left}");
+            assert!(sizes.iter().sum::<usize>() < 3 * 6000, "{needed}: {sizes:?}");
+        }
+    }
+
+    #[test]
+    fn trials_stop_once_their_weighing_has_used_up_the_budget() {
+        let shrink: fn(&mut Reducer) = |reducer| reducer.shrink();
+        let (left, is_spent, _) = reduced(500, AMPLE, shrink);
+        assert_eq!((left, is_spent), ("needle".len(), false));
+        let (_, is_spent, sizes) = reduced(500, Budget { weighing_work: 250, ..AMPLE }, shrink);
+        assert_eq!((is_spent, sizes.len()), (true, 3));
     }
 }

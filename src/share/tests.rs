@@ -260,6 +260,14 @@ fn what_holds_no_whole_reply_is_refused() {
 }
 
 #[test]
+fn the_weighing_of_each_trial_is_counted() {
+    let (text, cancel) = (br#"{"a": "x, "b": [1, 2]}"#, Cancel::default());
+    let mut case = Case::of(&sides(&[text], ""), &cancel).unwrap();
+    assert!(case.reproduce(&case.start.clone(), &cancel).unwrap().is_some());
+    assert!(case.weighing_work > 10 * text.len(), "{}", case.weighing_work);
+}
+
+#[test]
 fn a_bound_is_said_and_lets_no_word_through() {
     let sides = sides(&[long_reply().as_bytes()], "");
     let share = Share::within(&sides, Trials { cutting: 0, ..TRIALS }, &Cancel::default()).unwrap();

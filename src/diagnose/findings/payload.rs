@@ -71,13 +71,21 @@ pub(super) fn broken(layout: &Layout, payload: &Candidate, found: &mut Collector
     found.found.total += scan.fault_count;
     found.found.list.extend(scan.faults.into_iter().map(|fault| describe(fault, &edited.text)));
     if let Some(cut) = scan.cut {
-        found.add_always(match cut.restarted {
-            true => Finding::new(
+        // A comment that hides the closers gets one finding, and no fix that would delete them.
+        if let Some(own) =
+            found.found.list[first_left..].iter().rposition(|own| Some(own.span) == cut.comment)
+        {
+            found.found.list.remove(first_left + own);
+        }
+        found.found.total -= usize::from(cut.comment.is_some());
+        found.add_always(match (cut.comment, cut.restarted) {
+            (Some(comment), _) => comment_over_closers(&edited.text, comment),
+            (_, true) => Finding::new(
                 Kind::Restart,
                 Span::at(span.end),
                 "the JSON breaks off here, and a second attempt starts over",
             ),
-            false => truncated(&edited.text, span, &cut, &follower.place),
+            (_, false) => truncated(&edited.text, span, &cut, &follower.place),
         });
     }
     suspects.finish();
@@ -167,6 +175,19 @@ fn describe(fault: Fault, text: &[u8]) -> Finding {
     // Removing the dots would hide that data is missing.
     let fix = fix.into_iter().filter(|_| kind != Kind::Ellipsis);
     Finding { again, ..Finding::new(kind, span, message).with_fix(fix) }
+}
+
+fn comment_over_closers(text: &[u8], comment: Span) -> Finding {
+    let (how, next) = match comment.of(text).starts_with(b"/*") {
+        true => ("is never closed", "Take any comments out of the prompt's examples."),
+        false => (
+            "runs to the end of its line",
+            "If line breaks were removed on the way, keep them. Take any comments out of the prompt's examples.",
+        ),
+    };
+    let message =
+        format!("a comment {how}, and takes the closing bracket with it: {}", quoted(comment, text));
+    Finding::new(Kind::Comment, comment, message).with_next(next)
 }
 
 fn truncated(text: &[u8], payload: Span, cut: &Cut, place: &Place) -> Finding {

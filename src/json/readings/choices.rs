@@ -17,6 +17,8 @@ pub struct Choice {
 pub struct Choices {
     pub list: Vec<Choice>,
     pub open_doubt: Option<Doubt>,
+    /// See [`Readings::work`].
+    pub work: usize,
 }
 
 impl Choices {
@@ -62,7 +64,7 @@ impl Choices {
 
     /// Every combination of ways, as far as there is room.
     pub fn into_readings(self, room: usize) -> Readings {
-        let mut readings = Readings { open_doubt: self.open_doubt, ..Readings::default() };
+        let mut readings = Readings { open_doubt: self.open_doubt, work: self.work, ..Readings::default() };
         for Choice { ways, doubt } in self.list {
             let has_rival = ways.iter().skip(1).any(|(_, is_remote)| !is_remote);
             if ways.len() > 1

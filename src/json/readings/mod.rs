@@ -74,11 +74,13 @@ pub struct Readings {
     pub doubt: Option<Doubt>,
     /// A doubt whose readings are not all listed, so that ruling out the others settles nothing.
     pub open_doubt: Option<Doubt>,
+    /// What it took to weigh them, as the bytes of plain text that could be read in that time.
+    pub work: usize,
 }
 
 impl Default for Readings {
     fn default() -> Self {
-        Self { all: vec![Reading::default()], doubt: None, open_doubt: None }
+        Self { all: vec![Reading::default()], doubt: None, open_doubt: None, work: 0 }
     }
 }
 

@@ -17,6 +17,8 @@ const FEW_TRIALS: usize = 256;
 const SPARE_WORK: usize = 16 << 20;
 /// Looking this far ahead costs as much as another trial, also in a shorter document.
 const SHORT: usize = 16 << 10;
+/// A token takes about as long to score as this many bytes take to read.
+const TOKEN_WORK: usize = 32;
 
 const TOO_MANY: &str = "a quote or bracket is out of place, and the text is too long to try every reading";
 
@@ -55,6 +57,7 @@ pub fn weigh(document: &Bytes, sought: Sought) -> Choices {
             break;
         };
         trials_left = left.saturating_sub(slips.len() * (current.look_ahead / size.max(SHORT)));
+        choices.work += (slips.len() + 1) * (size + current.look_ahead + TOKEN_WORK * current.tokens.len());
         let ways = rank(document, &choices, &current, site, slips);
         let is_changed = ways[0].0.is_some();
         if site.is_unpaired && !is_changed && ways.len() == 1 {

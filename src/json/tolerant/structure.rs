@@ -79,6 +79,7 @@ impl<V: Visitor> Reader<'_, V> {
             Kind::Comment => {
                 let aside = omissions::judge_comment(self.text, span, self.top() == Some(Container::Object));
                 self.visitor.aside(aside, span);
+                self.last_comment = Some(span);
                 self.faults.add(kind, span, "a comment, which JSON does not allow", [fix]);
             }
             _ => {

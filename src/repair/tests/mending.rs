@@ -315,3 +315,16 @@ fn an_escape_that_may_be_an_accident_is_pointed_out() {
         assert_eq!(review.next().starts_with("Use it"), note.is_none(), "{original}");
     }
 }
+
+#[test]
+fn a_closing_bracket_in_a_comment_is_not_called_a_cut() {
+    for original in
+        [r#"{"a": 1, // one "b": 2}"#, r#"{"a": 1 # one}"#, "{\"a\": 1, /* one \"b\": [2]}\nDone."]
+    {
+        let (text, review) = mended(original.as_bytes()).unwrap();
+        assert_eq!((&text[..8], review.verdict), (&br#"{"a": 1}"#[..], ReviewVerdict::Incomplete));
+        assert!(review.headline().contains("stands in a comment"), "{original}: {}", review.headline());
+    }
+    let (_, review) = mended(br#"{"a": 1, // as in {"b": 2}"#).unwrap();
+    assert!(review.headline().contains("is cut off"), "{}", review.headline());
+}
