@@ -77,19 +77,16 @@ impl Evidence<'_> {
                 || (matches!(found.kind.category(), Category::Syntax | Category::Bytes)
                     && payload.span.covers(Span::at(found.span.start)))
         };
-        let loses_data =
-            |kind| matches!(kind, Kind::Truncated | Kind::Restart | Kind::Ellipsis | Kind::UnclosedString);
         let stopped_at = &self.findings[cause];
         let matters_more = |found: &Finding| {
             is_in_payload(found)
                 && !matches!(stopped_at.kind, Kind::Utf16 | Kind::StreamFraming | Kind::ApiError)
-                && !loses_data(stopped_at.kind)
-                && (loses_data(found.kind)
-                    || (!is_in_payload(stopped_at) && !consumer.may_tolerate(found.kind)))
+                && !stopped_at.loses_data()
+                && (found.loses_data() || (!is_in_payload(stopped_at) && !consumer.may_tolerate(found.kind)))
         };
         let cut =
             self.first(|found| matters_more(found) && matches!(found.kind, Kind::Truncated | Kind::Restart));
-        cut.or_else(|| self.first(|found| matters_more(found) && loses_data(found.kind)))
+        cut.or_else(|| self.first(|found| matters_more(found) && found.loses_data()))
             .or_else(|| self.first(matters_more))
             .unwrap_or(cause)
     }
@@ -216,7 +213,15 @@ impl Case<'_> {
         let latest = findings.iter().rposition(|found| is_fault(found) && found.span.start <= noticed);
         // A kind that the consumer often tolerates is to blame only if the stop says so.
         let stopped_at = latest.filter(|&index| self.blames_token || findings[index].span.contains(noticed));
-        certain.filter(|&index| findings[index].span.start <= noticed).or(stopped_at).or(certain).or(latest)
+        // A comma that is spare or missing shows only after the comment that follows it.
+        let comment = self.evidence.first(|found| {
+            found.kind == Kind::Comment && found.span.start == noticed && !self.may_pass(found)
+        });
+        comment
+            .or(certain.filter(|&index| findings[index].span.start <= noticed))
+            .or(stopped_at)
+            .or(certain)
+            .or(latest)
     }
 
     fn may_pass(&self, finding: &Finding) -> bool {

@@ -39,6 +39,17 @@ impl Finding {
         }
     }
 
+    /// A comment that takes the closing bracket with it. Any other can be deleted.
+    pub fn hides_the_end(&self) -> bool {
+        self.kind == Kind::Comment && self.fix.is_empty()
+    }
+
+    /// Mending the text cannot bring back all that was meant.
+    pub fn loses_data(&self) -> bool {
+        matches!(self.kind, Kind::Truncated | Kind::Restart | Kind::Ellipsis | Kind::UnclosedString)
+            || self.hides_the_end()
+    }
+
     pub fn move_by(&mut self, place: impl Fn(Span) -> Span) {
         let spans = self.again.iter_mut().chain(self.fix.iter_mut().map(|edit| &mut edit.span));
         spans.chain([&mut self.span]).for_each(|span| *span = place(*span));

@@ -107,6 +107,10 @@ impl<'a> Value<'a> {
         self.node().closed
     }
 
+    pub fn is_null(self) -> bool {
+        self.spelling() == b"null"
+    }
+
     pub fn is_object(self) -> bool {
         self.kind() == ValueKind::Container(Container::Object)
     }

@@ -89,8 +89,6 @@ pub struct Asides {
     pub guesses: Tally,
     /// The key that the text ends in or after.
     pub cut_key: Option<Span>,
-    /// It only seems cut: its closing brackets stand in a comment.
-    pub ends_in_comment: bool,
     pub bare_texts: Tally,
     pub prose: Tally,
     /// Valid escapes whose backslash may be meant literally.
@@ -99,7 +97,14 @@ pub struct Asides {
 
 pub struct Document {
     pub root: Id,
-    pub cut: Option<usize>,
+    pub cut: Option<CutAt>,
+}
+
+#[derive(Clone, Copy)]
+pub struct CutAt {
+    pub at: usize,
+    /// It only seems cut: its closing brackets stand in a comment.
+    pub is_by_comment: bool,
 }
 
 pub struct Original {
@@ -179,11 +184,10 @@ struct Reader<'t> {
 
 impl Reader<'_> {
     /// Returns the document's span and its cut.
-    fn document(&mut self, Extent { span, limit, .. }: Extent) -> (Span, Option<usize>) {
+    fn document(&mut self, Extent { span, limit, .. }: Extent) -> (Span, Option<CutAt>) {
         let text = self.text;
         let reading = tolerant::read(&text[..limit], span.start, 0, self);
         let Some(cut) = reading.cut else { return (reading.span, None) };
-        self.asides.ends_in_comment |= cut.comment.is_some();
         match cut.inside {
             CutIn::Key(key) => self.asides.cut_key = Some(key),
             CutIn::Word(word) => self.builder.cut_in(word),
@@ -191,7 +195,8 @@ impl Reader<'_> {
         }
         let end = reading.span.end;
         self.builder.cut_at(end);
-        (reading.span, Some(if skip_whitespace(text, end) == text.len() { text.len() } else { end }))
+        let at = if skip_whitespace(text, end) == text.len() { text.len() } else { end };
+        (reading.span, Some(CutAt { at, is_by_comment: cut.comment.is_some() }))
     }
 
     fn check_escapes(&mut self, token: Span) {

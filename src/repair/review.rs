@@ -80,6 +80,10 @@ pub struct Review {
     pub(super) is_weighed: bool,
     pub(super) original: Outline,
     pub(super) repaired: Outline,
+    /// The original only seems cut: its closing brackets stand in a comment.
+    pub(super) ends_in_comment: bool,
+    /// The original is a sound wrapper that was not opened, and a reply inside it is broken.
+    pub wraps_broken_reply: bool,
     pub(super) asides: Asides,
     pub(super) documents: usize,
     /// The document of the original that the repair stands for.
@@ -155,10 +159,9 @@ fn trace(
     }
 
     let chosen = documents.iter().filter(|document| Some(document.root) == root);
-    let cut = chosen
-        .chain(&documents)
-        .find_map(|document| document.cut)
-        .map(|cut| edited.original_span(Span::at(cut)).start);
+    let cut = chosen.chain(&documents).find_map(|document| document.cut);
+    let ends_in_comment = cut.is_some_and(|cut| cut.is_by_comment);
+    let cut = cut.map(|cut| edited.original_span(Span::at(cut.at)).start);
     let ambiguity = (fitting.is_ambiguous || taken > 0).then(|| fitting.ambiguity()).flatten();
     let breaches =
         found.ok().filter(|_| !contract.is_empty()).map(|span| contract.check(&outline.text, span, 1));
@@ -182,6 +185,8 @@ fn trace(
     let mut review = Review {
         verdict,
         cut,
+        ends_in_comment,
+        wraps_broken_reply: false,
         invalid: found.err(),
         payload: found.ok(),
         notes: Vec::new(),
@@ -271,6 +276,7 @@ impl Review {
     pub fn heed(&mut self, part: Option<&Part>) {
         let Some(part) = part.filter(|part| part.ending.is_abnormal()) else { return };
         let end = self.written.len();
+        self.ends_in_comment = false;
         let closed_for_it = matches!(part.ending, Ending::Limit(_)) && part.role == Role::ParsedToolCall;
         if closed_for_it || matches!(part.ending, Ending::Clipped(_) | Ending::Cut | Ending::Unfinished) {
             self.cut.get_or_insert(end);

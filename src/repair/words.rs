@@ -63,7 +63,7 @@ impl Review {
             (ReviewVerdict::Incomplete, _) if self.is_only_limited() => {
                 "A limit was met, so the original may hold more than the repair shows.".into()
             }
-            (ReviewVerdict::Incomplete, _) if self.asides.ends_in_comment => {
+            (ReviewVerdict::Incomplete, _) if self.ends_in_comment => {
                 "The original's closing bracket stands in a comment, which may hide more values.".into()
             }
             (ReviewVerdict::Incomplete, Some(last)) => {
@@ -91,7 +91,7 @@ impl Review {
 
     /// What happened where [`Self::cut`] is.
     pub fn cut_words(&self) -> &'static str {
-        if self.asides.ends_in_comment { "ended by a comment" } else { "cut off" }
+        if self.ends_in_comment { "ended by a comment" } else { "cut off" }
     }
 
     fn is_only_limited(&self) -> bool {
@@ -102,12 +102,16 @@ impl Review {
     pub fn may_mislead(&self) -> bool {
         self.asides.escapes.count + self.asides.unclear_comments.count > 0
             || self.repaired.has_duplicates.is_some()
+            || self.wraps_broken_reply
     }
 
     pub fn next(&self) -> &'static str {
         match self.verdict {
             ReviewVerdict::Faithful if self.breach.is_some() => {
                 "Ask for the reply again; a repair cannot make it keep the contract."
+            }
+            ReviewVerdict::Faithful if self.wraps_broken_reply => {
+                "A reply inside this wrapper is still broken. Add --unwrap to repair that."
             }
             ReviewVerdict::Faithful if self.asides.unclear_comments.count > 0 => {
                 "Read the comment in the notes first: it may stand for items that were left out."
@@ -128,8 +132,8 @@ impl Review {
             ReviewVerdict::Incomplete if self.is_only_limited() => {
                 "Read the original yourself before you use it."
             }
-            ReviewVerdict::Incomplete if self.asides.ends_in_comment => {
-                "Read the comment first. If line breaks were removed, repair a copy that has them."
+            ReviewVerdict::Incomplete | ReviewVerdict::Unfaithful if self.ends_in_comment => {
+                "Read the original's last comment first: where it was meant to end is not known."
             }
             ReviewVerdict::Incomplete if self.cut.is_some() => {
                 "Ask for the reply again. Use this only if a part of the data will do."

@@ -12,7 +12,7 @@ use super::NotShared;
 use crate::consumer::{Closeness, Consumer, ConsumerInput, Extractor, match_error};
 use crate::diagnose::Contract;
 use crate::error_text::ErrorText;
-use crate::finding::Kind;
+use crate::finding::{Finding, Kind};
 use crate::json::strict;
 use crate::json::syntax::TokenKind;
 use crate::json::tolerant::{self, CutIn};
@@ -51,6 +51,8 @@ pub struct Signature {
     is_in_key: bool,
     /// For a text that is cut off: whether in a key, a string, a word or between values.
     cut_in: Option<Discriminant<CutIn>>,
+    /// The comment that is to blame takes the closing bracket with it.
+    hides_the_end: bool,
     /// The rule of the contract that is broken, how deep, and by what type of value.
     pub breach: Option<(String, usize, u8)>,
     /// What the wrapper says about a text that is cut or missing.
@@ -159,6 +161,8 @@ impl Failure {
             stopped_at: found.map(|found| Some(found).filter(is_telling).unwrap_or('x')),
             is_in_key: lead.is_some_and(|lead| !is_blameless && is_in_key(analysis, lead.span.start)),
             cut_in: (cause == Kind::Truncated.name()).then(|| cut_in(analysis)).flatten(),
+            hides_the_end: cause == Kind::Comment.name()
+                && analysis.findings().list.iter().any(Finding::hides_the_end),
             breach: breach.map(|breach| {
                 let value_type = value_type(breach.span.of(analysis.layout().json_text()));
                 (breach.rule.clone(), breach.pointer.matches('/').count(), value_type)

@@ -228,6 +228,16 @@ fn a_fault_in_a_value_does_not_move_into_a_key() {
 }
 
 #[test]
+fn a_comment_hides_the_closing_bracket_only_if_it_did() {
+    let reply = "{\n \"a\": 1, // first\n \"b\": 2 // second\n}";
+    for (reply, hides) in [(reply.to_owned(), false), (reply.replace('\n', " "), true)] {
+        let share = shared(&[reply.as_bytes()], "");
+        let fault = share.texts[0].fault.as_ref().unwrap();
+        assert_eq!((fault.kind, fault.description.contains("closing bracket")), ("comment", hides));
+    }
+}
+
+#[test]
 fn a_changed_number_stays_a_changed_number() {
     let share = shared(&[br#"{"sum": 202.0, "id": "k17"}"#, br#"{"sum": 220.0, "id": "k71"}"#], "");
     let difference = share.difference.as_ref().unwrap().text().to_string();

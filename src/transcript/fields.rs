@@ -232,8 +232,9 @@ pub(super) fn has_reply_member(object: Value) -> bool {
     })
 }
 
+/// A sample that failed is often `null`.
 pub(super) fn is_list_of_strings(value: Value) -> bool {
-    value.is_array() && value.children().all(|item| item.string_body().is_some())
+    value.is_array() && value.children().all(|item| item.string_body().is_some() || item.is_null())
 }
 
 fn has_brace(value: Value) -> bool {

@@ -372,6 +372,10 @@ impl Part {
                 findings.retain(|found| !says_nothing(found));
                 Some("the text ends with no payload in it")
             }
+            Ending::Limit(_) | Ending::Dropped if findings.iter().any(Finding::hides_the_end) => {
+                findings.retain(|found| !found.hides_the_end());
+                Some("the text ends in a comment")
+            }
             Ending::Limit(_) if self.role == Role::ParsedToolCall => {
                 Some("the arguments look whole because the API or its SDK closed them")
             }

@@ -264,15 +264,23 @@ impl<'v> RecordReader<'v> {
                 let ending = self.ending_around(list, record);
                 let replies: Vec<Part> = list
                     .children()
+                    .filter(|item| !item.is_null())
                     .filter_map(|item| self.string_part(item, speaker, ending.clone()))
                     .collect();
-                let lack = replies.is_empty().then(|| Found::Unread(self.lacks_text(record, pointer, field)));
+                let no_text = list.children().find(|item| item.is_null());
+                let lack = match no_text {
+                    Some(_) => Some(self.lacks_text(record, &format!("an item of {pointer}"), no_text)),
+                    None => replies.is_empty().then(|| self.lacks_text(record, pointer, field)),
+                };
                 self.walker.found.extend(replies.into_iter().map(Found::from));
-                lack
+                lack.map(Found::Unread)
             }
-            (_, Some(payload), _) if self.options.raw || !self.walker.walk(payload) => Some(
-                Part::new(Speaker::Model, Role::Text, Vec::new(), self.view.slice(payload.span())).into(),
-            ),
+            (_, Some(payload), _) if self.options.raw || !self.walker.walk(payload) => {
+                let reply =
+                    Part::new(Speaker::Model, Role::Text, Vec::new(), self.view.slice(payload.span()));
+                self.walker.found.push(reply.into());
+                self.may_list_replies(payload).map(Found::Unread)
+            }
             (_, None, Some(pointer)) if !has_messages => {
                 Some(Found::Unread(self.lacks_text(record, pointer, field)))
             }
@@ -298,6 +306,16 @@ impl<'v> RecordReader<'v> {
                 let ending = if string.is_closed() { ending } else { Ending::Cut };
                 Part { ending, ..Part::new(Speaker::Model, Role::Quoted, Vec::new(), inner) }
             }
+        })
+    }
+
+    /// Too few strings hold JSON for each to be taken for a reply, but the others may be refusals.
+    fn may_list_replies(&self, list: Value) -> Option<Unread> {
+        let mut strings = list.children().filter_map(Value::string);
+        (!self.options.raw && is_list_of_strings(list) && strings.any(|text| holds_json(&text))).then(|| {
+            let reason = "a list of strings is judged as one reply, though one of them holds JSON";
+            let next = "If each string is a reply, name one: add /0 to the pointer of --text.";
+            Unread::odd(self.view.to_raw(list.span()), reason, next)
         })
     }
 

@@ -332,5 +332,35 @@ fn a_named_list_of_replies_is_not_judged_as_one_valid_array() {
     let parsed = surveyed(&[json!(["red", "green"]), json!([]), json!({"a": "{}"})]);
     assert!(parsed.contains("accepts all 3"), "{parsed}");
     let one_quotes_json = surveyed(&[json!(["ls", "pwd"]), json!(["cd", "id"]), json!(["echo {\"a\": 1}"])]);
-    assert!(one_quotes_json.contains("accepts all 3"), "{one_quotes_json}");
+    assert!(
+        one_quotes_json.starts_with('!') && one_quotes_json.contains("accepts all 3"),
+        "{one_quotes_json}"
+    );
+    let one_failed = surveyed(&[json!(["{\"a\": 1}", null]), json!(["{\"a\": 2,}", null]), json!(["[1]"])]);
+    assert!(one_failed.contains("rejects 1 of 3"), "{one_failed}");
+}
+
+#[test]
+fn a_comment_is_blamed_for_what_it_does_and_no_more() {
+    let answer = |text: &dyn std::fmt::Display| run("inspect --consumer python", &[text]).answer();
+    for count in [1, 3, 100] {
+        let joined =
+            format!("[{} {{}}]", r#"{ "note": "text", // remark "tags": [ "a", "b" ] }, "#.repeat(count * 3));
+        assert!(answer(&joined).contains("takes the closing bracket"), "{count}: {}", answer(&joined));
+    }
+    assert!(answer(&"{'a': True, // one 'b': 2}").contains("takes the closing bracket"));
+    assert!(answer(&"{\n  \"a\": \"b\", // name\n}").contains("a comment"));
+    let cut = response(&said("assistant", "[\n  1,\n  2, // must be in (0, 5]"), "length");
+    assert!(answer(&cut).contains("token limit"), "{}", answer(&cut));
+}
+
+#[test]
+fn a_wrapper_that_was_not_opened_gets_no_tick_for_a_broken_reply() {
+    for (reply, flags, mark) in
+        [("{\"a\": 1,}", "", '!'), ("{\"a\": 1}", "", '✓'), ("{\"a\": 1,}", " --raw", '✓')]
+    {
+        let repaired = run(&format!("repair{flags}"), &[&response(&said("assistant", reply), "stop")]);
+        assert!(repaired.code == 0 && repaired.stderr.starts_with(mark), "{}", repaired.stderr);
+        assert_eq!(repaired.stderr.contains("--unwrap"), mark == '!');
+    }
 }

@@ -90,6 +90,13 @@ impl Arguments {
         let mut review =
             review_read((text, before), (text_of(&repaired), after), &contract, None).with_context(names)?;
         review.heed(original.part());
+        if !unwrap && !self.raw && original.layout().payload().is_some_and(|payload| payload.valid) {
+            let unwrapping = OpenOptions { unwrap: true, ..open_options };
+            let opened = unwrapping.open_reports(vec![report.file.source.clone()], &settings);
+            review.wraps_broken_reply = opened.iter().flatten().any(|inside| {
+                inside.file.has_turns() && inside.judged().any(|index| inside.judgements()[index].is_broken)
+            });
+        }
         // The process ends with this command, and the system frees these faster.
         let mut repair = ManuallyDrop::new(Repair::new(Side::A, review));
         repair.object(Objection::of_unread(&report).filter(|_| report.lost_reply().is_some()));

@@ -92,7 +92,7 @@ pub fn most_telling(findings: &[Finding], payload: Option<Span>) -> Option<usize
         match (finding.kind, finding.kind.category()) {
             (Kind::Utf16 | Kind::StreamFraming | Kind::ApiError, _) => 0,
             (Kind::Truncated | Kind::Restart, _) => 1,
-            (Kind::Ellipsis | Kind::UnclosedString, _) => 2,
+            _ if finding.loses_data() => 2,
             (Kind::TokenArtefact, _) if !finding.fix.is_empty() => 2,
             (Kind::FenceInString, _) => 8,
             (Kind::Bom, _) => 4,

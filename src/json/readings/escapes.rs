@@ -285,7 +285,11 @@ impl EscapedString<'_> {
             (Some(b'\\'), _) if at == self.token.start + 1 && in_path => Meant::Literal,
             (Some(b'\\'), _) if !self.escapes_commands => match (self.environment, &text[at + 2..]) {
                 (None, _) => Meant::AsRead,
-                (Some(Environment::Named), _) | (_, [b' ' | b'\n' | b'\\' | b'[', ..]) => Meant::Literal,
+                (Some(Environment::Named), _) | (_, [b' ' | b'\n' | b'\\', ..]) => Meant::Literal,
+                // The space of `\\[2pt]`.
+                (_, [b'[', b'0'..=b'9' | b'.' | b'-', rest @ ..]) if !rest.starts_with(b"-") => {
+                    Meant::Literal
+                }
                 // LaTeX's `\,` or a regular expression's `\d+`, rightly escaped.
                 (_, [b',' | b';' | b'!', ..] | [b'd' | b's' | b'w', b'+' | b'*' | b'{', ..]) => Meant::AsRead,
                 _ => Meant::MaybeLiteral,

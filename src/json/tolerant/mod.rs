@@ -4,6 +4,7 @@
 //! makes a first guess from what follows nearby; [`super::readings`] weighs it against the others.
 
 mod brackets;
+mod comments;
 mod foreign;
 mod omissions;
 pub(super) mod peek;
@@ -22,7 +23,7 @@ pub use rest::{has_far_rest, members_go_on, rest_of_value};
 pub(super) use words::quoting;
 pub use words::{Bare, read_bare};
 
-use super::{Container, Visitor, unopened_closers};
+use super::{Container, Visitor};
 use crate::finding::{Edit, Kind};
 use crate::source::Span;
 
@@ -114,7 +115,7 @@ fn read_leaping_from(
         last_value_end: start,
         open: Vec::new(),
         parentheses: Vec::new(),
-        last_comment: None,
+        hidden_closers: None,
         look_ahead: 0,
         next_leap,
         faults,
@@ -125,7 +126,7 @@ fn read_leaping_from(
         last_value_end: reader.last_value_end,
         open: reader.open.iter().map(|level| level.container).collect(),
         restarted,
-        comment: reader.comment_with_closers().filter(|_| !restarted),
+        comment: reader.comment_behind_cut(inside).filter(|_| !restarted),
     });
     TolerantScan {
         span: Span::new(start, reader.at.max(start)),
@@ -165,7 +166,8 @@ struct Reader<'a, V> {
     open: Vec<Level>,
     /// Where each open parenthesis that makes no tuple will close.
     parentheses: Vec<usize>,
-    last_comment: Option<Span>,
+    /// The first comment that holds closing brackets which were owed, and how many all such comments hold.
+    hidden_closers: Option<(Span, usize)>,
     look_ahead: usize,
     /// The strict scanner has failed on the text up to here, and is not tried on it again.
     next_leap: usize,
@@ -185,15 +187,6 @@ impl<V> Reader<'_, V> {
     fn closes_tuple(&self, at: usize) -> bool {
         self.text.get(at) == Some(&b')')
             && (self.open.last().is_some_and(|level| level.tuple) || self.parentheses.last() == Some(&at))
-    }
-
-    /// The comment that the reader stopped after, if it has no end mark and holds every closer that is owed.
-    fn comment_with_closers(&self) -> Option<Span> {
-        let comment = self.last_comment.filter(|comment| comment.end >= self.at && !self.open.is_empty())?;
-        let mut closers = unopened_closers(self.text, comment.start..comment.end).map(|at| self.text[at]);
-        let has_end_mark = matches!(comment.of(self.text), [b'/', b'*', .., b'*', b'/']);
-        let closes_all = self.open.iter().rev().all(|level| closers.next() == Some(level.container.closer()));
-        (closes_all && !has_end_mark).then_some(comment)
     }
 
     /// How far the next look-ahead may go. The allowance grows with the text read, so the sum is linear.

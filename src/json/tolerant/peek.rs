@@ -62,6 +62,14 @@ pub fn filler(text: &[u8], at: usize) -> Option<(Kind, usize)> {
     }
 }
 
+/// True for a comment that [`next_token`] cannot see the end of. One with `\n` in it is a string's text.
+pub fn is_long_comment(text: &[u8], at: usize) -> bool {
+    let window = near(text, at);
+    matches!(window.get(at..), Some([b'/', b'/' | b'*', b' ', ..] | [b'#', b' ', ..]))
+        && filler(window, at) == Some((Kind::Comment, at + NEAR))
+        && memmem::find(&window[at..], b"\\n").is_none()
+}
+
 /// The start of the next token. Filler counts only while it is near.
 pub fn next_token(text: &[u8], from: usize) -> usize {
     let mut at = skip_whitespace(text, from);

@@ -308,6 +308,10 @@ impl<V: Visitor> Reader<'_, V> {
         {
             return text[end..].starts_with(b"// ");
         }
+        if peek::is_long_comment(text, skip_whitespace(text, end + usize::from(text.get(end) == Some(&b','))))
+        {
+            return true;
+        }
         let next = peek::next_token(text, end);
         match peek::punctuation(text, next) {
             Some((b'}' | b']', _)) => true,

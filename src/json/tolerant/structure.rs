@@ -76,12 +76,7 @@ impl<V: Visitor> Reader<'_, V> {
                 "an escape outside any string: this text is still escaped once",
                 [fix],
             ),
-            Kind::Comment => {
-                let aside = omissions::judge_comment(self.text, span, self.top() == Some(Container::Object));
-                self.visitor.aside(aside, span);
-                self.last_comment = Some(span);
-                self.faults.add(kind, span, "a comment, which JSON does not allow", [fix]);
-            }
+            Kind::Comment => self.note_comment(span),
             _ => {
                 let character = span.of(self.text);
                 while self.text[span.end..].starts_with(character) {

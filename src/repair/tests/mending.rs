@@ -325,6 +325,9 @@ fn a_closing_bracket_in_a_comment_is_not_called_a_cut() {
         assert_eq!((&text[..8], review.verdict), (&br#"{"a": 1}"#[..], ReviewVerdict::Incomplete));
         assert!(review.headline().contains("stands in a comment"), "{original}: {}", review.headline());
     }
+    let (_, review) = mended(b"[\n{\"a\": 1, // x \"b\": 2},\n{\"a\": 3, // x \"b\": 4}\n]").unwrap();
+    assert_eq!(review.verdict, ReviewVerdict::Incomplete);
+    assert!(mended(b"{\"a\": 1 // x \"b\": 2\n}").unwrap().1.may_mislead());
     let (_, review) = mended(br#"{"a": 1, // as in {"b": 2}"#).unwrap();
     assert!(review.headline().contains("is cut off"), "{}", review.headline());
 }

@@ -1,5 +1,7 @@
 //! Where a reply with no quotes around it begins and ends: which words near its payload are the model's.
 
+use bstr::ByteSlice;
+
 use super::label::{Label, Purpose, begins_sentence};
 use super::stamp::{LineOrigin, origin_at};
 use super::{Line, Log};
@@ -79,18 +81,25 @@ impl Log<'_> {
         let is_on_same_line = !text[payload_end..start].contains(&b'\n');
         let first_word = first_word(text, start);
         let is_begun = begins_sentence(&text[first_word..]);
+        let is_unstamped = self.own_stamp.is_some() || line.origin != LineOrigin::Log;
         let is_prose = if is_on_same_line {
             // Another payload on the line is read by itself, and a field is the logger's.
             let mut rest = text[start..].iter().take_while(|&&byte| byte != b'\n');
             is_begun && !rest.any(|byte| b"={[".contains(byte))
         } else {
             let words = line_at(text, start).0.trimmed(text).of(text);
-            let is_worded = || is_begun || is_sentence(words) || has_three_words(words);
+            // A program's own remarks are stamped like its replies, and follow them at once.
+            let stands_apart = !is_unstamped || bytecount::count(&text[payload_end..start], b'\n') > 1;
+            let is_worded = || {
+                is_begun
+                    || is_sentence(words)
+                    || has_three_words(words)
+                    || (stands_apart && words.chars().any(char::is_alphabetic))
+            };
             (origin_at(text, start) == LineOrigin::Prose && is_worded()) || (is_begun && first_word > start)
         };
         is_prose.then_some(())?;
         // Where replies have no stamps, only its label tells a line of the program's.
-        let is_unstamped = self.own_stamp.is_some() || line.origin != LineOrigin::Log;
         let is_programs = |line: Span| {
             line.of(text).starts_with(b"Traceback (most") || (is_unstamped && has_label(text, line))
         };

@@ -198,6 +198,9 @@ fn words_beside_a_reply_are_never_dropped_in_silence() {
     }
     for (reply, note) in [
         ("{\"a\": 2}\n\n- a is the count", "odd: the words beside"),
+        ("{\"a\": 2}\n\n> Note: estimated.", "odd: the words beside"),
+        ("{\"a\": 2}\n😊 Enjoy!", "odd: the words beside"),
+        ("{\"a\": 2}\n\n- 数量是一个。", "odd: the words beside"),
         ("Sure, n=1 gives the answer {\"a\": 2}", "odd: "),
         ("Sure, with n=1 the JSON is: {\"a\": 2}", "odd: JSON after"),
         ("Sure, with n=1 the JSON is: {\"a\": 2,}", "fails: JSON after"),
