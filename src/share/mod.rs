@@ -50,9 +50,9 @@ const TRIALS_OF_A_COMMAND: Trials = Trials { cutting: 1000, replacing: 1000 };
 /// Together they may hold this many bytes, and [`PASSES`] times the start's.
 const BYTES: usize = 16 << 20;
 const PASSES: usize = 32;
-/// Likewise for weighing their readings, which takes a pass for each slip that is tried.
-const WEIGHING_WORK: usize = 96 << 20;
-const WEIGHING_PASSES: usize = 2560;
+/// Weighing their readings takes a pass for each slip that is tried. It gets the larger of these two.
+const WEIGHING_WORK: usize = 176 << 20;
+const WEIGHING_PASSES: usize = 2304;
 /// Replacing a word can make room for another cut, and a cut can free a word.
 const ROUNDS: usize = 4;
 
@@ -160,12 +160,11 @@ fn reduce(
         Tried { holds, weighing_work: case.weighing_work - before }
     };
     let size = draft.texts().iter().map(Bytes::len).sum::<usize>();
-    let budget = |trials| Budget {
-        trials,
-        bytes: BYTES + PASSES * size,
-        weighing_work: WEIGHING_WORK.saturating_add(size.saturating_mul(WEIGHING_PASSES)),
-    };
-    let (mut reducer, mut cutting) = (Reducer::new(draft, &mut predicate, cancel), budget(trials.cutting));
+    let weighing_work = WEIGHING_WORK.max(size.saturating_mul(WEIGHING_PASSES));
+    let mut cutting = Budget { trials: trials.cutting, bytes: BYTES + PASSES * size, weighing_work };
+    // Words are replaced in what cutting has left, which is seldom much.
+    let replacing = Budget { trials: trials.replacing, weighing_work: weighing_work / 4, ..cutting };
+    let mut reducer = Reducer::new(draft, &mut predicate, cancel);
     let mut was_cut_short = false;
     for round in 0..ROUNDS {
         let before = reducer.draft.tokens.clone();
@@ -176,7 +175,7 @@ fn reduce(
         if round > 0 && reducer.draft.tokens == before {
             break;
         }
-        (reducer.budget, reducer.is_spent) = (budget(trials.replacing), false);
+        (reducer.budget, reducer.is_spent) = (replacing, false);
         reducer.replace_words(inputs);
         cancel.check()?;
         if reducer.is_spent && round == 0 {
