@@ -109,7 +109,7 @@ fn mend_faults(text: &[u8], start: usize, limit: usize) -> Result<Mended, Unmend
     }
     edits.extend(holes.edits.into_iter().filter(|edit| edit.span.end <= kept.end));
     if let Some((end, closing)) = ending {
-        *faults.entry(if is_in_comment { Kind::Comment } else { Kind::Truncated }).or_default() += 1;
+        faults.entry(if is_in_comment { Kind::Comment } else { Kind::Truncated }).or_insert(1);
         edits.push(Edit::insert(end, closing));
     }
     let text = framed(text, reading.span, kept, edits);

@@ -23,6 +23,7 @@ pub use rest::{has_far_rest, members_go_on, rest_of_value};
 pub(super) use words::quoting;
 pub use words::{Bare, read_bare};
 
+use self::comments::Comments;
 use super::{Container, Visitor};
 use crate::finding::{Edit, Kind};
 use crate::source::Span;
@@ -115,7 +116,7 @@ fn read_leaping_from(
         last_value_end: start,
         open: Vec::new(),
         parentheses: Vec::new(),
-        hidden_closers: None,
+        comments: Comments::default(),
         look_ahead: 0,
         next_leap,
         faults,
@@ -166,8 +167,7 @@ struct Reader<'a, V> {
     open: Vec<Level>,
     /// Where each open parenthesis that makes no tuple will close.
     parentheses: Vec<usize>,
-    /// The first comment that holds closing brackets which were owed, and how many all such comments hold.
-    hidden_closers: Option<(Span, usize)>,
+    comments: Comments,
     look_ahead: usize,
     /// The strict scanner has failed on the text up to here, and is not tried on it again.
     next_leap: usize,

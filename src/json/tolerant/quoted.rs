@@ -161,7 +161,13 @@ impl<V: Visitor> Reader<'_, V> {
 
     fn value_ending(&mut self, opening: &OpeningQuote) -> Ending {
         let first = self.first_quote(opening);
-        if let Some(first) = first.filter(|first| self.may_follow_value(first.end)) {
+        let is_before_long_comment = |end: usize| {
+            let comma = usize::from(self.text.get(end) == Some(&b','));
+            peek::is_long_comment(self.text, skip_whitespace(self.text, end + comma))
+        };
+        if let Some(first) =
+            first.filter(|first| self.may_follow_value(first.end) || is_before_long_comment(first.end))
+        {
             return Ending::Quote(first);
         }
         let body = Span::new(opening.quote.end, first.map_or(self.text.len(), |first| first.start));
@@ -307,10 +313,6 @@ impl<V: Visitor> Reader<'_, V> {
         if matches!(text[end..], [b'#' | b'/' | b'\\', next, ..] if !matches!((text[end], next), (b'/', b'*') | (b'\\', b'n')))
         {
             return text[end..].starts_with(b"// ");
-        }
-        if peek::is_long_comment(text, skip_whitespace(text, end + usize::from(text.get(end) == Some(&b','))))
-        {
-            return true;
         }
         let next = peek::next_token(text, end);
         match peek::punctuation(text, next) {

@@ -327,6 +327,10 @@ fn a_closing_bracket_in_a_comment_is_not_called_a_cut() {
     }
     let (_, review) = mended(b"[\n{\"a\": 1, // x \"b\": 2},\n{\"a\": 3, // x \"b\": 4}\n]").unwrap();
     assert_eq!(review.verdict, ReviewVerdict::Incomplete);
+    for on_purpose in ["{\n // \"old\": {\"x\": 1,\n // \"y\": 2},\n \"b\": 2\n}", "[1, // \"x\": (0, 5]\n2]"]
+    {
+        assert_eq!(mended(on_purpose.as_bytes()).unwrap().1.verdict, ReviewVerdict::Faithful, "{on_purpose}");
+    }
     assert!(mended(b"{\"a\": 1 // x \"b\": 2\n}").unwrap().1.may_mislead());
     let (_, review) = mended(br#"{"a": 1, // as in {"b": 2}"#).unwrap();
     assert!(review.headline().contains("is cut off"), "{}", review.headline());

@@ -28,6 +28,15 @@ fn has_three_words(line: &[u8]) -> bool {
     line.split(u8::is_ascii_whitespace).filter(is_word).nth(2).is_some()
 }
 
+/// `> Note: estimated.` is, and `done`, `--- END ---` or a progress bar is not.
+fn is_phrase(line: &[u8]) -> bool {
+    let is_rule = matches!(line, [first, second, third, ..] if first == second && second == third);
+    line.chars().any(char::is_alphabetic)
+        && (line.contains(&b' ') || ends_sentence(line))
+        && !is_rule
+        && !line.contains_str("%|")
+}
+
 /// Past the `**` of `**Note:**`, and the like.
 fn first_word(text: &[u8], start: usize) -> usize {
     start + text[start..].iter().take(4).take_while(|mark| b"*#( ".contains(mark)).count()
@@ -91,10 +100,7 @@ impl Log<'_> {
             // A program's own remarks are stamped like its replies, and follow them at once.
             let stands_apart = !is_unstamped || bytecount::count(&text[payload_end..start], b'\n') > 1;
             let is_worded = || {
-                is_begun
-                    || is_sentence(words)
-                    || has_three_words(words)
-                    || (stands_apart && words.chars().any(char::is_alphabetic))
+                is_begun || is_sentence(words) || has_three_words(words) || (stands_apart && is_phrase(words))
             };
             (origin_at(text, start) == LineOrigin::Prose && is_worded()) || (is_begun && first_word > start)
         };

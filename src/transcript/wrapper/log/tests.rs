@@ -208,6 +208,9 @@ fn words_beside_a_reply_are_never_dropped_in_silence() {
         let notes = unread(stamped(reply));
         assert!(matches!(&notes[..], [only] if only.starts_with(note)), "{reply}: {notes:?}");
     }
+    for printed in ["done", "--- END ---", "100%|████| 5/5 [00:01<00:00, 4.2it/s]"] {
+        assert_eq!(unread(stamped(&format!("{{\"a\": 2}}\n{printed}"))), [""; 0], "{printed}");
+    }
     assert_eq!(unread(stamped("Done in t=3 usage={\"a\": 2}")), [""; 0]);
     for words in ["Your question: is it right? Yes.", "For example: a is one."] {
         let printed = format!("LLM response: {{\"a\": 1}}\n\n{words}\n").repeat(3);
