@@ -5,6 +5,8 @@ mod cases;
 mod limits;
 mod pairs;
 mod reports;
+#[path = "../common/run.rs"]
+mod run;
 #[cfg(unix)]
 mod terminal;
 
@@ -13,29 +15,16 @@ use std::path::PathBuf;
 use assert_cmd::Command;
 use serde_json::Value;
 
+use run::Run;
+
 const BINARY: &str = env!("CARGO_BIN_EXE_fencescope");
 
 fn case(name: &str) -> String {
     format!("{}/tests/cases/{name}", env!("CARGO_MANIFEST_DIR"))
 }
 
-struct Run {
-    code: i32,
-    stdout: String,
-    stderr: String,
-}
-
-impl Run {
-    fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout)
-            .unwrap_or_else(|error| panic!("{error}: {}{}", self.stdout, self.stderr))
-    }
-}
-
 fn run(arguments: &[&str], stdin: impl Into<Vec<u8>>) -> Run {
-    let output = Command::new(BINARY).args(arguments).write_stdin(stdin).output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    Run { code: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    Run::of(Command::new(BINARY).args(arguments).write_stdin(stdin))
 }
 
 /// Compares two texts, as JSON.

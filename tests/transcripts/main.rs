@@ -8,6 +8,8 @@ mod errors;
 mod follow;
 mod judging;
 mod reading;
+#[path = "../common/run.rs"]
+mod run;
 mod runs;
 mod sizes;
 mod tool_calls;
@@ -18,18 +20,9 @@ use std::path::Path;
 use assert_cmd::cargo::cargo_bin_cmd;
 use serde_json::{Value, json};
 
-struct Run {
-    code: i32,
-    stdout: String,
-    stderr: String,
-}
+use run::Run;
 
 impl Run {
-    fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout)
-            .unwrap_or_else(|error| panic!("{error}: {}{}", self.stdout, self.stderr))
-    }
-
     /// The headline and the next move.
     fn answer(&self) -> String {
         let printed = if self.stdout.is_empty() { &self.stderr } else { &self.stdout };
@@ -38,9 +31,7 @@ impl Run {
 }
 
 fn run_in(folder: &Path, arguments: &[&str]) -> Run {
-    let output = cargo_bin_cmd!("fencescope").current_dir(folder).args(arguments).output().unwrap();
-    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    Run { code: output.status.code().unwrap(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    Run::of(cargo_bin_cmd!("fencescope").current_dir(folder).args(arguments))
 }
 
 /// Runs a command line, to which the texts are added as the files `a` and `b`.
